@@ -1,0 +1,161 @@
+import type { Logger } from 'pino';
+import type { Json, JsonObject } from '../machines/json.ts';
+import type { Limits } from '../machines/limits.ts';
+import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../machines/run.ts';
+import type { Issue } from '../machines/template/issue.ts';
+import type { PipelineDefinition } from '../machines/template/model.ts';
+import type { Body, BodyFunction } from '../runtime/contract/body.ts';
+
+export interface EngineOptions {
+  /** The folder for the embedded database, run folders and checkouts. Default `.runchart`. */
+  home?: string;
+  /** A PostgreSQL server to use instead of the embedded database. */
+  databaseUrl?: string;
+  /** Bodies by key, beside the standard ones. */
+  bodies?: Record<string, Body | BodyFunction>;
+  /** How many bodies execute at once. Default 64. */
+  concurrency?: number;
+  /** How long after its last sign of life a node's runs move to another. Default 10,000. */
+  leaseMs?: number;
+  /** How long a step may wait for an answer, an event or tasks. Default 24 hours. */
+  suspendedStepTimeoutMs?: number;
+  /** What starting a template with an unregistered body does. Default `skip`. */
+  unknownBody?: 'skip' | 'refuse';
+  /**
+   * Which runs this engine moves. `all`, the default, takes up every unfinished run. `own` keeps to the runs that it
+   * was asked to start or move, with their parents and children.
+   */
+  moves?: 'all' | 'own';
+  limits?: Partial<Limits>;
+  /** Default: none, and nothing is printed. */
+  logger?: Logger;
+}
+
+export interface PageQuery {
+  /** Default 50, at most 1,000. */
+  limit?: number;
+  /** The `nextCursor` of the page before. */
+  cursor?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+export interface SavedTemplate {
+  id: string;
+  version: number;
+  warnings: Issue[];
+}
+
+export interface StoredTemplate extends PipelineDefinition {
+  version: number;
+  isEnabled: boolean;
+}
+
+export interface StartOptions {
+  input?: Record<string, unknown>;
+  /** While a run of the template with this key is unfinished, starting gives that run. */
+  dedupKey?: string;
+  /** For as long as a run of the template with this key is kept, starting gives that run. */
+  idempotencyKey?: string;
+  dryRun?: boolean;
+}
+
+export interface RunFilter extends PageQuery {
+  templateId?: string;
+  status?: RunStatus;
+  /** Runs with a step that waits for this. */
+  waitingFor?: WaitKind;
+  parentPipelineRunId?: string;
+}
+
+/** One event of a run's journal. `seq` counts from 1, and the other fields depend on `type`. */
+export interface HistoryEntry {
+  seq: number;
+  at: string;
+  type: string;
+  [field: string]: Json;
+}
+
+/** A piece of a step's log. It need not end where a line does. */
+export interface LogEntry {
+  seq: number;
+  at: string;
+  stepId: string;
+  attempt: number;
+  stream: 'log' | 'stdout' | 'stderr';
+  text: string;
+}
+
+/** A body's declaration as JSON. A list is null where it depends on the step. */
+export interface BodyDescription {
+  key: string;
+  description: string | null;
+  /** A JSON Schema. */
+  config: JsonObject | null;
+  reads: readonly string[] | null;
+  writes: readonly string[] | null;
+  routes: readonly string[] | null;
+  outputKey: string | null;
+  endsRun: boolean;
+  supportsDryRun: boolean;
+}
+
+/** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
+export interface Workspace {
+  readonly name: string;
+
+  /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */
+  putTemplate(template: string | object, options?: { id?: string }): Promise<SavedTemplate>;
+  getTemplate(id: string, options?: { version?: number }): Promise<StoredTemplate>;
+  listTemplates(query?: PageQuery): Promise<Page<StoredTemplate>>;
+  setTemplateEnabled(id: string, enabled: boolean): Promise<void>;
+  /** Its runs are kept, and go on. */
+  deleteTemplate(id: string): Promise<void>;
+  /** The config of the XState machine that the template's runs follow. */
+  getMachine(id: string, options?: { version?: number }): Promise<JsonObject>;
+
+  /** Resolves once the start is committed. `duplicate` says that a key led to a run that was already there. */
+  start(templateId: string, options?: StartOptions): Promise<PipelineRun & { duplicate: boolean }>;
+  getRun(id: string): Promise<PipelineRun>;
+  /** Newest first. */
+  listRuns(filter?: RunFilter): Promise<Page<PipelineRunSummary>>;
+  /** Resolves when the run has ended, or with `orSuspended` also when every open step waits. */
+  wait(id: string, options?: { orSuspended?: boolean; signal?: AbortSignal }): Promise<PipelineRun>;
+  /** Gives the run now and after each change to it or its log, until it ends. A slow reader skips to the latest. */
+  watch(id: string, options?: { signal?: AbortSignal }): AsyncIterable<PipelineRun>;
+  /** Oldest first. The cursor is an entry's `seq`, as text. */
+  history(id: string, query?: PageQuery): Promise<Page<HistoryEntry>>;
+  /** Oldest first. The cursor is an entry's `seq`, as text. */
+  logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
+  /** Deletes an ended run, with its logs and its folder. */
+  deleteRun(id: string): Promise<void>;
+
+  /** Sends an event to one run, which keeps it until a step waits for it. */
+  send(id: string, event: { type: string; data?: unknown }): Promise<PipelineRun>;
+  /** Resumes every step in the workspace that waits for this event. Gives the runs that it started. */
+  publish(event: { type: string; data?: unknown }): Promise<{ runIds: string[] }>;
+  /** Answers a step that waits at a gate, or for one task of its own. */
+  submit(id: string, stepId: string, output: unknown, options?: { actor?: string }): Promise<PipelineRun>;
+  completeTask(taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
+  cancel(id: string): Promise<PipelineRun>;
+  /** Runs the rest of a failed or cancelled run, and keeps what settled. */
+  retry(id: string): Promise<PipelineRun>;
+  /** Fails one open step. */
+  kill(id: string, stepId: string): Promise<PipelineRun>;
+  /** Has an engine with `moves: 'own'` take this run up. */
+  resume(id: string): Promise<PipelineRun>;
+}
+
+/** An engine is also its workspace `default`. */
+export interface Engine extends Workspace {
+  readonly home: string;
+  readonly limits: Limits;
+  readonly logger: Logger;
+  workspace(name: string): Workspace;
+  listBodies(): BodyDescription[];
+  /** Stops the bodies that are executing, and leaves their runs to the next engine. */
+  close(): Promise<void>;
+}

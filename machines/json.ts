@@ -1,0 +1,84 @@
+import { RunchartError } from './errors.ts';
+import { type Limits, overLimit } from './limits.ts';
+
+export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+export interface JsonObject {
+  readonly [key: string]: Json;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Reads a key that is the user's text, and so may be `constructor` or `__proto__`. */
+export function own<T>(record: Readonly<Record<string, T>>, key: string): T | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** A value as placeholders and comparisons see it: lists and objects as JSON, and `null` as empty text. */
+export function asText(value: Json | undefined): string {
+  if (value === undefined || value === null) return '';
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
+/** The number that a value is or spells in decimal, if any. */
+export function asNumber(value: Json | undefined): number | undefined {
+  const spelt = typeof value === 'string' && /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(value.trim());
+  const number = spelt ? Number(value) : value;
+  return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
+}
+
+/** The size of a value as UTF-8 JSON. */
+export function byteSize(value: Json): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+/**
+ * A frozen copy of a value that comes from outside, or an error that says where it is not JSON.
+ * As in `JSON.stringify`, an undefined property is absent.
+ */
+export function toJson(value: unknown, name: string, limits: Limits): Json {
+  const path: (string | number)[] = [];
+  const ancestors: object[] = [];
+  const refuse = (found: string): never => {
+    throw new RunchartError('invalid-input', `${[name, ...path].join('.')} is ${found}, which is not JSON`);
+  };
+  const member = (key: string | number, item: unknown): Json => {
+    path.push(key);
+    const copied = copy(item);
+    path.pop();
+    return copied;
+  };
+  const copy = (item: unknown): Json => {
+    if (item === null || typeof item === 'string' || typeof item === 'boolean') return item;
+    // Adding zero turns -0 into the 0 that it would be after a restart.
+    if (typeof item === 'number') return Number.isFinite(item) ? item + 0 : refuse(String(item));
+    if (typeof item === 'bigint') return refuse('a BigInt');
+    if (typeof item !== 'object') return refuse(item === undefined ? 'undefined' : `a ${typeof item}`);
+    if (ancestors.includes(item)) return refuse('a cycle');
+    if (ancestors.length >= limits.nesting) {
+      throw new RunchartError('limit', overLimit(`The nesting of ${[name, path[0]].join('.')}`, 'nesting', limits));
+    }
+    const prototype = Object.getPrototypeOf(item);
+    if (!Array.isArray(item) && prototype !== null && Object.getPrototypeOf(prototype) !== null) {
+      return refuse(`a ${prototype.constructor?.name || 'class instance'}`);
+    }
+    ancestors.push(item);
+    const copied = Array.isArray(item)
+      ? Array.from(item, (entry, index) => member(index, entry))
+      : Object.fromEntries(
+          Object.entries(item)
+            .filter(([, entry]) => entry !== undefined)
+            .map(([key, entry]) => [key, member(key, entry)]),
+        );
+    ancestors.pop();
+    return Object.freeze(copied);
+  };
+  return copy(value);
+}
+
+export function deepFreeze<T extends Json>(value: T): T {
+  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
+  for (const item of Object.values(value)) deepFreeze(item);
+  return Object.freeze(value);
+}
