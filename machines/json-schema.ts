@@ -1,0 +1,136 @@
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019.js';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { messageOf } from './errors.ts';
+import { isObject, type Json, type JsonObject, own } from './json.ts';
+import { candidateSamples } from './json-schema-sample.ts';
+import type { JsonSchema } from './template/model.ts';
+import { describe, didYouMean, listOf, pathText, show, typeNames } from './template/wording.ts';
+
+type Draft = typeof Ajv | typeof Ajv2019 | typeof Ajv2020;
+
+const drafts = new Map<string, Draft>([
+  ['json-schema.org/draft-06/schema', Ajv],
+  ['json-schema.org/draft-07/schema', Ajv],
+  ['json-schema.org/draft/2019-09/schema', Ajv2019],
+  ['json-schema.org/draft/2020-12/schema', Ajv2020],
+]);
+
+// Not strict, since the standard allows unknown keywords. `ownProperties` keeps `constructor` from seeming present.
+const options: Options = { strict: false, allErrors: true, verbose: true, logger: false, ownProperties: true };
+
+const mostCached = 500;
+const validators = new Map<string, ValidateFunction>();
+const schemaCheckers = new Map<Draft, Ajv>();
+
+/** Why this is not a JSON Schema, if it is not. */
+export function schemaProblem(schema: unknown): string | undefined {
+  if (typeof schema !== 'boolean' && !isObject(schema)) return `it must be an object, not ${describe(schema)}`;
+  try {
+    validatorOf(schema);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/**
+ * Every way in which a value breaks a schema. Empty when it fits.
+ *
+ * @example violationsOf({ required: ['verdict'] }, {}) // ['verdict is required']
+ */
+export function violationsOf(schema: JsonSchema, value: Json): string[] {
+  const validate = validatorOf(schema);
+  return validate(value) ? [] : [...new Set((validate.errors ?? []).map((error) => explain(error, value)))];
+}
+
+/** A value that fits the schema, for a dry run. Where none is found, the nearest try. */
+export function sampleOf(schema: JsonSchema | undefined): Json {
+  const candidates = candidateSamples(schema ?? true);
+  const fitting = schema === undefined ? -1 : candidates.findIndex((candidate) => validatorOf(schema)(candidate));
+  return candidates[Math.max(fitting, 0)] ?? null;
+}
+
+function validatorOf(schema: JsonSchema): ValidateFunction {
+  const key = JSON.stringify(schema);
+  const validate = validators.get(key) ?? compile(typeof schema === 'boolean' ? { allOf: [schema] } : schema);
+  // A Map keeps the order of insertion, so its first key is the least recently used.
+  validators.delete(key);
+  validators.set(key, validate);
+  if (validators.size > mostCached) validators.delete(validators.keys().next().value as string);
+  return validate;
+}
+
+// Ajv's own `$async` would make the validator return a promise, which reads as "fits".
+function compile({ $schema, $async: _, ...schema }: JsonObject): ValidateFunction {
+  const draft = draftOf($schema, schema);
+  const checker = checkerOf(draft);
+  if (!checker.validateSchema(schema)) {
+    // The later errors at one place only restate the first for the other branches of an `anyOf`.
+    const firstAtEachPlace = new Map(checker.errors?.toReversed().map((error) => [error.instancePath, error]));
+    throw new Error([...firstAtEachPlace.values()].map((error) => explain(error, schema)).join('; '));
+  }
+  // An instance remembers every `$id` that it has seen, so each schema gets its own.
+  const ajv = new draft({ ...options, validateSchema: false });
+  formats.default(ajv);
+  ajv.removeKeyword('id');
+  return ajv.compile(schema);
+}
+
+/** A schema that names no draft is read as 2020-12, unless it is valid only as draft 7. */
+function draftOf(uri: Json | undefined, schema: JsonObject): Draft {
+  if (uri === undefined) {
+    return !checkerOf(Ajv2020).validateSchema(schema) && checkerOf(Ajv).validateSchema(schema) ? Ajv : Ajv2020;
+  }
+  const draft = drafts.get(String(uri).replace(/^https?:\/\/|#$/g, ''));
+  if (!draft) throw new Error(`$schema must name draft-07, 2019-09 or 2020-12, not ${show(uri)}`);
+  return draft;
+}
+
+function checkerOf(draft: Draft): Ajv {
+  const checker = schemaCheckers.get(draft) ?? new draft(options);
+  schemaCheckers.set(draft, checker);
+  return checker;
+}
+
+function explain({ keyword, params, message, data, instancePath }: ErrorObject, root: Json): string {
+  const path = pathOf(instancePath, root);
+  const place = pathText(path) || 'the value';
+  switch (keyword) {
+    case 'required':
+      return `${pathText([...path, params.missingProperty])} is required`;
+    case 'additionalProperties':
+    case 'unevaluatedProperties':
+      return `${pathText([...path, params.additionalProperty ?? params.unevaluatedProperty])} is not allowed`;
+    case 'false schema':
+      return `${place} is not allowed`;
+    case 'type': {
+      const types = [params.type].flat().map((type: string) => own(typeNames, type) ?? type);
+      return `${place} must be ${listOf(types, 'or')}, not ${describe(data)}`;
+    }
+    case 'const':
+      return `${place} must be ${show(params.allowedValue)}, not ${show(data)}`;
+    case 'enum': {
+      const allowed: Json[] = params.allowedValues;
+      const hint = didYouMean(data, allowed.map(String));
+      return `${place} must be ${listOf(allowed.map(show), 'or')}, not ${show(data)}${hint && `.${hint}`}`;
+    }
+    default:
+      return `${place} ${message?.replace('NOT', 'not')}${typeof data === 'object' ? '' : `, but is ${show(data)}`}`;
+  }
+}
+
+/** A JSON Pointer does not say whether `0` is an index or a key; the value does. */
+function pathOf(pointer: string, root: Json): (string | number)[] {
+  let value: Json | undefined = root;
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((escaped) => {
+      const key = escaped.replaceAll('~1', '/').replaceAll('~0', '~');
+      const inList = Array.isArray(value);
+      value = own(value as JsonObject, key);
+      return inList ? Number(key) : key;
+    });
+}

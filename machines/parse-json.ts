@@ -1,0 +1,37 @@
+import type { Json } from './json.ts';
+
+/**
+ * `JSON.parse`, except that an integer too large for a double keeps its digits, as text.
+ *
+ * @example parseJson('{"id": 9007199254740993}') // { id: '9007199254740993' }
+ */
+export function parseJson(text: string): Json {
+  // Parsing first means that a SyntaxError points into the text as it was given, and that the scan sees only valid JSON.
+  const value: Json = JSON.parse(text);
+  if (!/\d{16}/.test(text)) return value;
+  const quoted = quoteLargeIntegers(text);
+  return quoted.length === text.length ? value : JSON.parse(quoted);
+}
+
+function quoteLargeIntegers(json: string): string {
+  const tokens = /"|[-\d][-+.\deE]*/g;
+  let quoted = '';
+  let copied = 0;
+  for (let found = tokens.exec(json); found; found = tokens.exec(json)) {
+    const [token] = found;
+    if (token === '"') {
+      tokens.lastIndex = endOfString(json, found.index);
+    } else if (token.length >= 16 && !/[.eE]/.test(token) && !Number.isSafeInteger(Number(token))) {
+      quoted += `${json.slice(copied, found.index)}"${token}"`;
+      copied = tokens.lastIndex;
+    }
+  }
+  return quoted + json.slice(copied);
+}
+
+// A loop, because a regular expression for a string overflows its stack on megabytes of escapes.
+function endOfString(json: string, opening: number): number {
+  let index = opening + 1;
+  while (json[index] !== '"') index += json[index] === '\\' ? 2 : 1;
+  return index + 1;
+}

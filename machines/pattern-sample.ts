@@ -1,0 +1,55 @@
+const tokenSyntax =
+  /\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\u\w{4}|\\x\w{2}|\\.|\((?:\?(?:<?[=!]|:|<\w+>))?|(?:[*+?]|\{\d+,?\d*\})\??|./gsu;
+
+const alphabet = ['a', 'A', '1', ...Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))];
+const longest = 100_000;
+
+/**
+ * A short text that an everyday regular expression matches: the first alternative, the fewest repeats.
+ * Lookarounds and back references are passed over.
+ *
+ * @example sampleMatching('^[A-Z]{2,}-\\d+$', 0) // 'AA-1'
+ */
+export function sampleMatching(pattern: string, minLength: number): string {
+  const shortest = spell(pattern, 0);
+  return shortest.length >= minLength ? shortest : spell(pattern, minLength - shortest.length);
+}
+
+/** `spare` is how many characters to add by repeating more than is needed. */
+function spell(pattern: string, spare: number): string {
+  const enclosing: { pieces: string[]; decided: boolean }[] = [];
+  let group = { pieces: [] as string[], decided: false };
+  for (const [token] of pattern.matchAll(tokenSyntax)) {
+    if (token.startsWith('(')) {
+      enclosing.push(group);
+      group = { pieces: [], decided: group.decided || /[=!]$/.test(token) };
+    } else if (token === ')') {
+      const text = group.pieces.join('');
+      group = enclosing.pop() ?? group;
+      if (!group.decided) group.pieces.push(text);
+    } else if (token === '|' || group.decided) {
+      group.decided = true;
+    } else if (/^[*+?{]/.test(token)) {
+      const piece = group.pieces.pop() ?? '';
+      const [fewest, most] = boundsOf(token);
+      const extra = piece ? Math.min(most - fewest, Math.ceil(Math.max(spare, 0) / piece.length)) : 0;
+      spare -= extra * piece.length;
+      group.pieces.push(piece.repeat(Math.min(fewest + extra, longest / (piece.length || 1))));
+    } else {
+      group.pieces.push(characterFor(token));
+    }
+  }
+  return group.pieces.join('');
+}
+
+function boundsOf(quantifier: string): [number, number] {
+  if (!quantifier.startsWith('{')) return [Number(quantifier[0] === '+'), quantifier[0] === '?' ? 1 : Infinity];
+  const [fewest, most = fewest] = quantifier.replace(/[{}?]/g, '').split(',');
+  return [Number(fewest), most ? Number(most) : Infinity];
+}
+
+function characterFor(token: string): string {
+  if (/^(?:[$^]|\\[bBk1-9])$/.test(token)) return '';
+  const matcher = new RegExp(token, 'u');
+  return [...alphabet, '\n', '\t', ...token].find((character) => matcher.test(character)) ?? '';
+}

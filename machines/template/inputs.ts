@@ -1,0 +1,71 @@
+import { RunchartError } from '../errors.ts';
+import { asNumber, type Json, type JsonObject, own } from '../json.ts';
+import type { PipelineDefinition, PipelineInput } from './model.ts';
+import { describe, didYouMean, listOf, show } from './wording.ts';
+
+/** A value of the input's type, or what is wrong, as the end of a sentence. */
+export type Conversion = { value: Json; problem?: undefined } | { problem: string };
+
+/**
+ * The input that a run starts with: defaults applied, and text converted to the declared types.
+ * Keys that the template does not declare pass through.
+ *
+ * @example prepareInput(definition, { pr_number: '42' }) // { pr_number: 42 }
+ */
+export function prepareInput(definition: PipelineDefinition, input: JsonObject): JsonObject {
+  const prepared = new Map(Object.entries(input));
+  const declaredKeys = new Set(definition.inputs.map(({ key }) => key));
+  const problems: string[] = [];
+  for (const declared of definition.inputs) {
+    const given = own(input, declared.key);
+    const value = isLeftOut(declared, given) ? declared.defaultValue : given;
+    if (value === undefined || isLeftOut(declared, value)) {
+      prepared.delete(declared.key);
+      if (declared.required) problems.push(missing(declared.key, Object.keys(input), declaredKeys));
+      continue;
+    }
+    const converted = convertInput(declared, value);
+    if (converted.problem === undefined) prepared.set(declared.key, converted.value);
+    else problems.push(`The input ${show(declared.key)} ${converted.problem}`);
+  }
+  if (problems.length > 0) throw new RunchartError('invalid-input', problems.join(' '));
+  return Object.fromEntries(prepared);
+}
+
+/** A form sends a field that nobody filled in as empty text. Only for an optional text is that a value. */
+export function isLeftOut(declared: PipelineInput, value: Json | undefined): boolean {
+  if (value === '') return declared.required === true || !['text', 'multiline'].includes(declared.type);
+  return value === undefined || value === null;
+}
+
+function missing(key: string, givenKeys: string[], declaredKeys: ReadonlySet<string>): string {
+  const misspelt = givenKeys.find((given) => !declaredKeys.has(given) && didYouMean(given, [key]));
+  return `The input ${show(key)} is required${misspelt === undefined ? '' : ` (${show(misspelt)} was given)`}.`;
+}
+
+export function convertInput(declared: PipelineInput, value: Json): Conversion {
+  const wanted = (what: string, hint = ''): Conversion => ({
+    problem: `must be ${what}, not ${describe(value)}.${hint}`,
+  });
+  const text = typeof value === 'object' ? undefined : String(value);
+  switch (declared.type) {
+    case 'number': {
+      const number = asNumber(value);
+      if (number === undefined) return wanted('a number');
+      const digits = typeof value === 'string' ? value.trim() : '';
+      return { value: /^-?\d+$/.test(digits) && !Number.isSafeInteger(number) ? digits : number + 0 };
+    }
+    case 'boolean': {
+      const word = text?.trim().toLowerCase() ?? '';
+      if (['true', 'yes', 'on', '1'].includes(word)) return { value: true };
+      return ['false', 'no', 'off', '0'].includes(word) ? { value: false } : wanted('true or false');
+    }
+    case 'select': {
+      const options = declared.options ?? [];
+      if (text !== undefined && options.includes(text)) return { value: text };
+      return wanted(listOf(options.map(show), 'or'), didYouMean(text, options));
+    }
+    default:
+      return text === undefined ? wanted('text') : { value: text };
+  }
+}

@@ -1,0 +1,82 @@
+/** The manual's words for the types that JSON Schema and zod name. */
+export const typeNames: Readonly<Record<string, string>> = {
+  string: 'text',
+  number: 'a number',
+  integer: 'a whole number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+  tuple: 'a list',
+  object: 'an object',
+  record: 'an object',
+};
+
+/** A value as a message shows it: as JSON, and cut short. */
+export function show(value: unknown): string {
+  const text = JSON.stringify(value) ?? 'nothing';
+  return text.length > 80 ? `${text.slice(0, 79).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** What was found where something else was wanted. */
+export function describe(value: unknown): string {
+  if (Array.isArray(value)) return 'a list';
+  if (typeof value === 'object' && value !== null) return 'an object';
+  if (typeof value === 'string') return value === '' ? 'empty text' : `the text ${show(value)}`;
+  return typeof value === 'number' ? `the number ${value}` : show(value);
+}
+
+/** "a, b or c", cut short when there are many. */
+export function listOf(items: readonly string[], conjunction: 'and' | 'or'): string {
+  const shown = items.length > 40 ? [...items.slice(0, 30), `${items.length - 30} more`] : items;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
+}
+
+/** `triggers[0].routeKey` */
+export function pathText(path: readonly PropertyKey[]): string {
+  return path
+    .map((key, index) => {
+      if (typeof key === 'number') return `[${key}]`;
+      return /^[\w$-]{1,80}$/.test(String(key)) ? `${index ? '.' : ''}${String(key)}` : `[${show(key)}]`;
+    })
+    .join('');
+}
+
+/** A sentence to append to a message, or nothing when no candidate is close. */
+export function didYouMean(found: unknown, candidates: Iterable<string>): string {
+  const meant = typeof found === 'string' ? nearMiss(found, candidates) : undefined;
+  return meant === undefined ? '' : ` Did you mean ${show(meant)}?`;
+}
+
+/** The candidate that differs only in case and separators, or else by a typo or two. */
+export function nearMiss(found: string, candidates: Iterable<string>): string | undefined {
+  if (found.length > 64) return undefined;
+  const word = simplified(found);
+  let allowed = word.length < 3 ? 0 : word.length < 6 ? 1 : 2;
+  let best: string | undefined;
+  for (const candidate of candidates) {
+    if (candidate === found || candidate.length > 64) continue;
+    const distance = editDistance(word, simplified(candidate), allowed);
+    if (distance > allowed) continue;
+    if (distance === 0) return candidate;
+    best = candidate;
+    allowed = distance - 1;
+  }
+  return best;
+}
+
+function simplified(word: string): string {
+  return word.toLowerCase().replace(/[-_. ]/g, '');
+}
+
+/** Insertions, deletions, changes and swaps of neighbours. Past `most` it stops counting. */
+function editDistance(a: string, b: string, most: number): number {
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  const [left, right] = [a.slice(same), b.slice(same)];
+  if (!left || !right) return left.length + right.length;
+  if (most === 0 || Math.abs(left.length - right.length) > most) return most + 1;
+  const after = (fromLeft: number, fromRight: number): number =>
+    1 + editDistance(left.slice(fromLeft), right.slice(fromRight), most - 1);
+  const swapped = left[0] === right[1] && left[1] === right[0];
+  return Math.min(after(1, 1), after(1, 0), after(0, 1), swapped ? after(2, 2) : most + 1);
+}
