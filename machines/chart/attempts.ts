@@ -1,0 +1,121 @@
+// How a step's record changes as it starts, is skipped, completes and fails. The chart decides which applies.
+import { isOneOf, lookUp } from '../lookup.ts';
+import type { IndexedStep, StepTable } from './chart-step.ts';
+import { hasSettled, isOpen, type RunContext, readerOf, recordOf, type StepRecord, updateStep } from './context.ts';
+import { isCutOff, reachableFrom } from './edges.ts';
+import type { Completion } from './events.ts';
+import { applyWrites, closeDrafts, withSkippedOutput, withStepError } from './writes.ts';
+
+/** A step fails at this interruption, so that one which kills its node cannot do so for ever. */
+export const mostInterruptions = 10;
+const longestDelayMs = 2 ** 45;
+
+/** Drops what belongs to the attempt in progress. */
+function afterAttempt(record: StepRecord, change: Partial<StepRecord>): StepRecord {
+  const { call, began, interruptions, wait, outcome, memo, tasks, ...lasting } = record;
+  return Object.assign(lasting, change);
+}
+
+function endAttempt(context: RunContext, step: IndexedStep, change: Partial<StepRecord>): RunContext {
+  const closed = closeDrafts(context, step, change.status === 'completed' ? 'keep' : 'discard');
+  return { ...closed, steps: closed.steps.with(step.index, afterAttempt(recordOf(closed, step), change)) };
+}
+
+/** Completes the trigger that the run enters at, and sets aside what only the others lead to. */
+export function enterAtTrigger(table: StepTable, context: RunContext): RunContext {
+  const entry = table.get(context.entry);
+  if (hasSettled(recordOf(context, entry))) return context;
+  const { now } = context;
+  const entered = updateStep(context, entry, { status: 'completed', attempts: 1, startedAt: now, finishedAt: now });
+  if (table.all.every((step) => step === entry || step.kind !== 'trigger')) return entered;
+  const reachable = reachableFrom(table, entry.id);
+  const ignored: StepRecord = { status: 'skipped', ignored: true, finishedAt: now };
+  return { ...entered, steps: table.all.map((step) => (reachable.has(step.id) ? recordOf(entered, step) : ignored)) };
+}
+
+export function startOrSkip(table: StepTable, context: RunContext, step: IndexedStep): RunContext {
+  if (hasSettled(recordOf(context, step))) return context;
+  if (isCutOff(table, context, step) || context.unregistered.includes(step.id)) return skip(context, [step]);
+  if (step.runWhen && !isOneOf(lookUp(readerOf(context), step.runWhen.key), step.runWhen.in)) {
+    const skipped = updateStep(skip(context, [step]), step, { skippedAt: context.seq });
+    return { ...skipped, state: withSkippedOutput(context.state, step) };
+  }
+  return startAttempt(context, step);
+}
+
+export function skip(context: RunContext, skipped: readonly IndexedStep[]): RunContext {
+  const steps = [...context.steps];
+  for (const step of skipped) {
+    const record = recordOf(context, step);
+    if (!hasSettled(record)) steps[step.index] = { ...record, status: 'skipped', finishedAt: context.now };
+  }
+  return { ...context, steps };
+}
+
+export function startAttempt(context: RunContext, step: IndexedStep): RunContext {
+  const { attempts = 0, startedAt = context.now } = recordOf(context, step);
+  const { seq } = context;
+  return updateStep(context, step, { status: 'running', attempts: attempts + 1, startedAt, since: seq, call: seq });
+}
+
+/** Asks for the body again within the same attempt: to resume it, or because it was interrupted. */
+export function callBody(context: RunContext, step: IndexedStep): RunContext {
+  return updateStep(context, step, { status: 'running', call: context.seq, began: undefined, wait: undefined });
+}
+
+/** Each step that a result is for calls this. The first records them all, so they reduce in the order they came. */
+export function recordResults(table: StepTable, context: RunContext, results: readonly Completion[]): RunContext {
+  return results.reduce((before, { step: id, writes, route }) => {
+    const step = table.get(id);
+    if (!isOpen(recordOf(before, step))) return before;
+    const written = applyWrites(before, step, writes, 'final');
+    return endAttempt(written, step, { status: 'completed', finishedAt: before.now, route, error: undefined });
+  }, context);
+}
+
+export function backOff(context: RunContext, step: IndexedStep, error: string): RunContext {
+  const { attempts = 1 } = recordOf(context, step);
+  const { backoff, initialDelayMs } = step.retry;
+  const factor = Math.min(backoff === 'linear' ? attempts : 2 ** (attempts - 1), longestDelayMs);
+  const delayMs = context.dryRun ? 0 : Math.min(initialDelayMs * factor, longestDelayMs);
+  return { ...endAttempt(context, step, { status: 'running', error }), delayMs };
+}
+
+export function failStep(context: RunContext, step: IndexedStep, error: string): RunContext {
+  if (!step.continueOnFail) return failRunAt(context, step, error);
+  const failed = endAttempt(context, step, { status: 'failed', tolerated: true, error, finishedAt: context.now });
+  return { ...failed, state: withStepError(failed.state, step, error) };
+}
+
+export function failRunAt(context: RunContext, step: IndexedStep, error: string): RunContext {
+  const failed = endAttempt(context, step, { status: 'failed', error, finishedAt: context.now });
+  return { ...failed, error: `Step "${step.id}" failed: ${error}` };
+}
+
+export function mayRecover(record: StepRecord, step: IndexedStep): boolean {
+  return step.idempotent && (record.interruptions ?? 0) + 1 < mostInterruptions;
+}
+
+export function awaitRecovery(context: RunContext, step: IndexedStep): RunContext {
+  const { interruptions = 0 } = recordOf(context, step);
+  const interrupted = updateStep(context, step, { call: undefined, interruptions: interruptions + 1 });
+  return { ...interrupted, delayMs: 50 * interruptions ** 2 };
+}
+
+export function giveUp(context: RunContext, step: IndexedStep): RunContext {
+  const reason = step.idempotent
+    ? `It was interrupted ${mostInterruptions} times: its process died or lost its lease each time that it ran`
+    : 'It was interrupted while its body was executing, and is not idempotent, so it was not run again';
+  return failRunAt(context, step, reason);
+}
+
+/** When a run ends, a terminal that was reached completes and every other open step is cancelled. */
+export function closeSteps(table: StepTable, context: RunContext): RunContext {
+  const steps = table.all.map((step) => {
+    const record = recordOf(context, step);
+    if (!isOpen(record)) return record;
+    const reached = step.kind === 'terminal' && context.error === null;
+    return afterAttempt(record, { status: reached ? 'completed' : 'cancelled', finishedAt: context.now });
+  });
+  return { ...context, steps, drafts: [] };
+}

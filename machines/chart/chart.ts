@@ -1,0 +1,173 @@
+import {
+  type AnyActorScope,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  type AnyStateNode,
+  createActor,
+  type StateValue,
+} from 'xstate';
+import { deepFreeze, type JsonObject } from '../json.ts';
+import type { RunStatus } from '../run.ts';
+import { StepTable } from './chart-step.ts';
+import type { CompiledChart } from './compile.ts';
+import { initialContext, type RunContext } from './context.ts';
+import type { ChartEvent, Completion, JournalEntry, TimerName } from './events.ts';
+import { createRunMachine } from './machine.ts';
+import { StateBag } from './state-bag.ts';
+
+/** One of the chart's `after` delays, as a deadline that survives a restart. */
+export interface Timer {
+  step: string;
+  timer: TimerName;
+  dueAt: number;
+}
+
+/** All that there is to know of a run at one point of its journal. */
+export interface RunSnapshot {
+  readonly machine: AnyMachineSnapshot;
+  readonly context: RunContext;
+  readonly timers: readonly Timer[];
+}
+
+/** The stored form of a snapshot. The input is stored once, apart from it. */
+interface Checkpoint {
+  value: StateValue;
+  context: Omit<RunContext, 'input' | 'state'> & { state: JsonObject };
+  timers: Timer[];
+}
+
+/** What XState asks of whoever runs it. We use two of its built-in actions. */
+type Request =
+  | { type: 'xstate.raise'; params: { id?: string; delay?: number; event: ChartEvent } }
+  | { type: 'xstate.cancel'; params: { sendId: string } };
+
+/** Drives a compiled chart as a pure function: a snapshot and an event in, the next snapshot out. */
+export class Chart {
+  readonly machine: AnyStateMachine;
+  readonly steps: StepTable;
+  readonly #timersByEvent = new Map<string, Omit<Timer, 'dueAt'>>();
+  readonly #timerEvents = new Map<string, string>();
+  readonly #initial: AnyMachineSnapshot;
+  readonly #scope: AnyActorScope;
+  #requests: Request[] = [];
+
+  constructor({ config, steps }: CompiledChart) {
+    this.steps = new StepTable(steps);
+    this.machine = createRunMachine(config, this.steps);
+    this.#findTimers(this.machine.root, '');
+    // XState's `transition()` makes an actor like this one, which never starts, anew for every event.
+    const self = createActor(this.machine);
+    const ignore = (): void => {};
+    this.#initial = self.getSnapshot();
+    this.#scope = {
+      self,
+      system: self.system,
+      id: '',
+      sessionId: '',
+      logger: ignore,
+      defer: ignore,
+      emit: ignore,
+      stopChild: ignore,
+      actionExecutor: (action) => this.#requests.push(action as unknown as Request),
+    };
+  }
+
+  /** A run before the first event of its journal. */
+  begin(input: JsonObject): RunSnapshot {
+    return this.#queued(initialContext(this.steps, deepFreeze(input)));
+  }
+
+  /** Throws if a reducer refuses what the event writes. */
+  advance(run: RunSnapshot, entry: JournalEntry): RunSnapshot {
+    const { seq, at } = entry;
+    switch (entry.type) {
+      case 'run.created': {
+        const { entry: trigger, unregistered, dryRun } = entry;
+        return this.#queued({ ...run.context, seq, now: at, entry: trigger, unregistered, dryRun });
+      }
+      case 'run.retried': {
+        const { steps, state } = entry.seed;
+        return this.#queued({ ...run.context, seq, now: at, error: null, steps, state: StateBag.from(state) });
+      }
+      case 'timer.fired': {
+        const timers = run.timers.filter((timer) => keyOf(timer) !== keyOf(entry));
+        return this.#send({ ...run, timers }, { type: this.#timerEvents.get(keyOf(entry)), seq, at } as ChartEvent);
+      }
+      case 'step.done':
+        return this.#send(run, this.endsBranches(run, entry.results) ? { ...entry, type: 'branches.done' } : entry);
+      default:
+        return this.#send(run, entry);
+    }
+  }
+
+  /** Whether these results end every branch of a fan-out, which the chart then leaves in one cheap transition. */
+  endsBranches(run: RunSnapshot, results: readonly Completion[]): boolean {
+    return results.length > 1 && run.machine.can({ type: 'branches.done', results });
+  }
+
+  save({ machine, context, timers }: RunSnapshot): string {
+    return JSON.stringify({ value: machine.value, context: { ...context, input: undefined }, timers });
+  }
+
+  restore(saved: string, input: JsonObject): RunSnapshot {
+    const { value, timers, ...checkpoint }: Checkpoint = JSON.parse(saved);
+    const context = { ...checkpoint.context, input: deepFreeze(input), state: StateBag.from(checkpoint.context.state) };
+    // `createActor({snapshot})` would rewrite users' objects that happen to have an `xstate$$type` key.
+    return { machine: this.machine.resolveState({ value, context }), context, timers };
+  }
+
+  #queued(context: RunContext): RunSnapshot {
+    return { machine: { ...this.#initial, context }, context, timers: [] };
+  }
+
+  #send(run: RunSnapshot, event: ChartEvent): RunSnapshot {
+    this.#requests = [];
+    const machine = this.machine.transition(run.machine, event, this.#scope);
+    const { context } = machine as { context: RunContext };
+    let { timers } = run;
+    let immediate: ChartEvent | undefined;
+    for (const { type, params } of this.#requests) {
+      const timer = this.#timersByEvent.get(type === 'xstate.cancel' ? params.sendId : (params.id ?? ''));
+      if (type === 'xstate.cancel')
+        timers = timers.filter((each) => each.step !== timer?.step || each.timer !== timer.timer);
+      else if (!timer) immediate = params.event;
+      else if (Number.isFinite(params.delay))
+        timers = [...timers, { ...timer, dueAt: context.now + (params.delay ?? 0) }];
+    }
+    const next = { machine, context, timers };
+    return immediate && machine.status === 'active' ? this.#send(next, immediate) : next;
+  }
+
+  /** The journal names a timer by its step, so that it does not depend on how XState names its `after` events. */
+  #findTimers(node: AnyStateNode, enclosingStep: string): void {
+    const step: string = node.meta?.step ?? enclosingStep;
+    for (const delay of Object.keys(node.config.after ?? {})) {
+      const timer = { step, timer: Number.isNaN(Number(delay)) ? (delay as TimerName) : 'timeout' } as const;
+      const eventType = `xstate.after.${delay}.${node.id}`;
+      this.#timersByEvent.set(eventType, timer);
+      this.#timerEvents.set(keyOf(timer), eventType);
+    }
+    for (const child of Object.values(node.states)) this.#findTimers(child, step);
+  }
+}
+
+function keyOf({ timer, step }: Omit<Timer, 'dueAt'>): string {
+  return `${timer} ${step}`;
+}
+
+export function statusOf({ machine }: RunSnapshot): RunStatus {
+  if (typeof machine.value === 'string') return machine.value as RunStatus;
+  return machine.hasTag('calling') || machine.hasTag('pausing') ? 'running' : 'suspended';
+}
+
+/** Whether some step's body is to be executed, so that the run needs a node. */
+export function needsNode({ machine }: RunSnapshot): boolean {
+  return machine.hasTag('calling');
+}
+
+export function nextTimer({ timers }: RunSnapshot): Timer | undefined {
+  return timers.reduce<Timer | undefined>(
+    (first, timer) => (first && first.dueAt <= timer.dueAt ? first : timer),
+    undefined,
+  );
+}

@@ -1,0 +1,128 @@
+import type { BodyDeclarations } from '../template/declaration.ts';
+import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
+import { type ChartStep, chartStepOf, StepTable } from './chart-step.ts';
+import { type Block, type Lane, layOut, stepsIn } from './layout.ts';
+import { type StateConfig, stepState } from './step-state.ts';
+
+/** Rises when the meaning of a stored chart's guards, actions or events changes. */
+export const chartFormat = 1;
+
+/** A compiled template, as plain JSON. Runs follow the one stored with their version, whatever compiler came since. */
+export interface CompiledChart {
+  format: number;
+  /** An XState machine config. Its guards, actions and delays are named, and implemented in machine.ts. */
+  config: StateConfig;
+  steps: ChartStep[];
+}
+
+export function compileChart(definition: PipelineDefinition, bodies: BodyDeclarations): CompiledChart {
+  const steps = definition.steps.map((step) => chartStepOf(step, bodies.get(step.bodyKey ?? '')));
+  const ended = (status: string): StateConfig => ({ id: `run ${status}`, type: 'final', entry: 'closeSteps' });
+  const config: StateConfig = {
+    id: plainName(definition.id),
+    description: definition.name,
+    initial: 'queued',
+    on: {
+      'run.cancelled': { target: '.cancelled' },
+      'run.failed': { target: '.failed', actions: 'failRun' },
+      'run.finished': { target: '.completed', actions: 'recordResults' },
+      'step.began': { actions: 'recordBeginning' },
+      'step.progress': { actions: 'recordProgress' },
+      'step.cost': { actions: 'addCost' },
+      'step.answered': { actions: 'takeAnswer' },
+      'event.received': { actions: 'takeEvent' },
+      'task.ended': { actions: 'takeTaskOutcome' },
+    },
+    states: {
+      queued: { on: { 'run.started': { target: 'running', actions: 'enterAtTrigger' } } },
+      running: {
+        ...new StateBuilder(new StepTable(steps)).region(layOut(definition)),
+        onDone: { target: 'completed' },
+        on: { 'terminal.reached': { target: 'completed' } },
+      },
+      completed: ended('completed'),
+      failed: ended('failed'),
+      cancelled: ended('cancelled'),
+    },
+  };
+  return { format: chartFormat, config, steps };
+}
+
+function plainName(text: string): string {
+  return text.replace(/[^\w-]/g, '_');
+}
+
+type States = [key: string, config: StateConfig][];
+
+/** Turns a layout into states. The names that it makes up have a space in them, so no step's key can clash. */
+class StateBuilder {
+  readonly #table: StepTable;
+  #made = 0;
+
+  constructor(table: StepTable) {
+    this.#table = table;
+  }
+
+  /** A compound state that goes through the lane and is then done. */
+  region(lane: Lane): StateConfig {
+    const id = `lane ${++this.#made}`;
+    const states: States = [['all settled', { id: `end of ${id}`, type: 'final' }]];
+    const first = this.#sequence(lane, `end of ${id}`, states);
+    return {
+      id,
+      initial: states.find(([, state]) => state.id === first)?.[0],
+      states: Object.fromEntries(states.reverse()),
+    };
+  }
+
+  /** Adds the lane's states from last to first, each leading to the one after it, and gives the id of the first. */
+  #sequence(lane: Lane, next: string, states: States): string {
+    return lane.reduceRight((following, block) => {
+      const [key, state] = this.#block(block, following, states);
+      states.push([key, { id: `state ${key}`, ...state }]);
+      return `state ${key}`;
+    }, next);
+  }
+
+  #block(block: Block, next: string, states: States): States[number] {
+    const target = `#${next}`;
+    if (block.type === 'step') {
+      return [this.#key(block.step), stepState(this.#table.get(block.step.id), { waits: block.waits, next: target })];
+    }
+    if (block.type === 'parallel') return [`fan-out ${++this.#made}`, this.#parallel(block.lanes, target)];
+
+    const { router } = block;
+    const routes = block.branches.toReversed().map(({ route, lane }) => ({
+      guard: { type: 'chose', params: { step: router, route } },
+      target: `#${this.#sequence(lane, next, states)}`,
+    }));
+    const branches = block.branches.map(({ route, lane }) => ({ route, steps: stepsIn(lane).map(({ id }) => id) }));
+    const entry = { type: 'skipOtherRoutes', params: { step: router, branches } };
+    return [`routes of ${this.#key({ id: router })}`, { entry, always: [...routes.reverse(), { target }] }];
+  }
+
+  #parallel(lanes: Lane[], target: string): StateConfig {
+    const regions = lanes.map((lane) => this.region(lane));
+    const lastSteps = lanes
+      .flatMap((lane) => lane.slice(-1))
+      .flatMap((last) => (last.type === 'step' ? last.step.id : []));
+    // XState's cost for a transition in each of n regions grows with n³, so results that end them all take one instead.
+    const together = {
+      guard: { type: 'endsBranches', params: { steps: lastSteps } },
+      actions: 'recordResults',
+      target,
+    };
+    return {
+      type: 'parallel',
+      states: Object.fromEntries(regions.map((region) => [`from ${region.initial}`, region])),
+      onDone: { target },
+      ...(lastSteps.length === lanes.length && { on: { 'branches.done': together } }),
+    };
+  }
+
+  /** A step's id is the user's. XState gives meaning to `.` and `#`, and JavaScript to numbers and `constructor`. */
+  #key({ id }: Pick<PipelineStep, 'id'>): string {
+    const plain = /^[A-Za-z_][\w-]*$/.test(id) && !(id in Object.prototype);
+    return plain ? id : `${plainName(id.slice(0, 60))} (${this.#table.get(id).index + 1})`;
+  }
+}

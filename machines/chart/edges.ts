@@ -1,0 +1,52 @@
+import type { StepTrigger } from '../template/model.ts';
+import type { IndexedStep, StepTable } from './chart-step.ts';
+import { hasPassed, hasSettled, type RunContext, recordOf, type StepRecord } from './context.ts';
+
+interface LiveEdge {
+  sources: StepRecord[];
+  /** Its router has passed, and chose another route or none. */
+  bypassed: boolean;
+}
+
+/** A step's edges as they stand in this run, less whatever only another trigger leads to. */
+function liveEdges(table: StepTable, context: RunContext, step: IndexedStep): LiveEdge[] {
+  const liveEdge = ({ sourceStepIds, routeKey }: StepTrigger): LiveEdge => {
+    const all = sourceStepIds.map((id) => recordOf(context, table.get(id)));
+    const router = routeKey === undefined || all[0]?.ignored ? undefined : all[0];
+    const bypassed = router !== undefined && hasSettled(router) && router.route !== routeKey;
+    return { sources: all.filter(({ ignored }) => !ignored), bypassed };
+  };
+  return step.edges.map(liveEdge).filter(({ sources }) => sources.length > 0);
+}
+
+const allSettled = ({ sources }: LiveEdge): boolean => sources.every(hasSettled);
+const isDead = (edge: LiveEdge): boolean => edge.bypassed || edge.sources.some(({ status }) => status === 'skipped');
+const endsRun = (edge: LiveEdge): boolean => allSettled(edge) && edge.sources.some(hasPassed) && !edge.bypassed;
+
+/** Whether a step that waits for sources in other lanes can now be started or skipped. */
+export function isDecided(table: StepTable, context: RunContext, step: IndexedStep): boolean {
+  const edges = liveEdges(table, context, step);
+  if (edges.every(allSettled)) return true;
+  if (step.kind === 'join') return false;
+  return edges.some(step.kind === 'terminal' ? endsRun : isDead);
+}
+
+/** Whether the edges of a step that the chart has reached have it skipped. */
+export function isCutOff(table: StepTable, context: RunContext, step: IndexedStep): boolean {
+  if (step.kind === 'join') return false;
+  const edges = liveEdges(table, context, step);
+  return step.kind === 'terminal' ? edges.length > 0 && !edges.some(endsRun) : edges.some(isDead);
+}
+
+/** The steps that a run which enters at this trigger can reach. */
+export function reachableFrom(table: StepTable, entry: string): Set<string> {
+  const successors = new Map<string, string[]>(table.all.map(({ id }) => [id, []]));
+  for (const { id, kind, edges } of table.all) {
+    const sources = edges.flatMap((edge) => edge.sourceStepIds);
+    if (sources.length === 0 && kind !== 'trigger') sources.push(entry);
+    for (const source of sources) successors.get(source)?.push(id);
+  }
+  const reached = new Set([entry]);
+  for (const id of reached) for (const next of successors.get(id) ?? []) reached.add(next);
+  return reached;
+}

@@ -1,0 +1,53 @@
+import type { Json, JsonObject } from '../json.ts';
+import type { StepRecord } from './context.ts';
+import type { OutsideEvent, Spawn, TaskOutcome, Wait } from './wait.ts';
+
+/** What a step that completed wrote, before any reducer, and the route that it chose. */
+export interface Completion {
+  step: string;
+  writes?: JsonObject;
+  route?: string;
+}
+
+export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery';
+
+/** What a run begins with when it keeps earlier work. */
+export interface Seed {
+  steps: readonly StepRecord[];
+  state: JsonObject;
+}
+
+/** All that can happen to a run. These are stored in its journal, so their shapes are part of the stored format. */
+export type RunEvent =
+  /** `entry` is the trigger that the run enters at; `unregistered` are the steps whose bodies were missing. */
+  | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean }
+  | { type: 'run.started' }
+  | { type: 'run.retried'; seed: Seed }
+  | { type: 'run.cancelled' }
+  | { type: 'run.failed'; error: string }
+  /** A body has returned `terminal`. */
+  | { type: 'run.finished'; results: Completion[] }
+  | { type: 'step.began'; step: string }
+  | { type: 'step.done'; results: Completion[] }
+  | { type: 'step.failed'; step: string; error: string; retry: boolean }
+  | { type: 'step.suspended'; step: string; wait: Wait; writes?: JsonObject; memo?: Json; spawns?: Spawn[] }
+  | { type: 'step.interrupted'; step: string }
+  | { type: 'step.answered'; step: string; output: Json; actor: string | null }
+  | { type: 'step.progress'; step: string; progress: Json }
+  | { type: 'step.cost'; step: string; cents: number; tokens: number }
+  /** With `step`, the event was published, and is for that step alone. */
+  | { type: 'event.received'; event: OutsideEvent; step?: string }
+  | { type: 'task.ended'; step: string; outcome: TaskOutcome }
+  | { type: 'timer.fired'; step: string; timer: TimerName };
+
+/** An event's place in the journal, counted from 1, and its time. The chart has no clock but this. */
+export interface Stamp {
+  seq: number;
+  at: number;
+}
+
+export type JournalEntry = RunEvent & Stamp;
+
+/** What the machine itself receives. Embedded or explored, it may get events with no stamp. */
+export type ChartEvent = Partial<Stamp> &
+  (RunEvent | { type: 'branches.done'; results: Completion[] } | { type: 'terminal.reached' });

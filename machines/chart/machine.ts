@@ -1,0 +1,146 @@
+import { type AnyStateMachine, assign, createMachine, raise } from 'xstate';
+import type { JsonObject } from '../json.ts';
+import * as attempts from './attempts.ts';
+import type { IndexedStep, StepTable } from './chart-step.ts';
+import {
+  hasSettled,
+  initialContext,
+  isOpen,
+  type RunContext,
+  recordOf,
+  type StepRecord,
+  updateStep,
+} from './context.ts';
+import { isDecided } from './edges.ts';
+import type { ChartEvent } from './events.ts';
+import type { StateConfig } from './step-state.ts';
+import * as waiting from './waiting.ts';
+
+interface Args {
+  context: RunContext;
+  event: ChartEvent;
+}
+
+interface StepParams {
+  step: string;
+}
+
+type EventOf<Type> = Extract<ChartEvent, { type: Type }>;
+type Results = EventOf<'step.done'>;
+
+/** Gives a compiled config the guards, actions and delays that it names. */
+export function createRunMachine(config: StateConfig, table: StepTable): AnyStateMachine {
+  const context = ({ input }: { input?: JsonObject }): RunContext => initialContext(table, input ?? {});
+  const delay = (args: Args): number => args.context.delayMs ?? Number.POSITIVE_INFINITY;
+  // A config that was read from storage has no static type for XState to check its names against.
+  return createMachine(
+    { ...config, context } as never,
+    {
+      guards: guardsFor(table),
+      actions: actionsFor(table),
+      delays: { backoff: delay, deadline: delay, recovery: delay },
+    } as never,
+  );
+}
+
+function guardsFor(table: StepTable): Record<string, (args: Args, params: never) => boolean> {
+  const record = (context: RunContext, id: string): StepRecord => recordOf(context, table.get(id));
+  const ofStep =
+    (test: (record: StepRecord) => boolean) =>
+    ({ context }: Args, { step }: StepParams): boolean =>
+      test(record(context, step));
+  const isAbout = ({ event }: Args, { step }: StepParams): boolean => 'step' in event && event.step === step;
+
+  return {
+    isAbout,
+    isOpen: ofStep(isOpen),
+    hasSettled: ofStep(hasSettled),
+    hasOutcome: ofStep(({ outcome }) => outcome !== undefined),
+    isSleeping: ofStep(({ wait }) => wait?.kind === 'time'),
+    hasDeadline: ofStep(({ wait }) => wait?.deadline !== undefined),
+    isDecided: ({ context }, { step }: StepParams) => isDecided(table, context, table.get(step)),
+    chose: ({ context }, { step, route }: StepParams & { route: string }) => record(context, step).route === route,
+    hasResult: ({ event }, { step }: StepParams) => (event as Results).results.some((result) => result.step === step),
+    endsBranches: ({ context, event }, { steps }: { steps: string[] }) => {
+      const done = new Set((event as Results).results.map(({ step }) => step));
+      return steps.every((step) => done.has(step) || hasSettled(record(context, step)));
+    },
+    mayRetry: ({ context, event }, { step }: StepParams) => {
+      if (event.type === 'step.failed' && (event.step !== step || !event.retry)) return false;
+      return (record(context, step).attempts ?? 0) < table.get(step).retry.maxAttempts;
+    },
+    mayRecover: (args, params: StepParams) =>
+      isAbout(args, params) && attempts.mayRecover(record(args.context, params.step), table.get(params.step)),
+  };
+}
+
+function actionsFor(table: StepTable): Record<string, unknown> {
+  /** An action that changes the context, which first takes on the event's stamp. */
+  const change = <Event extends ChartEvent, Params = undefined>(
+    apply: (context: RunContext, event: Event, params: Params) => RunContext,
+  ): unknown =>
+    assign(({ context, event }: Args, params: unknown) => {
+      const { seq = context.seq, at = context.now } = event;
+      const stamped = seq === context.seq && at === context.now ? context : { ...context, seq, now: at };
+      return apply(stamped, event as Event, params as Params);
+    });
+  /** For the step that the chart names. */
+  const onStep = (apply: (context: RunContext, step: IndexedStep, event: ChartEvent) => RunContext): unknown =>
+    change((context, event, { step }: StepParams) => apply(context, table.get(step), event));
+  /** For the step that the event names. */
+  const onEvent = <Type extends Extract<ChartEvent, StepParams>['type']>(
+    apply: (context: RunContext, step: IndexedStep, event: EventOf<Type>) => RunContext,
+  ): unknown => change((context, event: EventOf<Type>) => apply(context, table.get((event as StepParams).step), event));
+  const errorOf = (event: ChartEvent, step: IndexedStep): string =>
+    event.type === 'step.failed' ? event.error : `It timed out after ${step.timeoutMs} ms (timeoutMs)`;
+
+  return {
+    enterAtTrigger: change((context) => attempts.enterAtTrigger(table, context)),
+    closeSteps: change((context) => attempts.closeSteps(table, context)),
+    failRun: change((context, { error }: EventOf<'run.failed'>) => ({ ...context, error })),
+    // The delay lets all that was decided in the same instant, such as a spreading skip, happen first.
+    endRunShortly: raise({ type: 'terminal.reached' }, { delay: 0 }),
+
+    startOrSkip: onStep((context, step) => attempts.startOrSkip(table, context, step)),
+    skipOtherRoutes: change((context, _, params: StepParams & { branches: { route: string; steps: string[] }[] }) => {
+      const chosen = recordOf(context, table.get(params.step)).route;
+      const others = params.branches.filter(({ route }) => route !== chosen).flatMap(({ steps }) => steps);
+      return attempts.skip(
+        context,
+        others.map((id) => table.get(id)),
+      );
+    }),
+    startAttempt: onStep(attempts.startAttempt),
+    callBody: onStep(attempts.callBody),
+    recordResults: change((context, { results }: Results) => attempts.recordResults(table, context, results)),
+    backOff: onStep((context, step, event) => attempts.backOff(context, step, errorOf(event, step))),
+    failStep: onStep((context, step, event) => attempts.failStep(context, step, errorOf(event, step))),
+    awaitRecovery: onStep(attempts.awaitRecovery),
+    giveUp: onStep(attempts.giveUp),
+
+    recordBeginning: onEvent((context, step) => updateStep(context, step, { began: true })),
+    recordProgress: onEvent<'step.progress'>((context, step, { progress }) => updateStep(context, step, { progress })),
+    addCost: onEvent<'step.cost'>((context, step, { cents, tokens }) => {
+      const add = (to: { costCents?: number; tokens?: number }): { costCents: number; tokens: number } => ({
+        costCents: (to.costCents ?? 0) + cents,
+        tokens: (to.tokens ?? 0) + tokens,
+      });
+      return { ...updateStep(context, step, add(recordOf(context, step))), ...add(context) };
+    }),
+
+    suspend: onEvent<'step.suspended'>(waiting.suspend),
+    wake: onStep(waiting.wake),
+    takeEvent: change((context, { event, step }: EventOf<'event.received'>) =>
+      waiting.takeEvent(table, context, event, step),
+    ),
+    takeAnswer: onEvent<'step.answered'>((context, step, { output, actor }) =>
+      waiting.takeAnswer(context, step, output, actor),
+    ),
+    takeTaskOutcome: onEvent<'task.ended'>((context, step, { outcome }) =>
+      waiting.takeTaskOutcome(context, step, outcome),
+    ),
+    tripSuspensionGuard: onStep((context, step) =>
+      attempts.failRunAt(context, step, waiting.suspensionGuardReason(recordOf(context, step).wait)),
+    ),
+  };
+}

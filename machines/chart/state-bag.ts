@@ -1,0 +1,71 @@
+import { byteSize, deepFreeze, type Json, type JsonObject } from '../json.ts';
+
+interface Entry {
+  value: Json | undefined;
+  bytes: number;
+}
+
+const mostRecent = 24;
+
+/**
+ * A run's state: an immutable map whose writes cost the same however much it holds.
+ * A write copies only a small map of recent entries, which now and then is folded into the large one.
+ */
+export class StateBag {
+  static readonly empty = new StateBag(new Map(), new Map(), 0);
+
+  /** About its size as JSON. */
+  readonly bytes: number;
+  readonly #settled: ReadonlyMap<string, Entry>;
+  readonly #recent: ReadonlyMap<string, Entry>;
+  #plain: JsonObject | undefined;
+
+  private constructor(settled: ReadonlyMap<string, Entry>, recent: ReadonlyMap<string, Entry>, bytes: number) {
+    this.#settled = settled;
+    this.#recent = recent;
+    this.bytes = bytes;
+  }
+
+  static from(state: JsonObject): StateBag {
+    const entries = new Map(Object.entries(state).map(([key, value]) => [key, entryOf(key, value)]));
+    const bytes = [...entries.values()].reduce((sum, entry) => sum + entry.bytes, 0);
+    return new StateBag(entries, new Map(), bytes);
+  }
+
+  get(key: string): Json | undefined {
+    return this.#entry(key)?.value;
+  }
+
+  /** Setting `undefined` removes the key. */
+  set(key: string, value: Json | undefined): StateBag {
+    const entry = entryOf(key, value);
+    const bytes = this.bytes - (this.#entry(key)?.bytes ?? 0) + entry.bytes;
+    const full = this.#recent.size >= mostRecent;
+    const recent = new Map(full ? undefined : this.#recent).set(key, entry);
+    return new StateBag(full ? this.#all() : this.#settled, recent, bytes);
+  }
+
+  /** The state as a frozen object. */
+  toJSON(): JsonObject {
+    this.#plain ??= Object.freeze(
+      Object.fromEntries([...this.#all()].flatMap(([key, { value }]) => (value === undefined ? [] : [[key, value]]))),
+    );
+    return this.#plain;
+  }
+
+  #entry(key: string): Entry | undefined {
+    return this.#recent.get(key) ?? this.#settled.get(key);
+  }
+
+  #all(): Map<string, Entry> {
+    const all = new Map(this.#settled);
+    for (const [key, entry] of this.#recent) all.set(key, entry);
+    return all;
+  }
+}
+
+function entryOf(key: string, value: Json | undefined): Entry {
+  return value === undefined
+    ? { value, bytes: 0 }
+    : { value: deepFreeze(value), bytes: key.length + byteSize(value) + 4 };
+}

@@ -1,0 +1,103 @@
+// How a step's record changes as it suspends, and as what it waits for arrives.
+import type { Json } from '../json.ts';
+import { matches } from '../lookup.ts';
+import type { IndexedStep, StepTable } from './chart-step.ts';
+import { type RunContext, recordOf, type StepRecord, type TrackedTask, updateStep } from './context.ts';
+import type { RunEvent } from './events.ts';
+import type { OutsideEvent, TaskOutcome, Wait } from './wait.ts';
+import { applyWrites } from './writes.ts';
+
+export function suspend(
+  context: RunContext,
+  step: IndexedStep,
+  { wait, writes, memo, spawns = [] }: Extract<RunEvent, { type: 'step.suspended' }>,
+): RunContext {
+  const earlier = recordOf(context, step).tasks ?? [];
+  const own = [...earlier, ...spawns.map((spawn) => ({ id: spawn.id, spawn, started: false }))];
+  const known = new Set(own.map(({ id }) => id));
+  const names = wait.kind === 'tasks' ? [...new Set(wait.ids)].filter((id) => !known.has(id)) : [];
+  const suspended = updateStep(
+    { ...applyWrites(context, step, writes, 'draft'), delayMs: delayOf(wait, context) },
+    step,
+    {
+      status: 'suspended',
+      wait: { ...wait, since: context.seq },
+      memo,
+      call: undefined,
+      began: undefined,
+      outcome: undefined,
+    },
+  );
+  const tracking = trackTasks(suspended, step, [...own, ...names.map((id) => ({ id, started: true }))]);
+  const early = context.kept.findIndex((event) => awaits(recordOf(tracking, step), event));
+  if (early < 0) return tracking;
+  return {
+    ...updateStep(tracking, step, { outcome: { event: context.kept[early] } }),
+    kept: context.kept.toSpliced(early, 1),
+  };
+}
+
+function delayOf({ deadline }: Wait, { now }: RunContext): number | null {
+  return deadline === undefined ? null : Math.max(0, deadline - now);
+}
+
+export function awaits({ wait }: StepRecord, event: OutsideEvent): boolean {
+  return wait?.kind === 'event' && wait.eventType === event.type && matches(wait.match, event.data);
+}
+
+/** Gives an event to the step that it was published for, else to the first that waits for it, else keeps it. */
+export function takeEvent(table: StepTable, context: RunContext, event: OutsideEvent, stepId?: string): RunContext {
+  const step =
+    stepId === undefined ? table.all.find((each) => awaits(recordOf(context, each), event)) : table.get(stepId);
+  return step ? updateStep(context, step, { outcome: { event } }) : { ...context, kept: [...context.kept, event] };
+}
+
+export function takeAnswer(context: RunContext, step: IndexedStep, output: Json, actor: string | null): RunContext {
+  const { wait, tasks = [] } = recordOf(context, step);
+  const answered = updateStep(context, step, { answeredBy: actor });
+  if (wait?.kind === 'answer') return updateStep(answered, step, { outcome: { answer: { output, actor } } });
+  const task = soleTask(wait, tasks);
+  return task ? takeTaskOutcome(answered, step, { id: task.id, output }) : context;
+}
+
+/** The task that an answer for a step completes: one of its own, if that is all that it still waits for. */
+export function soleTask(wait: Wait | undefined, tasks: readonly TrackedTask[]): TrackedTask | undefined {
+  const open = wait?.kind === 'tasks' ? tasks.filter(({ id, outcome }) => !outcome && wait.ids.includes(id)) : [];
+  return open.length === 1 && open[0]?.spawn?.kind === 'task' ? open[0] : undefined;
+}
+
+export function takeTaskOutcome(context: RunContext, step: IndexedStep, outcome: TaskOutcome): RunContext {
+  const { tasks = [] } = recordOf(context, step);
+  const ended = tasks.map((task) => (task.id === outcome.id ? { ...task, outcome } : task));
+  return trackTasks(context, step, ended);
+}
+
+export function wake(context: RunContext, step: IndexedStep): RunContext {
+  const time = new Date(recordOf(context, step).wait?.deadline ?? context.now).toISOString();
+  return updateStep(context, step, { outcome: { time } });
+}
+
+/** Ends the wait if these tasks do, and otherwise starts those that have room. */
+function trackTasks(context: RunContext, step: IndexedStep, tasks: readonly TrackedTask[]): RunContext {
+  const { wait } = recordOf(context, step);
+  if (wait?.kind === 'tasks') {
+    const byId = new Map(tasks.map((task) => [task.id, task.outcome]));
+    const ended = wait.ids.flatMap((id) => byId.get(id) ?? []);
+    if (ended.length === wait.ids.length || (wait.failFast && ended.some(({ error }) => error !== undefined))) {
+      // A name is used up by the wait, and can be waited for again.
+      return updateStep(context, step, { outcome: { tasks: ended }, tasks: tasks.filter(({ spawn }) => spawn) });
+    }
+  }
+  if (tasks.length === 0) return context;
+  const most = wait === undefined ? 0 : ((wait.kind === 'tasks' ? wait.concurrency : undefined) ?? tasks.length);
+  let room = most - tasks.filter(({ spawn, started, outcome }) => spawn && started && !outcome).length;
+  const launched = tasks.map((task) => (!task.started && room-- > 0 ? { ...task, started: true } : task));
+  return updateStep(context, step, { tasks: launched });
+}
+
+export function suspensionGuardReason(wait: Wait | undefined): string {
+  const awaited =
+    wait?.kind === 'event' ? `the event "${wait.eventType}"` : wait?.kind === 'answer' ? 'an answer' : 'its tasks';
+  const remedy = 'Allow longer with extras.suspendTimeoutMs, or any time with extras.awaitApproval';
+  return `It was suspended past its time limit, waiting for ${awaited}. ${remedy}`;
+}
