@@ -1,0 +1,64 @@
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Command, Option } from 'commander';
+import { startPostgres } from '../support/postgres.ts';
+import { check } from './checker.ts';
+import { wholeNumber } from './flags.ts';
+import { type PhaseOptions, runPhase } from './phase.ts';
+import { seeded } from './random.ts';
+
+const EXAMPLES_SHOWN = 5;
+/** The embedded phase has one run and one fault for this many on PostgreSQL. */
+const EMBEDDED_SHARE = 20;
+
+const command = new Command('npm run chaos --')
+  .description('Kills and freezes nodes and crashes their database under load, then checks what the bodies really did.')
+  .option('--seed <number>', 'decides the runs and the faults, though not the timing', wholeNumber(0), 1)
+  .option('--runs <count>', 'runs to start on PostgreSQL', wholeNumber(1), 5000)
+  .option('--faults <count>', 'faults to cause on PostgreSQL', wholeNumber(1), 200)
+  .option('--nodes <count>', 'nodes that share PostgreSQL', wholeNumber(1), 3)
+  .option('--lease-ms <ms>', "the nodes' lease", wholeNumber(100), 1500)
+  .addOption(new Option('--only <phase>', 'runs one of the two phases').choices(['postgres', 'embedded']))
+  .option('--build <folder>', 'the built package to test, such as a patched copy beside dist', 'dist')
+  .option('--keep', 'keeps the logs and the evidence, as a failure does')
+  .addHelpText('after', '\nA short round:\n  npm run chaos -- --runs 200 --faults 8');
+const flags = command.parse().opts();
+
+const build = resolve(flags.build);
+if (!existsSync(join(build, 'api/index.js'))) command.error(`${build} is not a build: it has no api/index.js`);
+const folder = mkdtempSync(join(tmpdir(), 'runchart-chaos-'));
+// Ending this way runs the exit handlers, which end the nodes.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+async function passes(name: string, size: Pick<PhaseOptions, 'server' | 'nodes' | 'runs' | 'faults'>) {
+  console.log(`\nPhase ${name}, seed ${flags.seed}: ${size.faults} faults over ${size.runs} runs`);
+  const random = seeded(`${flags.seed}/${name}`);
+  const evidence = await runPhase({ ...size, build, random, leaseMs: flags.leaseMs, folder: join(folder, name) });
+  writeFileSync(join(folder, name, 'evidence.json'), JSON.stringify(evidence));
+
+  const { violations, figures } = check(evidence);
+  for (const [title, figure] of Object.entries(figures)) console.log(`  ${title}: ${figure}`);
+  for (const [promise, found] of Object.entries(violations)) {
+    console.log(found.length === 0 ? `  ok      ${promise}` : `  FAILED  ${promise} (${found.length})`);
+    for (const violation of found.slice(0, EXAMPLES_SHOWN)) console.log(`            ${violation}`);
+  }
+  return Object.values(violations).flat().length === 0;
+}
+
+const verdicts: boolean[] = [];
+if (flags.only !== 'embedded') {
+  const server = await startPostgres({ fsync: true });
+  const size = { server, nodes: flags.nodes, runs: flags.runs, faults: flags.faults };
+  verdicts.push(await passes('postgres', size).finally(() => server.stop()));
+}
+if (flags.only !== 'postgres') {
+  const faults = Math.max(2, Math.ceil(flags.faults / EMBEDDED_SHARE));
+  verdicts.push(await passes('embedded', { nodes: 1, faults, runs: Math.ceil((faults * flags.runs) / flags.faults) }));
+}
+
+const passed = verdicts.every(Boolean);
+console.log(`\n${passed ? 'Passed' : 'Failed'} in ${Math.round(process.uptime())} s`);
+if (passed && !flags.keep) rmSync(folder, { recursive: true });
+else console.log(`The logs and the evidence are in ${folder}`);
+process.exitCode = passed ? 0 : 1;

@@ -1,0 +1,115 @@
+import { mkdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { closedLoop } from '../bench/timing.js';
+import type { PostgresServer } from '../support/postgres.ts';
+import { type Client, createClient, PAUSE_MS } from './client.ts';
+import { now } from './clock.js';
+import { createCluster } from './cluster.ts';
+import { type Evidence, type Fault, type Receipt, readCalls } from './evidence.ts';
+import { createSaboteur } from './faults.ts';
+import type { Random } from './random.ts';
+import { templates } from './templates.ts';
+import { playUser } from './user.ts';
+
+/** The time from one fault to the next, unless its target is still recovering. */
+const WAVE_MS = 1100;
+/** How long the number of unfinished runs may stand still once the faults are over. */
+const STUCK_MS = 30_000;
+
+export interface PhaseOptions {
+  build: string;
+  folder: string;
+  /** Absent for the embedded database. */
+  server?: PostgresServer;
+  nodes: number;
+  runs: number;
+  faults: number;
+  leaseMs: number;
+  random: Random;
+}
+
+/** Waits until no user is busy and every run has ended, or until that has stopped coming nearer. */
+async function drain(client: Client, busyUsers: Set<unknown>) {
+  let [fewest, deadline] = [Number.POSITIVE_INFINITY, 0];
+  for (;;) {
+    const users = busyUsers.size;
+    const open = (await client.list()).filter((run) => run.finishedAt === null).length + users;
+    if (open < fewest) [fewest, deadline] = [open, now() + STUCK_MS];
+    if (open === 0 || now() > deadline) return;
+    await client.pause(2 * PAUSE_MS);
+  }
+}
+
+/** Runs the load and the faults on one database, and gathers what happened. */
+export async function runPhase(options: PhaseOptions): Promise<Evidence> {
+  const { build, folder, server, leaseMs, random } = options;
+  const faults: Fault[] = [];
+  const receipts: Receipt[] = [];
+  const surprises = new Set<string>();
+  const surprise = (text: string) => surprises.add(text);
+
+  mkdirSync(folder);
+  const cluster = createCluster({
+    build,
+    folder,
+    leaseMs,
+    surprise,
+    size: options.nodes,
+    databaseUrl: await server?.createDatabase(),
+    hadOutageSince: (time) => faults.some((fault) => fault.kind === 'crash' && fault.to > time),
+  });
+  const saboteur = createSaboteur({ cluster, server, leaseMs, faults, random: random.fork('faults') });
+  const over = new AbortController();
+  const client = createClient(cluster, over.signal, surprise);
+  const nextTemplate = random.fork('templates').dealer(templates);
+  const busyUsers = new Set<Receipt>();
+
+  function addUser() {
+    const receipt = { key: `user${receipts.length}`, templateId: nextTemplate().id, events: [], answers: [] };
+    const choices = random.fork(receipt.key);
+    receipts.push(receipt);
+    busyUsers.add(receipt);
+    // Starts grow denser toward the end of the wave, where its fault falls.
+    client
+      .pause(WAVE_MS * Math.sqrt(choices.fraction()))
+      .then(() => playUser(client, receipt, choices))
+      .catch((error) => over.signal.aborted || surprise(error.message))
+      .finally(() => busyUsers.delete(receipt));
+  }
+
+  let watchdog: NodeJS.Timeout | undefined;
+  try {
+    await cluster.start();
+    for (const template of templates) {
+      await client.insist({
+        method: 'PUT',
+        path: `/v1/templates/${template.id}`,
+        json: template,
+        expected: [200, 201],
+      });
+    }
+
+    for (let wave = 1; wave <= options.faults; wave++) {
+      const strike = await saboteur.aim();
+      while (receipts.length < (options.runs * wave) / options.faults) addUser();
+      await sleep(WAVE_MS);
+      strike();
+      if (wave % 20 === 0) console.error(`  ${wave} faults, ${receipts.length} runs, ${busyUsers.size} users waiting`);
+    }
+    await saboteur.recovered();
+
+    const silence = new Error(`The runs could not be read after the faults: see the logs in ${folder}`);
+    watchdog = setTimeout(() => over.abort(silence), 10 * STUCK_MS);
+    await drain(client, busyUsers);
+    const runs = await client.list();
+    await closedLoop(runs.length, 8, async (i: number) => {
+      runs[i] = await client.getRun(runs[i].id);
+    });
+    const epoch = Date.now() - now();
+    return { leaseMs, epoch, receipts, faults, runs, calls: readCalls(folder), surprises: [...surprises] };
+  } finally {
+    clearTimeout(watchdog);
+    over.abort();
+    await cluster.stop();
+  }
+}
