@@ -138,9 +138,10 @@ function sampleText(schema: JsonObject, variant: number): string {
 
 /** One schema that asks for all that the parts do, as far as a sample needs it. */
 function merge(parts: readonly (Json | undefined)[], attempt: Attempt): JsonObject {
-  return parts.map(objectIn).reduce((merged, part) => {
+  let merged: JsonObject = {};
+  for (const part of parts.map(objectIn)) {
     // A schema has room for one reference, so a second is followed at once.
-    const next =
+    const next: JsonObject =
       typeof merged.$ref === 'string' && typeof part.$ref === 'string'
         ? { ...part, $ref: null, allOf: [...listIn(part.allOf), resolve(part.$ref, attempt.root) ?? true] }
         : part;
@@ -150,7 +151,7 @@ function merge(parts: readonly (Json | undefined)[], attempt: Attempt): JsonObje
       Object.hasOwn(earlier, key) ? { allOf: [earlier[key] ?? true, property] } : property,
     ]);
     const required = [...listIn(merged.required), ...listIn(next.required)];
-    return {
+    merged = {
       ...merged,
       ...next,
       $ref: next.$ref ?? merged.$ref ?? null,
@@ -158,7 +159,8 @@ function merge(parts: readonly (Json | undefined)[], attempt: Attempt): JsonObje
       ...(later.length > 0 && { properties: { ...earlier, ...Object.fromEntries(later) } }),
       ...(required.length > 0 && { required }),
     };
-  }, {});
+  }
+  return merged;
 }
 
 /** Follows a reference within the schema, such as `#/$defs/finding`. */

@@ -1,0 +1,117 @@
+import { isObject, type Json } from '../json.ts';
+import { schemaProblem } from '../json-schema.ts';
+import { type BodyDeclaration, parseConfig } from './declaration.ts';
+import { compact, expectObject, parseWritten, readFields } from './fields.ts';
+import { tellMismatches, tellUnknownField } from './mismatch.ts';
+import type { PipelineNodeConfig, StepExtras } from './model.ts';
+import type { Report } from './report.ts';
+import { commonExtrasSchema, configSchema, triggerExtrasSchema } from './schema.ts';
+import { didYouMean, listOf, pathText } from './wording.ts';
+import { at, atKey, isGiven, mapMembers, membersOf, objectOf, readAs, type Written } from './written.ts';
+import { keysAt } from './zod-keys.ts';
+
+const configKeys = Object.keys(configSchema.shape);
+
+/** A step's `config`, together with the config fields that stand on the step itself. */
+export function gatherConfig(step: Written, report: Report): Written {
+  const nested = at(step, 'config');
+  if (isGiven(nested)) expectObject(nested, ['config'], report);
+  for (const [key, field] of membersOf(nested)) {
+    if (!configKeys.includes(key)) tellUnknownField(['config', key], field, configKeys, report);
+  }
+  const fields = configKeys.flatMap((key): [string, Written][] => {
+    const [field, second] = [at(nested, key), at(step, key)].filter(isGiven);
+    if (second) report.error('schema', `${key} stands both on the step and in its config. Keep one.`, atKey(second));
+    return field ? [[key, key === 'outputSchema' ? settleSchemaWords(field) : field]] : [];
+  });
+  return objectOf(fields, step);
+}
+
+/** In a JSON Schema the keyword says whether a bare `1.0` is a number or text. */
+function settleSchemaWords(schema: Written): Written {
+  const type = at(schema, 'type').value;
+  return mapMembers(schema, (member, key) => {
+    if (isObject(member.value)) return settleSchemaWords(member);
+    if (/^(min|max|exclusiveM|multipleOf)/.test(key)) return readAs('number', member);
+    if (['title', 'description', 'pattern', 'required'].includes(key)) return readAs('string', member);
+    if (!['enum', 'const', 'default', 'examples'].includes(key)) return settleSchemaWords(member);
+    if (type === 'string') return readAs('string', member);
+    return type === 'number' || type === 'integer' ? readAs('number', member) : member;
+  });
+}
+
+/** The fields that every body shares, less those that are wrong. A body's own extras pass through. */
+export function readConfig(written: Written, isTrigger: boolean, report: Report): PipelineNodeConfig {
+  const config = readFields(configSchema, written, [], report, ['extras']);
+  if (config.agentId !== undefined && config.teamId !== undefined) {
+    report.error('schema', 'it has both agentId and teamId. Keep one.', atKey(at(written, 'teamId')));
+  }
+  const problem = config.outputSchema === undefined ? undefined : schemaProblem(config.outputSchema);
+  if (problem !== undefined) {
+    const message = `outputSchema is not a valid JSON Schema: ${problem}${problem.endsWith('?') ? '' : '.'}`;
+    report.error('schema', message, at(written, 'outputSchema'));
+    delete config.outputSchema;
+  }
+  return compact({ ...config, extras: readExtras(at(written, 'extras'), isTrigger, report) });
+}
+
+function readExtras(written: Written, isTrigger: boolean, report: Report): StepExtras | undefined {
+  if (!isGiven(written)) return undefined;
+  const schema = isTrigger ? triggerExtrasSchema : commonExtrasSchema;
+  const common = readFields(schema, written, ['extras'], report) as StepExtras;
+  if (common.runWhen?.skippedOutput === null) delete common.runWhen.skippedOutput;
+  const others = membersOf(written).filter(([key, extra]) => isGiven(extra) && !Object.hasOwn(schema.shape, key));
+  const extras = { ...common, ...Object.fromEntries(others.map(([key, { value }]) => [key, value])) };
+  return Object.keys(extras).length > 0 ? extras : undefined;
+}
+
+/**
+ * Holds a step's config to its body's declaration. Gives the config to store, which has none of the body's defaults,
+ * and, if it passed, the config as the body sees it.
+ */
+export function checkBodyConfig(
+  config: PipelineNodeConfig,
+  written: Written,
+  body: BodyDeclaration,
+  report: Report,
+): { stored: PipelineNodeConfig; parsed?: PipelineNodeConfig } {
+  const fitted = parseWritten(placed(config as Json, written), (value) =>
+    parseConfig(value as PipelineNodeConfig, body),
+  );
+  const stored = fitted.written.value as PipelineNodeConfig;
+  if (fitted.result.error) {
+    // A field that was dropped for being wrong has been reported, and is not also missing.
+    const untold = fitted.mismatches.filter(
+      ({ path: [field = ''] }) => Object.hasOwn(config, field) || !isGiven(at(written, field)) || field === 'extras',
+    );
+    if (body.config) tellMismatches(untold, body.config, fitted.written, [], report);
+    return { stored };
+  }
+  for (const { severity, code, message, path = [] } of body.lint?.(fitted.result.config) ?? []) {
+    report.add(severity, code, message, at(written, ...path));
+  }
+  return { stored, parsed: fitted.result.config };
+}
+
+/** A value that has been read, with the positions and other readings of the text that it was read from. */
+function placed(value: Json | undefined, written: Written): Written {
+  if (value === written.value) return written;
+  const { position, keyPosition } = written;
+  return mapMembers({ value, position, keyPosition }, (member, key) => placed(member.value, at(written, key)));
+}
+
+/** Warns of extras that nothing reads. `own` is the extras of the step's body, or undefined if it takes any. */
+export function warnOfUnknownExtras(written: Written, own: readonly string[] | undefined, report: Report): void {
+  if (!own) return;
+  const known = [...new Set([...own, ...Object.keys(commonExtrasSchema.shape)])];
+  for (const [key, extra] of membersOf(at(written, 'extras'))) {
+    if (known.includes(key) || !isGiven(extra)) continue;
+    const hint = configKeys.includes(key) ? ' It belongs beside extras, not inside.' : didYouMean(key, known);
+    const message = `${pathText(['extras', key])} does nothing.${hint} The extras of this step are ${listOf(known, 'and')}.`;
+    report.warn('unknown-extra', message, atKey(extra));
+  }
+}
+
+export function extrasOf(body: BodyDeclaration): string[] | undefined {
+  return body.config && keysAt(body.config, ['extras']);
+}

@@ -1,0 +1,138 @@
+import type { Report } from './report.ts';
+import type { Mention, ReadStep } from './step.ts';
+import { didYouMean, listOf, show } from './wording.ts';
+import { at } from './written.ts';
+
+export type StepsById = ReadonlyMap<string, ReadStep>;
+
+/** Looking for a near miss among all steps, for each of thousands of mistakes, would take seconds. */
+const mostHints = 100;
+
+export function indexSteps(steps: readonly ReadStep[], report: Report): StepsById {
+  const byId = new Map<string, ReadStep>();
+  for (const read of steps) {
+    const { id } = read.step;
+    const first = byId.get(id);
+    if (!first) {
+      byId.set(id, read);
+      continue;
+    }
+    const line = first.written.position?.line;
+    const message = `another step${line ? `, on line ${line},` : ''} already has this id.`;
+    report.aboutStep(id).error('duplicate-step', message, at(read.written, 'id'));
+  }
+  return byId;
+}
+
+/** The step that is mentioned. If there is none, that is reported. */
+export function findStep({ id, place }: Mention, byId: StepsById, report: Report): ReadStep | undefined {
+  const found = byId.get(id);
+  if (!found) {
+    const hint = report.count < mostHints ? didYouMean(id, byId.keys()) || choices(byId) : '';
+    report.error('unknown-step', `there is no step called ${show(id)}.${hint}`, place);
+  }
+  return found;
+}
+
+function choices(byId: StepsById): string {
+  return byId.size <= 20 ? ` The steps are ${listOf([...byId.keys()].map(show), 'and')}.` : '';
+}
+
+/** Reports a route that is asked of a step which chooses none. */
+export function expectRouter(source: ReadStep, route: Mention, report: Report): boolean {
+  const { id, kind } = source.step;
+  if (kind !== 'router' && source.isKindKnown) {
+    const message = `the route ${show(route.id)} must come from a router, and ${show(id)} is a ${kind} step.`;
+    report.error('bad-route', message, route.place);
+  }
+  return kind === 'router';
+}
+
+export function checkEdges(steps: readonly ReadStep[], byId: StepsById, templateReport: Report): void {
+  for (const { step, edges, mentions } of steps) {
+    const report = templateReport.aboutStep(step.id);
+    for (const mention of mentions) findStep(mention, byId, report);
+    for (const { sources, routeKey, routePlace } of edges) {
+      const [first] = sources as [Mention];
+      const source = byId.get(first.id);
+      if (step.kind === 'trigger') {
+        const message = `a trigger is where a run starts, so it cannot follow ${show(first.id)}.`;
+        report.error('bad-trigger', message, first.place);
+      } else if (routeKey !== undefined && step.kind === 'join') {
+        const message = `a join runs whichever route was chosen, so its edges cannot have one (found ${show(routeKey)}).`;
+        report.error('bad-route', message, routePlace);
+      } else if (routeKey !== undefined && source) {
+        expectRouter(source, { id: routeKey, place: routePlace }, report);
+      }
+    }
+  }
+}
+
+/** Only the first trigger step may go without an event type: it takes the runs that no other does. */
+export function checkTriggerSteps(steps: readonly ReadStep[], report: Report): void {
+  const takers = new Map<string | undefined, string>();
+  for (const { step, config } of steps.filter((read) => read.step.kind === 'trigger')) {
+    const eventType = step.config.extras?.eventType;
+    const taker = eventType === undefined ? takers.values().next().value : takers.get(eventType);
+    if (taker !== undefined) {
+      const clash = eventType === undefined ? 'is a trigger too' : `already takes ${show(eventType)}`;
+      const message = `${show(taker)} ${clash}. Give each trigger its own extras.eventType.`;
+      report.aboutStep(step.id).error('bad-trigger', message, at(config, 'extras', 'eventType'));
+    } else {
+      takers.set(eventType, step.id);
+    }
+  }
+}
+
+/** The steps, each after all that it mentions. A cycle is reported and left out, so that the next can be found. */
+export function sortSteps(byId: StepsById, report: Report): ReadStep[] {
+  const waiting = new Map<ReadStep, Set<ReadStep>>();
+  const followers = new Map([...byId.values()].map((read) => [read, [] as ReadStep[]]));
+  for (const read of byId.values()) {
+    const sources = new Set(read.mentions.flatMap(({ id }) => byId.get(id) ?? []));
+    for (const source of sources) followers.get(source)?.push(read);
+    waiting.set(read, sources);
+  }
+  const sorted: ReadStep[] = [];
+  const release = (released: ReadStep[]): ReadStep[] => {
+    for (const read of released) waiting.delete(read);
+    // The loop also visits the steps that it appends.
+    for (const read of released) {
+      for (const follower of followers.get(read) ?? []) {
+        const sources = waiting.get(follower);
+        sources?.delete(read);
+        if (sources?.size === 0 && waiting.delete(follower)) released.push(follower);
+      }
+    }
+    return released;
+  };
+  sorted.push(...release([...waiting].filter(([, sources]) => sources.size === 0).map(([read]) => read)));
+  for (const stuck of waiting.keys()) {
+    while (waiting.has(stuck)) {
+      const cycle = cycleAbove(stuck, waiting);
+      tellCycle(cycle, report);
+      release(cycle);
+    }
+  }
+  return sorted;
+}
+
+/** Every step that still waits has a source that does too, so walking up from one must come round. */
+function cycleAbove(start: ReadStep, waiting: ReadonlyMap<ReadStep, ReadonlySet<ReadStep>>): ReadStep[] {
+  const walked = new Set<ReadStep>();
+  let read = start;
+  while (!walked.has(read)) {
+    walked.add(read);
+    read = waiting.get(read)?.values().next().value ?? read;
+  }
+  const path = [...walked];
+  return [read, ...path.slice(path.indexOf(read) + 1).reverse()];
+}
+
+function tellCycle(cycle: readonly ReadStep[], report: Report): void {
+  const [first] = cycle as [ReadStep];
+  const closing = first.mentions.find(({ id }) => id === cycle.at(-1)?.step.id);
+  const ids = [...cycle, first].map(({ step }) => show(step.id));
+  const message = `it is in a cycle, so it could never start: ${ids.join(' → ')}.`;
+  report.aboutStep(first.step.id).error('cycle', message, closing?.place);
+}

@@ -1,0 +1,104 @@
+import type { z } from 'zod';
+import { own } from '../json.ts';
+import type { Report } from './report.ts';
+import { describe, didYouMean, listOf, pathText, show, typeNames } from './wording.ts';
+import { at, atKey, isGiven, type Path, type Written } from './written.ts';
+import { keysAt } from './zod-keys.ts';
+
+/** A place where a value does not fit its zod schema. */
+export type Mismatch = z.core.$ZodIssue;
+
+/** Zod's issues, with a failed union replaced by the issues of the one alternative that the author meant, if any. */
+export function mismatchesOf(issues: readonly Mismatch[], prefix: Path = []): Mismatch[] {
+  return issues.flatMap((issue) => {
+    const path = [...prefix, ...issue.path];
+    const plausible = issue.code === 'invalid_union' ? issue.errors.filter((branch) => !branch.some(isWrongType)) : [];
+    const [closest] = plausible.toSorted((a, b) => a.length - b.length);
+    return closest && !hasOwnWords(issue) ? mismatchesOf(closest, path) : [{ ...issue, path }];
+  });
+}
+
+/** Tells mismatches in plain words. `name` is the path by which the author knows `written`. */
+export function tellMismatches(
+  mismatches: readonly Mismatch[],
+  schema: z.core.$ZodType,
+  written: Written,
+  name: Path,
+  report: Report,
+): void {
+  for (const mismatch of mismatches) {
+    const found = at(written, ...mismatch.path);
+    const path = [...name, ...mismatch.path];
+    if (mismatch.code === 'unrecognized_keys') {
+      const allowed = keysAt(schema, mismatch.path) ?? [];
+      for (const key of mismatch.keys) tellUnknownField([...path, key], at(found, key), allowed, report);
+    } else {
+      report.error('schema', sentence(mismatch, pathText(path), found), found);
+    }
+  }
+}
+
+export function tellUnknownField(path: Path, field: Written, allowed: readonly string[], report: Report): void {
+  const hint = didYouMean(path.at(-1), allowed);
+  report.error(
+    'schema',
+    `${pathText(path)} is not a field.${hint} The fields are ${listOf(allowed, 'and')}.`,
+    atKey(field),
+  );
+}
+
+function sentence(mismatch: Mismatch, name: string, found: Written): string {
+  const subject = name || 'it';
+  if (hasOwnWords(mismatch)) {
+    const message = mismatch.message.replace(/\.$/, '');
+    if (!/^(must|is) /.test(message)) return `${name && `${name}: `}${message}.`;
+    return `${subject} ${message}${isGiven(found) && message.startsWith('must') ? ` (found ${show(found.value)})` : ''}.`;
+  }
+  const wanted = listOf([...new Set(wantedBy(mismatch))], 'or');
+  if (!wanted) return found.value === undefined ? `${subject} is required.` : `${subject}: ${mismatch.message}.`;
+  if (found.value === undefined) return `${subject} is required, and must be ${wanted}.`;
+  if (mismatch.code === 'too_small' && mismatch.minimum === 1 && typeof found.value !== 'number') {
+    return `${subject} must not be empty.`;
+  }
+  const shown = mismatch.code === 'invalid_type' ? describe(found.value) : show(found.value);
+  return `${subject} must be ${wanted}, not ${shown}.${didYouMean(found.value, choicesOf(mismatch).map(String))}`;
+}
+
+function wantedBy(mismatch: Mismatch): string[] {
+  const choices = choicesOf(mismatch);
+  switch (mismatch.code) {
+    case 'invalid_type':
+      return mismatch.expected === 'nonoptional' ? [] : [own(typeNames, mismatch.expected) ?? mismatch.expected];
+    case 'too_small':
+      return [`${mismatch.inclusive ? 'at least' : 'more than'} ${mismatch.minimum}${unitOf(mismatch.origin)}`];
+    case 'too_big':
+      return [`${mismatch.inclusive ? 'at most' : 'less than'} ${mismatch.maximum}${unitOf(mismatch.origin)}`];
+    case 'invalid_format':
+      return [mismatch.format === 'regex' ? `text that matches ${mismatch.pattern}` : `a valid ${mismatch.format}`];
+    case 'invalid_union':
+      return mismatch.errors.length > 0
+        ? mismatch.errors.flat().filter(isWrongType).flatMap(wantedBy)
+        : choices.map(show);
+    default:
+      return choices.map(show);
+  }
+}
+
+function choicesOf(mismatch: Mismatch): readonly unknown[] {
+  if (mismatch.code === 'invalid_value') return mismatch.values;
+  if (mismatch.code !== 'invalid_union') return [];
+  return ('options' in mismatch && mismatch.options) || mismatch.errors.flat().flatMap(choicesOf);
+}
+
+function unitOf(origin: string): string {
+  return own({ string: ' characters long', array: ' items long' }, origin) ?? '';
+}
+
+function isWrongType({ code, path }: Mismatch): boolean {
+  return path.length === 0 && ['invalid_type', 'invalid_value', 'invalid_union'].includes(code);
+}
+
+/** Whether the schema's author wrote the message. Zod's own all start in one of these ways. */
+function hasOwnWords({ message }: Mismatch): boolean {
+  return !/^(Invalid|Too small|Too big|Unrecognized)\b/.test(message);
+}

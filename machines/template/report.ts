@@ -1,0 +1,73 @@
+import { RunchartError } from '../errors.ts';
+import type { Issue, IssueCode } from './issue.ts';
+import { show } from './wording.ts';
+import type { Position } from './written.ts';
+
+type Place = { position?: Position };
+
+const mostInMessage = 50;
+
+/** Gathers a template's problems, so that all of them can be told at once. */
+export class Report {
+  readonly #issues: Issue[];
+  readonly #subject: string;
+  readonly #stepId: string | undefined;
+
+  constructor(issues: Issue[] = [], subject = '', stepId?: string) {
+    this.#issues = issues;
+    this.#subject = subject;
+    this.#stepId = stepId;
+  }
+
+  /** A view of this report whose messages start by naming a part of the template. */
+  about(subject: string): Report {
+    return new Report(this.#issues, `${subject}: `);
+  }
+
+  aboutStep(stepId: string): Report {
+    return new Report(this.#issues, `Step ${show(stepId)}: `, stepId);
+  }
+
+  error(code: IssueCode, message: string, place?: Place): void {
+    this.add('error', code, message, place);
+  }
+
+  warn(code: IssueCode, message: string, place?: Place): void {
+    this.add('warning', code, message, place);
+  }
+
+  add(severity: Issue['severity'], code: IssueCode, message: string, place?: Place): void {
+    this.#issues.push({
+      severity,
+      code,
+      message: this.#subject + message,
+      ...(this.#stepId !== undefined && { stepId: this.#stepId }),
+      ...place?.position,
+    });
+  }
+
+  get count(): number {
+    return this.#issues.length;
+  }
+
+  /** In the order of the text. */
+  get issues(): Issue[] {
+    return this.#issues.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
+  }
+
+  /** Ends the reading at a problem that leaves nothing more to look at. */
+  stop(code: IssueCode, message: string, place?: Place): never {
+    this.error(code, message, place);
+    throw refusal(this.issues);
+  }
+}
+
+export function refusal(issues: Issue[]): RunchartError {
+  const errors = issues.filter(({ severity }) => severity === 'error');
+  const lines = errors
+    .slice(0, mostInMessage)
+    .map(({ line, column, message }) => (line === undefined ? message : `line ${line}, column ${column}: ${message}`));
+  if (errors.length > mostInMessage) lines.push(`and ${errors.length - mostInMessage} more`);
+  const heading = `The template has ${errors.length === 1 ? 'an error' : `${errors.length} errors`}:`;
+  return new RunchartError('invalid-template', [heading, ...lines].join('\n  '), { issues });
+}

@@ -1,0 +1,138 @@
+import { z } from 'zod';
+import { isObject, type Json, type JsonObject } from '../json.ts';
+import { type JsonSchema, reducers, StepKind } from './model.ts';
+
+// These describe a template as it may be written: the full form, the short form and a Control Center export.
+
+const name = z.string().min(1);
+const names = z.array(name);
+const positive = z.int().min(1);
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable');
+
+// Users' values pass through untouched, since zod's own records drop a key called `__proto__`.
+const anyJson = z.unknown() as z.ZodType<Json>;
+const anyObject = z.unknown().refine(isObject, 'must be an object').meta({ type: 'object' }) as z.ZodType<JsonObject>;
+
+const templateId = name
+  .max(200)
+  .refine((id) => !/[\p{Cc}\p{Cs}]/u.test(id), 'must have no control characters or lone surrogates')
+  // A URL cannot have these as a path segment.
+  .refine((id) => id !== '.' && id !== '..', 'must be more than "." or ".."');
+
+/** YAML's bare `true` and `false` mean those words. */
+const route = z.union([name, z.boolean(), z.number()]);
+
+export const commonExtrasSchema = z.looseObject({
+  runWhen: z.strictObject({ key: name, in: z.array(anyJson), skippedOutput: anyJson.optional() }).optional(),
+  idempotent: z.boolean().optional(),
+  awaitApproval: z.boolean().optional(),
+  suspendTimeoutMs: positive.optional(),
+  allowUnresolvedPlaceholders: z.boolean().optional(),
+  allow: names.optional(),
+});
+
+export const triggerExtrasSchema = commonExtrasSchema.extend({ eventType: name.optional() });
+
+export const configSchema = z
+  .strictObject({
+    prompt: z.string(),
+    script: z.string(),
+    agentId: name,
+    teamId: name,
+    dispatchMode: z.enum(['allParallel', 'manager']),
+    inputKeys: names,
+    repoIds: names,
+    outputKey: name,
+    label: z.string(),
+    outputSchema: z.unknown().meta({ type: ['object', 'boolean'] }) as z.ZodType<JsonSchema>,
+    reducer: z.enum(reducers),
+    retryPolicy: z
+      .strictObject({
+        maxAttempts: positive,
+        backoff: z.enum(['exponential', 'linear']),
+        initialDelayMs: z.int().min(0),
+      })
+      .partial(),
+    continueOnFail: z.boolean(),
+    timeoutMs: positive,
+    extras: commonExtrasSchema,
+  })
+  .partial();
+
+export const edgeSchema = z.strictObject({ sourceStepIds: names, routeKey: route.optional() });
+
+export const stepSchema = z.strictObject({
+  id: name,
+  kind: z.enum(StepKind).optional(),
+  bodyKey: z.string().optional(),
+  triggers: z.array(edgeSchema).optional(),
+  after: z.union([name, names]).optional(),
+  route: route.optional(),
+  waitForStepIds: names.optional(),
+  config: configSchema.optional(),
+  ...configSchema.shape,
+  x: z.number().optional(),
+  y: z.number().optional(),
+});
+
+export const inputSchema = z.strictObject({
+  key: name,
+  type: z.enum(['text', 'multiline', 'number', 'boolean', 'select', 'repo']).optional(),
+  label: z.string().optional(),
+  required: z.boolean().optional(),
+  defaultValue: anyJson.optional(),
+  helpText: z.string().optional(),
+  placeholder: z.string().optional(),
+  options: z.array(z.string()).optional(),
+});
+
+/** The entries of `on` that are objects, by the key that tells them apart. */
+export const triggerSchemas = {
+  manual: z.strictObject({ manual: z.literal(true), input: anyObject.optional() }),
+  event: z.strictObject({ event: name, match: anyObject.optional(), input: anyObject.optional() }),
+  schedule: z.strictObject({
+    schedule: name,
+    timezone: name.optional(),
+    catchUp: z.enum(['latest', 'skip']).optional(),
+    input: anyObject.optional(),
+  }),
+  webhook: z.strictObject({
+    webhook: z.literal(true),
+    events: names.optional(),
+    secretEnv: variable.optional(),
+    match: anyObject.optional(),
+    input: anyObject.optional(),
+  }),
+};
+
+export const ruleSchema = z.strictObject({
+  step: name,
+  requires: z.strictObject({ step: name, route: route.optional() }),
+});
+
+export const templateSchema = z.strictObject({
+  id: templateId,
+  name: z.string().optional(),
+  description: z.string().optional(),
+  isEnabled: z.boolean().optional(),
+  maxParallelRuns: z.int32().min(1).optional(),
+  maxCostCents: z.number().positive().optional(),
+  cwd: name.optional(),
+  mode: z.enum(['review', 'plan', 'chat']).optional(),
+  secrets: z.array(variable).optional(),
+  on: z.array(z.union([z.enum(['manual', 'webhook']), ...Object.values(triggerSchemas)])).optional(),
+  inputs: z.array(inputSchema).optional(),
+  rules: z.array(ruleSchema).optional(),
+  steps: z.array(stepSchema).min(1),
+  // What an export or a GET adds, and loading ignores.
+  version: anyJson.optional(),
+  export_schema: z.literal(1).optional(),
+  workspace_id: anyJson.optional(),
+});
+
+/** Control Center's spelling of our fields. */
+export const exportedNames = {
+  template: { id: 'template_id', isEnabled: 'is_enabled', maxParallelRuns: 'max_parallel_runs' },
+  step: { bodyKey: 'body_key', waitForStepIds: 'wait_for_step_ids' },
+  edge: { sourceStepIds: 'source_step_ids', routeKey: 'route_key' },
+} as const;

@@ -1,0 +1,169 @@
+import { checkBodyConfig, extrasOf, gatherConfig, readConfig, warnOfUnknownExtras } from './config.ts';
+import { type BodyDeclarations, keysOf } from './declaration.ts';
+import { compact, expectObject, parseWritten, readFields, readList, renameFields } from './fields.ts';
+import type { PipelineNodeConfig, PipelineStep, StepKind, StepTrigger } from './model.ts';
+import type { Report } from './report.ts';
+import { configSchema, edgeSchema, exportedNames, stepSchema } from './schema.ts';
+import { didYouMean, show } from './wording.ts';
+import { at, atKey, isGiven, itemsOf, objectOf, type Written } from './written.ts';
+
+/** A step id, where the template mentions it. */
+export interface Mention {
+  id: string;
+  place: Written;
+}
+
+export interface ReadEdge {
+  sources: Mention[];
+  routeKey?: string;
+  routePlace: Written;
+}
+
+/** A step in the full form, with what the checks across steps need to know of it. */
+export interface ReadStep {
+  step: PipelineStep;
+  written: Written;
+  config: Written;
+  edges: ReadEdge[];
+  /** Every step that its edges and `waitForStepIds` name. */
+  mentions: Mention[];
+  /** False where its kind is a guess, from which no further error should follow. */
+  isKindKnown: boolean;
+  /** The routes that its body can choose, where it says. */
+  routes?: readonly string[];
+  outputKey?: string;
+  /** The keys that its body writes besides `outputKey`. */
+  writes: readonly string[];
+}
+
+const readLater = ['triggers', 'config', ...configSchema.keyof().options] as const;
+
+/** Expands a step of either form. One without a usable id is checked, and then left out. */
+export function readStep(
+  given: Written,
+  index: number,
+  bodies: BodyDeclarations,
+  templateReport: Report,
+): ReadStep | undefined {
+  if (!expectObject(given, ['steps', index], templateReport)) return undefined;
+  const id = parseWritten(at(given, 'id'), (value) => stepSchema.shape.id.safeParse(value)).result.data;
+  const report = id === undefined ? templateReport.about(`Step ${index + 1}`) : templateReport.aboutStep(id);
+  const written = renameFields(given, exportedNames.step, report);
+  const fields = readFields(stepSchema, written, [], report, readLater);
+  const config = gatherConfig(written, report);
+
+  const hasBody = fields.kind !== 'trigger' && fields.kind !== 'terminal';
+  const bodyKey = fields.bodyKey || (hasBody ? defaultBodyKey(config) : undefined);
+  const kind = fields.kind ?? defaultKind(bodyKey);
+  const isKindKnown = fields.kind !== undefined || !isGiven(at(written, 'kind'));
+  const body = hasBody && bodyKey !== undefined ? bodies.get(bodyKey) : undefined;
+  if (hasBody && isKindKnown && !body) tellMissingBody(bodyKey, written, bodies, report);
+
+  const common = readConfig(config, kind === 'trigger', report);
+  const { stored, parsed }: { stored: PipelineNodeConfig; parsed?: PipelineNodeConfig } = body
+    ? checkBodyConfig(common, config, body, report)
+    : { stored: common };
+  const bodilessExtras = kind === 'trigger' ? ['eventType'] : [];
+  warnOfUnknownExtras(config, hasBody ? body && extrasOf(body) : bodilessExtras, report);
+
+  const shortEdge = edgeOf(fields.after, at(written, 'after'), fields.route, at(written, 'route'), report);
+  const edges = [...readEdges(written, report), ...shortEdge];
+  const sources = edges.flatMap((edge) => edge.sources);
+  const awaited = mentionsOf(fields.waitForStepIds, at(written, 'waitForStepIds'));
+  // Control Center keeps the list when a step stops being a join, and ignores it.
+  if (kind !== 'join' && awaited.length > 0 && isKindKnown && isGiven(at(given, 'waitForStepIds'))) {
+    const message = `only a join has waitForStepIds, and this is a ${kind} step. Add "kind: join", or use after.`;
+    report.error('schema', message, atKey(at(written, 'waitForStepIds')));
+  }
+  if (id === undefined) return undefined;
+
+  const waitForStepIds = kind === 'join' ? idsOf(awaited.length > 0 ? awaited : sources) : undefined;
+  const triggers = edges.map(
+    (edge): StepTrigger => compact({ sourceStepIds: idsOf(edge.sources), routeKey: edge.routeKey }),
+  );
+  return {
+    step: compact({ id, kind, bodyKey, triggers, waitForStepIds, config: stored, x: fields.x, y: fields.y }),
+    written,
+    config,
+    edges,
+    mentions: kind === 'join' || !isKindKnown ? [...sources, ...awaited] : sources,
+    isKindKnown,
+    routes: parsed && body?.routes && keysOf(body.routes, parsed, id),
+    outputKey: hasBody ? (stored.outputKey ?? body?.outputKey) : undefined,
+    writes: parsed ? keysOf(body?.writes, parsed, id) : [],
+  };
+}
+
+/** The trigger step that a template without one is given. */
+export function addedTrigger(takenIds: ReadonlySet<unknown>): PipelineStep {
+  let id = 'trigger';
+  for (let number = 2; takenIds.has(id); number++) id = `trigger_${number}`;
+  return { id, kind: 'trigger', bodyKey: 'pipeline.trigger', triggers: [], config: {} };
+}
+
+/** A step that nobody wrote, standing where `place` does. */
+export function impliedStep(step: PipelineStep, place: Written): ReadStep {
+  const written = objectOf([], place);
+  return { step, written, config: written, edges: [], mentions: [], isKindKnown: true, writes: [] };
+}
+
+function defaultBodyKey(config: Written): string | undefined {
+  if (isGiven(at(config, 'script'))) return 'pipeline.bashScript';
+  return isGiven(at(config, 'prompt')) ? 'conversation.promptAgent' : undefined;
+}
+
+function defaultKind(bodyKey: string | undefined): StepKind {
+  if (bodyKey === 'pipeline.condition') return 'router';
+  return bodyKey === 'flow.forEach' ? 'forEach' : 'listen';
+}
+
+function tellMissingBody(bodyKey: string | undefined, step: Written, bodies: BodyDeclarations, report: Report): void {
+  const written = at(step, 'bodyKey');
+  if (bodyKey !== undefined) {
+    const message = `no body is called ${show(bodyKey)}, so the step will be skipped.`;
+    report.warn('unknown-body', message + didYouMean(bodyKey, bodies.keys()), written);
+  } else if (!isGiven(written) || written.value === '') {
+    const advice = at(step, 'kind').value === 'join' ? ' A join that only waits can use "pipeline.trigger".' : '';
+    report.error('schema', `it needs a bodyKey, a script or a prompt.${advice}`, step);
+  }
+}
+
+function readEdges(step: Written, report: Report): ReadEdge[] {
+  return readList(step, 'triggers', report).flatMap((item, index) => {
+    const edge = renameFields(item, exportedNames.edge, report);
+    const { sourceStepIds, routeKey } = readFields(edgeSchema, edge, ['triggers', index], report);
+    return sourceStepIds
+      ? edgeOf(sourceStepIds, at(edge, 'sourceStepIds'), routeKey, at(edge, 'routeKey'), report)
+      : [];
+  });
+}
+
+/** An edge with no source is no edge. */
+function edgeOf(
+  ids: string | string[] | undefined,
+  idsPlace: Written,
+  route: string | number | boolean | undefined,
+  routePlace: Written,
+  report: Report,
+): ReadEdge[] {
+  const sources = mentionsOf(ids, idsPlace);
+  const routeKey = route === undefined ? undefined : String(route);
+  if (sources.length > 0) return [{ sources, routeKey, routePlace }];
+  if (routeKey !== undefined && (ids !== undefined || !isGiven(idsPlace))) {
+    report.error(
+      'bad-route',
+      `the route ${show(routeKey)} has no source. Name the router that chooses it.`,
+      routePlace,
+    );
+  }
+  return [];
+}
+
+function mentionsOf(ids: string | string[] | undefined, written: Written): Mention[] {
+  const places = itemsOf(written);
+  return [ids ?? []].flat().map((id, index) => ({ id, place: places[index] ?? written }));
+}
+
+function idsOf(mentions: readonly Mention[]): string[] {
+  return [...new Set(mentions.map(({ id }) => id))];
+}

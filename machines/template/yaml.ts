@@ -1,0 +1,194 @@
+import {
+  type Alias,
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type ParsedNode,
+  Parser,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
+import { isObject } from '../json.ts';
+import { type Limits, overLimit } from '../limits.ts';
+import { type Report, refusal } from './report.ts';
+import { didYouMean, show } from './wording.ts';
+import { itemsOf, listOfItems, membersOf, objectOf, type Position, type Written } from './written.ts';
+
+const quoteAdvice = 'Put text that has a placeholder in quotes, as in "{{key}}": YAML reads a bare brace as an object.';
+const mostSyntaxErrors = 20;
+
+/** Reads a template's text, YAML or JSON, keeping the position of every value. `deepest` bounds its nesting. */
+export function readYaml(source: string, deepest: number, limits: Limits, report: Report): Written {
+  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  return new YamlReader(text, deepest, limits, report).read();
+}
+
+class YamlReader {
+  readonly #text: string;
+  readonly #deepest: number;
+  readonly #limits: Limits;
+  readonly #report: Report;
+  readonly #lines = new LineCounter();
+  readonly #isJson: boolean;
+  readonly #anchors = new Map<string, { written: Written; size: number }>();
+  /** A lower bound on the size of the values so far, counting every alias in full. */
+  #size = 0;
+
+  constructor(text: string, deepest: number, limits: Limits, report: Report) {
+    this.#text = text;
+    this.#deepest = deepest;
+    this.#limits = limits;
+    this.#report = report;
+    this.#isJson = isJson(text);
+  }
+
+  read(): Written {
+    // The core schema has no `no`, `on` or dates. The library's own search for duplicate keys is quadratic.
+    const composer = new Composer({ schema: 'core', resolveKnownTags: false, uniqueKeys: false });
+    let root: ParsedNode | undefined;
+    for (const { contents, errors, warnings, range } of composer.compose(this.#tokens(), true, this.#text.length)) {
+      this.#refuseSyntax([...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')]);
+      if (contents === null || (isScalar(contents) && contents.source === '')) continue;
+      if (root) {
+        const message = 'A second YAML document starts here. A file holds one template.';
+        this.#report.stop('schema', message, this.#placeOf(range[0]));
+      }
+      root = contents;
+    }
+    return root ? this.#convert(root) : { value: undefined, ...this.#placeOf(0) };
+  }
+
+  /** Drives the parser by hand, to stop at deep nesting before the composer recurses into it. */
+  *#tokens(): Generator<CST.Token> {
+    const parser = new Parser(this.#lines.addNewLine);
+    this.#lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(this.#text)) {
+      yield* parser.next(lexeme);
+      // Besides the collections, the stack holds the document and a scalar.
+      if (parser.stack.length > this.#deepest + 2) {
+        const message = overLimit("The template's nesting", 'nesting', this.#limits);
+        this.#report.stop('limit', message, this.#placeOf(parser.offset));
+      }
+    }
+    yield* parser.end();
+  }
+
+  #refuseSyntax(errors: YAMLError[]): void {
+    if (errors.length === 0) return;
+    const lines = this.#text.split('\n');
+    const toldLines = new Set<number>();
+    for (const error of errors) {
+      const place = this.#placeOf(error.pos[0]);
+      const { line } = place.position;
+      if (toldLines.has(line) || toldLines.size >= mostSyntaxErrors) continue;
+      toldLines.add(line);
+      this.#report.error(
+        'schema',
+        `This is not valid YAML: ${error.message}.${adviceOn(error, lines[line - 1])}`,
+        place,
+      );
+    }
+    throw refusal(this.#report.issues);
+  }
+
+  #placeOf(offset: number): { position: Position } {
+    const { line, col } = this.#lines.linePos(offset);
+    return { position: { line, column: col } };
+  }
+
+  #convert(node: ParsedNode): Written {
+    const place = this.#placeOf(node.range[0]);
+    if (isAlias(node)) return { ...this.#follow(node, place), ...place };
+    if (node.tag === '!') {
+      this.#report.error('schema', 'YAML drops a "!" at the start of a value. Put the value in quotes.', place);
+    }
+    const sizeBefore = this.#size;
+    this.#size += isScalar(node) ? node.source.length + 1 : 1;
+    let written: Written;
+    if (isMap(node)) written = this.#convertMap(node, place);
+    else if (isSeq(node)) written = listOfItems(node.items.map(this.#convert, this), place);
+    else written = { ...this.#readings(node), ...place };
+    if (node.anchor) this.#anchors.set(node.anchor, { written, size: this.#size - sizeBefore });
+    return written;
+  }
+
+  /** An alias shares its anchor's value, so that a bomb is measured without being built. */
+  #follow({ source }: Alias, place: { position: Position }): Written {
+    const anchored = this.#anchors.get(source);
+    if (!anchored) {
+      const advice = didYouMean(source, this.#anchors.keys()) || ' Put text that starts with "*" in quotes.';
+      this.#report.stop('schema', `No anchor called ${show(source)} ends before this alias.${advice}`, place);
+    }
+    this.#size += anchored.size;
+    if (this.#size > this.#limits.templateBytes) {
+      const message = overLimit('With its aliases written out, the template', 'templateBytes', this.#limits);
+      this.#report.stop('limit', message, place);
+    }
+    return anchored.written;
+  }
+
+  #readings({ value, source, tag }: Scalar.Parsed): Pick<Written, 'value' | 'otherReading'> {
+    if (typeof value === 'string' || value === null) return { value };
+    const explicit = this.#isJson || tag !== undefined;
+    if (typeof value !== 'number') return { value: value === true, otherReading: explicit ? undefined : source };
+    if (!Number.isFinite(value)) return { value: source };
+    const losesDigits = /^-?\d+$/.test(source) && !Number.isSafeInteger(value);
+    if (losesDigits || (!explicit && String(value) !== source)) return { value: source, otherReading: value + 0 };
+    return { value: value + 0, otherReading: explicit ? undefined : source };
+  }
+
+  #convertMap(node: YAMLMap.Parsed, place: { position: Position }): Written {
+    const members = new Map<string, Written>();
+    const merged: Written[] = [];
+    for (const { key, value } of node.items) {
+      const keyPlace = this.#placeOf(key.range[0]);
+      if (!isScalar(key)) {
+        const text = this.#text.slice(node.range[0], node.range[1]);
+        const bare = text.startsWith('{{');
+        const message = bare ? `${show(text)} has no quotes. ${quoteAdvice}` : 'A key must be text.';
+        this.#report.error('schema', message, bare ? place : keyPlace);
+        if (bare) return { value: text, ...place };
+        continue;
+      }
+      this.#size += key.source.length;
+      const member = value ? this.#convert(value) : { value: null, ...keyPlace };
+      const earlier = members.get(key.source)?.keyPosition;
+      if (key.source === '<<' && key.type === 'PLAIN') {
+        merged.push(member);
+      } else if (earlier) {
+        const message = `The key ${show(key.source)} is written twice, first on line ${earlier.line}.`;
+        this.#report.error('schema', message, keyPlace);
+      } else {
+        members.set(key.source, { ...member, keyPosition: keyPlace.position });
+      }
+    }
+    for (const source of merged.flatMap((each) => (Array.isArray(each.value) ? itemsOf(each) : [each]))) {
+      if (!isObject(source.value)) this.#report.error('schema', '"<<" merges objects only.', source);
+      for (const [key, member] of membersOf(source)) if (!members.has(key)) members.set(key, member);
+    }
+    return objectOf(members, place);
+  }
+}
+
+function adviceOn(error: YAMLError, line = ''): string {
+  if (error.code === 'TAB_AS_INDENT') return ' Indent with spaces.';
+  if (/^[^"']*\{\{/.test(line)) return ` ${quoteAdvice}`;
+  if (error.code === 'TAG_RESOLVE_FAILED') return ' Put text that starts with "!" in quotes.';
+  return error.code === 'BLOCK_AS_IMPLICIT_KEY' ? ' Check the indentation, and put text that has ": " in quotes.' : '';
+}
+
+/** In JSON, text always has quotes, so `1.0` can only mean the number. */
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
