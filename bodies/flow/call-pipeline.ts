@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import type { TaskOutcome } from '../../machines/chart/wait.ts';
+import { isObject, type Json, type JsonObject } from '../../machines/json.ts';
+import { valueAt } from '../../machines/lookup.ts';
+import { defineBody, outputOf } from '../../runtime/contract/body.ts';
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+import { holds, type Predicate, predicateSchema } from './predicate.ts';
+
+const key = z.string().min(1);
+
+const config = z.object({
+  extras: z
+    .object({
+      templateId: key.describe("The template to call. Its input is the step's inputKeys."),
+      resultKey: key.nullish().describe("The key of the child's state to give. Default: the whole state."),
+      iterableKey: key.nullish().describe('A list: the template is called once for each item.'),
+      itemKey: key.nullish().describe('The input key that holds the item. Default "item".'),
+      concurrency: z.int().min(1).nullish().describe('How many items run at a time. Default 8.'),
+      onItemFailure: z.enum(['fail', 'continue']).nullish().describe('Default "fail".'),
+      until: predicateSchema.nullish().describe("The template is called again until this holds of the child's state."),
+      maxRounds: z.int().min(1).nullish().describe('How many calls "until" may take. Default 5.'),
+    })
+    .refine(({ iterableKey, until }) => !(iterableKey && until), {
+      path: ['until'],
+      error: 'a call has iterableKey or until, not both; put the loop in the template that each item calls',
+    }),
+});
+type Context = BodyContext<z.infer<typeof config>>;
+
+export const callPipeline = defineBody({
+  description: 'Runs another template as a child: once, for each item of a list, or until a predicate holds.',
+  config,
+  reads: ({ extras }) => (extras.iterableKey ? [extras.iterableKey] : []),
+  outputKey: 'subflow_result',
+  gathers: ({ extras }) => Boolean(extras.iterableKey),
+  supportsDryRun: true,
+  run(ctx) {
+    const { templateId, iterableKey, until } = ctx.config.extras;
+    if (iterableKey) return callForEach(ctx, iterableKey);
+    if (until) return callRound(ctx, 1, {});
+    return StepResult.suspendUntilTasksComplete([ctx.startChild(templateId, { input: inputOf(ctx) })]);
+  },
+  resume(ctx, { tasks = [] }) {
+    const { iterableKey, until } = ctx.config.extras;
+    if (iterableKey) return gather(ctx, tasks);
+    const [child] = tasks;
+    if (!child) throw new Error('The call was resumed without its child run');
+    return until && isObject(child.output) ? endRound(ctx, until, child.id, child.output) : finish(ctx, child);
+  },
+});
+
+function inputOf(ctx: Context): JsonObject {
+  const entries = (ctx.config.inputKeys ?? []).flatMap((key) => {
+    // As with a placeholder, a skipped step's output is left out and any other missing key fails the step.
+    const value = ctx.resolve({ key, source: 'any', optional: false });
+    return value === undefined ? [] : [[key, value] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+function callForEach(ctx: Context, iterableKey: string): StepResult {
+  const { templateId, itemKey, concurrency, onItemFailure } = ctx.config.extras;
+  const items = ctx.read(iterableKey);
+  if (!Array.isArray(items)) {
+    if (ctx.dryRun) return complete(ctx, []);
+    const hint = typeof items === 'string' ? '. A script gives a list with extras.parse: json' : '';
+    return StepResult.failed(`"${iterableKey}" ${items === undefined ? 'has no value' : 'is not a list'}${hint}`);
+  }
+  if (items.length === 0) return complete(ctx, []);
+  const input = inputOf(ctx);
+  const ids = items.map((item) => ctx.startChild(templateId, { input: { ...input, [itemKey ?? 'item']: item } }));
+  return StepResult.suspendUntilTasksComplete(ids, {
+    concurrency: concurrency ?? 8,
+    failFast: onItemFailure !== 'continue',
+  });
+}
+
+function gather(ctx: Context, children: readonly TaskOutcome[]): StepResult {
+  const results = children.map((child) => resultOf(ctx, child));
+  const failure = results.find(({ error }) => error !== undefined)?.error;
+  if (failure !== undefined && ctx.config.extras.onItemFailure !== 'continue') return StepResult.failed(failure);
+  const list = results.map(({ output, error }) => (error === undefined ? output : { failed: true, error }));
+  return complete(ctx, list);
+}
+
+function callRound(ctx: Context, round: number, previous: JsonObject): StepResult {
+  const input = { ...inputOf(ctx), ...previous, round };
+  // A gate in the child must be answered afresh in every round.
+  const id = ctx.startChild(ctx.config.extras.templateId, { input, dropAnswers: round > 1 });
+  return StepResult.suspendUntilTasksComplete([id], { memo: round });
+}
+
+async function endRound(ctx: Context, until: Predicate, id: string, state: JsonObject): Promise<StepResult> {
+  const round = Number(ctx.memo);
+  const input = { ...inputOf(ctx), round };
+  const sources = { any: { ...input, ...state }, state, trigger: input, secret: {} };
+  const done =
+    // Samples are the same in every round, so a dry run has seen all that it can after the first.
+    ctx.dryRun ||
+    (await holds(until, {
+      read: ({ source, key }) => valueAt(sources[source], key),
+      workDir: ctx.workDir,
+      signal: ctx.signal,
+    }));
+  if (done) return finish(ctx, { id, output: state });
+  const maxRounds = ctx.config.extras.maxRounds ?? 5;
+  if (round < maxRounds) return callRound(ctx, round + 1, state);
+  return StepResult.failed(`extras.until still does not hold at the limit of ${maxRounds} rounds (extras.maxRounds)`);
+}
+
+function finish(ctx: Context, child: TaskOutcome): StepResult {
+  const result = resultOf(ctx, child);
+  return result.error === undefined ? complete(ctx, result.output) : StepResult.failed(result.error);
+}
+
+/** Narrows a child's state to `resultKey`. */
+function resultOf(ctx: Context, child: TaskOutcome): TaskOutcome {
+  const { templateId, resultKey } = ctx.config.extras;
+  if (child.error !== undefined || !resultKey) return child;
+  const { id } = child;
+  const output: Json | undefined = valueAt(child.output, resultKey);
+  if (output !== undefined || ctx.dryRun) return { id, output: output ?? null };
+  return { id, error: `The run ${id} of "${templateId}" ended without "${resultKey}" (extras.resultKey) in its state` };
+}
+
+function complete(ctx: Context, output: unknown): StepResult {
+  return StepResult.ok({ mutatedState: outputOf(ctx.config, output) });
+}

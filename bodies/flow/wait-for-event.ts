@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import type { Json } from '../../machines/json.ts';
+import { defineBody } from '../../runtime/contract/body.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+import { scalar } from '../scalar.ts';
+
+const choice = scalar.nullable();
+
+export const waitForEvent = defineBody({
+  description: "Waits for an event. The event's data is the step's output.",
+  config: z.object({
+    extras: z.object({
+      eventType: z.string().min(1).describe('The type of the event.'),
+      match: z
+        .record(z.string(), z.union([choice, z.array(choice)], { error: 'expected a value or a list of values' }))
+        .nullish()
+        .describe("Maps a dotted path in the event's data to the value, or one of the values, that it must have."),
+    }),
+  }),
+  renders: ({ extras }) =>
+    Object.values(extras.match ?? {})
+      .flat()
+      .filter((value) => typeof value === 'string'),
+  run({ config: { extras }, render }) {
+    if (!extras.match) return StepResult.suspendUntilEvent(extras.eventType);
+    const rendered = (value: Json): Json => {
+      if (Array.isArray(value)) return value.map(rendered);
+      return typeof value === 'string' ? render(value) : value;
+    };
+    const match = Object.fromEntries(Object.entries(extras.match).map(([path, value]) => [path, rendered(value)]));
+    return StepResult.suspendUntilEvent(extras.eventType, { match });
+  },
+});

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { defineBody } from '../../runtime/contract/body.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+
+export const gate = defineBody({
+  description: 'Waits until someone submits an answer. A rejection completes the step too; a router acts on it.',
+  config: z.object({
+    prompt: z.string().nullish().describe('The question to ask.'),
+    agentId: z.string().nullish().describe('The agent that answers. Without one, a person does.'),
+    extras: z.object({}),
+  }),
+  renders: ({ prompt }) => (prompt ? [prompt] : []),
+  outputKey: 'approval_decision',
+  outputSchema: {
+    type: 'object',
+    properties: { decision: { type: 'string', enum: ['approved', 'rejected'] }, reason: { type: 'string' } },
+    required: ['decision'],
+  },
+  asksForAnswer: true,
+  run({ config: { agentId, prompt }, render }) {
+    if (agentId) {
+      const message = `No agent "${agentId}" is configured. Leave out agentId to have a person answer this gate`;
+      return StepResult.failed(message, { retry: false });
+    }
+    return StepResult.suspendUntilAnswer(prompt ? { prompt: render(prompt) } : {});
+  },
+});

@@ -1,0 +1,34 @@
+import type { Body } from '../runtime/contract/body.ts';
+import { callPipeline } from './flow/call-pipeline.ts';
+import { condition } from './flow/condition.ts';
+import { sleep } from './flow/sleep.ts';
+import { trigger } from './flow/trigger.ts';
+import { waitForEvent } from './flow/wait-for-event.ts';
+import { gate } from './human/gate.ts';
+import { bashScript } from './shell/bash-script.ts';
+
+/**
+ * The keys of the bodies that every engine has.
+ *
+ * @example
+ * const step = { id: 'ask', bodyKey: BuiltInBodyKeys.humanGate, prompt: 'Ship it?' };
+ */
+export const BuiltInBodyKeys = {
+  trigger: 'pipeline.trigger',
+  bashScript: 'pipeline.bashScript',
+  condition: 'pipeline.condition',
+  callPipeline: 'flow.callPipeline',
+  waitForEvent: 'flow.waitForEvent',
+  sleep: 'flow.sleep',
+  humanGate: 'human.gate',
+} as const;
+
+export const standardBodies: Record<string, Body> = {
+  [BuiltInBodyKeys.trigger]: trigger,
+  [BuiltInBodyKeys.bashScript]: bashScript,
+  [BuiltInBodyKeys.condition]: condition,
+  [BuiltInBodyKeys.callPipeline]: callPipeline,
+  [BuiltInBodyKeys.waitForEvent]: waitForEvent,
+  [BuiltInBodyKeys.sleep]: sleep,
+  [BuiltInBodyKeys.humanGate]: gate,
+};

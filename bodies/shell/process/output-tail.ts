@@ -1,0 +1,38 @@
+const shownLength = 2000;
+
+/** The end of a stream, for an error message. It never cuts through a secret, since masking looks for whole ones. */
+export class OutputTail {
+  readonly #secrets: readonly string[];
+  readonly #keptLength: number;
+  #kept = '';
+
+  constructor(secrets: readonly string[]) {
+    this.#secrets = secrets.filter(Boolean);
+    this.#keptLength = shownLength + Math.max(1, ...secrets.map((secret) => secret.length));
+  }
+
+  add(text: string): void {
+    this.#kept = (this.#kept + text).slice(-this.#keptLength);
+  }
+
+  text(): string {
+    let start = Math.max(0, this.#kept.length - shownLength);
+    while (this.#splitsSomething(start)) start += 1;
+    const shown = this.#kept.slice(start);
+    // Trimming is a cut too, for a secret such as a key file that ends in a line break.
+    const trimmed = this.#secrets.every((secret) => secret === secret.trim()) ? shown.trim() : shown;
+    return start > 0 ? `…${trimmed}` : trimmed;
+  }
+
+  #splitsSomething(position: number): boolean {
+    if (position === 0) return false;
+    const splitsCharacter = (this.#kept.codePointAt(position - 1) ?? 0) > 0xffff;
+    return (
+      splitsCharacter ||
+      this.#secrets.some((secret) => {
+        const found = this.#kept.lastIndexOf(secret, position - 1);
+        return found >= 0 && found + secret.length > position;
+      })
+    );
+  }
+}

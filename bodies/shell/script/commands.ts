@@ -1,0 +1,127 @@
+// As much of bash's grammar as it takes to know where each word starts and what it is an argument of.
+// A script that bash would refuse is scanned as far as it goes, and bash reports the error.
+
+import { type Cursor, requireIntegers } from './cursor.ts';
+import { guardCommand, guardTest, isAssignment } from './evaluated-words.ts';
+import { tryDoubleParentheses } from './expansions.ts';
+import { scanHereDocument } from './here-documents.ts';
+import { scanWord, type Word } from './words.ts';
+
+/** Reserved words after which a command starts. */
+const leadIns = new Set(['!', '{', 'if', 'then', 'elif', 'else', 'while', 'until', 'do', 'time', 'coproc']);
+const redirection = /(\d+|\{\w+\})?(<<<|<<-|<<|[<>]&|>>|>\||<>|[<>](?!\())|&>>?/y;
+const esac = /esac(?![^\s;&|()<>])/y;
+
+export function scanScript(cursor: Cursor): void {
+  while (!cursor.done) {
+    scanCommands(cursor);
+    cursor.take(/\)|;;?&?|esac/y);
+  }
+}
+
+/** The commands of `$(…)`, `<(…)` or backticks. A line break in them starts no here-document from outside. */
+export function scanSubstitution(cursor: Cursor): void {
+  const outer = cursor.pendingDocuments;
+  cursor.pendingDocuments = [];
+  scanCommands(cursor);
+  cursor.take(')');
+  cursor.pendingDocuments = [...outer, ...cursor.pendingDocuments];
+}
+
+/** Moves past blanks, comments, line breaks, and the here-documents that those start. */
+export function skipSpace(cursor: Cursor): void {
+  for (skipBlanks(cursor); cursor.take('\n'); skipBlanks(cursor)) {
+    for (const scanDocument of cursor.pendingDocuments.splice(0)) scanDocument();
+  }
+}
+
+function skipBlanks(cursor: Cursor): void {
+  while (cursor.take(/[ \t]+|\\\n/y));
+  if (cursor.char !== '#') return;
+  while (!cursor.done && cursor.peek('\n') === undefined) cursor.step('double');
+}
+
+/** Scans up to what closes a list of commands: `)`, or the end of a branch of `case`. */
+function scanCommands(cursor: Cursor): void {
+  cursor.nested(() => {
+    for (skipSpace(cursor); !cursor.done && !cursor.peek(/\)|;[;&]/y) && !cursor.peek(esac); skipSpace(cursor)) {
+      if (cursor.take(/[;|]|&(?!>)/y) || tryDoubleParentheses(cursor)) continue;
+      if (cursor.take('(')) {
+        scanCommands(cursor);
+        cursor.take(')');
+      } else {
+        scanCommand(cursor);
+      }
+    }
+  });
+}
+
+function scanCommand(cursor: Cursor): void {
+  const words: Word[] = [];
+  let named = false;
+  for (; !cursor.done; skipBlanks(cursor)) {
+    if (scanRedirection(cursor)) continue;
+    if (/[\n;&|()]/.test(cursor.char)) break;
+    const word = scanWord(cursor, named ? 'argument' : 'command');
+    if (words.length === 0 && word.plain && scanCompound(cursor, word.text)) return;
+    words.push(word);
+    named ||= !isAssignment(word);
+  }
+  guardCommand(words, cursor.findings);
+}
+
+/** Scans what belongs to a reserved word. False if this is not one. */
+function scanCompound(cursor: Cursor, word: string): boolean {
+  if (word === '[[') scanTest(cursor);
+  else if (word === 'case') scanCase(cursor);
+  else if (word === 'function' || word === 'for' || word === 'select') {
+    skipBlanks(cursor);
+    scanWord(cursor, 'argument');
+  } else if (word === 'time') cursor.take(/[ \t]+-p\b/y);
+  else return leadIns.has(word);
+  return true;
+}
+
+function scanRedirection(cursor: Cursor): boolean {
+  const operator = cursor.take(redirection);
+  if (!operator) return false;
+  skipBlanks(cursor);
+  if (/(?<!<)<<-?$/.test(operator)) {
+    scanHereDocument(cursor, operator.endsWith('-'));
+  } else {
+    const { slots } = scanWord(cursor, 'argument');
+    // What follows `>&` is expanded a second time unless it is a number.
+    if (operator.endsWith('&')) requireIntegers(slots);
+  }
+  return true;
+}
+
+function scanTest(cursor: Cursor): void {
+  const words: Word[] = [];
+  for (skipSpace(cursor); !cursor.done && !cursor.take(/\]\](?![^\s;&|()<>])/y); skipSpace(cursor)) {
+    const isRegex = words.at(-1)?.text === '=~' && words.at(-1)?.plain;
+    if (!isRegex && cursor.take(/[;&|()]|[<>](?!\()/y)) continue;
+    const word = scanWord(cursor, isRegex ? 'regex' : 'argument');
+    words.push(word);
+  }
+  guardTest(words);
+}
+
+/** `case` matters because its patterns end in a `)` that closes nothing. */
+function scanCase(cursor: Cursor): void {
+  skipSpace(cursor);
+  scanWord(cursor, 'argument');
+  skipSpace(cursor);
+  cursor.take('in');
+  for (skipSpace(cursor); !cursor.done && !cursor.take(esac); skipSpace(cursor)) {
+    cursor.take('(');
+    do {
+      skipBlanks(cursor);
+      scanWord(cursor, 'argument');
+      skipBlanks(cursor);
+    } while (cursor.take('|'));
+    if (!cursor.take(')')) return;
+    scanCommands(cursor);
+    cursor.take(/;;&|;;|;&/y);
+  }
+}
