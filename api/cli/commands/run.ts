@@ -1,0 +1,50 @@
+import { randomUUID } from 'node:crypto';
+import { stat } from 'node:fs/promises';
+import { RunchartError } from '../../../machines/errors.ts';
+import { connected } from '../connection/connection.ts';
+import { UsageError } from '../exit.ts';
+import { follow } from '../follow/follow.ts';
+import type { Invocation } from '../invocation.ts';
+import { note, oneLine, paint } from '../print/terminal.ts';
+import { readTemplateFile, saveTemplateFile } from '../template-file.ts';
+
+interface RunOptions {
+  input?: string[];
+  with?: string[];
+  dryRun?: boolean;
+}
+
+export async function run(invocation: Invocation, options: RunOptions, target: string): Promise<number> {
+  const input = parseInputs(options.input ?? []);
+  const called = await Promise.all((options.with ?? []).map(readTemplateFile));
+  const found = await stat(target).catch(() => undefined);
+  const file = found && !found.isDirectory() ? await readTemplateFile(target) : undefined;
+  // With a key, a start whose reply was lost can be asked for again.
+  const start = { input, dryRun: options.dryRun, idempotencyKey: randomUUID() };
+
+  return connected(invocation, 'lasting', async (connection) => {
+    const { id, templateId, dryRun } = await connection.repeatable(async (workspace) => {
+      for (const other of called) await saveTemplateFile(workspace, other);
+      if (file) return workspace.start(await saveTemplateFile(workspace, file), start);
+      return workspace.start(target, start).catch((error) => {
+        if (!(error instanceof RunchartError && error.code === 'not-found')) throw error;
+        throw new RunchartError('not-found', `"${target}" is neither a file nor the id of a saved template`);
+      });
+    });
+    note(paint('bold', oneLine(templateId)), paint('dim', `  ${dryRun ? 'dry run' : 'run'} ${id}`));
+    return follow(invocation, connection, id);
+  });
+}
+
+/** Values stay text here. The engine converts those that the template declares. */
+function parseInputs(pairs: string[]): Record<string, string> {
+  const input = new Map<string, string>();
+  for (const pair of pairs) {
+    const split = pair.indexOf('=');
+    if (split < 1) throw new UsageError(`An input is written as key=value, and "${pair}" is not`);
+    const key = pair.slice(0, split);
+    if (input.has(key)) throw new UsageError(`The input "${key}" is given twice`);
+    input.set(key, pair.slice(split + 1));
+  }
+  return Object.fromEntries(input);
+}

@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { messageOf, RunchartError } from '../../../machines/errors.ts';
+import { isToken } from '../../http/access.ts';
+import { createApp } from '../../http/app.ts';
+import { type App, listen } from '../../http/listen.ts';
+import { engineOrHolder, hold } from '../connection/holder.ts';
+import { keptSecret } from '../connection/private-file.ts';
+import { ExitCode, UsageError } from '../exit.ts';
+import type { Invocation } from '../invocation.ts';
+import { jsonLine, print } from '../print/terminal.ts';
+
+export async function serve(invocation: Invocation, { host, port }: { host: string; port: number }): Promise<number> {
+  const { settings, signal } = invocation;
+  // To Node an empty host means every interface, which an unset shell variable should not bring about.
+  if (host === '') throw new UsageError('--host is empty. Give an address, such as 127.0.0.1 or 0.0.0.0');
+  const tokenFile = join(settings.engine.home, 'admin-token');
+  const token = settings.token ?? (await keptSecret(tokenFile));
+  if (!isToken(token)) {
+    throw new UsageError(`${settings.token ? 'RUNCHART_TOKEN' : tokenFile} must be printable ASCII with no spaces`);
+  }
+  const logger = pino(process.stderr);
+
+  // The port comes first: an engine that took up runs and then found it in use would only interrupt them.
+  let provide: (app: App) => void = () => {};
+  const app = new Promise<App>((resolve) => {
+    provide = resolve;
+  });
+  const listener = await listen(app, host, port).catch((error) => {
+    throw new UsageError(
+      `Cannot listen on ${host}, port ${port}: ${messageOf(error)}. Choose another --host or --port.`,
+    );
+  });
+
+  let closeEngine: (() => Promise<void>) | undefined;
+  try {
+    const found = await engineOrHolder({ ...settings.engine, moves: 'all', logger }, signal);
+    if ('holder' in found) {
+      const holder = `Another runchart process (pid ${found.holder.pid}) holds ${settings.engine.home}`;
+      throw new RunchartError('home-locked', `${holder}. Stop it, or set RUNCHART_HOME to another folder.`);
+    }
+    const { engine } = found;
+    closeEngine = () => engine.close();
+    if (!settings.engine.databaseUrl) closeEngine = await hold(engine);
+    provide(createApp(engine, { token }));
+
+    logger.info({ url: listener.url, home: engine.home }, 'Listening');
+    if (invocation.json) print(jsonLine({ url: listener.url }));
+    else print(`Listening on ${listener.url}\nThe admin token is in ${settings.token ? 'RUNCHART_TOKEN' : tokenFile}`);
+
+    if (!signal.aborted) await once(signal, 'abort');
+    logger.info('Closing');
+  } finally {
+    await Promise.all([listener.close(), closeEngine?.()]);
+  }
+  return ExitCode.ok;
+}

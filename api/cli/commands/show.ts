@@ -1,0 +1,58 @@
+import { connected } from '../connection/connection.ts';
+import { ExitCode } from '../exit.ts';
+import { type RunTree, readTree } from '../follow/run-tree.ts';
+import type { Invocation } from '../invocation.ts';
+import { duration, localTime, printValues, statusWord, stepDetails } from '../print/run.ts';
+import { indent, oneLine, type Piece, paint, print, printJson, table } from '../print/terminal.ts';
+import { printWaits } from '../print/waits.ts';
+
+export async function show(invocation: Invocation, _options: object, id: string): Promise<number> {
+  const tree = await connected(invocation, 'brief', (connection) =>
+    connection.repeatable((workspace) => readTree(workspace, id)),
+  );
+  if (invocation.json) printJson(tree.root);
+  else printRun(invocation, tree);
+  return ExitCode.ok;
+}
+
+function printRun(invocation: Invocation, { root: run, children, waits }: RunTree): void {
+  const facts: [string, Piece | null][] = [
+    ['Run', run.dryRun ? `${run.id} (dry run)` : run.id],
+    ['Template', `${oneLine(run.templateId)}, version ${run.templateVersion}`],
+    ['Status', statusWord(run.status)],
+    ['Started', localTime(run.createdAt)],
+    ['Took', duration(run.createdAt, run.finishedAt)],
+    ['Cost', run.costCents > 0 || run.tokens > 0 ? `${run.costCents} cents, ${run.tokens} tokens` : null],
+    ['Parent', run.parentPipelineRunId],
+    ...children.map(({ run: child }): [string, Piece] => ['Child', `${child.id} (${child.status})`]),
+    ...run.warnings.map((warning): [string, Piece] => ['Warning', warning]),
+  ];
+  table(
+    print,
+    facts.flatMap(([name, value]) => (value ? [[paint('dim', name), value]] : [])),
+  );
+
+  print();
+  table(print, [
+    ['STEP', 'STATUS', 'TOOK', ''].map((title) => paint('dim', title)),
+    ...run.steps.map((step) => [
+      oneLine(step.id),
+      statusWord(step.status),
+      step.status === 'skipped' ? '' : duration(step.startedAt, step.finishedAt),
+      stepDetails(step).join(', '),
+    ]),
+  ]);
+
+  const errors = run.steps.flatMap(({ id, error }) =>
+    error && !run.error?.includes(error) ? [`${oneLine(id)}: ${error}`] : [],
+  );
+  if (run.error) errors.unshift(run.error);
+  if (errors.length > 0) print(paint('dim', '\nERRORS\n'), paint('red', indent(errors.join('\n'), 2)));
+
+  for (const [title, values] of Object.entries({ INPUT: run.input, STATE: run.state })) {
+    if (Object.keys(values).length === 0) continue;
+    print(paint('dim', `\n${title}`));
+    printValues(values);
+  }
+  printWaits(print, invocation, waits);
+}

@@ -1,0 +1,43 @@
+import { messageOf, RunchartError } from '../../../machines/errors.ts';
+import type { Json } from '../../../machines/json.ts';
+import { parseJson } from '../../../machines/parse-json.ts';
+import { localUser } from '../connection/holder.ts';
+import { UsageError } from '../exit.ts';
+import { changeAndFollow } from '../follow/change.ts';
+import type { Invocation } from '../invocation.ts';
+import { commandLine } from '../print/command-line.ts';
+
+export function send(invocation: Invocation, options: { data?: string }, id: string, type: string): Promise<number> {
+  const data = options.data === undefined ? undefined : parseData(options.data);
+  return changeAndFollow(invocation, id, (workspace) => workspace.send(id, { type, data }));
+}
+
+export function answer(invocation: Invocation, options: { data: string }, id: string, step: string): Promise<number> {
+  const output = parseData(options.data);
+  return changeAndFollow(invocation, id, (workspace) => workspace.submit(id, step, output, { actor: localUser() }));
+}
+
+function decide(decision: 'approved' | 'rejected') {
+  return (invocation: Invocation, { reason }: { reason?: string }, id: string, step: string): Promise<number> =>
+    changeAndFollow(invocation, id, (workspace) =>
+      workspace.submit(id, step, { decision, reason }, { actor: localUser() }).catch((error) => {
+        if (!(error instanceof RunchartError && error.code === 'invalid-output')) throw error;
+        const command = commandLine(invocation, 'answer', [id, step], { data: '<json>' });
+        throw new RunchartError(
+          error.code,
+          `${error.message}\nThis gate has its own schema. Answer with\n  ${command}`,
+        );
+      }),
+    );
+}
+
+export const approve = decide('approved');
+export const reject = decide('rejected');
+
+function parseData(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw new UsageError(`--data takes JSON, such as '{"ok": true}' or '"text"': ${messageOf(error)}`);
+  }
+}

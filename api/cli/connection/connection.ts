@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RunchartError } from '../../../machines/errors.ts';
+import { isToken } from '../../http/access.ts';
+import { createClient, UnreachableError, type WorkspaceClient } from '../../http/client.ts';
+import { UsageError } from '../exit.ts';
+import type { Invocation } from '../invocation.ts';
+import { note } from '../print/terminal.ts';
+import { engineOrHolder, hold } from './holder.ts';
+
+type Work<Result> = (workspace: WorkspaceClient) => Promise<Result>;
+
+/** A command's way to its workspace, which outlives the process that it first went through. */
+export interface Connection {
+  /** Where runs execute: in this process, in the one that holds the embedded database, or on a server. */
+  readonly place: Link['place'];
+  /** Does work that is safe to do twice. It begins again if the other side goes away. */
+  repeatable<Result>(work: Work<Result>): Promise<Result>;
+  /** Makes one change. It is tried again only when it certainly was not made. */
+  once<Result>(work: Work<Result>): Promise<Result>;
+}
+
+interface Link {
+  place: 'here' | 'holder' | 'server';
+  workspace: WorkspaceClient;
+  close?(): Promise<void>;
+}
+
+/** How many times in a row, half a second apart, a server or database that once answered may fail to. */
+const reconnects = 60;
+
+/**
+ * Runs a command against its workspace. A `brief` one is done in a moment, so it makes others wait for the embedded
+ * database rather than take on their runs only to interrupt them.
+ */
+export async function connected<Result>(
+  invocation: Invocation,
+  stay: 'brief' | 'lasting',
+  command: (connection: Connection) => Promise<Result>,
+): Promise<Result> {
+  let link = await open(invocation, stay);
+  let hasAnswered = false;
+
+  async function attempt<Value>(work: Work<Value>, safeTwice: boolean): Promise<Value> {
+    for (let failures = 1; ; failures++) {
+      invocation.signal.throwIfAborted();
+      const began = performance.now();
+      try {
+        const value = await work(link.workspace);
+        hasAnswered = true;
+        return value;
+      } catch (error) {
+        const databaseDown = error instanceof RunchartError && error.code === 'database-unavailable';
+        if (!(error instanceof UnreachableError || databaseDown)) throw error;
+        if (!safeTwice && (databaseDown || (error instanceof UnreachableError && error.mayHaveActed))) {
+          error.message += '\nThe change may have been made. Look at the run before you try again.';
+          throw error;
+        }
+        if (performance.now() - began > 15_000) failures = 1;
+        if (failures > reconnects || !(hasAnswered || link.place === 'holder')) throw error;
+        if (link.place === 'holder') {
+          await sleep(50, undefined, { signal: invocation.signal });
+          link = await open(invocation, stay);
+        } else {
+          if (failures === 1) note(`${error.message}. Trying again.`);
+          await sleep(500, undefined, { signal: invocation.signal });
+        }
+      }
+    }
+  }
+
+  try {
+    return await command({
+      get place() {
+        return link.place;
+      },
+      repeatable: (work) => attempt(work, true),
+      once: (work) => attempt(work, false),
+    });
+  } finally {
+    await link.close?.();
+  }
+}
+
+async function open({ settings, workspace, signal }: Invocation, stay: 'brief' | 'lasting'): Promise<Link> {
+  const { url, token } = settings;
+  if (url !== undefined) {
+    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+      throw new UsageError('RUNCHART_URL must be an address such as http://127.0.0.1:4700');
+    }
+    if (!isToken(token)) throw new UsageError("With RUNCHART_URL, set RUNCHART_TOKEN to that server's token");
+    return { place: 'server', workspace: createClient({ url, token }, workspace, signal) };
+  }
+
+  const found = await engineOrHolder({ ...settings.engine, moves: 'own' }, signal);
+  if ('holder' in found) return { place: 'holder', workspace: createClient(found.holder, workspace, signal) };
+  const { engine } = found;
+  try {
+    return {
+      place: 'here',
+      workspace: engine.workspace(workspace),
+      close: stay === 'brief' || settings.engine.databaseUrl ? () => engine.close() : await hold(engine),
+    };
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+}

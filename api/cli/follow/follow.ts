@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { hasEnded, type PipelineRun } from '../../../machines/run.ts';
+import type { WorkspaceClient } from '../../http/client.ts';
+import type { Connection } from '../connection/connection.ts';
+import { ExitCode } from '../exit.ts';
+import type { Invocation } from '../invocation.ts';
+import { commandLine } from '../print/command-line.ts';
+import { duration, printValues, statusWord } from '../print/run.ts';
+import { note, oneLine, paint, printJson } from '../print/terminal.ts';
+import { printWaits } from '../print/waits.ts';
+import { askAt, canAsk, type Gate } from './ask.ts';
+import { Progress } from './progress.ts';
+import { type RunTree, readTree } from './run-tree.ts';
+
+/** The least time between two looks at a busy run. */
+const breathMs = 20;
+/** Watching a run says nothing of its children, so they are read at this interval. */
+const childPollMs = 150;
+
+/** Shows a run until it ends, or until nothing in it can move without the outside world. Gives the exit code. */
+export async function follow(invocation: Invocation, connection: Connection, id: string): Promise<number> {
+  const progress = new Progress();
+  const asked = new Set<string>();
+  try {
+    const tree = await connection.repeatable(async (workspace) => {
+      // Whichever engine is there now may be new to the run.
+      if (!hasEnded((await workspace.getRun(id)).status)) await workspace.resume(id);
+      return untilStill(workspace, id, progress, asked, invocation.signal);
+    });
+    return conclude(invocation, tree);
+  } catch (error) {
+    const resume = paint('cyan', commandLine(invocation, 'resume', [id]));
+    if (connection.place === 'here') note('\nStopped. The run is saved; carry on with\n  ', resume);
+    else note('\nNo longer following the run, which was not cancelled. Follow it again with\n  ', resume);
+    throw error;
+  }
+}
+
+async function untilStill(
+  workspace: WorkspaceClient,
+  id: string,
+  progress: Progress,
+  asked: Set<string>,
+  stop: AbortSignal,
+): Promise<RunTree> {
+  const done = new AbortController();
+  const signal = AbortSignal.any([stop, done.signal]);
+  const changes = workspace.watch(id, { signal })[Symbol.asyncIterator]();
+  try {
+    let previous: RunTree | undefined;
+    for (;;) {
+      stop.throwIfAborted();
+      const tree = await readTree(workspace, id);
+      await progress.show(workspace, tree);
+      if (hasEnded(tree.root.status)) return tree;
+
+      const gates = tree.waits.filter((wait): wait is Gate => wait.waitingFor.kind === 'answer');
+      const gate = canAsk() ? gates.find((wait) => !asked.has(keyOf(wait, tree))) : undefined;
+      if (gate) {
+        await askAt(workspace, gate, stop);
+        asked.add(keyOf(gate, tree));
+      } else if (tree.children.length > 0 || tree.waits.some((wait) => wait.waitingFor.kind === 'tasks')) {
+        // Its runs are read one after another, so the tree is at rest only when two looks agree.
+        if (!tree.moving && isDeepStrictEqual(tree, previous)) return tree;
+        await sleep(childPollMs, undefined, { signal });
+      } else if (tree.moving) {
+        await changes.next();
+        await sleep(breathMs, undefined, { signal });
+      } else {
+        return tree;
+      }
+      previous = tree;
+    }
+  } finally {
+    done.abort();
+    await changes.return?.();
+  }
+}
+
+/** A gate that is tried again asks again. */
+function keyOf({ runId, stepId }: Gate, tree: RunTree): string {
+  const run = tree.children.find((child) => child.run.id === runId)?.run ?? tree.root;
+  return JSON.stringify([runId, stepId, run.steps.find((step) => step.id === stepId)?.attempts]);
+}
+
+function conclude(invocation: Invocation, { root: run, waits }: RunTree): number {
+  for (const warning of run.warnings) note(paint('yellow', 'warning'), `: ${warning}`);
+  if (!hasEnded(run.status)) {
+    printWaits(note, invocation, waits);
+    if (invocation.json) printJson(run);
+    return ExitCode.waiting;
+  }
+
+  note(`\n${oneLine(run.templateId)} `, statusWord(run.status), ` after ${duration(run.createdAt, run.finishedAt)}`);
+  if (run.status !== 'completed') {
+    if (run.error && !run.steps.some((step) => step.error && run.error?.includes(step.error))) note(run.error);
+    note('  ', paint('cyan', commandLine(invocation, 'logs', [run.id])));
+    note('  ', paint('cyan', commandLine(invocation, 'retry', [run.id])));
+  }
+  if (invocation.json) printJson(run);
+  else if (run.status === 'completed') printResults(invocation, run);
+  return run.status === 'completed' ? ExitCode.ok : ExitCode.failed;
+}
+
+/** The state, less what steps note about themselves. `show` has that too. */
+function printResults(invocation: Invocation, run: PipelineRun): void {
+  const bookkeeping = new Set(run.steps.flatMap(({ id }) => [`${id}_runDir`, `${id}_route`]));
+  const results = Object.entries(run.state).filter(([key]) => !bookkeeping.has(key));
+  if (results.length === 0) {
+    note('No step has an output. For what they printed:\n  ', paint('cyan', commandLine(invocation, 'logs', [run.id])));
+    return;
+  }
+  note();
+  printValues(Object.fromEntries(results));
+}

@@ -1,0 +1,67 @@
+import { constants } from 'node:os';
+import { messageOf } from '../../machines/errors.ts';
+import { problem, problemOf } from '../http/problem.ts';
+import { ExitCode, UsageError } from './exit.ts';
+import { note, printJson } from './print/terminal.ts';
+import { readSettings, type Settings } from './settings.ts';
+import { printIssues, TemplateFileError } from './template-file.ts';
+
+/** What every command is given. */
+export interface Invocation {
+  json: boolean;
+  workspace: string;
+  settings: Settings;
+  /** Aborts when the process is told to stop. */
+  signal: AbortSignal;
+}
+
+/** `npx` passes on a Ctrl-C that the terminal has already sent, so only a later one means "at once". */
+const echoMs = 1000;
+
+/** Calls a command, and turns whatever ends it into a message and an exit code. */
+export async function invoke(
+  options: { json?: boolean; workspace?: string },
+  command: (invocation: Invocation) => Promise<number>,
+): Promise<number> {
+  const stop = new AbortController();
+  let stopped: { at: number; exitCode: number } | undefined;
+  const stopWith = (exitCode: number): void => {
+    stopped ??= { at: performance.now(), exitCode };
+    stop.abort();
+  };
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(name, () => {
+      if (stopped && performance.now() - stopped.at > echoMs) process.exit(stopped.exitCode);
+      stopWith(128 + constants.signals[name]);
+    });
+  }
+  let outputError: Error | undefined;
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has had all that it wants.
+    if (error.code === 'EPIPE') return stopWith(ExitCode.ok);
+    if (!outputError) note(`runchart: cannot write the output: ${error.message}`);
+    outputError = error;
+    process.exitCode = ExitCode.refused;
+    stopWith(ExitCode.refused);
+  });
+  // Progress that nobody reads is no reason to interrupt a run.
+  process.stderr.on('error', () => {});
+
+  const { json = false, workspace = 'default' } = options;
+  try {
+    const exitCode = await command({ json, workspace, settings: readSettings(process.env), signal: stop.signal });
+    return outputError ? ExitCode.refused : exitCode;
+  } catch (error) {
+    if (stopped) return stopped.exitCode;
+    report(error, json);
+    return ExitCode.refused;
+  }
+}
+
+function report(error: unknown, json: boolean): void {
+  if (error instanceof TemplateFileError) printIssues(error.file, error.issues ?? []);
+  else note(`runchart: ${messageOf(error)}`);
+  if (!json) return;
+  const refusal = error instanceof UsageError ? problem('invalid-request', '') : problemOf(error);
+  printJson({ ...refusal, detail: messageOf(error) });
+}

@@ -1,0 +1,25 @@
+import type { Invocation } from '../invocation.ts';
+
+/** A word that a shell reads back as this text. */
+function quote(word: string): string {
+  if (/^[\w@%+:,./-]+$/.test(word)) return word;
+  if (!/\p{Cc}/u.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
+  const bytes = (found: string): string => Buffer.from(found).toString('hex').replace(/../g, '\\x$&');
+  return `$'${word.replace(/[\p{Cc}'\\]/gu, bytes)}'`;
+}
+
+/** A command to print, which works when it is pasted into the shell that this one came from. */
+export function commandLine(
+  { workspace }: Invocation,
+  command: string,
+  args: string[],
+  options: Record<string, string | undefined> = {},
+): string {
+  const { npm_command, npm_lifecycle_script } = process.env;
+  const program = npm_command === 'exec' && npm_lifecycle_script?.includes('runchart') ? 'npx runchart' : 'runchart';
+  const flags = Object.entries({ ...options, workspace: workspace === 'default' ? undefined : workspace }).flatMap(
+    ([name, value]) => (value === undefined ? [] : [`--${name}`, value]),
+  );
+  const words = args.some((arg) => arg.startsWith('-')) ? [...flags, '--', ...args] : [...args, ...flags];
+  return [program, command, ...words.map(quote)].join(' ');
+}

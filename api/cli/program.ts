@@ -1,0 +1,130 @@
+import { createRequire } from 'node:module';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { runStatuses, waitKinds } from '../../machines/run.ts';
+import type { Invocation } from './invocation.ts';
+
+type Action<Options> = (invocation: Invocation, options: Options, ...args: string[]) => Promise<number>;
+
+/** Commands are loaded when they are called, so that `--help` costs little more than starting Node. */
+function lazy<Options>(load: () => Promise<Action<Options>>): (this: Command) => Promise<void> {
+  return async function () {
+    const [{ invoke }, action] = await Promise.all([import('./invocation.ts'), load()]);
+    const options = this.optsWithGlobals();
+    process.exitCode = await invoke(options, (invocation) => action(invocation, options as Options, ...this.args));
+  };
+}
+
+function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+const epilogue = `
+A command that moves a run follows it, and exits with
+  0  when it completed
+  1  when it failed or was cancelled
+  2  for a wrong call or template
+  3  when it waits for an answer or an event; the command that supplies it is printed
+
+Environment:
+  RUNCHART_HOME          the folder for the embedded database and run folders (default .runchart)
+  RUNCHART_DATABASE_URL  a PostgreSQL server to use instead of the embedded database
+  RUNCHART_URL           a Runchart server to send commands to
+  RUNCHART_TOKEN         the admin token of that server, or of "runchart serve"`;
+
+export function createProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)('runchart/package.json');
+  const program = new Command('runchart')
+    .description(description)
+    .version(version)
+    .option('--json', 'print the result alone on stdout, as JSON')
+    .option('-w, --workspace <name>', 'the workspace to work in', 'default')
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText('after', epilogue)
+    .exitOverride();
+
+  program
+    .command('run')
+    .description('run a template, and show each step as it goes')
+    .argument('<template>', 'a YAML or JSON file, or the id of a saved template')
+    .option('-i, --input <key=value>', 'an input; may be repeated', repeated)
+    .option('--with <file>', 'first save a template that this one calls; may be repeated', repeated)
+    .option('--dry-run', 'execute only the bodies that support a dry run')
+    .action(lazy(async () => (await import('./commands/run.ts')).run));
+
+  program
+    .command('serve')
+    .description('serve the HTTP API, and move every unfinished run')
+    .option('--port <number>', 'the port; 0 takes a free one', between(0, 65535), 4700)
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .action(lazy(async () => (await import('./commands/serve.ts')).serve));
+
+  program
+    .command('runs')
+    .description('list runs, newest first')
+    .option('--template <id>', 'only runs of this template')
+    .addOption(new Option('--status <status>', 'only runs with this status').choices(runStatuses))
+    .addOption(new Option('--waiting-for <kind>', 'only runs with a step that waits for this').choices(waitKinds))
+    .option('--limit <number>', 'how many to list', between(1, 1000), 50)
+    .option('--cursor <cursor>', 'go on from an earlier list')
+    .action(lazy(async () => (await import('./commands/runs.ts')).runs));
+
+  program
+    .command('show <run>')
+    .description("show a run's steps, its state and what it waits for")
+    .action(lazy(async () => (await import('./commands/show.ts')).show));
+
+  program
+    .command('logs <run>')
+    .description("print what a run's steps logged")
+    .option('-f, --follow', 'keep printing until the run ends')
+    .option('--step <id>', "only this step's log, exactly as it was written")
+    .action(lazy(async () => (await import('./commands/logs.ts')).logs));
+
+  program
+    .command('resume <run>')
+    .description('carry on with a run where it stopped')
+    .action(lazy(async () => (await import('./commands/control.ts')).resume));
+
+  program
+    .command('send <run> <type>')
+    .description('send an event to a run')
+    .option('--data <json>', "the event's data")
+    .action(lazy(async () => (await import('./commands/supply.ts')).send));
+
+  program
+    .command('approve <run> <step>')
+    .description('approve at a gate')
+    .option('--reason <text>', 'recorded with the decision')
+    .action(lazy(async () => (await import('./commands/supply.ts')).approve));
+
+  program
+    .command('reject <run> <step>')
+    .description('reject at a gate')
+    .option('--reason <text>', 'recorded with the decision')
+    .action(lazy(async () => (await import('./commands/supply.ts')).reject));
+
+  program
+    .command('answer <run> <step>')
+    .description('answer a gate that has its own schema')
+    .requiredOption('--data <json>', 'the answer')
+    .action(lazy(async () => (await import('./commands/supply.ts')).answer));
+
+  program
+    .command('cancel <run>')
+    .description('cancel a run and its children')
+    .action(lazy(async () => (await import('./commands/control.ts')).cancel));
+
+  program
+    .command('retry <run>')
+    .description('run the rest of a failed or cancelled run')
+    .action(lazy(async () => (await import('./commands/control.ts')).retry));
+
+  return program;
+}

@@ -1,0 +1,62 @@
+import { OpenAPIHono } from '@hono/zod-openapi';
+import type { Env, Hono } from 'hono';
+import type { Engine } from '../engine.ts';
+import { type Authenticate, adminToken, authorize } from './access.ts';
+import { problem, problemOf, problemResponse } from './problem.ts';
+import { bodyRoutes } from './routes/bodies.ts';
+import { eventRoutes } from './routes/events.ts';
+import { journalRoutes } from './routes/journal.ts';
+import { runRoutes } from './routes/runs.ts';
+import { serviceRoutes } from './routes/service.ts';
+import { stepRoutes } from './routes/steps.ts';
+import { taskRoutes } from './routes/tasks.ts';
+import { templateRoutes } from './routes/templates.ts';
+
+const routes = [
+  ...templateRoutes,
+  ...bodyRoutes,
+  ...runRoutes,
+  ...stepRoutes,
+  ...journalRoutes,
+  ...eventRoutes,
+  ...taskRoutes,
+  ...serviceRoutes,
+];
+
+export interface AppOptions {
+  /** The admin token. Whoever has it can save templates, and so run commands on the host. */
+  token: string;
+}
+
+/**
+ * The HTTP API as a Hono app, to serve or to mount in another.
+ *
+ * @example
+ * service.route('/pipelines', createApp(engine, { token }));
+ */
+export function createApp(engine: Engine, options: AppOptions): Hono<Env> {
+  return createAppFor(engine, adminToken(options?.token, 'admin'));
+}
+
+export function createAppFor(engine: Engine, authenticate: Authenticate): Hono<Env> {
+  const app = new OpenAPIHono();
+  app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
+  for (const addTo of routes) addTo(app, engine, authenticate);
+
+  const noRoute = (method: string, path: string): Response =>
+    problemResponse(problem('not-found', `There is no route ${method} ${path}. GET /openapi.json lists the routes.`));
+  // A mounted app's `notFound` is never asked, so `/v1` answers for itself.
+  app.all('/v1/*', async (c) => {
+    await authorize(c, authenticate);
+    return noRoute(c.req.method, c.req.path);
+  });
+  app.notFound((c) => noRoute(c.req.method, c.req.path));
+  app.onError((error, c) => {
+    const refusal = problemOf(error);
+    if (refusal.code === 'internal') {
+      engine.logger.error({ err: error, method: c.req.method, path: c.req.path }, 'A request failed');
+    }
+    return problemResponse(refusal);
+  });
+  return app;
+}

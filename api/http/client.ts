@@ -1,0 +1,151 @@
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { type ErrorCode, messageOf, RunchartError } from '../../machines/errors.ts';
+import { parseJson } from '../../machines/parse-json.ts';
+import { hasEnded, type PipelineRun } from '../../machines/run.ts';
+import type { SavedTemplate, Workspace } from '../engine.ts';
+import { type Problem, RequestError } from './problem.ts';
+
+/** What can be asked of a workspace, wherever its engine is. */
+export type WorkspaceClient = Pick<
+  Workspace,
+  'putTemplate' | 'start' | 'getRun' | 'listRuns' | 'watch' | 'logs' | 'send' | 'submit' | 'cancel' | 'retry' | 'resume'
+>;
+
+export interface ServerAddress {
+  url: string;
+  token: string;
+}
+
+/** The server gave no answer. */
+export class UnreachableError extends Error {
+  override readonly name = 'UnreachableError';
+  /** False when the server certainly did nothing, so that asking again cannot do it twice. */
+  readonly mayHaveActed: boolean;
+
+  constructor(url: string, reason: string, mayHaveActed: boolean) {
+    super(`Runchart at ${url} does not answer: ${reason}`);
+    this.mayHaveActed = mayHaveActed;
+  }
+}
+
+interface Ask {
+  query?: object;
+  body?: string;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+/** A workspace of another process. Refusals arrive as the errors that its engine threw. */
+export function createClient(server: ServerAddress, workspace: string, stop?: AbortSignal): WorkspaceClient {
+  const lost = (error: unknown): never => {
+    stop?.throwIfAborted();
+    const cause: NodeJS.ErrnoException = error instanceof Error && error.cause instanceof Error ? error.cause : Error();
+    throw new UnreachableError(
+      server.url,
+      cause.message || cause.code || messageOf(error),
+      cause.code !== 'ECONNREFUSED',
+    );
+  };
+
+  async function request(method: string, path: string, ask: Ask = {}): Promise<Response> {
+    const query = new URLSearchParams(Object.entries(ask.query ?? {}).filter(([, value]) => value !== undefined));
+    const response = await fetch(`${server.url.replace(/\/+$/, '')}/v1/${path}?${query}`, {
+      method,
+      body: ask.body,
+      signal: ask.signal ?? stop,
+      redirect: 'error',
+      headers: {
+        Authorization: `Bearer ${server.token}`,
+        'X-Workspace': workspace,
+        // A kept connection that the server has just closed would hide whether a request arrived.
+        Connection: 'close',
+        ...ask.headers,
+      },
+    }).catch(lost);
+    if (response.ok) return response;
+    const text = await response.text().catch(lost);
+    if (response.headers.get('Content-Type') !== 'application/problem+json') {
+      throw new UnreachableError(server.url, `the reply was ${response.status} ${response.statusText}`, true);
+    }
+    throw errorOf(read<Problem>(text), server.url);
+  }
+
+  function read<Value>(text: string): Value {
+    try {
+      return parseJson(text) as Value;
+    } catch {
+      throw new UnreachableError(server.url, 'the reply was not JSON', true);
+    }
+  }
+
+  const jsonOf = async <Value>(response: Response): Promise<Value> => read(await response.text().catch(lost));
+  const get = async <Value>(path: string, query?: object): Promise<Value> =>
+    jsonOf(await request('GET', path, { query }));
+  const post = async <Value>(path: string, body?: unknown, query?: object): Promise<Value> =>
+    jsonOf(await request('POST', path, { body: JSON.stringify(body), query }));
+
+  return {
+    async putTemplate(template, { id } = {}) {
+      const body = typeof template === 'string' ? template : JSON.stringify(template);
+      const response = await (id === undefined
+        ? request('POST', 'templates', { body })
+        : request('PUT', `templates/${encodeURIComponent(id)}`, { body }));
+      const saved = await jsonOf<SavedTemplate>(response);
+      return { id: saved.id, version: saved.version, warnings: saved.warnings };
+    },
+    async start(templateId, { idempotencyKey, ...options } = {}) {
+      const response = await request('POST', 'runs', {
+        body: JSON.stringify({ templateId, ...options }),
+        headers: idempotencyKey === undefined ? {} : { 'Idempotency-Key': idempotencyKey },
+      });
+      return { ...(await jsonOf<PipelineRun>(response)), duplicate: response.status === 200 };
+    },
+    async *watch(id, { signal } = {}) {
+      const { body } = await request('GET', runPath(id), { signal, headers: { Accept: 'text/event-stream' } });
+      const input = Readable.from(body ?? []);
+      try {
+        for await (const line of createInterface({ input })) {
+          if (!line.startsWith('data: ')) continue;
+          const run = read<PipelineRun>(line.slice('data: '.length));
+          yield run;
+          if (hasEnded(run.status)) return;
+        }
+      } catch (error) {
+        lost(error);
+      } finally {
+        input.destroy();
+      }
+      throw new UnreachableError(server.url, 'it closed the connection', false);
+    },
+    getRun: async (id) => get(runPath(id)),
+    listRuns: async (filter) => get('runs', filter),
+    logs: async (id, query) => get(`${runPath(id)}/logs`, query),
+    send: async (id, event) => post(`${runPath(id)}/events`, event),
+    // The server records the token's owner as the one who answered.
+    submit: async (id, stepId, output) => post(`${runPath(id)}/steps/-/output`, output, { stepId }),
+    cancel: async (id) => post(`${runPath(id)}/cancel`),
+    retry: async (id) => post(`${runPath(id)}/retry`),
+    resume: async (id) => post(`${runPath(id)}/resume`),
+  };
+}
+
+function runPath(id: string): string {
+  // A URL would drop these from the path, and so name another route.
+  if (/^\.{0,2}$/.test(id)) throw new RunchartError('not-found', `There is no run "${id}"`);
+  return `runs/${encodeURIComponent(id)}`;
+}
+
+function errorOf({ code, detail, issues, status }: Problem, url: string): Error {
+  switch (code) {
+    case 'engine-closed':
+      return new UnreachableError(url, 'it is shutting down', false);
+    case 'invalid-request':
+    case 'unauthorized':
+    case 'forbidden':
+    case 'internal':
+      return new RequestError(code, detail, status);
+    default:
+      return new RunchartError(code satisfies ErrorCode, detail, { issues });
+  }
+}

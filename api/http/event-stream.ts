@@ -1,0 +1,59 @@
+import type { Context } from 'hono';
+import type { Logger } from 'pino';
+import { RunchartError } from '../../machines/errors.ts';
+
+const keepAliveMs = 15_000;
+
+export interface ServerSentEvent {
+  id?: number;
+  data: unknown;
+}
+
+export function wantsStream(c: Context): boolean {
+  return /\btext\/event-stream\b/i.test(c.req.header('Accept') ?? '');
+}
+
+/** Sends events at the pace of their reader. The source's signal aborts when the reader has gone. */
+export function eventStream(
+  c: Context,
+  logger: Logger,
+  source: (signal: AbortSignal) => AsyncGenerator<ServerSentEvent>,
+): Response {
+  const gone = new AbortController();
+  const events = source(gone.signal);
+  const encoder = new TextEncoder();
+  const leave = async (): Promise<void> => {
+    gone.abort();
+    await events.return(undefined).catch(report);
+  };
+  const report = (error: unknown): void => {
+    if (!gone.signal.aborted && !(error instanceof RunchartError)) logger.error({ err: error }, 'A stream failed');
+  };
+  c.req.raw.signal.addEventListener('abort', leave, { once: true });
+
+  const body = new ReadableStream<Uint8Array>(
+    {
+      // The first bytes carry the headers past proxies that would hold them back.
+      start: (stream) => stream.enqueue(encoder.encode(': open\n\n')),
+      async pull(stream) {
+        const keepAlive = setInterval(() => {
+          if (!gone.signal.aborted && stream.desiredSize === 0) stream.enqueue(encoder.encode(': keep-alive\n\n'));
+        }, keepAliveMs);
+        // It is too late for a status. A reader that connects again gets the refusal, or the rest.
+        const next = await events.next().catch(report);
+        clearInterval(keepAlive);
+        if (!next || next.done) return stream.close();
+        const { id, data } = next.value;
+        stream.enqueue(encoder.encode(`${id === undefined ? '' : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`));
+      },
+      cancel: leave,
+    },
+    // Nothing is read ahead, so a body that nobody reads, such as a HEAD request's, starts no watch.
+    { highWaterMark: 0 },
+  );
+  return c.body(body, 200, {
+    'Content-Type': 'text/event-stream',
+    'Cache-Control': 'no-cache, no-transform',
+    'X-Accel-Buffering': 'no',
+  });
+}

@@ -1,0 +1,65 @@
+import { STATUS_CODES } from 'node:http';
+import { type ErrorCode, RunchartError } from '../../machines/errors.ts';
+import type { Issue } from '../../machines/template/issue.ts';
+
+/** The engine's codes, and those for what can only go wrong on the way to it. */
+export type ProblemCode = ErrorCode | 'invalid-request' | 'unauthorized' | 'forbidden' | 'internal';
+
+/** An error as RFC 9457 shapes it. Programs branch on `code`; `detail` is for people. */
+export interface Problem {
+  title: string;
+  status: number;
+  code: ProblemCode;
+  detail: string;
+  issues?: Issue[];
+}
+
+const statuses: Record<ProblemCode, number> = {
+  'invalid-request': 400,
+  unauthorized: 401,
+  forbidden: 403,
+  'not-found': 404,
+  conflict: 409,
+  'template-disabled': 409,
+  'invalid-template': 422,
+  'invalid-input': 422,
+  'invalid-output': 422,
+  'unknown-body': 422,
+  limit: 422,
+  internal: 500,
+  'home-locked': 503,
+  'database-too-new': 503,
+  'database-unavailable': 503,
+  'engine-closed': 503,
+};
+
+/** A refusal of the request itself, before the engine has seen it. */
+export class RequestError extends Error {
+  override readonly name = 'RequestError';
+  readonly code: ProblemCode;
+  readonly status: number;
+
+  constructor(code: ProblemCode, message: string, status = statuses[code]) {
+    super(message);
+    this.code = code;
+    this.status = status;
+  }
+}
+
+export function problem(code: ProblemCode, detail: string, status = statuses[code]): Problem {
+  return { title: STATUS_CODES[status] ?? 'Error', status, code, detail };
+}
+
+/** Anything but a refusal is a fault of ours, and its text is for the log alone. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof RequestError) return problem(error.code, error.message, error.status);
+  if (error instanceof RunchartError) return { ...problem(error.code, error.message), issues: error.issues };
+  return problem('internal', 'Runchart failed unexpectedly. Its log has the cause.');
+}
+
+export function problemResponse(body: Problem): Response {
+  const headers = new Headers({ 'Content-Type': 'application/problem+json' });
+  if (body.status === 401) headers.set('WWW-Authenticate', 'Bearer');
+  if (body.status === 503) headers.set('Retry-After', '1');
+  return new Response(JSON.stringify(body), { status: body.status, headers });
+}

@@ -1,0 +1,54 @@
+import type { z } from '@hono/zod-openapi';
+import type { Context } from 'hono';
+import { messageOf } from '../../machines/errors.ts';
+import type { Json } from '../../machines/json.ts';
+import { type Limits, overLimit } from '../../machines/limits.ts';
+import { parseJson } from '../../machines/parse-json.ts';
+import { RequestError } from './problem.ts';
+
+/** The body as text, whatever its content type claims: `curl -d` calls everything a form. */
+export async function readText(c: Context, limits: Limits): Promise<string> {
+  const tooLarge = (): RequestError => new RequestError('limit', overLimit('The request', 'requestBytes', limits), 413);
+  if (Number(c.req.header('Content-Length')) > limits.requestBytes) throw tooLarge();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    // Cancelling the stream would drop the connection before the refusal is sent.
+    for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
+      size += chunk.length;
+      if (size > limits.requestBytes) break;
+      chunks.push(chunk);
+    }
+    if (size <= limits.requestBytes) return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+  } catch (error) {
+    throw new RequestError('invalid-request', `The request's body cannot be read: ${messageOf(error)}`);
+  }
+  throw tooLarge();
+}
+
+/** The body as JSON, or undefined when there is none. */
+export async function readJson(c: Context, limits: Limits): Promise<Json | undefined> {
+  const text = await readText(c, limits);
+  if (text.trim() === '') return undefined;
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw new RequestError('invalid-request', `The request's body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** The query's parameters. An empty one counts as absent, as a form with a blank field sends it. */
+export function readQuery(c: Context): Record<string, string> {
+  const entries = [...new URL(c.req.url).searchParams].filter(([, value]) => value !== '');
+  const query = Object.fromEntries(entries);
+  const repeated = entries.find(([key, value]) => query[key] !== value);
+  if (repeated) throw new RequestError('invalid-request', `The query gives "${repeated[0]}" more than once`);
+  return query;
+}
+
+export function validate<Value>(schema: z.ZodType<Value>, value: unknown, part: 'body' | 'query'): Value {
+  const result = schema.safeParse(value, { error: (issue) => (issue.input === undefined ? 'Required' : undefined) });
+  if (result.success) return result.data;
+  const faults = result.error.issues.map((issue) => `${[part, ...issue.path].join('.')}: ${issue.message}`);
+  throw new RequestError('invalid-request', faults.join('; '));
+}

@@ -1,0 +1,97 @@
+import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
+import type { Context } from 'hono';
+import type { Engine, Workspace } from '../engine.ts';
+import { type Authenticate, authorize, type Caller, type Scope } from './access.ts';
+import { readJson, readQuery, validate } from './request.ts';
+import { problemSchema } from './schemas.ts';
+
+type ParamNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;
+
+/** A request that has passed its route's checks. */
+export interface Call<Path, Query, Body> {
+  c: Context;
+  engine: Engine;
+  workspace: Workspace;
+  caller: Caller;
+  params: Record<ParamNames<Path>, string>;
+  query: Query;
+  body: Body;
+}
+
+export interface RouteDefinition<Path extends string, Query, Body> {
+  operationId: string;
+  method: 'get' | 'put' | 'post' | 'patch' | 'delete';
+  path: Path;
+  summary: string;
+  scope: Scope;
+  query?: z.ZodObject & z.ZodType<Query>;
+  headers?: z.ZodRawShape;
+  /** The schema of a JSON body. */
+  body?: z.ZodType<Body>;
+  /** The media types of a body that the handler reads by itself. */
+  textBody?: string[];
+  responses: RouteConfig['responses'];
+  handle(call: Call<Path, Query, Body>): Promise<Response>;
+}
+
+export type Route = (app: OpenAPIHono, engine: Engine, authenticate: Authenticate) => void;
+
+const nothing = z.strictObject({});
+const placeholder = /\{(\w+)\}/g;
+
+/**
+ * One definition gives a route's access check, its validation and its entry in the OpenAPI document.
+ * Hono's own validators are not used: they round large integers, and turn away JSON that is not labelled as such.
+ */
+export function defineRoute<Path extends string, Query, Body>(route: RouteDefinition<Path, Query, Body>): Route {
+  return (app, engine, authenticate) => {
+    app.openAPIRegistry.registerPath(describe(route));
+    app.on(route.method, route.path.replace(placeholder, ':$1'), async (c: Context) => {
+      const caller = await authorize(c, authenticate, route.scope);
+      const workspace = engine.workspace(c.req.header('X-Workspace') || 'default');
+      const query = validate<unknown>(route.query ?? nothing, readQuery(c), 'query');
+      const body = route.textBody
+        ? undefined
+        : validate<unknown>(route.body ?? nothing.nullish(), await readJson(c, engine.limits), 'body');
+      const call = { c, engine, workspace, caller, params: c.req.param(), query, body };
+      return route.handle(call as Call<Path, Query, Body>);
+    });
+  };
+}
+
+function describe<Path extends string, Query, Body>(route: RouteDefinition<Path, Query, Body>): RouteConfig {
+  const { operationId, method, path, summary, scope, query, body, textBody } = route;
+  const params = [...path.matchAll(placeholder)].map(([, name]) => [name, z.string()]);
+  const content = body
+    ? { 'application/json': { schema: body } }
+    : textBody && Object.fromEntries(textBody.map((type) => [type, { schema: {} }]));
+  return {
+    operationId,
+    method,
+    path,
+    summary,
+    security: [{ token: [scope] }],
+    request: {
+      params: z.object(Object.fromEntries(params)),
+      query,
+      headers: z.object({ 'X-Workspace': z.string().optional(), ...route.headers }),
+      body: content && { required: true, content },
+    },
+    responses: {
+      ...route.responses,
+      default: { description: 'A refusal', content: { 'application/problem+json': { schema: problemSchema } } },
+    },
+  };
+}
+
+/** Describes a JSON response. */
+export function json(description: string, schema: z.ZodType): { description: string; content: JsonContent } {
+  return { description, content: { 'application/json': { schema } } };
+}
+
+type JsonContent = Record<string, { schema: z.ZodType }>;
+
+/** Describes a response that is JSON, or server-sent events for a request that accepts them. */
+export function jsonOrStream(description: string, schema: z.ZodType): { description: string; content: JsonContent } {
+  return { description, content: { 'application/json': { schema }, 'text/event-stream': { schema: z.string() } } };
+}

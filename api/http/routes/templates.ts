@@ -1,0 +1,112 @@
+import { z } from '@hono/zod-openapi';
+import { readText } from '../request.ts';
+import { defineRoute, json, type Route } from '../route.ts';
+import { anyObject, issueSchema, pageOf, pageQuery } from '../schemas.ts';
+
+const templateSchema = z
+  .looseObject({
+    id: z.string(),
+    name: z.string(),
+    version: z.int(),
+    isEnabled: z.boolean(),
+    steps: z.array(anyObject),
+  })
+  .openapi('Template');
+
+const saved = json('The template, with its warnings', templateSchema.extend({ warnings: z.array(issueSchema) }));
+const versionQuery = z.strictObject({
+  version: z.coerce.number().pipe(z.int32().min(1)).optional().describe('Default: the latest'),
+});
+
+/** Both go to the engine as text, so that their issues have lines and columns. */
+const textBody = ['application/yaml', 'application/json'];
+
+export const templateRoutes: Route[] = [
+  defineRoute({
+    operationId: 'listTemplates',
+    method: 'get',
+    path: '/v1/templates',
+    summary: 'List the templates',
+    scope: 'read',
+    query: pageQuery,
+    responses: { 200: json('A page of templates', pageOf(templateSchema)) },
+    handle: async ({ workspace, query }) => Response.json(await workspace.listTemplates(query)),
+  }),
+
+  defineRoute({
+    operationId: 'saveTemplate',
+    method: 'post',
+    path: '/v1/templates',
+    summary: 'Save a template under the id that it states',
+    scope: 'admin',
+    textBody,
+    responses: { 200: saved },
+    async handle({ c, engine, workspace }) {
+      const { id, version, warnings } = await workspace.putTemplate(await readText(c, engine.limits));
+      return Response.json({ ...(await workspace.getTemplate(id, { version })), warnings });
+    },
+  }),
+
+  defineRoute({
+    operationId: 'putTemplate',
+    method: 'put',
+    path: '/v1/templates/{id}',
+    summary: 'Save a template under this id',
+    scope: 'admin',
+    textBody,
+    responses: { 200: saved },
+    async handle({ c, engine, workspace, params: { id } }) {
+      const { version, warnings } = await workspace.putTemplate(await readText(c, engine.limits), { id });
+      return Response.json({ ...(await workspace.getTemplate(id, { version })), warnings });
+    },
+  }),
+
+  defineRoute({
+    operationId: 'getTemplate',
+    method: 'get',
+    path: '/v1/templates/{id}',
+    summary: 'Get a template in the full form',
+    scope: 'read',
+    query: versionQuery,
+    responses: { 200: json('The template', templateSchema) },
+    handle: async ({ workspace, params, query }) => Response.json(await workspace.getTemplate(params.id, query)),
+  }),
+
+  defineRoute({
+    operationId: 'setTemplateEnabled',
+    method: 'patch',
+    path: '/v1/templates/{id}',
+    summary: 'Turn a template on or off',
+    scope: 'admin',
+    body: z.strictObject({ isEnabled: z.boolean() }),
+    responses: { 200: json('The template', templateSchema) },
+    async handle({ workspace, params, body }) {
+      await workspace.setTemplateEnabled(params.id, body.isEnabled);
+      return Response.json(await workspace.getTemplate(params.id));
+    },
+  }),
+
+  defineRoute({
+    operationId: 'deleteTemplate',
+    method: 'delete',
+    path: '/v1/templates/{id}',
+    summary: 'Delete a template. Its runs are kept, and go on',
+    scope: 'admin',
+    responses: { 204: { description: 'Deleted' } },
+    async handle({ c, workspace, params }) {
+      await workspace.deleteTemplate(params.id);
+      return c.body(null, 204);
+    },
+  }),
+
+  defineRoute({
+    operationId: 'getMachine',
+    method: 'get',
+    path: '/v1/templates/{id}/machine',
+    summary: "Get the config of the template's XState machine",
+    scope: 'read',
+    query: versionQuery,
+    responses: { 200: json("The machine's config", anyObject) },
+    handle: async ({ workspace, params, query }) => Response.json(await workspace.getMachine(params.id, query)),
+  }),
+];

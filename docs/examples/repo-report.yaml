@@ -1,0 +1,76 @@
+# Reports on the git repository that you stand in:
+#
+#   runchart run docs/examples/repo-report.yaml
+#
+# Four steps measure it in parallel, a router looks at the working tree, and a join writes the report.
+id: repo-report
+name: Repository report
+cwd: .
+steps:
+  - id: locate
+    script: git rev-parse --show-toplevel
+    outputKey: repository
+
+  - id: count-commits
+    after: locate
+    # With --ignore-missing, a repository that has no commit yet counts 0.
+    script: git rev-list --count --ignore-missing HEAD --
+    extras: { parse: json }
+    outputKey: commits
+
+  - id: count-files
+    after: locate
+    script: |
+      set -o pipefail
+      git -C {{repository}} ls-files --deduplicate | wc -l
+    extras: { parse: json }
+    outputKey: files
+
+  - id: count-lines
+    after: locate
+    # git grep prints "path:count" for each tracked text file, and exits with 1 when there is none.
+    script: |
+      set -o pipefail
+      { git -C {{repository}} grep --no-color -I -c '' || [ $? = 1 ]; } |
+        awk -F: '{ lines += $NF } END { printf "%.0f\n", lines }'
+    extras: { parse: json }
+    outputKey: lines
+
+  - id: count-changes
+    after: locate
+    script: |
+      set -o pipefail
+      git status --porcelain --untracked-files=all | wc -l
+    extras: { parse: json }
+    outputKey: uncommitted
+
+  - id: any-changes
+    after: count-changes
+    bodyKey: pipeline.condition
+    extras:
+      predicate: { type: comparison, left: uncommitted, op: gt, right: "0" }
+
+  - id: list-changes
+    after: any-changes
+    route: true
+    script: |
+      echo "Not committed yet:"
+      git -C {{repository}} status --porcelain --untracked-files=all | head -n 10
+      if [ {{uncommitted}} -gt 10 ]; then echo "and $(({{uncommitted}} - 10)) more"; fi
+    outputKey: changes
+
+  - id: last-commit
+    after: any-changes
+    route: false
+    script: git log -1 --ignore-missing --format='The last commit is %h, "%s".' HEAD --
+    outputKey: latest
+
+  # A join starts once each of its sources has completed or been skipped. The skipped one's output is empty text.
+  - id: report
+    kind: join
+    after: [count-commits, count-files, count-lines, list-changes, last-commit]
+    script: |
+      echo "$(basename {{repository}}) has {{commits}} commits and {{files}} tracked files, with {{lines}} lines of text."
+      if [ -n {{changes}} ]; then echo "Files with uncommitted changes: {{uncommitted}}."
+      else echo "Everything is committed. {{latest}}"; fi
+    outputKey: report
