@@ -1,0 +1,146 @@
+/**
+ * The scheduling rules, written as plainly as they can be, as an oracle for the compiled statechart.
+ * It shares no code with the engine: it applies every rule to every step until nothing changes.
+ */
+
+export interface PlannedEdge {
+  sourceStepIds: string[];
+  routeKey?: string;
+}
+
+export interface PlannedStep {
+  id: string;
+  kind: 'trigger' | 'listen' | 'forEach' | 'router' | 'join' | 'terminal';
+  edges: PlannedEdge[];
+  continueOnFail?: boolean;
+  hasUnknownBody?: boolean;
+  /** It runs only if that step has, or has not, completed by the time that this one would start. */
+  runWhen?: { stepId: string; hasCompleted: boolean };
+}
+
+export type Ending = { type: 'ok' } | { type: 'route'; route: string } | { type: 'failed' } | { type: 'terminal' };
+
+type Status = 'pending' | 'open' | 'completed' | 'failed' | 'skipped' | 'cancelled';
+
+export class Planner {
+  runStatus: 'open' | 'completed' | 'failed' | 'cancelled' = 'open';
+  readonly #steps: PlannedStep[];
+  readonly #status = new Map<string, Status>();
+  readonly #routes = new Map<string, string>();
+  readonly #tolerated = new Set<string>();
+
+  /** The steps come with sources first. */
+  constructor(steps: PlannedStep[], entryId: string) {
+    const ignored = new Set<string>();
+    for (const { id, kind, edges } of steps) {
+      const sources = edges.flatMap((edge) => edge.sourceStepIds);
+      const onlyOthersLeadHere = sources.length > 0 && sources.every((source) => ignored.has(source));
+      if (kind === 'trigger' ? id !== entryId : onlyOthersLeadHere) ignored.add(id);
+      this.#status.set(id, ignored.has(id) ? 'skipped' : 'pending');
+    }
+    this.#status.set(entryId, 'completed');
+    this.#steps = steps.map((step) => ({
+      ...step,
+      edges: step.edges.length === 0 ? [{ sourceStepIds: [entryId] }] : without(ignored, step.edges),
+    }));
+    this.#advance();
+  }
+
+  get statuses(): Record<string, Status> {
+    return Object.fromEntries(this.#status);
+  }
+
+  get open(): PlannedStep[] {
+    return this.#steps.filter(({ id }) => this.#status.get(id) === 'open');
+  }
+
+  get completedBodies(): string[] {
+    const bodies = this.#steps.filter(({ kind }) => kind !== 'trigger' && kind !== 'terminal');
+    return bodies.map(({ id }) => id).filter((id) => this.#status.get(id) === 'completed');
+  }
+
+  finish(step: PlannedStep, ending: Ending): void {
+    this.#status.set(step.id, ending.type === 'failed' ? 'failed' : 'completed');
+    if (ending.type === 'route') this.#routes.set(step.id, ending.route);
+    if (ending.type === 'failed' && step.continueOnFail) this.#tolerated.add(step.id);
+
+    if (ending.type === 'terminal') this.#end('completed');
+    else if (!this.#passed(step.id)) this.#end('failed');
+    else this.#advance();
+  }
+
+  cancel(): void {
+    this.#end('cancelled');
+  }
+
+  retry(): void {
+    for (const { id } of this.#steps) if (!this.#settled(id)) this.#status.set(id, 'pending');
+    this.runStatus = 'open';
+    this.#advance();
+  }
+
+  #advance(): void {
+    for (let changed = true; changed; ) {
+      changed = false;
+      for (const step of this.#steps) {
+        if (this.#status.get(step.id) !== 'pending') continue;
+        const status = step.kind === 'terminal' ? this.#terminalStatus(step) : this.#bodyStatus(step);
+        this.#status.set(step.id, status);
+        changed ||= status !== 'pending';
+      }
+    }
+    const reachedTerminal = this.#steps.some(({ id, kind }) => kind === 'terminal' && this.#passed(id));
+    if (reachedTerminal || this.open.length === 0) this.#end('completed');
+  }
+
+  #bodyStatus({ kind, edges, runWhen, hasUnknownBody }: PlannedStep): Status {
+    const sources = edges.flatMap((edge) => edge.sourceStepIds);
+    if (kind === 'join') {
+      if (!sources.every((id) => this.#settled(id))) return 'pending';
+    } else {
+      if (sources.some((id) => this.#skipped(id)) || edges.some((edge) => this.#routedAway(edge))) return 'skipped';
+      if (!sources.every((id) => this.#passed(id))) return 'pending';
+    }
+    const isWanted = !runWhen || (this.#status.get(runWhen.stepId) === 'completed') === runWhen.hasCompleted;
+    return isWanted && !hasUnknownBody ? 'open' : 'skipped';
+  }
+
+  #terminalStatus({ edges }: PlannedStep): Status {
+    const alive = edges.filter(
+      (edge) => !this.#routedAway(edge) && !edge.sourceStepIds.every((id) => this.#skipped(id)),
+    );
+    if (alive.length === 0) return 'skipped';
+    return alive.some((edge) => edge.sourceStepIds.every((id) => this.#settled(id))) ? 'completed' : 'pending';
+  }
+
+  #routedAway({ sourceStepIds: [router = ''], routeKey }: PlannedEdge): boolean {
+    return routeKey !== undefined && this.#settled(router) && this.#routes.get(router) !== routeKey;
+  }
+
+  #passed(id: string): boolean {
+    return this.#status.get(id) === 'completed' || this.#tolerated.has(id);
+  }
+
+  #skipped(id: string): boolean {
+    return this.#status.get(id) === 'skipped';
+  }
+
+  #settled(id: string): boolean {
+    return this.#passed(id) || this.#skipped(id);
+  }
+
+  #end(status: 'completed' | 'failed' | 'cancelled'): void {
+    for (const { id } of this.open) this.#status.set(id, 'cancelled');
+    this.runStatus = status;
+  }
+}
+
+/** An ignored source is dropped from its edge, and an ignored router takes its key along. */
+function without(ignored: Set<string>, edges: PlannedEdge[]): PlannedEdge[] {
+  return edges
+    .map(({ sourceStepIds, routeKey }) => ({
+      sourceStepIds: sourceStepIds.filter((id) => !ignored.has(id)),
+      routeKey: ignored.has(sourceStepIds[0] ?? '') ? undefined : routeKey,
+    }))
+    .filter((edge) => edge.sourceStepIds.length > 0);
+}
