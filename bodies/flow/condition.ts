@@ -4,7 +4,7 @@ import type { ConfigProblem } from '../../machines/template/declaration.ts';
 import { defineBody } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
-import { scalar } from '../scalar.ts';
+import { scalar } from '../config-fields.ts';
 import { comparisonSchema, holds, operator, type Predicate, predicateSchema } from './predicate.ts';
 
 const routeName = scalar.refine((name) => name !== '', { error: 'a route cannot be empty text' });

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { asNumber, asText, type Json } from '../../machines/json.ts';
 import { type Placeholder, parsePlaceholders, placeholdersIn } from '../../machines/placeholders.ts';
-import { scalar } from '../scalar.ts';
+import { scalar } from '../config-fields.ts';
 import { anyFileExists } from './file-search.ts';
 
 export const operator = z.enum(['equals', 'notEquals', 'contains', 'gt', 'lt', 'exists', 'notExists']);

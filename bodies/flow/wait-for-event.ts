@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Json } from '../../machines/json.ts';
 import { defineBody } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
-import { scalar } from '../scalar.ts';
+import { recordOf, scalar } from '../config-fields.ts';
 
 const choice = scalar.nullable();
 
@@ -11,8 +11,7 @@ export const waitForEvent = defineBody({
   config: z.object({
     extras: z.object({
       eventType: z.string().min(1).describe('The type of the event.'),
-      match: z
-        .record(z.string(), z.union([choice, z.array(choice)], { error: 'expected a value or a list of values' }))
+      match: recordOf(z.union([choice, z.array(choice)], { error: 'expected a value or a list of values' }))
         .nullish()
         .describe("Maps a dotted path in the event's data to the value, or one of the values, that it must have."),
     }),

@@ -5,20 +5,25 @@ import { parseJson } from '../../machines/parse-json.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
-import { scalar } from '../scalar.ts';
+import { recordOf, scalar } from '../config-fields.ts';
 import { environmentOf } from './environment.ts';
 import { OutputTail } from './process/output-tail.ts';
 import { type ProcessEnd, runProcess } from './process/run-process.ts';
 import { bashInvocation } from './script/invocation.ts';
 import { bindScript, problemsOf } from './script/placeholders.ts';
 
-const variableName = z.string().regex(/^[^=\0]+$/, { error: 'the name of a variable cannot be empty or contain "="' });
+const envSchema = recordOf(scalar.nullable()).refine(
+  (all) => Object.keys(all).every((name) => /^[^=\0]+$/.test(name)),
+  {
+    error: 'the name of a variable cannot be empty or contain "="',
+  },
+);
 
 const config = z.object({
   script: z.string().describe("Run by plain bash. A placeholder's value is data wherever it stands."),
   extras: z.object({
     cwd: z.string().nullish().describe("Where the script works. Default: the template's cwd, else the run's folder."),
-    env: z.record(variableName, scalar.nullable()).nullish().describe('Variables to add to the environment.'),
+    env: envSchema.nullish().describe('Variables to add to the environment.'),
     parse: z.enum(['text', 'json']).nullish().describe('How stdout becomes the output. Default "text".'),
     okExitCodes: z.array(z.int().min(0).max(255)).nullish().describe('Exit codes that count as success, beside 0.'),
   }),

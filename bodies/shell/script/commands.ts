@@ -19,13 +19,15 @@ export function scanScript(cursor: Cursor): void {
   }
 }
 
-/** The commands of `$(…)`, `<(…)` or backticks. A line break in them starts no here-document from outside. */
+/** The commands of `$(…)` or `<(…)`. A line break in them starts no here-document from outside. */
 export function scanSubstitution(cursor: Cursor): void {
-  const outer = cursor.pendingDocuments;
+  const { pendingDocuments, inSubstitution } = cursor;
   cursor.pendingDocuments = [];
+  cursor.inSubstitution = true;
   scanCommands(cursor);
   cursor.take(')');
-  cursor.pendingDocuments = [...outer, ...cursor.pendingDocuments];
+  cursor.pendingDocuments.unshift(...pendingDocuments);
+  cursor.inSubstitution = inSubstitution;
 }
 
 /** Moves past blanks, comments, line breaks, and the here-documents that those start. */

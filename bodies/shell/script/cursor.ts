@@ -25,12 +25,14 @@ export class Findings {
   readonly subshells = new Set<number>();
   /** Variables for which an assignment is arithmetic. */
   readonly integerVariables = new Set(['RANDOM', 'SRANDOM', 'SECONDS', 'OPTIND', 'HISTCMD']);
+  readonly arrayVariables = new Set<string>();
   depth = 0;
 }
 
 /** A place in a script, or in a piece of it that bash reads a second time: a here-document, or backticks. */
 export class Cursor {
   position = 0;
+  inSubstitution = false;
   /** Here-documents whose text starts after the next line break, as the functions that scan them. */
   pendingDocuments: (() => void)[] = [];
 

@@ -47,16 +47,21 @@ function guardDeclaration(builtin: string, args: readonly Word[], findings: Find
   for (const word of args) {
     const [target = word.text, name = word.text] = assignment.exec(word.text) ?? [];
     if (flags.includes('i')) findings.integerVariables.add(name);
+    if (/[aA]/.test(flags)) findings.arrayVariables.add(name);
     if (!isExport) guardName({ ...word, text: target, slots: slotsOf(word, target) });
     guardAssignedValue(word, findings);
-    if (/[aA]/.test(flags) && !word.isList) refuse(word.slots, 'where bash reads it as a list; write name=(…)');
+    if (findings.arrayVariables.has(name) && !word.isList && !target.includes('[')) {
+      refuse(word.slots, 'where bash reads it as a list; write name=(…)');
+    }
     if (flags.includes('n') && !isExport) refuse(word.slots, 'in the name of a variable');
   }
 }
 
 function guardAssignedValue(word: Word, findings: Findings): void {
   const name = assignment.exec(word.text)?.[1];
-  if (name !== undefined && findings.integerVariables.has(name)) requireIntegers(word.slots);
+  if (name === undefined) return;
+  if (word.isList) findings.arrayVariables.add(name);
+  if (findings.integerVariables.has(name)) requireIntegers(word.slots);
 }
 
 function guardNamesAfter(option: string, words: readonly Word[]): void {

@@ -1,7 +1,7 @@
 // Quotes and expansions. Each function starts after the opening characters, ends after the closing ones, and gives
 // the placeholders whose values become part of the result. Those in a command substitution go to its commands instead.
 
-import { scanSubstitution } from './commands.ts';
+import { scanScript, scanSubstitution } from './commands.ts';
 import { Cursor, mark, type Quoting, refuse, requireIntegers, type Slot } from './cursor.ts';
 
 /** One character, or one whole quotation or expansion, outside quotes. */
@@ -104,6 +104,6 @@ function scanBackticks(cursor: Cursor, inQuotes: boolean): Slot[] {
     text += cursor.char;
     origins.push(cursor.origin(cursor.position++));
   }
-  if (text.includes(mark)) scanSubstitution(new Cursor(text, cursor.findings, (at) => origins[at] ?? -1, true));
+  if (text.includes(mark)) scanScript(new Cursor(text, cursor.findings, (at) => origins[at] ?? -1, true));
   return [];
 }

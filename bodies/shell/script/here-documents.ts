@@ -56,8 +56,8 @@ function takeLines(
     const end = cursor.position;
     if (stripsTabs) cursor.take(/\t+/y);
     const closer = { start: cursor.position, end: cursor.position + delimiter.length };
-    // Inside `$(…)`, which adds to the depth, bash lets the closing parenthesis share the delimiter's line.
-    const ending = cursor.findings.depth > 1 ? /\n|$|(?=\)"?$)/my : /\n|$/y;
+    // Inside `$(…)`, bash lets the closing parenthesis share the delimiter's line.
+    const ending = cursor.inSubstitution ? /\n|$|(?=[^\n]*\))/y : /\n|$/y;
     if (cursor.take(delimiter) !== undefined && cursor.take(ending) !== undefined) {
       return { body: { start, end }, closer };
     }
