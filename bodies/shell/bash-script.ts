@@ -64,20 +64,20 @@ async function execute(ctx: Context, cwd: string): Promise<ProcessEnd & { stdout
     .map(([name, value]) => [name, ctx.render(asText(value))] as const);
   const { variables, secrets } = environmentOf(ctx, additions);
 
-  const stop = new AbortController();
   const stderr = new OutputTail(secrets);
   let stdout = '';
   let stdoutBytes = 0;
   const keep = (text: string): void => {
     stdoutBytes += Buffer.byteLength(text);
-    if (stdoutBytes <= ctx.limits.outputBytes) stdout += text;
-    else stop.abort(new Error(overLimit("The script's output", 'outputBytes', ctx.limits)));
+    if (stdoutBytes > ctx.limits.outputBytes)
+      throw new Error(overLimit("The script's output", 'outputBytes', ctx.limits));
+    stdout += text;
   };
   const end = await runProcess({
     ...invocation,
     cwd,
     env: variables,
-    signal: AbortSignal.any([ctx.signal, stop.signal]),
+    signal: ctx.signal,
     onOutput(text, stream) {
       ctx.log(text, stream);
       if (stream === 'stderr') stderr.add(text);

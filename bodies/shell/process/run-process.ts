@@ -1,4 +1,3 @@
-import { addAbortListener } from 'node:events';
 import { statSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stopGroup } from './process-group.ts';
@@ -13,6 +12,7 @@ export interface ProcessRequest {
   /** All of stdin. It is sent once the watchdog knows of the process, and the program need not read it. */
   input: string;
   signal: AbortSignal;
+  /** Throwing from here stops the program, as an abort does. */
   onOutput(text: string, stream: 'stdout' | 'stderr'): void;
 }
 
@@ -50,12 +50,20 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
   if (group === undefined) throw startFailure(request, await child);
 
   const release = watchGroup(group, execa);
-  let stopping: Promise<void> | undefined;
-  const listener = addAbortListener(signal, () => {
-    stopping = stopGroup(group, { ref: true });
-  });
+  let stopping: { reason: unknown; done: Promise<void> } | undefined;
+  const stop = (reason: unknown): void => {
+    stopping ??= { reason, done: stopGroup(group, { ref: true }).then(release) };
+  };
+  const onAbort = (): void => stop(signal.reason);
+  signal.addEventListener('abort', onAbort);
   for (const stream of ['stdout', 'stderr'] as const) {
-    child[stream].setEncoding('utf8').on('data', (text: string) => request.onOutput(text, stream));
+    child[stream].setEncoding('utf8').on('data', (text: string) => {
+      try {
+        request.onOutput(text, stream);
+      } catch (error) {
+        stop(error);
+      }
+    });
   }
   child.stdin.on('error', () => {}).end(request.input);
 
@@ -69,11 +77,14 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
     for (const stream of child.stdio) stream?.destroy();
   }
 
-  listener[Symbol.dispose]();
-  const stopped = (stopping ?? stopGroup(group, { ref: false })).then(release);
-  if (!signal.aborted) return end;
-  await stopped;
-  throw signal.reason;
+  signal.removeEventListener('abort', onAbort);
+  if (stopping) {
+    await stopping.done;
+    throw stopping.reason;
+  }
+  // Whatever the program left behind need not hold up its caller.
+  void stopGroup(group, { ref: false }).then(release);
+  return end;
 }
 
 function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
