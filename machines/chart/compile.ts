@@ -36,7 +36,7 @@ export function compileChart(definition: PipelineDefinition, bodies: BodyDeclara
     states: {
       queued: { on: { 'run.started': { target: 'running', actions: 'enterAtTrigger' } } },
       running: {
-        ...new StateBuilder(new StepTable(steps)).region(layOut(definition)),
+        ...new StateBuilder(new StepTable(steps)).region(layOut(definition, bodies)),
         onDone: { target: 'completed' },
         on: { 'terminal.reached': { target: 'completed' } },
       },

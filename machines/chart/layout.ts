@@ -1,3 +1,4 @@
+import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
 import { among, includes, type OrderedStep, orderSteps, routesInto, type StepSet, union } from './order.ts';
 
@@ -13,9 +14,14 @@ export type Block =
 
 type Group = readonly OrderedStep[];
 
-/** Arranges a template's steps in series and in parallel, adding no dependency that it lacks. */
-export function layOut(definition: PipelineDefinition): Lane {
-  return laneOf(orderSteps(definition.steps), 0n);
+/**
+ * Arranges a template's steps in series and in parallel, adding no dependency that it lacks.
+ * Without `bodies`, every step's body is taken to be registered.
+ */
+export function layOut(definition: PipelineDefinition, bodies?: BodyDeclarations): Lane {
+  const maySkipItself = ({ kind, bodyKey = '', config }: PipelineStep): boolean =>
+    config.extras?.runWhen !== undefined || (kind !== 'terminal' && bodies?.has(bodyKey) === false);
+  return laneOf(orderSteps(definition.steps, maySkipItself), 0n);
 }
 
 /** How many branches with work in them can be open at once. */

@@ -27,7 +27,10 @@ export interface OrderedStep {
  * fire while another source still runs. So a step goes after another only if that other has settled however this one
  * is decided. Every remaining edge becomes a guard.
  */
-export function orderSteps(steps: readonly PipelineStep[]): OrderedStep[] {
+export function orderSteps(
+  steps: readonly PipelineStep[],
+  maySkipItself: (step: PipelineStep) => boolean,
+): OrderedStep[] {
   const ordered = sourcesFirst(steps);
   const triggers = union(ordered.filter(({ step }) => step.kind === 'trigger').map(({ bit }) => bit));
   const skippedWith = spreadSkips(ordered);
@@ -56,7 +59,7 @@ export function orderSteps(steps: readonly PipelineStep[]): OrderedStep[] {
       skip = intersection(sources.map((source) => atSkip.get(source) ?? everything));
       for (const [router, route] of routesInto(node)) skip &= passed(router) | (router.needRoute.get(route) ?? 0n);
     }
-    if (step.config.extras?.runWhen) skip &= start | (skippedWith.get(node) ?? 0n);
+    if (maySkipItself(step)) skip &= start | (skippedWith.get(node) ?? 0n);
     atStart.set(node, start);
     atSkip.set(node, skip);
     node.before = start & skip;

@@ -74,6 +74,7 @@ async function compare(runId, planner, story) {
   const run = await host.ws.getRun(runId);
   const plain = (status) => (status === 'running' || status === 'suspended' ? 'open' : status);
   const steps = Object.fromEntries(run.steps.map(({ id, status }) => [id, plain(status)]));
+  for (const id of planner.doomedTerminals) if (steps[id] === 'pending') steps[id] = 'skipped';
   expect({ run: plain(run.status), steps }, story.join(', ')).toEqual({
     run: planner.runStatus,
     steps: planner.statuses,

@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { StepResult } from 'runchart';
 import { expect, test, vi } from 'vitest';
 import {
   ask,
+  freshStore,
   hang,
+  openEngine,
   pass,
   set,
   statuses,
@@ -13,6 +16,7 @@ import {
   useEngine,
   waitFor,
 } from '../support/index.ts';
+import { query } from '../support/postgres.ts';
 
 // A lease that no test could wait out: a closing engine must hand its runs over.
 const host = useEngine({ leaseMs: 3600_000 });
@@ -121,4 +125,19 @@ test('an engine that lacks a body keeps an event for the one that has it', async
   expect((await host.ws.getRun(id)).finishedAt).toBeNull();
   await host.restart(withBody);
   expect(statuses(await host.ws.wait(id)).special).toBe('completed');
+});
+
+test('a database from a newer version is refused, every time', async () => {
+  const store = await freshStore();
+  await (await openEngine(store)).close();
+  const oneMore = 'insert into runchart.migrations select max(number) + 1 from runchart.migrations';
+  if (store.databaseUrl) await query(store.databaseUrl, oneMore);
+  else {
+    const { PGlite } = await import('@electric-sql/pglite');
+    const database = new PGlite(join(store.home, 'db'));
+    await database.exec(oneMore);
+    await database.close();
+  }
+  await expect(openEngine(store)).rejects.toMatchObject({ code: 'database-too-new' });
+  await expect(openEngine(store)).rejects.toMatchObject({ code: 'database-too-new' });
 });

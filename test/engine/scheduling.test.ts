@@ -273,6 +273,11 @@ describe('unregistered bodies', () => {
     expect(statuses(run)).toMatchObject({ odd: 'skipped', next: 'skipped', join: 'completed' });
   });
 
+  test('the skip spreads at once, though another source is still open', async () => {
+    const run = await host.runUntilIdle([steps[0], waitFor('slow'), pass('both', { after: ['slow', 'odd'] })]);
+    expect(statuses(run)).toMatchObject({ slow: 'suspended', both: 'skipped' });
+  });
+
   test('what was unregistered at the start stays so for that run', async () => {
     const templateId = await host.save([waitFor('go'), { id: 'odd', bodyKey: 'acme.missing', after: 'go' }]);
     const before = await host.idle((await host.ws.start(templateId)).id);

@@ -24,6 +24,8 @@ type Status = 'pending' | 'open' | 'completed' | 'failed' | 'skipped' | 'cancell
 
 export class Planner {
   runStatus: 'open' | 'completed' | 'failed' | 'cancelled' = 'open';
+  /** Terminals that can no longer hold though a source is still unsettled. No rule says how soon they show as skipped. */
+  doomedTerminals: string[] = [];
   readonly #steps: PlannedStep[];
   readonly #status = new Map<string, Status>();
   readonly #routes = new Map<string, string>();
@@ -89,6 +91,10 @@ export class Planner {
         changed ||= status !== 'pending';
       }
     }
+    this.doomedTerminals = this.#steps
+      .filter(({ id, kind }) => kind === 'terminal' && this.#skipped(id))
+      .filter(({ edges }) => edges.some((edge) => !edge.sourceStepIds.every((id) => this.#settled(id))))
+      .map(({ id }) => id);
     const reachedTerminal = this.#steps.some(({ id, kind }) => kind === 'terminal' && this.#passed(id));
     if (reachedTerminal || this.open.length === 0) this.#end('completed');
   }
