@@ -35,9 +35,9 @@ export function byteSize(value: Json): number {
 
 /**
  * A frozen copy of a value that comes from outside, or an error that says where it is not JSON.
- * As in `JSON.stringify`, an undefined property is absent.
+ * As in `JSON.stringify`, an undefined property is absent. `wrappers` are outer levels that do not count as nesting.
  */
-export function toJson(value: unknown, name: string, limits: Limits): Json {
+export function toJson(value: unknown, name: string, limits: Limits, wrappers = 0): Json {
   const path: (string | number)[] = [];
   const ancestors: object[] = [];
   const refuse = (found: string): never => {
@@ -56,7 +56,7 @@ export function toJson(value: unknown, name: string, limits: Limits): Json {
     if (typeof item === 'bigint') return refuse('a BigInt');
     if (typeof item !== 'object') return refuse(item === undefined ? 'undefined' : `a ${typeof item}`);
     if (ancestors.includes(item)) return refuse('a cycle');
-    if (ancestors.length >= limits.nesting) {
+    if (ancestors.length >= limits.nesting + wrappers) {
       throw new RunchartError('limit', overLimit(`The nesting of ${[name, path[0]].join('.')}`, 'nesting', limits));
     }
     const prototype = Object.getPrototypeOf(item);
@@ -81,4 +81,11 @@ export function deepFreeze<T extends Json>(value: T): T {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
   for (const item of Object.values(value)) deepFreeze(item);
   return Object.freeze(value);
+}
+
+/** A copy that can be changed. Unlike `structuredClone`, it shares the texts, so long ones cost nothing. */
+export function thaw<T extends Json>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(thaw) as Json as T;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, thaw(item)])) as T;
 }

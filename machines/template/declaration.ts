@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { IssueCode } from './issue.ts';
-import type { JsonSchema, PipelineNodeConfig } from './model.ts';
+import type { JsonSchema, PipelineNodeConfig, StepConfig } from './model.ts';
 
 /** A fixed list, or one that depends on the step. */
 export type StepKeys<Config> = readonly string[] | ((config: Config, stepId: string) => readonly string[]);
@@ -14,7 +14,7 @@ export interface ConfigProblem {
 }
 
 /** What validation, `check` and the console know of a body. Its functions get a config that has passed `config`. */
-export interface BodyDeclaration<Config = PipelineNodeConfig> {
+export interface BodyDeclaration<Config = StepConfig> {
   description?: string;
   /**
    * The fields of a step's `config` that the body uses, with its own extras as an object under `extras`.
@@ -51,7 +51,7 @@ export function keysOf<Config>(keys: StepKeys<Config> | undefined, config: Confi
 }
 
 /** A step's config as its body sees it: `extras` is always there, and the body's defaults are filled in. */
-export function withDefaults(config: PipelineNodeConfig, body: BodyDeclaration | undefined): PipelineNodeConfig {
+export function withDefaults(config: PipelineNodeConfig, body: BodyDeclaration | undefined): StepConfig {
   const outputKey = config.outputKey ?? body?.outputKey;
   const outputSchema = config.outputSchema ?? body?.outputSchema;
   return {
@@ -69,7 +69,7 @@ export function withDefaults(config: PipelineNodeConfig, body: BodyDeclaration |
 export function parseConfig(
   config: PipelineNodeConfig,
   body: BodyDeclaration,
-): { config: PipelineNodeConfig; error?: undefined } | { error: z.ZodError } {
+): { config: StepConfig; error?: undefined } | { error: z.ZodError } {
   const whole = withDefaults(config, body);
   const result = body.config?.safeParse(whole);
   if (!result) return { config: whole };

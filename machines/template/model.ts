@@ -70,6 +70,9 @@ export interface PipelineNodeConfig {
   extras?: StepExtras;
 }
 
+/** A step's config as its body sees it. */
+export type StepConfig = PipelineNodeConfig & { extras: StepExtras };
+
 export interface PipelineStep {
   id: string;
   kind: StepKind;

@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
 import type { Placeholder } from '../../machines/placeholders.ts';
-import type { JsonSchema, PipelineDefinition, PipelineNodeConfig, StepExtras } from '../../machines/template/model.ts';
+import type { JsonSchema, PipelineDefinition, StepConfig } from '../../machines/template/model.ts';
 
-export type StepConfig = PipelineNodeConfig & { extras: StepExtras };
+export type { StepConfig };
 
 export interface RenderOptions {
   /** Values that come before the state's, such as a list's current item. */

@@ -1,0 +1,44 @@
+import { mkdir } from 'node:fs/promises';
+import { openDatabase } from '../db/open.ts';
+import { checkName } from '../runtime/names.ts';
+import { Node } from '../runtime/node/node.ts';
+import { asRefusal } from '../runtime/refusals.ts';
+import type { Engine, EngineOptions } from './engine.ts';
+import { describeBody } from './library/describe-body.ts';
+import { readOptions } from './library/options.ts';
+import { createWorkspace } from './library/workspace.ts';
+
+/**
+ * Opens the database, bringing it up to date, and resumes the runs that are unfinished.
+ *
+ * @example
+ * const engine = await createEngine({ home: '.runchart' });
+ * await engine.putTemplate({ id: 'hello', steps: [{ id: 'say', script: 'echo hello', outputKey: 'said' }] });
+ * const { id } = await engine.start('hello');
+ * console.log((await engine.wait(id)).state.said);
+ * await engine.close();
+ */
+export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
+  const { databaseUrl, ...settings } = readOptions(options);
+  const { home, limits, logger, bodies, leaseMs } = settings;
+  let node: Node | undefined;
+  try {
+    // It holds the runs' data, and the credentials that give access to the host.
+    await mkdir(home, { recursive: true, mode: 0o700 });
+    node = new Node(await openDatabase({ home, databaseUrl, idleTransactionMs: Math.max(leaseMs, 2000) }), settings);
+    await node.open();
+  } catch (error) {
+    await node?.close();
+    throw asRefusal(error);
+  }
+  const opened = node;
+  return {
+    ...createWorkspace(opened, 'default'),
+    home,
+    limits,
+    logger,
+    workspace: (name) => createWorkspace(opened, checkName(name, "A workspace's name")),
+    listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
+    close: () => opened.close(),
+  };
+}

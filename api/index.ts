@@ -1,0 +1,28 @@
+export { BuiltInBodyKeys } from '../bodies/index.ts';
+export { type ErrorCode, RunchartError } from '../machines/errors.ts';
+export type { Json, JsonObject } from '../machines/json.ts';
+export type { Limits } from '../machines/limits.ts';
+export type {
+  PipelineRun,
+  PipelineRunStep,
+  PipelineRunSummary,
+  RunStatus,
+  StepStatus,
+  WaitingFor,
+} from '../machines/run.ts';
+export type { Issue } from '../machines/template/issue.ts';
+export {
+  type PipelineDefinition,
+  type PipelineNodeConfig,
+  type PipelineTrigger,
+  StepKind,
+  type StepRetryPolicy,
+  type StepTrigger,
+} from '../machines/template/model.ts';
+export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
+export type { BodyContext } from '../runtime/contract/body-context.ts';
+export { StepResult } from '../runtime/contract/step-result.ts';
+export { compile } from './compile.ts';
+export { createEngine } from './create-engine.ts';
+export type { Engine, EngineOptions, Workspace } from './engine.ts';
+export { createApp } from './http/app.ts';

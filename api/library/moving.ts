@@ -1,0 +1,56 @@
+import { rm } from 'node:fs/promises';
+import { deleteEndedRun } from '../../db/runs.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import type { PipelineRun } from '../../machines/run.ts';
+import type { Command } from '../../runtime/actor/messages.ts';
+import { readEvent, readOutput } from '../../runtime/answers.ts';
+import { checkName } from '../../runtime/names.ts';
+import type { Node } from '../../runtime/node/node.ts';
+import { completeTask, publishEvent } from '../../runtime/outside.ts';
+import { requireRun, runFolder, viewRun } from '../../runtime/run.ts';
+import { leaveQueue, startRun } from '../../runtime/start.ts';
+import type { Workspace } from '../engine.ts';
+
+type MovingMethods = Pick<
+  Workspace,
+  'start' | 'send' | 'publish' | 'submit' | 'completeTask' | 'cancel' | 'retry' | 'kill' | 'resume' | 'deleteRun'
+>;
+
+export function movingMethods(node: Node, workspace: string): MovingMethods {
+  const { actors, database, settings, sweeper, watchers, peers } = node;
+  const { limits } = settings;
+  const ask = async (id: string, command: Command): Promise<PipelineRun> =>
+    viewRun(await actors.ask({ workspace, id }, command));
+
+  return {
+    async start(templateId, options) {
+      const { run, duplicate } = await startRun(node, workspace, templateId, options ?? {});
+      return Object.assign(viewRun(run), { duplicate });
+    },
+    send: (id, event) => ask(id, { type: 'send', event: readEvent(event, limits) }),
+    publish: (event) => publishEvent(node, workspace, event),
+    submit(id, step, output, options) {
+      const actor = options?.actor === undefined ? null : checkName(options.actor, 'The actor');
+      return ask(id, { type: 'submit', step, output: readOutput(output, 'answer', limits), actor });
+    },
+    completeTask: (taskId, outcome) => completeTask(node, workspace, taskId, outcome),
+    cancel: (id) => ask(id, { type: 'cancel' }),
+    kill: (id, step) => ask(id, { type: 'kill', step }),
+    retry: async (id) => viewRun(await leaveQueue(node, await actors.ask({ workspace, id }, { type: 'retry' }))),
+    async resume(id) {
+      const run = await ask(id, { type: 'catchUp' });
+      // Its children may have work, too.
+      sweeper.sweep();
+      return run;
+    },
+    async deleteRun(id) {
+      const { status } = await requireRun(node, { workspace, id });
+      if (!(await database.transaction((orm) => deleteEndedRun(orm, { workspace, id })))) {
+        throw new RunchartError('conflict', `Only a run that has ended can be deleted, and this one is ${status}`);
+      }
+      watchers.changed(id);
+      peers.announceChange(id);
+      await rm(runFolder(settings.home, id), { recursive: true, force: true });
+    },
+  };
+}

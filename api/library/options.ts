@@ -1,0 +1,66 @@
+import { resolve } from 'node:path';
+import { type Logger, pino } from 'pino';
+import { z } from 'zod';
+import { standardBodies } from '../../bodies/index.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { defaultLimits, type Limits } from '../../machines/limits.ts';
+import { systemClock } from '../../runtime/clock.ts';
+import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
+import { checkName } from '../../runtime/names.ts';
+import type { Settings } from '../../runtime/node/node.ts';
+import type { EngineOptions } from '../engine.ts';
+
+const count = z.number().int().positive();
+const isBody = (value: unknown): boolean =>
+  typeof value === 'function' || typeof (value as Body | null)?.run === 'function';
+
+const optionsSchema = z.strictObject({
+  home: z.string().min(1).default('.runchart'),
+  databaseUrl: z
+    .string()
+    .regex(/^(postgres(ql)?:\/\/|$)/, 'Expected a URL that starts with postgres://')
+    .optional(),
+  bodies: z
+    .record(z.string(), z.custom<Body | BodyFunction>(isBody, 'Expected a function, or what defineBody gives'))
+    .default({}),
+  concurrency: count.default(64),
+  leaseMs: count.min(100).max(3_600_000).default(10_000),
+  suspendedStepTimeoutMs: count.default(24 * 3_600_000),
+  unknownBody: z.enum(['skip', 'refuse']).default('skip'),
+  moves: z.enum(['all', 'own']).default('all'),
+  limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
+  logger: z
+    .custom<Logger>((value) => typeof (value as Logger | null)?.warn === 'function', 'Expected a pino logger')
+    .optional(),
+});
+
+/** Parses what a caller passed, or refuses it by name. */
+export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown, subject: string): Parsed {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) =>
+    path.length > 0 ? `${path.join('.')}: ${message}` : message,
+  );
+  throw new RunchartError('invalid-input', `Wrong ${subject}. ${problems.join('; ')}`);
+}
+
+export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
+  const options = parseArgument(optionsSchema, given, 'engine options');
+  return {
+    ...options,
+    home: resolve(options.home),
+    startedIn: process.cwd(),
+    bodies: bodiesWith(options.bodies),
+    limits: Object.freeze({ ...defaultLimits, ...options.limits }),
+    logger: options.logger ?? pino({ enabled: false }),
+    clock: systemClock,
+  };
+}
+
+/** The standard bodies and the user's, which may replace them. */
+export function bodiesWith(own: Record<string, Body | BodyFunction> = {}): Map<string, Body> {
+  const all = Object.entries({ ...standardBodies, ...own });
+  return new Map(
+    all.map(([key, body]) => [checkName(key, "A body's key"), typeof body === 'function' ? { run: body } : body]),
+  );
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { listTemplates } from '../../db/templates.ts';
+import { type JsonObject, thaw } from '../../machines/json.ts';
+import { isName } from '../../runtime/names.ts';
+import type { Node } from '../../runtime/node/node.ts';
+import type { TemplateVersion } from '../../runtime/templates/template-version.ts';
+import type { Workspace } from '../engine.ts';
+import { parseArgument } from './options.ts';
+import { badCursor, pageLimit, pageOf } from './paging.ts';
+
+type TemplateMethods = Pick<
+  Workspace,
+  'putTemplate' | 'getTemplate' | 'listTemplates' | 'setTemplateEnabled' | 'deleteTemplate' | 'getMachine'
+>;
+
+const idCursor = z
+  .string()
+  .transform((cursor) => Buffer.from(cursor, 'base64url').toString())
+  .refine(isName, badCursor);
+const templateQuery = z.object({ limit: pageLimit, cursor: idCursor.optional() });
+const versionOption = z.object({ version: z.int32().positive().optional() });
+
+export function templateMethods({ catalog, database, queues }: Node, workspace: string): TemplateMethods {
+  const find = async (id: string, options: unknown): Promise<{ template: TemplateVersion; enabled: boolean }> => {
+    const { version } = parseArgument(versionOption, options ?? {}, 'options');
+    const head = await catalog.head(workspace, id);
+    return { template: await catalog.version(workspace, id, version ?? head.version), enabled: head.enabled };
+  };
+  return {
+    async putTemplate(source, options) {
+      const saved = await catalog.save(workspace, source, options?.id);
+      // The limit on its runs may have been raised.
+      if (saved.version > 1) void queues.admit(workspace, saved.id);
+      return saved;
+    },
+    async getTemplate(id, options) {
+      const { template, enabled } = await find(id, options);
+      return { ...structuredClone(template.definition), isEnabled: enabled, version: template.version };
+    },
+    async listTemplates(query) {
+      const { limit, cursor } = parseArgument(templateQuery, query ?? {}, 'query');
+      const rows = await listTemplates(database.orm, workspace, { after: cursor, limit: limit + 1 });
+      const stored = rows.map(({ definition, enabled, version }) => ({ ...definition, isEnabled: enabled, version }));
+      return pageOf(stored, limit, ({ id }) => Buffer.from(id).toString('base64url'));
+    },
+    setTemplateEnabled: (id, enabled) =>
+      catalog.change(workspace, id, { enabled: parseArgument(z.boolean(), enabled, 'switch') }),
+    deleteTemplate: (id) => catalog.change(workspace, id, { deleted: true }),
+    getMachine: async (id, options) => thaw((await find(id, options)).template.compiled.config as JsonObject),
+  };
+}

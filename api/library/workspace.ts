@@ -1,0 +1,33 @@
+import { RunchartError } from '../../machines/errors.ts';
+import type { Node } from '../../runtime/node/node.ts';
+import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
+import type { Workspace } from '../engine.ts';
+import { movingMethods } from './moving.ts';
+import { readingMethods } from './reading.ts';
+import { templateMethods } from './templates.ts';
+
+type Method = (...args: never[]) => Promise<unknown>;
+
+export function createWorkspace(node: Node, name: string): Workspace {
+  const { watch, ...reading } = readingMethods(node, name);
+  return {
+    name,
+    watch,
+    ...guarded(node, { ...templateMethods(node, name), ...reading, ...movingMethods(node, name) }),
+  };
+}
+
+/** Has every method reject, never throw, and give a closed engine and an outage their codes. */
+function guarded<Methods extends Record<keyof Methods, Method>>(node: Node, methods: Methods): Methods {
+  const guard =
+    (method: Method): Method =>
+    async (...args) => {
+      if (node.closing) throw engineClosed();
+      try {
+        return await method(...args);
+      } catch (error) {
+        throw node.closing && !(error instanceof RunchartError) ? engineClosed() : asRefusal(error);
+      }
+    };
+  return Object.fromEntries(Object.entries<Method>(methods).map(([name, method]) => [name, guard(method)])) as Methods;
+}

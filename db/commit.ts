@@ -1,0 +1,185 @@
+import type { RunStatus } from '../machines/run.ts';
+import type { Database } from './database.ts';
+
+// Fields that hold users' values are JSON text already, which no NUL or lone surrogate can upset on its way.
+
+export interface RunKey {
+  workspace: string;
+  id: string;
+}
+
+/** A run's row after a commit, and what the commit adds to its journal. */
+export interface RunUpdate extends RunKey {
+  version: number;
+  status: RunStatus;
+  owner: string | null;
+  wakeAt?: number;
+  seq: number;
+  logSeq: number;
+  entries?: string;
+  checkpoint?: string;
+  error?: string;
+  costCents: number;
+  tokens: number;
+  finishedAt?: number;
+}
+
+export interface NewRun extends RunUpdate {
+  templateId: string;
+  templateVersion: number;
+  parentId: string | null;
+  rootId: string;
+  lineage: string;
+  dedupKey?: string;
+  idempotencyKey?: string;
+  dryRun: boolean;
+  input: string;
+  bodies: readonly string[];
+  warnings: string;
+  createdAt: number;
+}
+
+interface OfRun {
+  workspace: string;
+  runId: string;
+}
+
+export interface WaitRow extends OfRun {
+  step: number;
+  kind: string;
+  name: string;
+  since: number;
+  match?: string;
+}
+
+/** All that one turn of one run writes. It lands whole or not at all. */
+export interface Commit {
+  /** One of these two holds the run itself. */
+  started?: NewRun[];
+  updated?: RunUpdate[];
+  children?: (NewRun & OfRun)[];
+  logs?: (OfRun & { seq: number; step: number; attempt: number; stream: string; text: string; at: number })[];
+  waitsBegun?: WaitRow[];
+  waitsEnded?: WaitRow[];
+  tasksOpened?: (OfRun & { id: string; stepId: string; attempt: number; request: string })[];
+  tasksClosed?: (OfRun & { id: string; status: string; outcome?: string })[];
+  sent?: (OfRun & { recipient: string; message: string })[];
+  consumed?: (OfRun & { id: number })[];
+  replied?: (OfRun & { id: number; reply: string })[];
+}
+
+const updateFields = `workspace text, id uuid, version integer, status text, owner uuid, "wakeAt" float8, seq integer,
+  "logSeq" integer, entries text, checkpoint text, error text, "costCents" float8, tokens float8, "finishedAt" float8`;
+const newRunFields = `${updateFields}, "templateId" text, "templateVersion" integer, "parentId" uuid, "rootId" uuid,
+  lineage text, "dedupKey" text, "idempotencyKey" text, "dryRun" boolean, input text, bodies text[], warnings text,
+  "createdAt" float8`;
+const waitFields = 'step integer, kind text, name text, since integer, match text';
+
+const time = (field: string): string => `to_timestamp(${field} / 1000)`;
+
+const insertRuns = `insert into runchart.runs (workspace, id, template_id, template_version, parent_id, root_id, lineage,
+    dedup_key, idempotency_key, dry_run, input, bodies, created_at, version, owner, wake_at, seq, log_seq, checkpoint,
+    checkpoint_seq, status, error, warnings, cost_cents, tokens, finished_at)
+  select workspace, id, "templateId", "templateVersion", "parentId", "rootId", lineage, "dedupKey", "idempotencyKey",
+    "dryRun", input, bodies, ${time('"createdAt"')}, version, owner, ${time('"wakeAt"')}, seq, "logSeq", checkpoint,
+    case when checkpoint is null then 0 else seq end, status, error, warnings, "costCents", tokens, ${time('"finishedAt"')}`;
+
+const insertJournal =
+  'insert into runchart.journal (workspace, run_id, seq, entries) select workspace, id, seq, entries';
+
+/**
+ * The rows of one parameter. The filter drops none, but has the planner expect a single row, and so look each up by
+ * its key. Expecting its usual hundred, it would scan a young table, and keep that plan as the table grows.
+ */
+const rows = (param: string, fields: string): string =>
+  `(select * from json_to_recordset(${param}::text::json) as r(${fields}) where (workspace is null)::integer = 0)`;
+
+/** Rows that count only if their run's own write has landed. `is true` has the ids hashed once, not joined. */
+const fenced = (param: string, fields: string): string =>
+  `(select * from ${rows(param, `"runId" uuid, ${fields.includes('workspace') ? '' : 'workspace text, '}${fields}`)} r
+    where ("runId" in (select id from landed)) is true)`;
+
+const sameRun = (table: string): string => `${table}.workspace = c.workspace and ${table}.run_id = c."runId"`;
+
+/** The statement's parts, in order. It is made of those that have rows, so the common commit stays small. */
+const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
+  // A start counts only if the template is still as this node remembers it, and if its keys are free.
+  started: (param) => `starting as materialized ${rows(param, newRunFields)},
+    started as (${insertRuns} from starting c
+      where (select t.enabled and not t.deleted and t.version = c."templateVersion" from runchart.templates t
+        where t.workspace = c.workspace and t.id = c."templateId")
+      on conflict do nothing returning id),
+    started_journal as (${insertJournal} from starting where (id in (select id from started)) is true)`,
+
+  // The comparison of versions is the fence. A node that has lost a run, and does not know it yet, writes nothing.
+  updated: (param) => `updated as (
+      update runchart.runs r set version = c.version, status = c.status, owner = c.owner, wake_at = ${time('c."wakeAt"')},
+        seq = c.seq, log_seq = c."logSeq", checkpoint = coalesce(c.checkpoint, r.checkpoint),
+        checkpoint_seq = case when c.checkpoint is null then r.checkpoint_seq else c.seq end,
+        error = c.error, cost_cents = c."costCents", tokens = c.tokens, finished_at = ${time('c."finishedAt"')}
+      from ${rows(param, updateFields)} c
+      where r.workspace = c.workspace and r.id = c.id and r.version = c.version - 1
+      returning c.workspace, c.id, c.seq, c.entries),
+    updated_journal as (${insertJournal} from updated where entries is not null)`,
+
+  children: (param) => `children as materialized ${fenced(param, newRunFields)},
+    children_runs as (${insertRuns} from children),
+    children_journal as (${insertJournal} from children)`,
+
+  logs: (param) => `logs as (insert into runchart.logs (workspace, run_id, seq, step, attempt, stream, text, at)
+    select workspace, "runId", seq, step, attempt, stream, text, ${time('at')}
+    from ${fenced(param, 'seq integer, step integer, attempt integer, stream text, text text, at float8')} c)`,
+
+  waitsBegun: (param) => `waits_begun as (insert into runchart.waits (workspace, run_id, step, kind, name, since, match)
+    select workspace, "runId", step, kind, name, since, match from ${fenced(param, waitFields)} c)`,
+
+  waitsEnded: (param) => `waits_ended as (delete from runchart.waits w using ${fenced(param, waitFields)} c
+    where ${sameRun('w')} and w.step = c.step and w.kind = c.kind and w.name = c.name)`,
+
+  // A task may have been completed already: a body can hand its id out before it suspends.
+  tasksOpened: (param) => `tasks_opened as (
+    insert into runchart.tasks (workspace, id, run_id, step_id, attempt, request, status)
+    select workspace, id, "runId", "stepId", attempt, request, 'open'
+    from ${fenced(param, 'id text, "stepId" text, attempt integer, request text')} c
+    on conflict (workspace, id) do update
+      set run_id = excluded.run_id, step_id = excluded.step_id, attempt = excluded.attempt, request = excluded.request)`,
+
+  tasksClosed: (param) => `tasks_closed as (
+    update runchart.tasks t set undelivered = false, finished_at = coalesce(t.finished_at, now()),
+      status = case t.status when 'open' then c.status else t.status end, outcome = coalesce(t.outcome, c.outcome)
+    from ${fenced(param, 'id text, status text, outcome text')} c where t.workspace = c.workspace and t.id = c.id)`,
+
+  sent: (param) => `sent as (insert into runchart.inbox (workspace, run_id, message)
+    select workspace, recipient, message from ${fenced(param, 'recipient uuid, message text')} c)`,
+
+  consumed: (param) => `consumed as (delete from runchart.inbox i using ${fenced(param, 'id bigint')} c
+    where ${sameRun('i')} and i.id = c.id)`,
+
+  replied: (param) => `replied as (update runchart.inbox i set reply = c.reply
+    from ${fenced(param, 'id bigint, reply text')} c where ${sameRun('i')} and i.id = c.id)`,
+};
+
+type Part = keyof Commit;
+const partNames = Object.keys(parts) as Part[];
+const statements = new Map<string, string>();
+
+function statementFor(present: Part[]): string {
+  const key = present.join();
+  let statement = statements.get(key);
+  if (statement === undefined) {
+    const own = present.filter((part) => part === 'started' || part === 'updated');
+    const clauses = present.map((part, index) => parts[part](`$${index + 1}`));
+    clauses.splice(own.length, 0, `landed as (${own.map((part) => `select id from ${part}`).join(' union all ')})`);
+    statement = `with ${clauses.join(',\n')} select string_agg(id::text, ',') as ids from landed`;
+    statements.set(key, statement);
+  }
+  return statement;
+}
+
+/** Writes the commits of many runs in one statement, and gives the ids of the runs whose commits landed. */
+export async function commitAll(database: Database, commits: readonly Commit[]): Promise<Set<string>> {
+  const present = partNames.filter((part) => commits.some((commit) => commit[part]?.length));
+  const params = present.map((part) => JSON.stringify(commits.flatMap((commit): object[] => commit[part] ?? [])));
+  const [landed] = await database.prepared<{ ids: string | null }>(statementFor(present), params);
+  return new Set(landed?.ids?.split(','));
+}

@@ -1,0 +1,98 @@
+import fs from 'node:fs';
+import { open, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { PGlite } from '@electric-sql/pglite';
+import type { Database } from '../database.ts';
+import { lockHome } from './home-lock.ts';
+
+/** PostgreSQL as WebAssembly, in `<home>/db`. */
+export async function openEmbedded(home: string): Promise<Database> {
+  const unlock = await lockHome(home);
+  const folder = join(home, 'db');
+  let pglite: PGlite;
+  try {
+    if (!fs.existsSync(folder)) await create(folder);
+    pglite = await start(folder);
+  } catch (error) {
+    await unlock();
+    throw error;
+  }
+
+  const { drizzle } = await import('drizzle-orm/pglite');
+  const orm = drizzle(pglite);
+  const names = new Map<string, Promise<string>>();
+  // PGlite's `query` parses and plans every time, so this prepares in SQL.
+  const prepare = async (statement: string): Promise<string> => {
+    const name = `statement_${names.size}`;
+    await pglite.exec(`prepare ${name} as ${statement}`);
+    return name;
+  };
+  return {
+    orm,
+    exclusive: true,
+    async prepared<Row>(statement: string, params: readonly string[]): Promise<Row[]> {
+      if (!names.has(statement)) names.set(statement, prepare(statement));
+      const literals = params.map((param) => `'${param.replaceAll("'", "''")}'`);
+      const [result] = await pglite.exec(
+        `execute ${await names.get(statement)}${params.length ? `(${literals})` : ''}`,
+      );
+      return (result?.rows ?? []) as Row[];
+    },
+    transaction: (work) => orm.transaction(work),
+    // There is no other node to hear from.
+    listen: async () => {},
+    async close() {
+      await pglite.runExclusive(async () => {});
+      await pglite.close();
+      await unlock();
+    },
+  };
+}
+
+/** Builds the database beside its place, so that a crash halfway leaves none rather than a broken one. */
+async function create(folder: string): Promise<void> {
+  const { PGlite } = await import('@electric-sql/pglite');
+  const draft = `${folder}.new`;
+  await rm(draft, { recursive: true, force: true });
+  await (await PGlite.create(draft)).close();
+  const paths = ['', ...(await readdir(draft, { recursive: true }))].map((name) => join(draft, name));
+  while (paths.length > 0) await Promise.all(paths.splice(0, 64).map(sync));
+  await rename(draft, folder);
+  await sync(dirname(folder));
+}
+
+async function sync(path: string): Promise<void> {
+  const file = await open(path, 'r');
+  await file.sync().finally(() => file.close());
+}
+
+interface EmscriptenModule {
+  NODEFS: {
+    stream_ops: { fsync?: (stream: { nfd?: number; path: string; node: unknown }) => number };
+    realPath(node: unknown): string;
+  };
+}
+
+/**
+ * As it comes, PGlite never syncs: it starts PostgreSQL with `-F`, and its file system has no `fsync`.
+ * Supplying one touches its internals, which is why its version is pinned and a test watches the syncs.
+ */
+async function start(folder: string): Promise<PGlite> {
+  const { PGlite } = await import('@electric-sql/pglite');
+  const settings = ['fsync=on', 'wal_sync_method=fsync', 'standard_conforming_strings=on', 'max_wal_size=128MB'];
+  const pglite = await PGlite.create(folder, {
+    startParams: [
+      ...PGlite.defaultStartParams.filter((param) => param !== '-F'),
+      ...settings.flatMap((each) => ['-c', each]),
+    ],
+  });
+  const { NODEFS } = pglite.Module as unknown as EmscriptenModule;
+  NODEFS.stream_ops.fsync = ({ nfd, node }) => {
+    // Only files have a descriptor of their own, and PostgreSQL syncs folders too.
+    const descriptor = nfd ?? fs.openSync(NODEFS.realPath(node), 'r');
+    fs.fsyncSync(descriptor);
+    if (nfd === undefined) fs.closeSync(descriptor);
+    return 0;
+  };
+  return pglite;
+}

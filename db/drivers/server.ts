@@ -1,0 +1,32 @@
+import { sql } from 'drizzle-orm';
+import { drizzle } from 'drizzle-orm/postgres-js';
+import postgres from 'postgres';
+import type { Database } from '../database.ts';
+
+export function openServer(url: string, idleTransactionMs: number): Database {
+  const client = postgres(url, {
+    onnotice: () => {},
+    connect_timeout: 5,
+    // The driver's own delay between connections grows to 20 s, long after a restarted server is back.
+    backoff: () => 0.1,
+    connection: { application_name: 'runchart' },
+  });
+  const orm = drizzle(client);
+  return {
+    orm,
+    exclusive: false,
+    prepared: <Row>(statement: string, params: readonly string[]): Promise<Row[]> =>
+      client.unsafe<Row[]>(statement, params as string[], { prepare: true }).execute(),
+    transaction: (work) =>
+      orm.transaction(async (inside) => {
+        await inside.execute(
+          sql.raw(`set local idle_in_transaction_session_timeout = ${Math.ceil(idleTransactionMs)}`),
+        );
+        return work(inside);
+      }),
+    listen: async (channel, onMessage, onConnect) => {
+      await client.listen(channel, onMessage, onConnect);
+    },
+    close: () => client.end({ timeout: 2 }),
+  };
+}

@@ -1,0 +1,35 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { count, sql } from 'drizzle-orm';
+import { readMigrationFiles } from 'drizzle-orm/migrator';
+import { integer, pgSchema } from 'drizzle-orm/pg-core';
+import { RunchartError } from '../machines/errors.ts';
+import type { Database } from './database.ts';
+
+const applied = pgSchema('runchart').table('migrations', { number: integer('number').primaryKey() });
+const lockKey = 0x72756e63;
+
+/** Drizzle's own migrator takes no lock, so nodes that start together would each apply the same migration. */
+export async function migrate(database: Database): Promise<void> {
+  const packageRoot = dirname(createRequire(import.meta.url).resolve('runchart/package.json'));
+  const migrations = readMigrationFiles({ migrationsFolder: join(packageRoot, 'db/migrations') });
+
+  await database.transaction(async (orm) => {
+    await orm.execute(sql.raw(`select pg_advisory_xact_lock(${lockKey})`));
+    const [found] = await orm
+      .select({ exists: sql<boolean>`to_regclass('runchart.migrations') is not null` })
+      .from(sql`(select) as one_row`);
+    const done = found?.exists ? ((await orm.select({ done: count() }).from(applied))[0]?.done ?? 0) : 0;
+    if (done > migrations.length) {
+      throw new RunchartError(
+        'database-too-new',
+        `The database has format ${done}, from a newer Runchart; this one knows formats up to ${migrations.length}. Upgrade Runchart`,
+      );
+    }
+    for (const [index, migration] of [...migrations.entries()].slice(done)) {
+      for (const statement of migration.sql) await orm.execute(sql.raw(statement));
+      await orm.execute(sql`create table if not exists ${applied} (number integer primary key)`);
+      await orm.insert(applied).values({ number: index + 1 });
+    }
+  });
+}

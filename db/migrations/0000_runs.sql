@@ -1,0 +1,126 @@
+CREATE SCHEMA "runchart";
+--> statement-breakpoint
+CREATE TABLE "runchart"."journal" (
+	"workspace" text NOT NULL,
+	"run_id" uuid NOT NULL,
+	"seq" integer NOT NULL,
+	"entries" text NOT NULL,
+	CONSTRAINT "journal_workspace_run_id_seq_pk" PRIMARY KEY("workspace","run_id","seq")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."logs" (
+	"workspace" text NOT NULL,
+	"run_id" uuid NOT NULL,
+	"seq" integer NOT NULL,
+	"step" integer NOT NULL,
+	"attempt" integer NOT NULL,
+	"stream" text NOT NULL,
+	"text" text NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "logs_workspace_run_id_seq_pk" PRIMARY KEY("workspace","run_id","seq")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."inbox" (
+	"workspace" text NOT NULL,
+	"run_id" uuid NOT NULL,
+	"id" bigint GENERATED ALWAYS AS IDENTITY (sequence name "runchart"."inbox_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"message" text NOT NULL,
+	"wants_reply" boolean DEFAULT false NOT NULL,
+	"reply" text,
+	"sent_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "inbox_workspace_run_id_id_pk" PRIMARY KEY("workspace","run_id","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."nodes" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"lease_until" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."runs" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"template_id" text NOT NULL,
+	"template_version" integer NOT NULL,
+	"parent_id" uuid,
+	"root_id" uuid NOT NULL,
+	"lineage" text NOT NULL,
+	"dedup_key" text,
+	"idempotency_key" text,
+	"dry_run" boolean NOT NULL,
+	"input" text NOT NULL,
+	"bodies" text[] NOT NULL,
+	"created_at" timestamp (3) with time zone NOT NULL,
+	"version" integer NOT NULL,
+	"owner" uuid,
+	"wake_at" timestamp (3) with time zone,
+	"seq" integer NOT NULL,
+	"log_seq" integer NOT NULL,
+	"checkpoint" text,
+	"checkpoint_seq" integer NOT NULL,
+	"status" text NOT NULL,
+	"error" text,
+	"warnings" text NOT NULL,
+	"cost_cents" double precision NOT NULL,
+	"tokens" double precision NOT NULL,
+	"finished_at" timestamp (3) with time zone,
+	CONSTRAINT "runs_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."tasks" (
+	"workspace" text NOT NULL,
+	"id" text NOT NULL,
+	"run_id" uuid,
+	"step_id" text,
+	"attempt" integer,
+	"request" text,
+	"status" text NOT NULL,
+	"outcome" text,
+	"undelivered" boolean DEFAULT false NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"finished_at" timestamp (3) with time zone,
+	CONSTRAINT "tasks_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."template_versions" (
+	"workspace" text NOT NULL,
+	"template_id" text NOT NULL,
+	"version" integer NOT NULL,
+	"definition" text NOT NULL,
+	"chart" text NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "template_versions_workspace_template_id_version_pk" PRIMARY KEY("workspace","template_id","version")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."templates" (
+	"workspace" text NOT NULL,
+	"id" text NOT NULL,
+	"version" integer NOT NULL,
+	"enabled" boolean NOT NULL,
+	"max_parallel_runs" integer,
+	"deleted" boolean DEFAULT false NOT NULL,
+	CONSTRAINT "templates_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."waits" (
+	"workspace" text NOT NULL,
+	"run_id" uuid NOT NULL,
+	"step" integer NOT NULL,
+	"kind" text NOT NULL,
+	"name" text NOT NULL,
+	"since" integer NOT NULL,
+	"match" text,
+	CONSTRAINT "waits_workspace_run_id_step_kind_name_pk" PRIMARY KEY("workspace","run_id","step","kind","name")
+);
+--> statement-breakpoint
+CREATE INDEX "runs_by_template" ON "runchart"."runs" USING btree ("template_id","workspace","id");--> statement-breakpoint
+CREATE INDEX "runs_by_status" ON "runchart"."runs" USING btree ("status","workspace","id");--> statement-breakpoint
+CREATE INDEX "runs_by_parent" ON "runchart"."runs" USING btree ("parent_id","workspace","id") WHERE parent_id is not null;--> statement-breakpoint
+CREATE INDEX "runs_unfinished" ON "runchart"."runs" USING btree ("status","workspace","template_id","id") WHERE finished_at is null;--> statement-breakpoint
+CREATE INDEX "runs_by_owner" ON "runchart"."runs" USING btree ("owner") WHERE owner is not null;--> statement-breakpoint
+CREATE INDEX "runs_by_timer" ON "runchart"."runs" USING btree ("wake_at") WHERE wake_at is not null;--> statement-breakpoint
+CREATE UNIQUE INDEX "runs_dedup" ON "runchart"."runs" USING btree ("dedup_key","workspace","template_id") WHERE dedup_key is not null and finished_at is null;--> statement-breakpoint
+CREATE UNIQUE INDEX "runs_idempotency" ON "runchart"."runs" USING btree ("idempotency_key","workspace","template_id") WHERE idempotency_key is not null;--> statement-breakpoint
+CREATE INDEX "tasks_by_run" ON "runchart"."tasks" USING btree ("run_id","workspace");--> statement-breakpoint
+CREATE INDEX "tasks_undelivered" ON "runchart"."tasks" USING btree ("workspace","id") WHERE undelivered;--> statement-breakpoint
+CREATE INDEX "waits_by_name" ON "runchart"."waits" USING btree ("name","kind","workspace");--> statement-breakpoint
+CREATE INDEX "waits_by_kind" ON "runchart"."waits" USING btree ("kind","workspace","run_id");

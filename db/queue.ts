@@ -1,0 +1,48 @@
+import { and, asc, count, eq, inArray, isNull, type SQL, sql } from 'drizzle-orm';
+import type { RunStatus } from '../machines/run.ts';
+import type { RunKey } from './commit.ts';
+import type { Database, Orm } from './database.ts';
+import { unclaimed } from './nodes.ts';
+import { runs } from './schema/runs.ts';
+import { templates } from './schema/templates.ts';
+
+/**
+ * Lets as many of a template's queued runs go ahead as its limit has room for, oldest first. Call it in a transaction.
+ * Nodes take turns through the lock on the template's row, so no two can count the same free place.
+ */
+export async function admitQueued(orm: Orm, workspace: string, templateId: string): Promise<RunKey[]> {
+  const [template] = await orm
+    .select({ limit: templates.maxParallelRuns })
+    .from(templates)
+    .where(and(eq(templates.workspace, workspace), eq(templates.id, templateId)))
+    .for('update');
+  const having = (...statuses: RunStatus[]): SQL | undefined =>
+    and(
+      inArray(runs.status, statuses),
+      eq(runs.workspace, workspace),
+      eq(runs.templateId, templateId),
+      isNull(runs.finishedAt),
+    );
+
+  let room = Number.MAX_SAFE_INTEGER;
+  if (template?.limit) {
+    const [active] = await orm.select({ runs: count() }).from(runs).where(having('running', 'suspended'));
+    room = template.limit - (active?.runs ?? 0);
+  }
+  if (room <= 0) return [];
+  const oldest = orm.select({ id: runs.id }).from(runs).where(having('queued')).orderBy(asc(runs.id)).limit(room);
+  return orm
+    .update(runs)
+    .set({ status: 'running', owner: unclaimed, version: sql`${runs.version} + 1` })
+    .where(and(eq(runs.workspace, workspace), eq(runs.status, 'queued'), sql`${runs.id} = any (array(${oldest}))`))
+    .returning({ workspace: runs.workspace, id: runs.id });
+}
+
+const selectQueues = `
+  select workspace, id as "templateId" from runchart.templates t
+  where (select true from runchart.runs r
+    where r.status = 'queued' and r.workspace = t.workspace and r.template_id = t.id and r.finished_at is null limit 1)`;
+
+export function findQueues(database: Database): Promise<{ workspace: string; templateId: string }[]> {
+  return database.prepared(selectQueues, []);
+}

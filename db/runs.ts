@@ -1,0 +1,131 @@
+import { and, desc, eq, getTableColumns, inArray, isNotNull, isNull, lt, or, type SQL } from 'drizzle-orm';
+import type { RunStatus, WaitKind } from '../machines/run.ts';
+import type { RunKey } from './commit.ts';
+import type { Database, Orm } from './database.ts';
+import { unreadMessages } from './inbox.ts';
+import { journal, logs } from './schema/history.ts';
+import { inbox } from './schema/inbox.ts';
+import { runs } from './schema/runs.ts';
+import { tasks } from './schema/tasks.ts';
+import { waits } from './schema/waits.ts';
+
+/** All that it takes to bring a run back. `lineage`, `input`, `warnings`, `tail` and `inbox` are JSON text. */
+export interface StoredRun {
+  templateId: string;
+  templateVersion: number;
+  parentId: string | null;
+  rootId: string;
+  lineage: string;
+  input: string;
+  warnings: string;
+  createdAt: number;
+  version: number;
+  status: RunStatus;
+  owner: string | null;
+  /** Null where the owner is no node, or has left. */
+  leaseHolds: boolean | null;
+  seq: number;
+  logSeq: number;
+  checkpoint: string | null;
+  /** The journal's rows since the checkpoint. */
+  tail: string;
+  inbox: string;
+}
+
+const selectRun = `
+  select template_id as "templateId", template_version as "templateVersion", parent_id::text as "parentId",
+    root_id::text as "rootId", lineage, input, warnings, (extract(epoch from created_at) * 1000)::float8 as "createdAt",
+    version, status, owner::text, seq, log_seq as "logSeq", checkpoint,
+    (select lease_until > now() from runchart.nodes n where n.id = r.owner) as "leaseHolds",
+    (select concat('[', string_agg(entries, ',' order by seq), ']') from runchart.journal j
+      where j.workspace = r.workspace and j.run_id = r.id and j.seq > r.checkpoint_seq) as tail,
+    (${unreadMessages}) as inbox
+  from runchart.runs r where workspace = $1 and id = $2::uuid`;
+
+/** One statement, so that the row, the journal and the inbox are all from the same instant. */
+export async function findRun(database: Database, { workspace, id }: RunKey): Promise<StoredRun | undefined> {
+  return (await database.prepared<StoredRun>(selectRun, [workspace, id]))[0];
+}
+
+export interface RunQuery {
+  templateId?: string;
+  status?: RunStatus;
+  waitingFor?: WaitKind;
+  parentId?: string;
+  before?: string;
+  limit: number;
+}
+
+export type RunRow = Omit<typeof runs.$inferSelect, 'checkpoint'>;
+
+export function listRuns(orm: Orm, workspace: string, query: RunQuery): Promise<RunRow[]> {
+  const { checkpoint, ...columns } = getTableColumns(runs);
+  const waiting = (kind: WaitKind): SQL =>
+    inArray(
+      runs.id,
+      orm
+        .select({ id: waits.runId })
+        .from(waits)
+        .where(and(eq(waits.workspace, workspace), eq(waits.kind, kind))),
+    );
+  const conditions = and(
+    eq(runs.workspace, workspace),
+    query.templateId === undefined ? undefined : eq(runs.templateId, query.templateId),
+    query.parentId === undefined ? undefined : eq(runs.parentId, query.parentId),
+    query.before === undefined ? undefined : lt(runs.id, query.before),
+    query.status && eq(runs.status, query.status),
+    query.waitingFor && waiting(query.waitingFor),
+  );
+  return orm.select(columns).from(runs).where(conditions).orderBy(desc(runs.id)).limit(query.limit);
+}
+
+/** The run that already holds one of these keys. One with the idempotency key comes first. */
+export async function findDuplicate(
+  orm: Orm,
+  workspace: string,
+  templateId: string,
+  { dedupKey, idempotencyKey }: { dedupKey?: string; idempotencyKey?: string },
+): Promise<string | undefined> {
+  const holdsKey = or(
+    idempotencyKey === undefined ? undefined : eq(runs.idempotencyKey, idempotencyKey),
+    dedupKey === undefined ? undefined : and(eq(runs.dedupKey, dedupKey), isNull(runs.finishedAt)),
+  );
+  if (!holdsKey) return undefined;
+  const found = await orm
+    .select({ id: runs.id, idempotencyKey: runs.idempotencyKey })
+    .from(runs)
+    .where(and(eq(runs.workspace, workspace), eq(runs.templateId, templateId), holdsKey));
+  return (found.find((run) => run.idempotencyKey === idempotencyKey) ?? found[0])?.id;
+}
+
+/** Call it in a transaction. Gives false, and deletes nothing, unless the run has ended. */
+export async function deleteEndedRun(orm: Orm, { workspace, id }: RunKey): Promise<boolean> {
+  const ended = and(eq(runs.workspace, workspace), eq(runs.id, id), isNotNull(runs.finishedAt));
+  if ((await orm.delete(runs).where(ended).returning({ id: runs.id })).length === 0) return false;
+  for (const table of [journal, logs, tasks, inbox]) {
+    await orm.delete(table).where(and(eq(table.workspace, workspace), eq(table.runId, id)));
+  }
+  return true;
+}
+
+const selectVersions = `
+  select k.id::text, coalesce((select version from runchart.runs r where r.workspace = k.workspace and r.id = k.id), 0) as version
+  from json_to_recordset($1::text::json) as k(workspace text, id uuid)`;
+
+/** A run that is gone has the version 0. */
+export function versionsOf(database: Database, keys: readonly RunKey[]): Promise<{ id: string; version: number }[]> {
+  return database.prepared(selectVersions, [JSON.stringify(keys)]);
+}
+
+export async function findTemplateOfRun(
+  orm: Orm,
+  { workspace, id }: RunKey,
+): Promise<{ templateId: string; templateVersion: number } | undefined> {
+  const { templateId, templateVersion } = runs;
+  return (
+    await orm
+      .select({ templateId, templateVersion })
+      .from(runs)
+      .where(and(eq(runs.workspace, workspace), eq(runs.id, id)))
+  )[0];
+}

@@ -1,0 +1,34 @@
+import { integer, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import type { JournalEntry } from '../../machines/chart/events.ts';
+import { instant, jsonText, runchart } from './base.ts';
+
+/** A row for each commit of a run. */
+export const journal = runchart.table(
+  'journal',
+  {
+    workspace: text('workspace').notNull(),
+    runId: uuid('run_id').notNull(),
+    /** That of its last entry. */
+    seq: integer('seq').notNull(),
+    entries: jsonText('entries').$type<JournalEntry[]>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspace, table.runId, table.seq] })],
+);
+
+export type LogStream = 'log' | 'stdout' | 'stderr';
+
+export const logs = runchart.table(
+  'logs',
+  {
+    workspace: text('workspace').notNull(),
+    runId: uuid('run_id').notNull(),
+    seq: integer('seq').notNull(),
+    /** The step's place in its template. */
+    step: integer('step').notNull(),
+    attempt: integer('attempt').notNull(),
+    stream: text('stream').$type<LogStream>().notNull(),
+    text: jsonText('text').$type<string>().notNull(),
+    at: instant('at').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspace, table.runId, table.seq] })],
+);

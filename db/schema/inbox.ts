@@ -1,0 +1,18 @@
+import { bigint, boolean, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import { instant, jsonText, runchart } from './base.ts';
+
+/** The durable part of each run's mailbox. The commit that acts on a message takes it out. */
+export const inbox = runchart.table(
+  'inbox',
+  {
+    workspace: text('workspace').notNull(),
+    runId: uuid('run_id').notNull(),
+    id: bigint('id', { mode: 'number' }).generatedAlwaysAsIdentity(),
+    message: jsonText('message').notNull(),
+    /** Another node waits for the reply. The row then stays until that node has read it. */
+    wantsReply: boolean('wants_reply').notNull().default(false),
+    reply: jsonText('reply'),
+    sentAt: instant('sent_at').notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.workspace, table.runId, table.id] })],
+);

@@ -1,0 +1,76 @@
+import { sql } from 'drizzle-orm';
+import { boolean, doublePrecision, index, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
+import type { JsonObject } from '../../machines/json.ts';
+import type { RunStatus } from '../../machines/run.ts';
+import { instant, jsonText, runchart } from './base.ts';
+
+/** How a run came to be. */
+export interface Lineage {
+  /** How many runs started one another to get here. */
+  depth: number;
+  /** The templates of its parent, its parent's parent and so on. */
+  callers: string[];
+  /** The step of the parent that started it. */
+  step?: string;
+}
+
+// A step's commit changes no indexed column, so PostgreSQL can update the row within its page.
+export const runs = runchart.table(
+  'runs',
+  {
+    workspace: text('workspace').notNull(),
+    /** A UUID of version 7, so ids sort by age. */
+    id: uuid('id').notNull(),
+    templateId: text('template_id').notNull(),
+    templateVersion: integer('template_version').notNull(),
+    parentId: uuid('parent_id'),
+    rootId: uuid('root_id').notNull(),
+    lineage: jsonText('lineage').$type<Lineage>().notNull(),
+    /** Hashes, since a key may be any text of any length. */
+    dedupKey: text('dedup_key'),
+    idempotencyKey: text('idempotency_key'),
+    dryRun: boolean('dry_run').notNull(),
+    input: jsonText('input').$type<JsonObject>().notNull(),
+    /** The keys of the bodies that a node must have to execute it. */
+    bodies: text('bodies').array().notNull(),
+    createdAt: instant('created_at').notNull(),
+
+    /** The fence: every write names the version that it follows. */
+    version: integer('version').notNull(),
+    /** The node that executes its bodies, or the nil UUID while it needs one. Null while it only waits. */
+    owner: uuid('owner'),
+    /** Its earliest timer. */
+    wakeAt: instant('wake_at'),
+    /** The last entries of its journal and its log. */
+    seq: integer('seq').notNull(),
+    logSeq: integer('log_seq').notNull(),
+    /** Its snapshot as of `checkpointSeq`. The journal has the rest. */
+    checkpoint: text('checkpoint'),
+    checkpointSeq: integer('checkpoint_seq').notNull(),
+
+    // Copies from the snapshot, for lists.
+    status: text('status').$type<RunStatus>().notNull(),
+    error: jsonText('error').$type<string>(),
+    warnings: jsonText('warnings').$type<string[]>().notNull(),
+    costCents: doublePrecision('cost_cents').notNull(),
+    tokens: doublePrecision('tokens').notNull(),
+    finishedAt: instant('finished_at'),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspace, table.id] }),
+    index('runs_by_template').on(table.templateId, table.workspace, table.id),
+    index('runs_by_status').on(table.status, table.workspace, table.id),
+    index('runs_by_parent').on(table.parentId, table.workspace, table.id).where(sql`parent_id is not null`),
+    index('runs_unfinished')
+      .on(table.status, table.workspace, table.templateId, table.id)
+      .where(sql`finished_at is null`),
+    index('runs_by_owner').on(table.owner).where(sql`owner is not null`),
+    index('runs_by_timer').on(table.wakeAt).where(sql`wake_at is not null`),
+    uniqueIndex('runs_dedup')
+      .on(table.dedupKey, table.workspace, table.templateId)
+      .where(sql`dedup_key is not null and finished_at is null`),
+    uniqueIndex('runs_idempotency')
+      .on(table.idempotencyKey, table.workspace, table.templateId)
+      .where(sql`idempotency_key is not null`),
+  ],
+);

@@ -1,0 +1,27 @@
+import { index, integer, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import type { Match } from '../../machines/lookup.ts';
+import type { WaitKind } from '../../machines/run.ts';
+import { jsonText, runchart } from './base.ts';
+
+/** What suspended steps wait for, so that they can be found while their runs are not in memory. */
+export const waits = runchart.table(
+  'waits',
+  {
+    workspace: text('workspace').notNull(),
+    runId: uuid('run_id').notNull(),
+    /** The step's place in its template. */
+    step: integer('step').notNull(),
+    /** A row for the wait itself, and one of the kind `task` for each task that has yet to end. */
+    kind: text('kind').$type<WaitKind | 'task'>().notNull(),
+    /** The event's type or the task's id; otherwise empty. */
+    name: text('name').notNull(),
+    /** The journal entry with which the wait began, which tells it from a later wait of the same step. */
+    since: integer('since').notNull(),
+    match: jsonText('match').$type<Match>(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspace, table.runId, table.step, table.kind, table.name] }),
+    index('waits_by_name').on(table.name, table.kind, table.workspace),
+    index('waits_by_kind').on(table.kind, table.workspace, table.runId),
+  ],
+);

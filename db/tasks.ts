@@ -1,0 +1,52 @@
+import { and, eq, sql } from 'drizzle-orm';
+import type { TaskOutcome } from '../machines/chart/wait.ts';
+import type { RunKey } from './commit.ts';
+import type { Database, Orm } from './database.ts';
+import { tasks } from './schema/tasks.ts';
+
+export async function findTask(
+  orm: Orm,
+  workspace: string,
+  id: string,
+): Promise<typeof tasks.$inferSelect | undefined> {
+  return (
+    await orm
+      .select()
+      .from(tasks)
+      .where(and(eq(tasks.workspace, workspace), eq(tasks.id, id)))
+  )[0];
+}
+
+/** Ends an open task, or keeps the outcome under a name that no step has created. Gives false if it had ended. */
+export async function endTask(orm: Orm, workspace: string, outcome: TaskOutcome): Promise<boolean> {
+  const status = outcome.error === undefined ? 'completed' : 'failed';
+  const ending = { status, outcome, undelivered: true, finishedAt: sql`now()` } as const;
+  const ended = await orm
+    .insert(tasks)
+    .values({ workspace, id: outcome.id, ...ending })
+    .onConflictDoUpdate({ target: [tasks.workspace, tasks.id], set: ending, setWhere: eq(tasks.status, 'open') })
+    .returning({ id: tasks.id });
+  return ended.length > 0;
+}
+
+const deliver = `
+  with woken as (
+    delete from runchart.waits w using runchart.tasks t
+    where t.undelivered and w.name = t.id and w.kind = 'task' and w.workspace = t.workspace
+    returning w.workspace, w.run_id, w.step, t.id, t.outcome),
+  delivered as (
+    update runchart.tasks t set undelivered = false from woken w
+    where t.workspace = w.workspace and t.id = w.id and t.run_id is not null),
+  used_up as (
+    delete from runchart.tasks t using woken w where t.workspace = w.workspace and t.id = w.id and t.run_id is null)
+  insert into runchart.inbox (workspace, run_id, message)
+  select workspace, run_id, format('{"type":"taskEnded","step":%s,"outcome":%s}', step, outcome) from woken
+  returning workspace, run_id::text as id`;
+
+/**
+ * Puts the outcome of each ended task into the inbox of the runs that wait for it, and gives those runs.
+ * Both the end of a task and the start of a wait are followed by this, so it does not matter which came first.
+ */
+export function deliverEndedTasks(database: Database): Promise<RunKey[]> {
+  return database.prepared<RunKey>(deliver, []);
+}

@@ -1,0 +1,108 @@
+import { and, asc, eq, gt, not, type SQL } from 'drizzle-orm';
+import type { CompiledChart } from '../machines/chart/compile.ts';
+import type { PipelineDefinition } from '../machines/template/model.ts';
+import type { Orm } from './database.ts';
+import { templates, templateVersions } from './schema/templates.ts';
+
+/** A template's current version and its switch. */
+export interface TemplateHead {
+  version: number;
+  enabled: boolean;
+}
+
+const head = { version: templates.version, enabled: templates.enabled };
+const named = (workspace: string, id: string): SQL | undefined =>
+  and(eq(templates.workspace, workspace), eq(templates.id, id));
+const existing = (workspace: string, id: string): SQL | undefined => and(named(workspace, id), not(templates.deleted));
+
+/** Call it in a transaction. An unchanged definition keeps its version, and the chart that was compiled for it. */
+export async function saveTemplate(
+  orm: Orm,
+  workspace: string,
+  definition: PipelineDefinition,
+  chart: CompiledChart,
+): Promise<TemplateHead> {
+  const { id } = definition;
+  // Writing the row locks it, also where it is new, so that two nodes cannot take the same version number.
+  const [before = { version: 0, enabled: true, deleted: false }] = await orm
+    .insert(templates)
+    .values({ workspace, id, version: 0, enabled: true })
+    .onConflictDoUpdate({ target: [templates.workspace, templates.id], set: { id } })
+    .returning();
+  const previous = await findDefinition(orm, workspace, id, before.version);
+  const changed = JSON.stringify(previous) !== JSON.stringify(definition);
+  const version = before.version + (changed ? 1 : 0);
+  if (changed) await orm.insert(templateVersions).values({ workspace, templateId: id, version, definition, chart });
+  // Where the template is silent the switch stays, unless it was the template that had turned it off.
+  const enabled = definition.isEnabled ?? (before.enabled || before.deleted || previous?.isEnabled === false);
+  const maxParallelRuns = definition.maxParallelRuns ?? null;
+  await orm.update(templates).set({ version, enabled, maxParallelRuns, deleted: false }).where(named(workspace, id));
+  return { version, enabled };
+}
+
+export async function findHead(orm: Orm, workspace: string, id: string): Promise<TemplateHead | undefined> {
+  return (await orm.select(head).from(templates).where(existing(workspace, id)))[0];
+}
+
+function versionOf(workspace: string, id: string, version: number): SQL | undefined {
+  const table = templateVersions;
+  return and(eq(table.workspace, workspace), eq(table.templateId, id), eq(table.version, version));
+}
+
+async function findDefinition(
+  orm: Orm,
+  workspace: string,
+  id: string,
+  version: number,
+): Promise<PipelineDefinition | undefined> {
+  const { definition } = templateVersions;
+  return (
+    await orm
+      .select({ definition })
+      .from(templateVersions)
+      .where(versionOf(workspace, id, version))
+  )[0]?.definition;
+}
+
+export async function findVersion(
+  orm: Orm,
+  workspace: string,
+  id: string,
+  version: number,
+): Promise<{ definition: PipelineDefinition; chart: CompiledChart } | undefined> {
+  return (
+    await orm
+      .select()
+      .from(templateVersions)
+      .where(versionOf(workspace, id, version))
+  )[0];
+}
+
+export function listTemplates(
+  orm: Orm,
+  workspace: string,
+  { after, limit }: { after: string | undefined; limit: number },
+): Promise<(TemplateHead & { definition: PipelineDefinition })[]> {
+  const current = and(
+    eq(templateVersions.workspace, templates.workspace),
+    eq(templateVersions.templateId, templates.id),
+    eq(templateVersions.version, templates.version),
+  );
+  return orm
+    .select({ ...head, definition: templateVersions.definition })
+    .from(templates)
+    .innerJoin(templateVersions, current)
+    .where(and(eq(templates.workspace, workspace), not(templates.deleted), after ? gt(templates.id, after) : undefined))
+    .orderBy(asc(templates.id))
+    .limit(limit);
+}
+
+/** Gives false if there is no such template. */
+export async function changeTemplate(
+  orm: Orm,
+  workspace: string,
+  id: string,
+  change: { enabled: boolean } | { deleted: true },
+): Promise<boolean> {
+  return (await orm.update(templates).set(change).where(existing(workspace, id)).returning(head)).length > 0;
+}

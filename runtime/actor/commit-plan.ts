@@ -1,0 +1,235 @@
+import type { Commit, NewRun, RunUpdate, WaitRow } from '../../db/commit.ts';
+import { unclaimed } from '../../db/nodes.ts';
+import { nextTimer } from '../../machines/chart/chart.ts';
+import type { IndexedStep } from '../../machines/chart/chart-step.ts';
+import { recordOf, type StepRecord, type TrackedTask } from '../../machines/chart/context.ts';
+import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
+import { hasEnded } from '../../machines/run.ts';
+import { newRun } from '../new-run.ts';
+import type { Node } from '../node/node.ts';
+import { type Run, weightOf } from '../run.ts';
+import type { Note } from './messages.ts';
+import type { Turn } from './turn.ts';
+
+/** A snapshot up to this size is saved whenever its run comes to rest, so that waking it replays nothing. */
+const smallCheckpoint = 32 * 1024;
+const bytesPerStep = 120;
+
+type ChildSpawn = Extract<Spawn, { kind: 'child' }>;
+
+/** Works out what a turn must write, from what differs between the snapshots before and after it. */
+export class CommitPlan {
+  readonly commit: Commit = {};
+  /** The run once this has landed. */
+  readonly after: Run;
+  /** The steps whose records have changed. */
+  readonly changed: IndexedStep[] = [];
+  readonly children: { step: IndexedStep; spawn: ChildSpawn }[] = [];
+  readonly notes: { recipient: string; note: Note }[] = [];
+  /** Roughly. */
+  bytes = 0;
+  readonly #turn: Turn;
+  readonly #ofRun: { workspace: string; runId: string };
+
+  constructor(turn: Turn, owner: string | null) {
+    const { before, snapshot, status } = turn;
+    const { workspace, id, template } = before.identity;
+    this.#turn = turn;
+    this.#ofRun = { workspace, runId: id };
+
+    const entries = turn.entries.length > 0 ? JSON.stringify(turn.entries) : undefined;
+    const tailWeight = before.tailWeight + weightOf(turn.entries.length, entries?.length ?? 0);
+    // A checkpoint is written once the journal since the last is as heavy, so its cost per step is constant.
+    const size = snapshot.context.state.bytes + snapshot.context.steps.length * bytesPerStep;
+    const due =
+      hasEnded(status) || tailWeight > 2 * Math.max(size, smallCheckpoint) || (!owner && size <= smallCheckpoint);
+    const checkpoint = due && tailWeight > 0 ? template.chart.save(snapshot) : undefined;
+    this.bytes = (entries?.length ?? 0) + (checkpoint?.length ?? 0);
+    this.after = {
+      identity: before.identity,
+      snapshot,
+      status,
+      owner,
+      version: before.version + 1,
+      seq: turn.seq,
+      logSeq: before.logSeq + turn.logs.length,
+      tailWeight: due ? 0 : tailWeight,
+    };
+    if (before.version === 0) this.commit.started = [this.#newRow(this.after, entries, checkpoint)];
+    else this.commit.updated = [rowOf(this.after, entries, checkpoint)];
+
+    const earlier = before.snapshot.context.steps;
+    const later = snapshot.context.steps;
+    for (let index = 0; index < later.length; index++) {
+      const step = earlier[index] !== later[index] && template.chart.steps.all[index];
+      if (step) this.#compare(step);
+    }
+    if (turn.logs.length > 0) this.#addLogs();
+    this.#tellParent();
+  }
+
+  /** Apart from the rest, because their templates may have to be read. */
+  async addChildren({ catalog }: Node): Promise<void> {
+    const { workspace, id, rootId, lineage, template: caller } = this.after.identity;
+    for (const { step, spawn } of this.children) {
+      const { run, created } = newRun({
+        workspace,
+        id: spawn.id,
+        template: await catalog.version(workspace, spawn.templateId, spawn.templateVersion),
+        parentId: id,
+        rootId,
+        lineage: { depth: lineage.depth + 1, callers: [caller.definition.id, ...lineage.callers], step: step.id },
+        createdAt: this.#turn.now,
+        input: spawn.input,
+        dryRun: this.after.snapshot.context.dryRun,
+        eventType: 'manual',
+      });
+      const committed = { ...run, version: 1, owner: run.status === 'queued' ? null : unclaimed };
+      this.add('children', this.#newRow(committed, JSON.stringify([created]), undefined));
+    }
+  }
+
+  add<Part extends Exclude<keyof Commit, 'started' | 'updated'>>(
+    part: Part,
+    row: Omit<NonNullable<Commit[Part]>[number], 'workspace' | 'runId'>,
+  ): void {
+    this.commit[part] ??= [];
+    (this.commit[part] as object[]).push({ ...row, ...this.#ofRun });
+  }
+
+  #compare(step: IndexedStep): void {
+    const before = recordOf(this.#turn.before.snapshot.context, step);
+    const after = this.#turn.record(step);
+    this.changed.push(step);
+    if (before.wait === after.wait && before.tasks === after.tasks) return;
+
+    const [waitsBefore, waitsAfter] = [waitsOf(step, before), waitsOf(step, after)];
+    for (const [key, row] of waitsBefore) if (!waitsAfter.has(key)) this.add('waitsEnded', row);
+    for (const [key, row] of waitsAfter) if (!waitsBefore.has(key)) this.add('waitsBegun', row);
+
+    const [openBefore, openAfter] = [openSpawns(before), openSpawns(after)];
+    for (const [id, spawn] of openAfter) if (!openBefore.has(id)) this.#launch(step, spawn, after.attempts ?? 1);
+    for (const [id, spawn] of openBefore) if (!openAfter.has(id)) this.#close(step, spawn);
+  }
+
+  #launch(step: IndexedStep, spawn: Spawn, attempt: number): void {
+    if (spawn.kind === 'child') this.children.push({ step, spawn });
+    else
+      this.add('tasksOpened', {
+        id: spawn.id,
+        stepId: JSON.stringify(step.id),
+        attempt,
+        request: JSON.stringify(spawn.request),
+      });
+  }
+
+  /** A task or child has ended, or the attempt that it belongs to has. */
+  #close(step: IndexedStep, { kind, id }: Spawn): void {
+    const { entries } = this.#turn;
+    if (entries.some((entry) => entry.type === 'task.ended' && entry.outcome.id === id)) return;
+    if (kind === 'child') {
+      this.#send(id, { type: 'parentLeft' });
+      return;
+    }
+    const answer = entries.find((entry) => entry.type === 'step.answered' && entry.step === step.id);
+    if (answer?.type !== 'step.answered') this.add('tasksClosed', { id, status: 'cancelled' });
+    else this.add('tasksClosed', { id, status: 'completed', outcome: JSON.stringify({ id, output: answer.output }) });
+  }
+
+  #addLogs(): void {
+    let seq = this.#turn.before.logSeq;
+    for (const { step, attempt, stream, text, at } of this.#turn.logs) {
+      this.add('logs', {
+        seq: ++seq,
+        step: this.#turn.step(step).index,
+        attempt,
+        stream,
+        text: JSON.stringify(text),
+        at,
+      });
+      this.bytes += text.length;
+    }
+  }
+
+  #tellParent(): void {
+    const { before, snapshot, status } = this.#turn;
+    const { id, parentId, lineage, template } = before.identity;
+    const { step } = lineage;
+    if (parentId === null || step === undefined) return;
+    for (const entry of this.#turn.entries) {
+      if (entry.type === 'step.cost')
+        this.#send(parentId, { type: 'childCost', step, cents: entry.cents, tokens: entry.tokens });
+    }
+    if (!hasEnded(status) || hasEnded(before.status)) return;
+    const child = `The child run ${id} of "${template.definition.id}"`;
+    const error = status === 'failed' ? `${child} failed. ${snapshot.context.error}` : `${child} was cancelled`;
+    const outcome: TaskOutcome =
+      status === 'completed' ? { id, output: snapshot.context.state.toJSON() } : { id, error };
+    this.#send(parentId, { type: 'childEnded', step, outcome });
+  }
+
+  #send(recipient: string, note: Note): void {
+    const message = JSON.stringify(note);
+    this.bytes += message.length;
+    this.notes.push({ recipient, note });
+    this.add('sent', { recipient, message });
+  }
+
+  #newRow(run: Run, entries: string | undefined, checkpoint: string | undefined): NewRun {
+    const { template, parentId, rootId, lineage, warnings, createdAt, keys } = run.identity;
+    const input = JSON.stringify(run.snapshot.context.input);
+    this.bytes += input.length;
+    return Object.assign(rowOf(run, entries, checkpoint), keys, {
+      templateId: template.definition.id,
+      templateVersion: template.version,
+      parentId,
+      rootId,
+      lineage: JSON.stringify(lineage),
+      dryRun: run.snapshot.context.dryRun,
+      input,
+      bodies: template.bodyKeys,
+      warnings: JSON.stringify(warnings),
+      createdAt,
+    });
+  }
+}
+
+function rowOf(run: Run, entries: string | undefined, checkpoint: string | undefined): RunUpdate {
+  const { identity, snapshot, version, status, owner, seq, logSeq } = run;
+  const { error, costCents, tokens, now } = snapshot.context;
+  return {
+    workspace: identity.workspace,
+    id: identity.id,
+    version,
+    status,
+    owner,
+    wakeAt: nextTimer(snapshot)?.dueAt,
+    seq,
+    logSeq,
+    entries,
+    checkpoint,
+    error: error === null ? undefined : JSON.stringify(error),
+    costCents,
+    tokens,
+    finishedAt: hasEnded(status) ? now : undefined,
+  };
+}
+
+const isUnderway = ({ started, outcome }: TrackedTask): boolean => started && !outcome;
+
+function openSpawns({ tasks = [] }: StepRecord): Map<string, Spawn> {
+  return new Map(tasks.filter(isUnderway).flatMap(({ id, spawn }) => (spawn ? [[id, spawn]] : [])));
+}
+
+function waitsOf(
+  { index: step }: IndexedStep,
+  { wait, tasks = [], since = 0 }: StepRecord,
+): Map<string, Omit<WaitRow, 'workspace' | 'runId'>> {
+  // A child needs no row: it knows its parent.
+  const named = tasks.filter((task) => isUnderway(task) && task.spawn?.kind !== 'child');
+  const rows: Omit<WaitRow, 'workspace' | 'runId'>[] = named.map(({ id }) => ({ step, kind: 'task', name: id, since }));
+  if (wait?.kind === 'event')
+    rows.push({ step, kind: wait.kind, name: wait.eventType, since: wait.since, match: JSON.stringify(wait.match) });
+  else if (wait) rows.push({ step, kind: wait.kind, name: '', since: wait.since });
+  return new Map(rows.map((row) => [`${row.kind} ${row.name}`, row]));
+}

@@ -1,0 +1,25 @@
+import type { RunKey } from '../../db/commit.ts';
+import { sendRequest, takeReply } from '../../db/inbox.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import type { Node } from '../node/node.ts';
+import { noSuch } from '../refusals.ts';
+import { type Run, requireRun } from '../run.ts';
+import type { Command, Reply } from './messages.ts';
+
+/**
+ * Has the node that owns a run carry out a command, through the run's inbox. If that node lets go of the run or dies
+ * first, whoever looks at the run next replies.
+ */
+export async function forward(node: Node, key: RunKey, command: Command): Promise<Run> {
+  const { database, peers, watchers, sweeper } = node;
+  const number = await sendRequest(database.orm, key, command);
+  peers.announceWork();
+  sweeper.sweep();
+  // The commit that replies is a change to the run like any other.
+  for await (const _ of watchers.follow(key)) {
+    const reply = (await takeReply(database.orm, key, number)) as Reply | undefined;
+    if (reply?.refusal) throw new RunchartError(reply.refusal.code, reply.refusal.message);
+    if (reply) return requireRun(node, key);
+  }
+  throw noSuch('run', key.id);
+}

@@ -1,0 +1,44 @@
+import type { Json } from '../../machines/json.ts';
+import { sampleOf } from '../../machines/json-schema.ts';
+import { keysOf } from '../../machines/template/declaration.ts';
+import type { Verdict } from '../actor/messages.ts';
+import { outputOf } from '../contract/body.ts';
+import type { Call } from './call.ts';
+
+/** Stands in for a body that a dry run does not execute, with samples of what it would have written. */
+export function sampleVerdict(call: Call): Extract<Verdict, { type: 'completed' }> {
+  const { step, body, config } = call.bound;
+  const declared = keysOf(body?.writes, config, step.id).map((key) => [key, sampleOf(undefined)]);
+  const writes = { ...Object.fromEntries(declared), ...outputOf(config, sampleOutput(call)) };
+  const route = step.kind === 'router' ? firstRoute(call) : undefined;
+  return { type: 'completed', completion: { step: step.id, writes, route }, endsRun: body?.endsRun ?? false };
+}
+
+/** For a body that a dry run does execute: nothing waits but for children, and a router always decides. */
+export function dryVerdict(call: Call, verdict: Verdict): Verdict {
+  if (verdict.type === 'step.failed') return call.step.kind === 'router' ? sampleVerdict(call) : verdict;
+  if (verdict.type === 'completed') return verdict;
+  const { wait, spawns = [] } = verdict;
+  const children = new Set(spawns.filter(({ kind }) => kind === 'child').map(({ id }) => id));
+  const onlyChildren =
+    wait.kind === 'tasks' && children.size === spawns.length && wait.ids.every((id) => children.has(id));
+  if (onlyChildren) return verdict;
+  const sample = sampleVerdict(call);
+  return {
+    ...sample,
+    completion: { ...sample.completion, writes: { ...sample.completion.writes, ...verdict.writes } },
+  };
+}
+
+function sampleOutput({ bound: { step, body, config } }: Call): Json {
+  if (config.outputSchema === undefined && step.reducer === 'sum') return 0;
+  if (config.outputSchema === undefined && step.reducer === 'mergeMaps') return {};
+  const sample = sampleOf(config.outputSchema);
+  return body?.gathers?.(config) ? [sample] : sample;
+}
+
+function firstRoute({ bound: { step, body, config }, run }: Call): string | undefined {
+  const edges = run.identity.template.chart.steps.all.flatMap((each) => each.edges);
+  const drawn = edges.find(({ sourceStepIds, routeKey }) => sourceStepIds[0] === step.id && routeKey !== undefined);
+  return keysOf(body?.routes, config, step.id)[0] ?? drawn?.routeKey;
+}

@@ -1,0 +1,24 @@
+/** The time that runs live by. Leases do not: they follow the database's clock. */
+export interface Clock {
+  now(): number;
+  /** Calls back once `now()` has reached `time`, and gives a function that cancels this. */
+  at(time: number, callback: () => void): () => void;
+}
+
+const longestTimeoutMs = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  at(time, callback) {
+    let timer: NodeJS.Timeout;
+    // `setTimeout` holds only 24 days, and may fire a millisecond early.
+    const arm = (): void => {
+      timer = setTimeout(
+        () => (Date.now() < time ? arm() : callback()),
+        Math.min(Math.max(time - Date.now(), 0), longestTimeoutMs),
+      );
+    };
+    arm();
+    return () => clearTimeout(timer);
+  },
+};

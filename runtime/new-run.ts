@@ -1,0 +1,79 @@
+import type { TemplateHead } from '../db/templates.ts';
+import type { JournalEntry } from '../machines/chart/events.ts';
+import { RunchartError } from '../machines/errors.ts';
+import { isObject, type JsonObject, toJson } from '../machines/json.ts';
+import type { Limits } from '../machines/limits.ts';
+import { prepareInput } from '../machines/template/inputs.ts';
+import type { Settings } from './node/node.ts';
+import type { Run, RunIdentity } from './run.ts';
+import type { TemplateVersion } from './templates/template-version.ts';
+
+/** Refuses a start that cannot go ahead, and otherwise gives the run's input. */
+export function checkStart(
+  settings: Settings,
+  head: TemplateHead,
+  template: TemplateVersion,
+  given: JsonObject,
+): JsonObject {
+  const { definition, unregistered, answerKeys } = template;
+  if (!head.enabled) throw new RunchartError('template-disabled', `The template "${definition.id}" is disabled`);
+  if (unregistered.length > 0 && settings.unknownBody === 'refuse') {
+    const steps = unregistered.map(({ id, bodyKey }) => `"${bodyKey}" (step "${id}")`);
+    throw new RunchartError(
+      'unknown-body',
+      `The template "${definition.id}" needs bodies that are not registered: ${steps.join(', ')}`,
+    );
+  }
+  const input = prepareInput(definition, given);
+  for (const key of answerKeys) {
+    if (!Object.hasOwn(input, key)) continue;
+    throw new RunchartError(
+      'invalid-input',
+      `The input "${key}" would stand in for the answer at a gate, which only a submitted answer may give`,
+    );
+  }
+  return input;
+}
+
+export function readInput(given: unknown, limits: Limits): JsonObject {
+  const input = toJson(given ?? {}, 'input', limits);
+  if (!isObject(input))
+    throw new RunchartError('invalid-input', 'The input must be an object that maps keys to values');
+  return input;
+}
+
+export interface RunPlan extends Omit<RunIdentity, 'warnings'> {
+  input: JsonObject;
+  dryRun: boolean;
+  /** What starts it: `manual`, `schedule`, `webhook` or an event's name. */
+  eventType: string;
+}
+
+/** A run that has yet to be committed, with the first entry of its journal. */
+export function newRun({ input, dryRun, eventType, ...identity }: RunPlan): { run: Run; created: JournalEntry } {
+  const { definition, chart, unregistered } = identity.template;
+  const triggers = definition.steps.filter(({ kind }) => kind === 'trigger');
+  const entry = triggers.find(({ config }) => config.extras?.eventType === eventType) ?? triggers[0];
+  const created: JournalEntry = {
+    seq: 1,
+    at: identity.createdAt,
+    type: 'run.created',
+    entry: entry?.id ?? '',
+    unregistered: unregistered.map(({ id }) => id),
+    dryRun,
+  };
+  const warnings = unregistered.map(
+    ({ id, bodyKey }) => `The step "${id}" is skipped: its body "${bodyKey}" is not registered`,
+  );
+  const run: Run = {
+    identity: { ...identity, warnings },
+    snapshot: chart.advance(chart.begin(input), created),
+    version: 0,
+    status: definition.maxParallelRuns === undefined ? 'running' : 'queued',
+    owner: null,
+    seq: created.seq,
+    logSeq: 0,
+    tailWeight: 0,
+  };
+  return { run, created };
+}

@@ -1,0 +1,81 @@
+import { type Commit, commitAll } from '../../db/commit.ts';
+import { type Database, isOutage } from '../../db/database.ts';
+
+interface Entry {
+  runId: string;
+  commit: Commit;
+  bytes: number;
+  resolve(landed: boolean): void;
+  reject(error: unknown): void;
+}
+
+// A few small batches in flight keep both sides busy: this process takes turns for some runs while the database
+// writes for others. One large batch would have them wait for each other.
+const fullBatch = 32;
+const mostInFlight = 3;
+const largestBatch = { commits: 512, bytes: 16 * 2 ** 20 };
+
+/** Gathers the commits of all runs into shared statements, so that many steps cost one round trip and one sync. */
+export class Committer {
+  /** How many have been asked for. */
+  commits = 0;
+  readonly #database: Database;
+  readonly #waiting: Entry[] = [];
+  #inFlight = 0;
+  #scheduled = false;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Gives false if the fence refused it. After an outage it may or may not have landed. */
+  commit(runId: string, commit: Commit, bytes: number): Promise<boolean> {
+    this.commits++;
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ runId, commit, bytes, resolve, reject });
+      if (this.#waiting.length >= fullBatch && !this.#database.exclusive) this.#flush();
+      else this.#flushSoon();
+    });
+  }
+
+  #flushSoon(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setImmediate(() => {
+      this.#scheduled = false;
+      this.#flush();
+    });
+  }
+
+  #flush(): void {
+    if (this.#waiting.length === 0 || this.#inFlight >= (this.#database.exclusive ? 1 : mostInFlight)) return;
+    let bytes = 0;
+    const over = this.#waiting.findIndex((entry, index) => {
+      bytes += entry.bytes;
+      return index > 0 && (index >= largestBatch.commits || bytes > largestBatch.bytes);
+    });
+    this.#inFlight++;
+    void this.#write(this.#waiting.splice(0, over < 0 ? this.#waiting.length : over)).then(() => {
+      this.#inFlight--;
+      this.#flush();
+    });
+  }
+
+  async #write(batch: Entry[]): Promise<void> {
+    try {
+      const landed = await commitAll(
+        this.#database,
+        batch.map(({ commit }) => commit),
+      );
+      for (const { runId, resolve } of batch) resolve(landed.has(runId));
+    } catch (error) {
+      if (batch.length === 1 || isOutage(error)) {
+        for (const { reject } of batch) reject(error);
+        return;
+      }
+      // One run's commit was refused. Halving finds it, and lets the others through.
+      await this.#write(batch.slice(0, batch.length >> 1));
+      await this.#write(batch.slice(batch.length >> 1));
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import { findQueues } from '../../db/queue.ts';
+import { deliverEndedTasks } from '../../db/tasks.ts';
+import { analyzeOutgrown, tidy } from '../../db/upkeep.ts';
+import { findNextTimer, findOwnedBy, findWork, type Work } from '../../db/work.ts';
+import type { Node } from './node.ts';
+import { SingleFlight } from './single-flight.ts';
+
+const batch = 100;
+const tidyEveryMs = 5 * 60_000;
+
+/** Finds the runs that are only rows and now need attention: a timer is due, there is mail, or they have no node. */
+export class Sweeper {
+  readonly #node: Node;
+  readonly #sweeps = new SingleFlight(() => this.#sweep());
+  readonly #polls = new SingleFlight(() => this.#poll());
+  readonly #upkeep = new SingleFlight(() => this.#keepUp());
+  #poller: NodeJS.Timeout | undefined;
+  #alarm: { time: number; cancel(): void } | undefined;
+  /** Runs that need a node were, or may have been, left for want of worker slots. */
+  #wantsRoom = false;
+  #tidied = { at: performance.now(), commits: 0 };
+  #analyzedAt = 0;
+
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  start(): void {
+    const { settings, database, warn } = this.#node;
+    const poll = (): void => {
+      this.#polls.request().catch(warn);
+      this.#upkeep.request().catch(warn);
+    };
+    // On the embedded database nothing happens that this node does not do itself, so the poll is only a safety net.
+    this.#poller = setInterval(poll, database.exclusive ? 2000 : Math.min(1000, settings.leaseMs / 5));
+    poll();
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.#poller);
+    this.#alarm?.cancel();
+    await Promise.all([this.#polls.drained(), this.#sweeps.drained(), this.#upkeep.drained()]);
+  }
+
+  sweep(): void {
+    if (this.#poller) this.#sweeps.request().catch(this.#node.warn);
+  }
+
+  /** One timer stands for all the runs that are not in memory. */
+  wakeBy(time: number): void {
+    if (this.#node.closing || (this.#alarm && this.#alarm.time <= time)) return;
+    this.#alarm?.cancel();
+    const ring = (): void => {
+      this.#alarm = undefined;
+      this.sweep();
+    };
+    this.#alarm = { time, cancel: this.#node.settings.clock.at(time, ring) };
+  }
+
+  awaitRoom(): void {
+    this.#wantsRoom = true;
+    if (this.#node.slots.free > 0) this.roomFreed();
+  }
+
+  roomFreed(): void {
+    if (!this.#wantsRoom) return;
+    this.#wantsRoom = false;
+    this.sweep();
+  }
+
+  async #sweep(): Promise<void> {
+    const { database, settings, lease, actors, slots, closing } = this.#node;
+    if (closing) return;
+    const now = settings.clock.now();
+    const room = slots.free;
+    const bodies = [...settings.bodies.keys()];
+    const [work, nextTimer] = await Promise.all([
+      findWork(database, { node: lease.id, now, bodies, roots: actors.roots(), patient: lease.patient, room, batch }),
+      findNextTimer(database, now),
+    ]);
+    if (nextTimer !== undefined) this.wakeBy(nextTimer);
+    const handled = await Promise.all(work.map((run) => actors.poke(run)));
+    const count = (reason: Work['reason']): number => work.filter((run) => run.reason === reason).length;
+    // A run that cannot be loaded is found again and again, and must not keep this going.
+    if (room === 0 || (count('unowned') === room && handled.includes(true))) this.awaitRoom();
+    if ((count('timer') === batch || count('mail') === batch) && handled.includes(true)) this.sweep();
+  }
+
+  /** Finds what a lost notice or a crash between two statements has left. */
+  async #poll(): Promise<void> {
+    const { database, lease, actors, queues, watchers, closing } = this.#node;
+    if (closing) return;
+    this.sweep();
+    for (const run of await deliverEndedTasks(database)) void actors.poke(run);
+    for (const { workspace, templateId } of await findQueues(database)) await queues.admit(workspace, templateId);
+    if (database.exclusive) return;
+    // A commit whose connection broke can still land, after its actor has concluded that it did not.
+    for (const run of await findOwnedBy(database, lease.id)) if (!actors.has(run)) void actors.poke(run);
+    await watchers.poll();
+  }
+
+  async #keepUp(): Promise<void> {
+    const { database, committer, closing } = this.#node;
+    const { commits } = committer;
+    if (closing || commits === this.#analyzedAt) return;
+    this.#analyzedAt = commits;
+    await analyzeOutgrown(database);
+    if (performance.now() - this.#tidied.at < tidyEveryMs && commits - this.#tidied.commits < 200_000) return;
+    this.#tidied = { at: performance.now(), commits };
+    await tidy(database);
+  }
+}

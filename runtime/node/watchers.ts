@@ -1,0 +1,103 @@
+import type { RunKey } from '../../db/commit.ts';
+import { isOutage } from '../../db/database.ts';
+import { versionsOf } from '../../db/runs.ts';
+import { engineClosed } from '../refusals.ts';
+import { type Run, requireRun } from '../run.ts';
+import type { Node } from './node.ts';
+
+interface Watcher {
+  key: RunKey;
+  /** The version that it has seen. */
+  version: number;
+  /** With the run, if this node committed it; without, it must be read. */
+  signal(run?: Run): void;
+}
+
+/** Those who follow a run, wherever it is being moved. */
+export class Watchers {
+  readonly #node: Node;
+  readonly #byRun = new Map<string, Set<Watcher>>();
+  #closed = false;
+
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  /** Gives the run now, and then after each commit that is `wanted`. It sits out an outage of the database. */
+  async *follow(key: RunKey, abort?: AbortSignal, wanted: (run: Run) => boolean = () => true): AsyncGenerator<Run> {
+    let latest = this.#node.actors.current(key);
+    let signalled = true;
+    let wake = (): void => {};
+    const watcher: Watcher = {
+      key,
+      version: -1,
+      signal(run) {
+        if (run && !wanted(run)) {
+          watcher.version = run.version;
+          return;
+        }
+        latest = run;
+        signalled = true;
+        wake();
+      },
+    };
+    const onAbort = (): void => watcher.signal();
+    const watchers = this.#byRun.get(key.id) ?? new Set();
+    this.#byRun.set(key.id, watchers.add(watcher));
+    abort?.addEventListener('abort', onAbort);
+    try {
+      for (;;) {
+        if (!signalled)
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+        abort?.throwIfAborted();
+        const known = latest;
+        latest = undefined;
+        signalled = false;
+        const run = known ?? (await this.#read(key, watcher.version >= 0));
+        if (!run || run.version <= watcher.version) continue;
+        watcher.version = run.version;
+        if (wanted(run)) yield run;
+      }
+    } finally {
+      abort?.removeEventListener('abort', onAbort);
+      watchers.delete(watcher);
+      if (watchers.size === 0) this.#byRun.delete(key.id);
+    }
+  }
+
+  changed(id: string, run?: Run): void {
+    for (const watcher of this.#byRun.get(id) ?? []) watcher.signal(run);
+  }
+
+  /** Catches up on changes whose notice was lost. */
+  async poll(): Promise<void> {
+    const watchers = [...this.#byRun.values()]
+      .flatMap((set) => [...set])
+      .filter(({ key }) => !this.#node.actors.current(key));
+    if (watchers.length === 0) return;
+    const found = await versionsOf(
+      this.#node.database,
+      watchers.map(({ key }) => key),
+    );
+    const versions = new Map(found.map(({ id, version }) => [id, version]));
+    for (const watcher of watchers) if (versions.get(watcher.key.id) !== watcher.version) watcher.signal();
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const id of this.#byRun.keys()) this.changed(id);
+  }
+
+  async #read(key: RunKey, patiently: boolean): Promise<Run | undefined> {
+    if (this.#closed) throw engineClosed();
+    try {
+      return await requireRun(this.#node, key);
+    } catch (error) {
+      if (this.#closed) throw engineClosed();
+      if (patiently && isOutage(error)) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,17 @@
+import { driverError, isOutage } from '../db/database.ts';
+import { messageOf, RunchartError } from '../machines/errors.ts';
+
+export function noSuch(thing: 'run' | 'template' | 'step', id: unknown): RunchartError {
+  return new RunchartError('not-found', `There is no ${thing} ${JSON.stringify(String(id).slice(0, 200))}`);
+}
+
+export function engineClosed(): RunchartError {
+  return new RunchartError('engine-closed', 'The engine has been closed');
+}
+
+/** What a caller should see of an error. */
+export function asRefusal(error: unknown): unknown {
+  const cause = driverError(error);
+  if (!isOutage(error)) return cause;
+  return new RunchartError('database-unavailable', `The database is not available: ${messageOf(cause)}`, { cause });
+}

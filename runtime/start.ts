@@ -1,0 +1,84 @@
+import { createHash } from 'node:crypto';
+import { v7 as timeOrderedId } from 'uuid';
+import { findDuplicate } from '../db/runs.ts';
+import type { TemplateHead } from '../db/templates.ts';
+import { RunchartError } from '../machines/errors.ts';
+import { byteSize } from '../machines/json.ts';
+import { overLimit } from '../machines/limits.ts';
+import { isName } from './names.ts';
+import { checkStart, newRun, readInput } from './new-run.ts';
+import type { Node } from './node/node.ts';
+import { type Run, requireRun } from './run.ts';
+
+export interface StartRequest {
+  input?: unknown;
+  dedupKey?: string;
+  idempotencyKey?: string;
+  dryRun?: boolean;
+}
+
+/** Resolves once the run is committed, or with the run that already has one of its keys. */
+export async function startRun(
+  node: Node,
+  workspace: string,
+  templateId: string,
+  request: StartRequest,
+): Promise<{ run: Run; duplicate: boolean }> {
+  const { catalog, settings, database, actors } = node;
+  const given = readInput(request.input, settings.limits);
+  if (byteSize(given) > settings.limits.requestBytes) {
+    throw new RunchartError('limit', overLimit('The input', 'requestBytes', settings.limits));
+  }
+  const keys = {
+    dedupKey: hashOf(request.dedupKey, 'dedupKey'),
+    idempotencyKey: hashOf(request.idempotencyKey, 'idempotencyKey'),
+  };
+
+  const attempt = async (head: TemplateHead): Promise<Run | undefined> => {
+    const template = await catalog.version(workspace, templateId, head.version);
+    const id = timeOrderedId();
+    const { run, created } = newRun({
+      ...{ workspace, id, template, keys },
+      parentId: null,
+      rootId: id,
+      lineage: { depth: 0, callers: [] },
+      createdAt: settings.clock.now(),
+      input: checkStart(settings, head, template, given),
+      dryRun: Boolean(request.dryRun),
+      eventType: 'manual',
+    });
+    return actors.create(run, created);
+  };
+
+  // The usual start is one statement, on the template as this node remembers it. If that was refused, by the commit or
+  // before it, a key is taken or the memory may be stale.
+  const remembered = catalog.rememberedHead(workspace, templateId);
+  let run = remembered && (await attempt(remembered).catch(unlessRefusal));
+  while (!run) {
+    const id = isName(templateId) ? await findDuplicate(database.orm, workspace, templateId, keys) : undefined;
+    if (id) return { run: await requireRun(node, { workspace, id }), duplicate: true };
+    run = await attempt(await catalog.head(workspace, templateId));
+  }
+  return { run: await leaveQueue(node, run), duplicate: false };
+}
+
+/** Gives a queued run the chance to go ahead before its caller sees it. */
+export async function leaveQueue(node: Node, run: Run): Promise<Run> {
+  if (run.status !== 'queued') return run;
+  await node.queues.admit(run.identity.workspace, run.identity.template.definition.id);
+  // The run is committed, so its caller must hear of it even if the database has just gone.
+  return requireRun(node, run.identity).catch(() => run);
+}
+
+function unlessRefusal(error: unknown): undefined {
+  const stale =
+    error instanceof RunchartError && ['template-disabled', 'invalid-input', 'unknown-body'].includes(error.code);
+  if (!stale) throw error;
+}
+
+function hashOf(key: unknown, name: string): string | undefined {
+  if (key === undefined || key === null) return undefined;
+  if (typeof key !== 'string' || key === '')
+    throw new RunchartError('invalid-input', `The ${name} must be text, and not empty`);
+  return createHash('sha256').update(JSON.stringify(key)).digest('base64url');
+}

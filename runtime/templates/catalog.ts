@@ -1,0 +1,80 @@
+import type { Database } from '../../db/database.ts';
+import { changeTemplate, findHead, findVersion, saveTemplate, type TemplateHead } from '../../db/templates.ts';
+import { compileChart } from '../../machines/chart/compile.ts';
+import type { Issue } from '../../machines/template/issue.ts';
+import { loadTemplate } from '../../machines/template/load.ts';
+import { isName } from '../names.ts';
+import type { Settings } from '../node/node.ts';
+import { noSuch } from '../refusals.ts';
+import { TemplateVersion } from './template-version.ts';
+
+const mostVersionsInMemory = 200;
+
+/** Saves templates, and keeps the versions in use in memory. */
+export class Catalog {
+  readonly #database: Database;
+  readonly #settings: Settings;
+  readonly #heads = new Map<string, TemplateHead>();
+  /** Least recently used first. */
+  readonly #versions = new Map<string, Promise<TemplateVersion>>();
+
+  constructor(database: Database, settings: Settings) {
+    this.#database = database;
+    this.#settings = settings;
+  }
+
+  async save(
+    workspace: string,
+    source: string | object,
+    id?: string,
+  ): Promise<{ id: string; version: number; warnings: Issue[] }> {
+    const { bodies, limits } = this.#settings;
+    const { definition, warnings } = loadTemplate(source, { bodies, limits, id });
+    const chart = compileChart(definition, bodies);
+    const head = await this.#database.transaction((orm) => saveTemplate(orm, workspace, definition, chart));
+    this.#heads.set(keyOf(workspace, definition.id), head);
+    return { id: definition.id, version: head.version, warnings };
+  }
+
+  async change(workspace: string, id: string, change: { enabled: boolean } | { deleted: true }): Promise<void> {
+    if (!isName(id) || !(await changeTemplate(this.#database.orm, workspace, id, change))) throw noSuch('template', id);
+    this.#heads.delete(keyOf(workspace, id));
+  }
+
+  /** Another node may have changed it since. The commit of a start checks that. */
+  rememberedHead(workspace: string, id: string): TemplateHead | undefined {
+    return this.#heads.get(keyOf(workspace, id));
+  }
+
+  async head(workspace: string, id: string): Promise<TemplateHead> {
+    const head = isName(id) ? await findHead(this.#database.orm, workspace, id) : undefined;
+    if (!head) throw noSuch('template', id);
+    this.#heads.set(keyOf(workspace, id), head);
+    return head;
+  }
+
+  version(workspace: string, id: string, version: number): Promise<TemplateVersion> {
+    const key = `${keyOf(workspace, id)}\n${version}`;
+    const loading = this.#versions.get(key) ?? this.#load(workspace, id, version, key);
+    this.#versions.delete(key);
+    this.#versions.set(key, loading);
+    const [oldest] = this.#versions.keys();
+    if (oldest && this.#versions.size > mostVersionsInMemory) this.#versions.delete(oldest);
+    return loading;
+  }
+
+  async #load(workspace: string, id: string, version: number, key: string): Promise<TemplateVersion> {
+    try {
+      const stored = await findVersion(this.#database.orm, workspace, id, version);
+      if (!stored) throw noSuch('template', `${id}, version ${version}`);
+      return new TemplateVersion(stored.definition, version, stored.chart, this.#settings.bodies);
+    } catch (error) {
+      this.#versions.delete(key);
+      throw error;
+    }
+  }
+}
+
+function keyOf(workspace: string, id: string): string {
+  return `${workspace}\n${id}`;
+}

@@ -1,0 +1,78 @@
+import { Chart } from '../../machines/chart/chart.ts';
+import { hasBody, type IndexedStep } from '../../machines/chart/chart-step.ts';
+import { type CompiledChart, chartFormat } from '../../machines/chart/compile.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { deepFreeze, type JsonObject } from '../../machines/json.ts';
+import { parseConfig, withDefaults } from '../../machines/template/declaration.ts';
+import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
+import type { Body } from '../contract/body.ts';
+import type { StepConfig } from '../contract/body-context.ts';
+
+/** A step with the body that this node has for it. */
+export interface BoundStep {
+  step: IndexedStep;
+  body: Body | undefined;
+  config: StepConfig;
+  /** Why the body does not accept the config. It can have changed since the template was saved. */
+  problem?: string;
+}
+
+/** One version of a template, ready to run. All of its runs on this node share it. */
+export class TemplateVersion {
+  readonly definition: PipelineDefinition;
+  readonly version: number;
+  readonly compiled: CompiledChart;
+  readonly chart: Chart;
+  /** The steps whose bodies this node lacks. */
+  readonly unregistered: readonly PipelineStep[];
+  /** The keys of the bodies that it has. */
+  readonly bodyKeys: readonly string[];
+  /** The keys that only an answer may fill. */
+  readonly answerKeys: ReadonlySet<string>;
+  readonly #bodies: ReadonlyMap<string, Body>;
+  readonly #bound: BoundStep[] = [];
+
+  constructor(
+    definition: PipelineDefinition,
+    version: number,
+    compiled: CompiledChart,
+    bodies: ReadonlyMap<string, Body>,
+  ) {
+    if (compiled.format > chartFormat) {
+      const message = `Version ${version} of "${definition.id}" was compiled by a newer Runchart, to format ${compiled.format}`;
+      throw new RunchartError('database-too-new', `${message}. Upgrade Runchart`);
+    }
+    // Bodies see parts of it, and one run's must not be able to change another's.
+    deepFreeze(definition as unknown as JsonObject);
+    this.definition = definition;
+    this.version = version;
+    this.compiled = compiled;
+    this.chart = new Chart(compiled);
+    this.#bodies = bodies;
+    const steps = definition.steps.filter(hasBody);
+    this.unregistered = steps.filter((step) => !this.#bodyOf(step));
+    this.bodyKeys = [...new Set(steps.flatMap((step) => (this.#bodyOf(step) ? (step.bodyKey ?? []) : [])))];
+    const gates = steps.filter((step) => this.#bodyOf(step)?.asksForAnswer);
+    this.answerKeys = new Set(gates.flatMap((step) => withDefaults(step.config, this.#bodyOf(step)).outputKey ?? []));
+  }
+
+  bind(step: IndexedStep): BoundStep {
+    const bound = this.#bound[step.index] ?? this.#parse(step);
+    this.#bound[step.index] = bound;
+    return bound;
+  }
+
+  #parse(step: IndexedStep): BoundStep {
+    const source = this.definition.steps[step.index];
+    const body = source && this.#bodyOf(source);
+    const config = withDefaults(source?.config ?? {}, body);
+    const parsed = body ? parseConfig(config, body) : { config };
+    if (!parsed.error) return { step, body, config: parsed.config };
+    const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
+    return { step, body, config, problem: `Its body does not accept its config. ${problems.join('; ')}` };
+  }
+
+  #bodyOf({ bodyKey }: PipelineStep): Body | undefined {
+    return this.#bodies.get(bodyKey ?? '');
+  }
+}
