@@ -30,8 +30,8 @@ export async function startRun(
     throw new RunchartError('limit', overLimit('The input', 'requestBytes', settings.limits));
   }
   const keys = {
-    dedupKey: hashOf(request.dedupKey, 'dedupKey'),
-    idempotencyKey: hashOf(request.idempotencyKey, 'idempotencyKey'),
+    dedupKey: hashOf(request, 'dedupKey'),
+    idempotencyKey: hashOf(request, 'idempotencyKey'),
   };
 
   const attempt = async (head: TemplateHead): Promise<Run | undefined> => {
@@ -76,9 +76,13 @@ function unlessRefusal(error: unknown): undefined {
   if (!stale) throw error;
 }
 
-function hashOf(key: unknown, name: string): string | undefined {
+/** Dry runs have keys of their own, or a rehearsal would stand in for the real run. */
+function hashOf(request: StartRequest, name: 'dedupKey' | 'idempotencyKey'): string | undefined {
+  const key: unknown = request[name];
   if (key === undefined || key === null) return undefined;
   if (typeof key !== 'string' || key === '')
     throw new RunchartError('invalid-input', `The ${name} must be text, and not empty`);
-  return createHash('sha256').update(JSON.stringify(key)).digest('base64url');
+  return createHash('sha256')
+    .update(JSON.stringify([key, Boolean(request.dryRun)]))
+    .digest('base64url');
 }

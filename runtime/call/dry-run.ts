@@ -1,6 +1,8 @@
-import type { Json } from '../../machines/json.ts';
+import { type Json, type JsonObject, own } from '../../machines/json.ts';
 import { sampleOf } from '../../machines/json-schema.ts';
 import { keysOf } from '../../machines/template/declaration.ts';
+import { convertInput, isLeftOut } from '../../machines/template/inputs.ts';
+import type { PipelineDefinition } from '../../machines/template/model.ts';
 import type { Verdict } from '../actor/messages.ts';
 import { outputOf } from '../contract/body.ts';
 import type { Call } from './call.ts';
@@ -28,6 +30,21 @@ export function dryVerdict(call: Call, verdict: Verdict): Verdict {
     ...sample,
     completion: { ...sample.completion, writes: { ...sample.completion.writes, ...verdict.writes } },
   };
+}
+
+/** Stands in for the inputs that a child would refuse: in a dry run, what its parent passes may be samples itself. */
+export function sampleInputs(child: PipelineDefinition, passed: JsonObject): JsonObject {
+  const refused = child.inputs.filter((input) => {
+    const given = own(passed, input.key);
+    if (given === undefined || isLeftOut(input, given)) return input.required;
+    return convertInput(input, given).problem !== undefined;
+  });
+  return Object.fromEntries(
+    refused.map(({ key, type, defaultValue, options }) => [
+      key,
+      defaultValue ?? options?.[0] ?? sampleOf(type === 'number' || type === 'boolean' ? { type } : undefined),
+    ]),
+  );
 }
 
 function sampleOutput({ bound: { step, body, config } }: Call): Json {

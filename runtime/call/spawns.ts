@@ -12,6 +12,7 @@ import { checkName } from '../names.ts';
 import { checkStart, readInput } from '../new-run.ts';
 import type { TemplateVersion } from '../templates/template-version.ts';
 import type { Call } from './call.ts';
+import { sampleInputs } from './dry-run.ts';
 
 /** A task or child as a body asked for it. A child's template has yet to be looked up. */
 export type SpawnRequest =
@@ -60,7 +61,9 @@ export async function prepareSpawns(call: Call): Promise<Spawn[]> {
     templates.set(templateId, callee);
     const { head, template } = callee;
     const given = Object.entries(request.input).filter(([key]) => !dropAnswers || !template.answerKeys.has(key));
-    const input = checkStart(settings, head, template, Object.fromEntries(given));
+    const passed = Object.fromEntries(given);
+    const samples = call.run.snapshot.context.dryRun ? sampleInputs(template.definition, passed) : {};
+    const input = checkStart(settings, head, template, { ...passed, ...samples });
     spawns.push({ kind: 'child', id, templateId, templateVersion: head.version, input });
   }
   if (Buffer.byteLength(JSON.stringify(spawns)) > settings.limits.stateBytes) {

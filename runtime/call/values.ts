@@ -28,7 +28,7 @@ export function resolvePlaceholder(call: Call, placeholder: Placeholder, options
       throw new Error(`{{$secret.${key}}} can be used in request headers only. A script has it as $${key}`);
     return readSecret(call.run.identity.template.definition, key);
   }
-  const value = valueOf(call, placeholder, options);
+  const value = findValue(call, placeholder, options);
   if (value !== undefined) return value;
   const lenient = optional || options.lenient || context.dryRun || call.bound.config.extras.allowUnresolvedPlaceholders;
   if (lenient || isExcused(call, key)) return undefined;
@@ -38,7 +38,7 @@ export function resolvePlaceholder(call: Call, placeholder: Placeholder, options
   );
 }
 
-function valueOf(call: Call, { key, source }: Placeholder, { values }: RenderOptions): Json | undefined {
+function findValue(call: Call, { key, source }: Placeholder, { values }: RenderOptions): Json | undefined {
   const { state, input } = call.run.snapshot.context;
   if (source === 'state') return lookUp((name) => state.get(name), key);
   if (source === 'trigger') return lookUp((name) => own(input, name), key);

@@ -104,16 +104,21 @@ function checkWrites(
   const { outputKey, outputSchema } = config;
   const output = outputKey === undefined ? undefined : own(writes, outputKey);
   if (output !== undefined && outputSchema !== undefined) {
-    const violations = violationsIn(outputSchema, output, gathered || Boolean(body?.gathers?.(config)));
+    const gathers = Boolean(body?.gathers?.(config));
+    const violations = violationsIn(outputSchema, output, gathered || gathers, gathers);
     if (violations.length > 0)
       throw new Error(`The output "${outputKey}" does not fit its outputSchema: ${violations.join('; ')}`);
   }
   return writes;
 }
 
-function violationsIn(schema: JsonSchema, output: Json, eachItem: boolean): string[] {
+function violationsIn(schema: JsonSchema, output: Json, eachItem: boolean, mayListFailures: boolean): string[] {
   if (!eachItem || !Array.isArray(output)) return violationsOf(schema, output);
-  return output.flatMap((item, index) => violationsOf(schema, item).map((violation) => `item ${index}: ${violation}`));
+  return output.flatMap((item, index) => {
+    // `{failed: true, error}` stands where there is no answer, and the schema describes answers.
+    if (mayListFailures && isObject(item) && item.failed === true && typeof item.error === 'string') return [];
+    return violationsOf(schema, item).map((violation) => `item ${index}: ${violation}`);
+  });
 }
 
 function waitOf(call: Call, result: Extract<StepResult, { type: `suspend${string}` }>): Wait {
