@@ -40,7 +40,8 @@ export class CallOutput {
   /** Each value is journaled, so of those that come in quick succession only the first and the latest are. */
   progress(value: unknown): void {
     if (this.#closed) return;
-    const progress = toJson(value ?? null, 'progress', this.#call.node.settings.limits);
+    const given = JSON.stringify(toJson(value ?? null, 'progress', this.#call.node.settings.limits));
+    const progress: Json = JSON.parse(given, (_, item) => (typeof item === 'string' ? this.mask(item) : item));
     if (byteSize(progress) > largestProgress)
       throw new Error(`A step's progress is over the limit of ${largestProgress} bytes`);
     if (this.#progress) {

@@ -59,16 +59,16 @@ describe('cost', () => {
     expect((await host.ws.wait(run.id)).costCents).toBe(10);
   });
 
-  test('passing maxCostCents fails the run, and nothing more starts', async () => {
+  test('reaching maxCostCents fails the run, and nothing more starts', async () => {
     const next = vi.fn();
     const steps = [
-      spend('a', 10),
+      spend('a', 9),
       spend('b', 1, { after: 'a', continueOnFail: true }),
       step('c', next, { after: 'b' }),
       hang('busy'),
     ];
     const run = await host.run({ maxCostCents: 10, steps });
-    expect(run).toMatchObject({ status: 'failed', costCents: 11, error: expect.stringContaining('maxCostCents') });
+    expect(run).toMatchObject({ status: 'failed', costCents: 10, error: expect.stringContaining('maxCostCents') });
     expect(statuses(run)).toMatchObject({ a: 'completed', busy: 'cancelled' });
     expect(next).not.toHaveBeenCalled();
   });
@@ -128,13 +128,13 @@ describe('secrets', () => {
 
   test('one is masked in logs, errors and the history, even when it comes in two chunks', async () => {
     vi.stubEnv('DEPLOY_TOKEN', token);
-    const leak = async ({ secret, log, progress }) => {
+    const leak = async ({ runId, secret, log, progress }) => {
       const value = secret('DEPLOY_TOKEN');
       log(`whole ${value}`);
       progress(`at ${value}`);
       log(`split ${value.slice(0, 5)}`, 'stdout');
       log('between', 'stderr');
-      await until(async () => (await logText(host.ws, id)).includes('between'));
+      await until(async () => (await logText(host.ws, runId)).includes('between'));
       log(`${value.slice(5)} then hunt`, 'stdout');
       throw new Error(`refused ${value}`);
     };
