@@ -75,17 +75,21 @@ describe('an event sent to a run', () => {
     expect(await host.idle(before.id)).toEqual(before);
   });
 
-  test.each(['xstate.stop', '*', 'constructor', 'a\0\ud800', 'long'.repeat(50)])(
-    'a step can wait for %j',
-    async (type) => {
-      const sent = await host.runUntilIdle([listen('a', type)]);
-      const published = await host.runUntilIdle([listen('a', type)]);
-      await host.ws.send(sent.id, { type: 'other' });
-      await host.ws.send(sent.id, { type, data: 1 });
-      await host.ws.publish({ type, data: 2 });
-      expect([(await host.ws.wait(sent.id)).state.a, (await host.ws.wait(published.id)).state.a]).toEqual([1, 2]);
-    },
-  );
+  test.each(['xstate.stop', '*', 'constructor', 'é 😀', 'long'.repeat(50)])('a step can wait for %j', async (type) => {
+    const sent = await host.runUntilIdle([listen('a', type)]);
+    const published = await host.runUntilIdle([listen('a', type)]);
+    await host.ws.send(sent.id, { type: 'other' });
+    await host.ws.send(sent.id, { type, data: 1 });
+    await host.ws.publish({ type, data: 2 });
+    expect([(await host.ws.wait(sent.id)).state.a, (await host.ws.wait(published.id)).state.a]).toEqual([1, 2]);
+  });
+
+  test.each(['', 'a\0b', '\ud800', 'x'.repeat(201)])('%j is no name for one', async (type) => {
+    const { id } = await host.runUntilIdle([waitFor('go')]);
+    await expect(host.ws.send(id, { type })).rejects.toMatchObject({ code: 'invalid-input' });
+    await expect(host.ws.publish({ type })).rejects.toMatchObject({ code: 'invalid-input' });
+    expect(statuses(await host.run([listen('a', type)])).a).toBe('failed');
+  });
 
   test('it is refused without a type, and once the run has ended', async () => {
     const { id } = await host.runUntilIdle([waitFor('go')]);

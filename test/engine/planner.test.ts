@@ -102,6 +102,11 @@ async function play(graph, draws: number[], driver, { together = false, afterEve
         story.push('retry');
         planner.retry();
         await host.ws.retry(runId);
+        // A retried run passes through its template's queue, so its steps open in a later commit.
+        await until(async () => {
+          const { steps, finishedAt } = await host.ws.getRun(runId);
+          return finishedAt || steps.some(({ status }) => status === 'running' || status === 'suspended');
+        });
       } else if (draw() % 20 === 19) {
         story.push('cancel');
         planner.cancel();
