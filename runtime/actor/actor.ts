@@ -43,6 +43,8 @@ export class Actor {
   #cancelTimer: (() => void) | undefined;
   #working: Promise<void> | undefined;
   #leaving = false;
+  /** It has asked to own the run, and so knows which of its bodies have begun. */
+  #hasClaimed = false;
 
   constructor(node: Node, key: RunKey, fresh?: { run: Run; created: JournalEntry }) {
     this.#node = node;
@@ -129,6 +131,7 @@ export class Actor {
     const { after } = plan;
     const { term } = node.lease;
     this.#created = undefined;
+    this.#hasClaimed ||= after.owner === node.lease.id;
     this.#inDoubt = { run: after, reports: mail.reports.length };
     const landed = await node.committer.commit(this.key.id, plan.commit, plan.bytes);
     this.#inDoubt = undefined;
@@ -177,7 +180,8 @@ export class Actor {
       mail.redirect((command) => forward(node, this.key, command));
       return undefined;
     }
-    return { run: await restoreRun(node, this.key, stored), inbox: stored.inbox, ownerDied: foreign };
+    const ownerDied = foreign || (stored.owner === node.lease.id && !this.#hasClaimed);
+    return { run: await restoreRun(node, this.key, stored), inbox: stored.inbox, ownerDied };
   }
 
   /** A run needs an owner only while it has bodies to execute. One that this node cannot serve is left for another. */
@@ -208,7 +212,7 @@ export class Actor {
 
   async #recover(error: unknown, mail: Mail): Promise<void> {
     const node = this.#node;
-    const mayOwn = this.#calls.size > 0 || this.#inDoubt !== undefined || mail.reports.length > 0;
+    const mayOwn = this.#calls.size > 0 || mail.reports.length > 0;
     const passing = isOutage(error) || isDeadlock(error);
     this.#run = undefined;
     this.#created = undefined;
@@ -225,6 +229,7 @@ export class Actor {
       this.#fault = `The engine could not go on with this run: ${messageOf(driverError(error))}`;
     }
     if (node.closing || (passing ? !mayOwn : failedBefore)) {
+      this.#hasClaimed = false;
       this.#calls.stopAll();
       this.#cancelTimer?.();
       return;
