@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { TaskOutcome } from '../../machines/chart/wait.ts';
 import { isObject, type Json, type JsonObject } from '../../machines/json.ts';
+import { sampleOf } from '../../machines/json-schema.ts';
 import { valueAt } from '../../machines/lookup.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
@@ -52,11 +53,19 @@ export const callPipeline = defineBody({
 
 function inputOf(ctx: Context): JsonObject {
   const entries = (ctx.config.inputKeys ?? []).flatMap((key) => {
-    // As with a placeholder, a skipped step's output is left out and any other missing key fails the step.
-    const value = ctx.resolve({ key, source: 'any', optional: false });
+    const value = readInputKey(ctx, key);
     return value === undefined ? [] : [[key, value] as const];
   });
   return Object.fromEntries(entries);
+}
+
+/** As with a placeholder, a skipped step's output is absent and any other missing key fails the step. */
+function readInputKey(ctx: Context, key: string): Json | undefined {
+  try {
+    return ctx.resolve({ key, source: 'any', optional: false });
+  } catch (cause) {
+    throw new Error(`inputKeys names "${key}", but there is no such key in the run's state or input`, { cause });
+  }
 }
 
 function callForEach(ctx: Context, iterableKey: string): StepResult {
@@ -117,10 +126,14 @@ function finish(ctx: Context, child: TaskOutcome): StepResult {
 /** Narrows a child's state to `resultKey`. */
 function resultOf(ctx: Context, child: TaskOutcome): TaskOutcome {
   const { templateId, resultKey } = ctx.config.extras;
-  if (child.error !== undefined || !resultKey) return child;
   const { id } = child;
+  if (child.error !== undefined) return child;
+  // The child's samples know nothing of this step's schema.
+  if (ctx.dryRun && ctx.config.outputSchema !== undefined) return { id, output: sampleOf(ctx.config.outputSchema) };
+  if (!resultKey) return child;
   const output: Json | undefined = valueAt(child.output, resultKey);
-  if (output !== undefined || ctx.dryRun) return { id, output: output ?? null };
+  if (output !== undefined) return { id, output };
+  if (ctx.dryRun) return { id, output: sampleOf(undefined) };
   return { id, error: `The run ${id} of "${templateId}" ended without "${resultKey}" (extras.resultKey) in its state` };
 }
 

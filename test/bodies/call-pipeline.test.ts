@@ -66,7 +66,7 @@ describe('a call per item', () => {
   });
 
   test('lists failures under onItemFailure: continue', async () => {
-    const call = await calling([double], { ...each, onItemFailure: 'continue' });
+    const call = await calling([double], { ...each, onItemFailure: 'continue' }, { outputSchema: { type: 'number' } });
     const run = await host.run([call], { input: { list: [1, 'bad', 3] } });
     expect(run.state.subflow_result).toEqual([2, { failed: true, error: expect.stringContaining('bad item') }, 6]);
   });
@@ -120,4 +120,18 @@ test.each([
   const run = await host.run([{ id: 'make', script: 'exit 1', outputKey: 'sample' }, call], { dryRun: true });
   expect(stepOf(run, 'call')).toMatchObject({ status: 'completed', error: null });
   expect(await childrenOf(run.id)).toHaveLength(children);
+});
+
+test("in a dry run, samples fit the child's inputs and the step's schema", async () => {
+  const inputs = [
+    { key: 'n', type: 'number' },
+    { key: 'flag', type: 'boolean', required: true },
+    { key: 'size', type: 'select', options: ['s', 'm'], required: true },
+    { key: 'notes', type: 'multiline', required: true },
+  ];
+  const templateId = await host.save({ inputs, steps: [echo] });
+  const fields = { after: 'make', inputKeys: ['n'], outputSchema: { type: 'integer' } };
+  const call = { id: 'call', bodyKey: 'flow.callPipeline', extras: { templateId }, ...fields };
+  const run = await host.run([{ id: 'make', script: 'exit 1', outputKey: 'n' }, call], { dryRun: true });
+  expect(run).toMatchObject({ error: null, state: { subflow_result: expect.any(Number) } });
 });
