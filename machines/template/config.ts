@@ -74,7 +74,7 @@ export function checkBodyConfig(
   written: Written,
   body: BodyDeclaration,
   report: Report,
-): { stored: PipelineNodeConfig; parsed?: PipelineNodeConfig } {
+): { stored: PipelineNodeConfig; parsed?: StepConfig } {
   const fitted = parseWritten(placed(config as Json, written), (value) =>
     parseConfig(value as PipelineNodeConfig, body),
   );

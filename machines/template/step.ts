@@ -1,7 +1,7 @@
 import { checkBodyConfig, extrasOf, gatherConfig, readConfig, warnOfUnknownExtras } from './config.ts';
 import { type BodyDeclarations, keysOf } from './declaration.ts';
 import { compact, expectObject, parseWritten, readFields, readList, renameFields } from './fields.ts';
-import type { PipelineNodeConfig, PipelineStep, StepKind, StepTrigger } from './model.ts';
+import type { PipelineNodeConfig, PipelineStep, StepConfig, StepKind, StepTrigger } from './model.ts';
 import type { Report } from './report.ts';
 import { configSchema, edgeSchema, exportedNames, stepSchema } from './schema.ts';
 import { didYouMean, show } from './wording.ts';
@@ -60,7 +60,7 @@ export function readStep(
   if (hasBody && isKindKnown && !body) tellMissingBody(bodyKey, written, bodies, report);
 
   const common = readConfig(config, kind === 'trigger', report);
-  const { stored, parsed }: { stored: PipelineNodeConfig; parsed?: PipelineNodeConfig } = body
+  const { stored, parsed }: { stored: PipelineNodeConfig; parsed?: StepConfig } = body
     ? checkBodyConfig(common, config, body, report)
     : { stored: common };
   const bodilessExtras = kind === 'trigger' ? ['eventType'] : [];
