@@ -3,7 +3,7 @@ import { schemaProblem } from '../json-schema.ts';
 import { type BodyDeclaration, parseConfig } from './declaration.ts';
 import { compact, expectObject, parseWritten, readFields } from './fields.ts';
 import { tellMismatches, tellUnknownField } from './mismatch.ts';
-import type { PipelineNodeConfig, StepExtras } from './model.ts';
+import type { PipelineNodeConfig, StepConfig, StepExtras } from './model.ts';
 import type { Report } from './report.ts';
 import { commonExtrasSchema, configSchema, triggerExtrasSchema } from './schema.ts';
 import { didYouMean, listOf, pathText } from './wording.ts';
