@@ -66,7 +66,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   checkTriggerSteps(steps, report);
   const sorted = sortSteps(byId, report);
   if (report.count === countBeforeGraph && byId.size === steps.length) {
-    warnOfWriteRaces(sorted, report);
+    warnOfWriteRaces(steps, sorted, report);
     const width = widthOf(definition);
     if (width > limits.parallelBranches) {
       const message = overLimit(`The number of parallel branches, ${width},`, 'parallelBranches', limits);

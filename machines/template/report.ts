@@ -6,6 +6,7 @@ import type { Position } from './written.ts';
 type Place = { position?: Position };
 
 const mostInMessage = 50;
+const mostIssues = 10_000;
 
 /** Gathers a template's problems, so that all of them can be told at once. */
 export class Report {
@@ -44,6 +45,10 @@ export class Report {
       ...(this.#stepId !== undefined && { stepId: this.#stepId }),
       ...place?.position,
     });
+    if (severity === 'error' && this.count >= mostIssues) {
+      const message = `Reading stopped at the limit of ${mostIssues} problems.`;
+      throw refusal([...this.issues, { severity, code: 'limit', message }]);
+    }
   }
 
   get count(): number {

@@ -47,11 +47,11 @@ export function didYouMean(found: unknown, candidates: Iterable<string>): string
   return meant === undefined ? '' : ` Did you mean ${show(meant)}?`;
 }
 
-/** The candidate that differs only in case and separators, or else by a typo or two. */
+/** The candidate that differs only in case and separators, or else by a few typos: more in a longer word. */
 export function nearMiss(found: string, candidates: Iterable<string>): string | undefined {
   if (found.length > 64) return undefined;
   const word = simplified(found);
-  let allowed = word.length < 3 ? 0 : word.length < 6 ? 1 : 2;
+  let allowed = [3, 6, 16].filter((length) => word.length >= length).length;
   let best: string | undefined;
   for (const candidate of candidates) {
     if (candidate === found || candidate.length > 64) continue;

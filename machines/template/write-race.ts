@@ -30,9 +30,10 @@ interface Node {
 }
 
 /** Warns once for each key that steps which can run together overwrite. `sorted` has each step after its sources. */
-export function warnOfWriteRaces(sorted: readonly ReadStep[], report: Report): void {
+export function warnOfWriteRaces(steps: readonly ReadStep[], sorted: readonly ReadStep[], report: Report): void {
+  const nodes = relate(sorted);
   const writersOf = new Map<string, Map<Node, { overwrites: boolean }>>();
-  for (const node of relate(sorted)) {
+  for (const node of steps.flatMap(({ step }) => nodes.get(step.id) ?? [])) {
     const { step, outputKey, writes } = node.read;
     if (step.config.extras?.allow?.includes('write-race')) continue;
     for (const key of outputKey === undefined ? writes : [...writes, outputKey]) {
@@ -57,7 +58,7 @@ export function warnOfWriteRaces(sorted: readonly ReadStep[], report: Report): v
   }
 }
 
-function relate(sorted: readonly ReadStep[]): Node[] {
+function relate(sorted: readonly ReadStep[]): Map<string, Node> {
   const byId = new Map<string, Node>();
   for (const [index, read] of sorted.entries()) {
     const self = 1n << BigInt(index);
@@ -86,7 +87,7 @@ function relate(sorted: readonly ReadStep[]): Node[] {
       if (!isJoin(node)) node.excluded |= source.excluded;
     }
   }
-  return nodes;
+  return byId;
 }
 
 /** Gives, for a condition, the steps that run only when it does not hold. */
