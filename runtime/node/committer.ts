@@ -38,10 +38,11 @@ export class Committer {
     });
   }
 
+  /** Once every actor in this round has had its turn: the next tick comes when no promise has anything left to do. */
   #flushSoon(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
-    setImmediate(() => {
+    process.nextTick(() => {
       this.#scheduled = false;
       this.#flush();
     });
