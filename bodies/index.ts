@@ -1,9 +1,11 @@
 import type { Body } from '../runtime/contract/body.ts';
+import type { Family } from '../runtime/contract/family.ts';
 import { callPipeline } from './flow/call-pipeline.ts';
 import { condition } from './flow/condition.ts';
 import { sleep } from './flow/sleep.ts';
 import { trigger } from './flow/trigger.ts';
 import { waitForEvent } from './flow/wait-for-event.ts';
+import { github } from './github/family.ts';
 import { gate } from './human/gate.ts';
 import { bashScript } from './shell/bash-script.ts';
 
@@ -22,6 +24,9 @@ export const BuiltInBodyKeys = {
   sleep: 'flow.sleep',
   humanGate: 'human.gate',
 } as const;
+
+/** Those with events, records or services of their own. */
+export const standardFamilies: readonly Family[] = [github];
 
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,

@@ -1,35 +1,12 @@
-// What reaches runs from outside without naming one: published events, and the ends of tasks.
-import { sendMessages } from '../db/inbox.ts';
+// What reaches runs from outside without naming one: the ends of tasks.
 import { deliverEndedTasks, endTask, findTask } from '../db/tasks.ts';
 import { findWaiters } from '../db/waits.ts';
 import type { TaskOutcome } from '../machines/chart/wait.ts';
 import { messageOf, RunchartError } from '../machines/errors.ts';
-import { matches } from '../machines/lookup.ts';
 import type { JsonSchema } from '../machines/template/model.ts';
-import type { Note } from './actor/messages.ts';
-import { checkAnswer, readEvent, readOutput } from './answers.ts';
+import { checkAnswer, readOutput } from './answers.ts';
 import { checkName } from './names.ts';
 import type { Node } from './node/node.ts';
-
-/** Resumes the steps that wait for this event. It is not kept for those that wait later. */
-export async function publishEvent(
-  node: Node,
-  workspace: string,
-  given: { type: string; data?: unknown },
-): Promise<{ runIds: string[] }> {
-  const event = readEvent(given, node.settings.limits);
-  const waiters = await findWaiters(node.database.orm, workspace, 'event', event.type);
-  const notes = waiters
-    .filter(({ match }) => matches(match ?? undefined, event.data))
-    .map(({ runId, step, since }) => ({ runId, message: { type: 'published', step, since, event } satisfies Note }));
-  if (notes.length > 0) await node.database.transaction((orm) => sendMessages(orm, workspace, notes));
-  await catchUp(
-    node,
-    workspace,
-    notes.map(({ runId }) => runId),
-  );
-  return { runIds: [] };
-}
 
 export async function completeTask(
   node: Node,
@@ -66,7 +43,7 @@ export async function completeTask(
 }
 
 /** Resolves once these runs have read their inboxes. What stands there is safe, so a failure here is none of the caller's. */
-async function catchUp(node: Node, workspace: string, runIds: string[]): Promise<void> {
+export async function catchUp(node: Node, workspace: string, runIds: string[]): Promise<void> {
   const left = [...new Set(runIds)];
   while (left.length > 0) {
     await Promise.allSettled(left.splice(0, 200).map((id) => node.actors.ask({ workspace, id }, { type: 'catchUp' })));

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
-import { standardBodies } from '../../bodies/index.ts';
+import { standardBodies, standardFamilies } from '../../bodies/index.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
+import { Families } from '../../runtime/families.ts';
 import { checkName } from '../../runtime/names.ts';
 import type { Settings } from '../../runtime/node/node.ts';
 import type { EngineOptions } from '../engine.ts';
@@ -46,20 +47,27 @@ export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown,
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');
+  const families = new Families(standardFamilies);
   return {
     ...options,
     home: resolve(options.home),
     startedIn: process.cwd(),
-    bodies: bodiesWith(options.bodies),
+    bodies: bodiesWith(options.bodies, families),
+    families,
     limits: Object.freeze({ ...defaultLimits, ...options.limits }),
     logger: options.logger ?? pino({ enabled: false }),
     clock: systemClock,
   };
 }
 
+/** What the families declare, for work on templates with no engine. */
+const declared = new Families(standardFamilies);
+
+export const knownEvents: readonly string[] = declared.eventNames;
+
 /** The standard bodies and the user's, which may replace them. */
-export function bodiesWith(own: Record<string, Body | BodyFunction> = {}): Map<string, Body> {
-  const all = Object.entries({ ...standardBodies, ...own });
+export function bodiesWith(own: Record<string, Body | BodyFunction> = {}, families = declared): Map<string, Body> {
+  const all = Object.entries({ ...standardBodies, ...families.bodies, ...own });
   return new Map(
     all.map(([key, body]) => [checkName(key, "A body's key"), typeof body === 'function' ? { run: body } : body]),
   );

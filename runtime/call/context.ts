@@ -5,7 +5,7 @@ import { recordOf } from '../../machines/chart/context.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
 import { type Placeholder, parsePlaceholders } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
-import { publishEvent } from '../outside.ts';
+import { publishEvent } from '../events/publish.ts';
 import { runFolder } from '../run.ts';
 import type { Call } from './call.ts';
 import { childRequest, taskRequest } from './spawns.ts';

@@ -4,9 +4,11 @@ import type { Limits } from '../../machines/limits.ts';
 import { Directory } from '../actor/directory.ts';
 import type { Clock } from '../clock.ts';
 import type { Body } from '../contract/body.ts';
+import type { Families } from '../families.ts';
 import { asRefusal } from '../refusals.ts';
 import { Catalog } from '../templates/catalog.ts';
 import { Committer } from './committer.ts';
+import { familyHost } from './family-host.ts';
 import { Lease } from './lease.ts';
 import { Peers } from './peers.ts';
 import { Queues } from './queues.ts';
@@ -20,6 +22,7 @@ export interface Settings {
   /** The folder that relative working folders start from. */
   startedIn: string;
   bodies: ReadonlyMap<string, Body>;
+  families: Families;
   concurrency: number;
   leaseMs: number;
   suspendedStepTimeoutMs: number;
@@ -66,6 +69,7 @@ export class Node {
   async open(): Promise<void> {
     await this.lease.acquire();
     await this.peers.join();
+    await this.settings.families.open(familyHost(this));
     this.sweeper.start();
   }
 
@@ -73,6 +77,7 @@ export class Node {
   close(): Promise<void> {
     this.#closed ??= Promise.resolve().then(async () => {
       await this.actors.handOver();
+      await this.settings.families.close();
       this.watchers.close();
       await this.sweeper.stop();
       await this.queues.drained();

@@ -28,8 +28,8 @@ export class Catalog {
     source: string | object,
     id?: string,
   ): Promise<{ id: string; version: number; warnings: Issue[] }> {
-    const { bodies, limits } = this.#settings;
-    const { definition, warnings } = loadTemplate(source, { bodies, limits, id });
+    const { bodies, limits, families } = this.#settings;
+    const { definition, warnings } = loadTemplate(source, { bodies, limits, id, knownEvents: families.eventNames });
     const chart = compileChart(definition, bodies);
     const head = await this.#database.transaction((orm) => saveTemplate(orm, workspace, definition, chart));
     this.#heads.set(keyOf(workspace, definition.id), head);

@@ -1,0 +1,54 @@
+import type { Body } from './contract/body.ts';
+import type { EventDeclaration, Family, FamilyHost, OpenFamily, WebhookReader } from './contract/family.ts';
+import { runEnded } from './events/run-ended.ts';
+
+/** What the body families have registered and, once an engine has opened them, their services. */
+export class Families {
+  readonly bodies: Record<string, Body> = {};
+  readonly events = new Map<string, EventDeclaration>([['RunEnded', runEnded]]);
+  readonly webhooks = new Map<string, WebhookReader>();
+  readonly #all: readonly Family[];
+  /** A family comes after those whose services it asked for while it opened. */
+  readonly #opened = new Map<Family, OpenFamily<unknown>>();
+  #host: FamilyHost | undefined;
+
+  constructor(all: readonly Family[]) {
+    this.#all = all;
+    for (const family of all) {
+      Object.assign(
+        this.bodies,
+        family.bodies?.(() => this.servicesOf(family)),
+      );
+      for (const [name, event] of Object.entries(family.events ?? {})) this.events.set(name, event);
+      for (const [name, reader] of Object.entries(family.webhooks ?? {})) this.webhooks.set(name, reader);
+    }
+  }
+
+  get eventNames(): string[] {
+    return [...this.events.keys()];
+  }
+
+  async open(host: FamilyHost): Promise<void> {
+    this.#host = host;
+    for (const family of this.#all) if (family.open) this.servicesOf(family);
+    for (const opened of this.#opened.values()) await opened.start?.();
+  }
+
+  servicesOf<Services>(family: Family<Services>): Services {
+    const opened = this.#opened.get(family) ?? (this.#host && family.open?.(this.#host));
+    if (!opened) throw new Error('A family has services only if it has `open`, and only in an engine');
+    this.#opened.set(family, opened);
+    return opened.services as Services;
+  }
+
+  /** One that fails must not keep the others, or the database, from closing. */
+  async close(): Promise<void> {
+    for (const opened of [...this.#opened.values()].reverse()) {
+      try {
+        await opened.close?.();
+      } catch (error) {
+        this.#host?.logger.warn({ err: error }, 'a body family failed to close');
+      }
+    }
+  }
+}
