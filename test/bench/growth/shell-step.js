@@ -19,7 +19,8 @@ export async function measure({ home, databaseUrl, scaled }) {
 
   const asSteps = async () =>
     assert.deepEqual(resultsOf(await runToEnd(engine, 'shell'), LENGTH), Array(LENGTH).fill('ok'));
-  const spawn = async () => assert.equal((await promisify(execFile)('bash', ['-c', SCRIPT])).stdout, 'ok\n');
+  // Bash takes Node's pipes for a remote login, and without `--norc` would spend its time on the user's .bashrc.
+  const spawn = async () => assert.equal((await promisify(execFile)('bash', ['--norc', '-c', SCRIPT])).stdout, 'ok\n');
   const times = await alternate(
     { warmups: 2, samples: scaled(9) },
     async () => (await elapsedMs(asSteps)) / LENGTH,
