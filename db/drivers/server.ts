@@ -2,15 +2,19 @@ import { sql } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import postgres from 'postgres';
 import type { Database } from '../database.ts';
+import { guardTransactions } from './guard-transactions.ts';
 
 export function openServer(url: string, idleTransactionMs: number): Database {
   const client = postgres(url, {
     onnotice: () => {},
     connect_timeout: 5,
+    // The driver never catches a failure of this query, so an outage during it would end the process.
+    fetch_types: false,
     // The driver's own delay between connections grows to 20 s, long after a restarted server is back.
     backoff: () => 0.1,
     connection: { application_name: 'runchart' },
   });
+  guardTransactions(client);
   const orm = drizzle(client);
   return {
     orm,
