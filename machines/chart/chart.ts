@@ -8,6 +8,7 @@ import {
 } from 'xstate';
 import { deepFreeze, type JsonObject } from '../json.ts';
 import type { RunStatus } from '../run.ts';
+import { offerEventsToAddressees } from './addressing.ts';
 import { StepTable } from './chart-step.ts';
 import type { CompiledChart } from './compile.ts';
 import { initialContext, type RunContext } from './context.ts';
@@ -54,6 +55,7 @@ export class Chart {
   constructor({ config, steps }: CompiledChart) {
     this.steps = new StepTable(steps);
     this.machine = createRunMachine(config, this.steps);
+    offerEventsToAddressees(this.machine);
     this.#findTimers(this.machine.root, '');
     // XState's `transition()` makes an actor like this one, which never starts, anew for every event.
     const self = createActor(this.machine);
