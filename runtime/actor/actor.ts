@@ -80,9 +80,12 @@ export class Actor {
       } catch (error) {
         await this.#recover(error, mail);
       }
-    } while (!this.mailbox.isEmpty);
+    } while (this.mailbox.wantsTurn);
     this.#working = undefined;
-    if (this.#run?.owner !== this.#node.lease.id) this.#node.actors.remove(this);
+    if (this.#run?.owner === this.#node.lease.id) return;
+    // All that can be left is the last of a stopped body's log, which only an owner may write.
+    this.mailbox.take();
+    this.#node.actors.remove(this);
   }
 
   async #takeTurn(mail: Mail): Promise<void> {

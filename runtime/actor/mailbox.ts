@@ -46,44 +46,47 @@ export class Mail {
 }
 
 const largestLogPiece = 64 * 1024;
+/** A log waits this long for company, so that a quick step's shares the commit of its result. */
+const logPatienceMs = 30;
 
 /** The part of a run's mailbox that is in memory. Nothing in it has been acknowledged. */
 export class Mailbox {
   readonly #onMail: () => void;
-  #mail: Mail | undefined;
-  #putBackLast: Report | undefined;
+  #mail = new Mail();
+  #wantsTurn = false;
+  #logTimer: NodeJS.Timeout | undefined;
+  /** The piece of log that more text may still be added to. */
+  #openLog: Extract<Report, { type: 'log' }> | undefined;
 
   constructor(onMail: () => void) {
     this.#onMail = onMail;
   }
 
-  get isEmpty(): boolean {
-    return this.#mail === undefined;
+  get wantsTurn(): boolean {
+    return this.#wantsTurn;
   }
 
   /** Asks for a turn, and gives the mail that it will have. */
   wake(): Mail {
-    const mail = this.#mail ?? new Mail();
-    this.#mail = mail;
+    this.#wantsTurn = true;
     this.#onMail();
-    return mail;
+    return this.#mail;
   }
 
   report(report: Report): void {
-    const { reports } = this.wake();
-    const last = reports.at(-1);
-    const continues =
-      report.type === 'log' && last?.type === 'log' && last.step === report.step && last.call === report.call;
-    if (
-      continues &&
-      last.stream === report.stream &&
-      last.text.length + report.text.length <= largestLogPiece &&
-      last !== this.#putBackLast
-    ) {
-      last.text += report.text;
-    } else {
-      reports.push(report);
+    if (report.type !== 'log') {
+      this.wake().reports.push(report);
+      return;
     }
+    const open = this.#openLog;
+    const continues = open?.step === report.step && open.call === report.call && open.stream === report.stream;
+    if (continues && open.text.length + report.text.length <= largestLogPiece) {
+      open.text += report.text;
+      return;
+    }
+    this.#mail.reports.push(report);
+    this.#openLog = report;
+    this.#logTimer ??= setTimeout(() => this.wake(), logPatienceMs);
   }
 
   ask(command: Command): Promise<Run> {
@@ -99,16 +102,18 @@ export class Mailbox {
   }
 
   take(): Mail {
-    const mail = this.#mail ?? new Mail();
-    this.#mail = undefined;
+    const mail = this.#mail;
+    clearTimeout(this.#logTimer);
+    this.#mail = new Mail();
+    this.#wantsTurn = false;
+    this.#logTimer = undefined;
+    this.#openLog = undefined;
     return mail;
   }
 
   /** Puts mail back, ahead of what has come since. */
   putBack(earlier: Mail): void {
     const mail = this.wake();
-    // A piece of log that may have been committed is dropped whole if it was, so nothing may be added to it.
-    this.#putBackLast = earlier.reports.at(-1);
     mail.reports = [...earlier.reports, ...mail.reports];
     mail.asks = [...earlier.asks, ...mail.asks];
     mail.visits = [...earlier.visits, ...mail.visits];
