@@ -49,7 +49,8 @@ export async function invoke(
 
   const { json = false, workspace = 'default' } = options;
   try {
-    const exitCode = await command({ json, workspace, settings: readSettings(process.env), signal: stop.signal });
+    const settings = await readSettings(process.env);
+    const exitCode = await command({ json, workspace, settings, signal: stop.signal });
     return outputError ? ExitCode.refused : exitCode;
   } catch (error) {
     if (stopped) return stopped.exitCode;

@@ -32,7 +32,7 @@ A command that moves a run follows it, and exits with
   2  for a wrong call or template
   3  when it waits for an answer or an event; the command that supplies it is printed
 
-Environment:
+Settings come from runchart.yaml in the current folder, and from the environment, which wins:
   RUNCHART_HOME          the folder for the embedded database and run folders (default .runchart)
   RUNCHART_DATABASE_URL  a PostgreSQL server to use instead of the embedded database
   RUNCHART_URL           a Runchart server to send commands to
@@ -125,6 +125,29 @@ export function createProgram(): Command {
     .command('retry <run>')
     .description('run the rest of a failed or cancelled run')
     .action(lazy(async () => (await import('./commands/control.ts')).retry));
+
+  program
+    .command('init')
+    .description('make a starter project in this folder')
+    .action(lazy(async () => (await import('./commands/init.ts')).init));
+
+  const templates = program.command('templates').description('list, enable, disable or export saved templates');
+  templates
+    .command('list')
+    .description('list the templates')
+    .action(lazy(async () => (await import('./commands/templates.ts')).list));
+  templates
+    .command('enable <id>')
+    .description('let a template start runs')
+    .action(lazy(async () => (await import('./commands/templates.ts')).enable));
+  templates
+    .command('disable <id>')
+    .description('stop a template from starting runs')
+    .action(lazy(async () => (await import('./commands/templates.ts')).disable));
+  templates
+    .command('export <id>')
+    .description('print a template in the full form, as YAML')
+    .action(lazy(async () => (await import('./commands/templates.ts')).exportTemplate));
 
   return program;
 }

@@ -1,17 +1,31 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { EngineOptions } from '../engine.ts';
+import type { Project } from './project/project.ts';
+
+export const projectFile = 'runchart.yaml';
 
 export interface Settings {
+  /** All but the project's bodies, which are loaded only by a command that needs them. */
   engine: EngineOptions & { home: string };
+  project?: Project;
   /** A server that takes the commands, in place of an engine on this machine. */
   url?: string;
   token?: string;
 }
 
-/** A variable that is set to nothing counts as unset. */
-export function readSettings(env: NodeJS.ProcessEnv): Settings {
+/** The environment wins over the project's file. A variable that is set to nothing counts as unset. */
+export async function readSettings(env: NodeJS.ProcessEnv): Promise<Settings> {
+  const project = existsSync(projectFile)
+    ? await (await import('./project/project.ts')).readProject(projectFile)
+    : undefined;
   return {
-    engine: { home: resolve(env.RUNCHART_HOME || '.runchart'), databaseUrl: env.RUNCHART_DATABASE_URL || undefined },
+    engine: {
+      ...project?.engine,
+      home: resolve(env.RUNCHART_HOME || project?.engine.home || '.runchart'),
+      databaseUrl: env.RUNCHART_DATABASE_URL || project?.engine.databaseUrl || undefined,
+    },
+    project,
     url: env.RUNCHART_URL || undefined,
     token: env.RUNCHART_TOKEN?.trim() || undefined,
   };

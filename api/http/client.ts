@@ -3,13 +3,26 @@ import { Readable } from 'node:stream';
 import { type ErrorCode, messageOf, RunchartError } from '../../machines/errors.ts';
 import { parseJson } from '../../machines/parse-json.ts';
 import { hasEnded, type PipelineRun } from '../../machines/run.ts';
-import type { SavedTemplate, Workspace } from '../engine.ts';
+import type { Page, PageQuery, SavedTemplate, Workspace } from '../engine.ts';
 import { type Problem, RequestError } from './problem.ts';
 
 /** What can be asked of a workspace, wherever its engine is. */
 export type WorkspaceClient = Pick<
   Workspace,
-  'putTemplate' | 'start' | 'getRun' | 'listRuns' | 'watch' | 'logs' | 'send' | 'submit' | 'cancel' | 'retry' | 'resume'
+  | 'putTemplate'
+  | 'getTemplate'
+  | 'listTemplates'
+  | 'setTemplateEnabled'
+  | 'start'
+  | 'getRun'
+  | 'listRuns'
+  | 'watch'
+  | 'logs'
+  | 'send'
+  | 'submit'
+  | 'cancel'
+  | 'retry'
+  | 'resume'
 >;
 
 export interface ServerAddress {
@@ -90,9 +103,14 @@ export function createClient(server: ServerAddress, workspace: string, stop?: Ab
       const body = typeof template === 'string' ? template : JSON.stringify(template);
       const response = await (id === undefined
         ? request('POST', 'templates', { body })
-        : request('PUT', `templates/${encodeURIComponent(id)}`, { body }));
+        : request('PUT', pathOf('template', id), { body }));
       const saved = await jsonOf<SavedTemplate>(response);
       return { id: saved.id, version: saved.version, warnings: saved.warnings };
+    },
+    getTemplate: async (id, query) => get(pathOf('template', id), query),
+    listTemplates: async (query) => get('templates', query),
+    async setTemplateEnabled(id, isEnabled) {
+      await jsonOf(await request('PATCH', pathOf('template', id), { body: JSON.stringify({ isEnabled }) }));
     },
     async start(templateId, { idempotencyKey, ...options } = {}) {
       const response = await request('POST', 'runs', {
@@ -130,10 +148,24 @@ export function createClient(server: ServerAddress, workspace: string, stop?: Ab
   };
 }
 
-function runPath(id: string): string {
+/** The items of all the pages of a list. */
+export async function everyItem<Item>(readPage: (query: PageQuery) => Promise<Page<Item>>): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await readPage({ cursor, limit: 1000 });
+    items.push(...page.items);
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+  return items;
+}
+
+const runPath = (id: string): string => pathOf('run', id);
+
+function pathOf(kind: 'run' | 'template', id: string): string {
   // A URL would drop these from the path, and so name another route.
-  if (/^\.{0,2}$/.test(id)) throw new RunchartError('not-found', `There is no run "${id}"`);
-  return `runs/${encodeURIComponent(id)}`;
+  if (/^\.{0,2}$/.test(id)) throw new RunchartError('not-found', `There is no ${kind} "${id}"`);
+  return `${kind}s/${encodeURIComponent(id)}`;
 }
 
 function errorOf({ code, detail, issues, status }: Problem, url: string): Error {

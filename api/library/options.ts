@@ -12,24 +12,29 @@ import type { Settings } from '../../runtime/node/node.ts';
 import type { EngineOptions } from '../engine.ts';
 
 const count = z.number().int().positive();
-const isBody = (value: unknown): boolean =>
+export const isBody = (value: unknown): value is Body | BodyFunction =>
   typeof value === 'function' || typeof (value as Body | null)?.run === 'function';
 
-const optionsSchema = z.strictObject({
+/** The options that are plain data, and so can also stand in `runchart.yaml`. */
+export const plainOptions = {
   home: z.string().min(1).default('.runchart'),
   databaseUrl: z
     .string()
     .regex(/^(postgres(ql)?:\/\/|$)/, 'Expected a URL that starts with postgres://')
     .optional(),
-  bodies: z
-    .record(z.string(), z.custom<Body | BodyFunction>(isBody, 'Expected a function, or what defineBody gives'))
-    .default({}),
   concurrency: count.default(64),
   leaseMs: count.min(100).max(3_600_000).default(10_000),
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),
   unknownBody: z.enum(['skip', 'refuse']).default('skip'),
-  moves: z.enum(['all', 'own']).default('all'),
   limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
+};
+
+const optionsSchema = z.strictObject({
+  ...plainOptions,
+  bodies: z
+    .record(z.string(), z.custom<Body | BodyFunction>(isBody, 'Expected a function, or what defineBody gives'))
+    .default({}),
+  moves: z.enum(['all', 'own']).default('all'),
   logger: z
     .custom<Logger>((value) => typeof (value as Logger | null)?.warn === 'function', 'Expected a pino logger')
     .optional(),

@@ -6,7 +6,9 @@ import { UsageError } from '../exit.ts';
 import { follow } from '../follow/follow.ts';
 import type { Invocation } from '../invocation.ts';
 import { note, oneLine, paint } from '../print/terminal.ts';
-import { readTemplateFile, saveTemplateFile } from '../template-file.ts';
+import { loadProjectTemplates } from '../project/load-once.ts';
+import type { Loading } from '../project/template-loader.ts';
+import { printIssues, readTemplateFile, saveTemplateFile } from '../template-file.ts';
 
 interface RunOptions {
   input?: string[];
@@ -23,6 +25,8 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
   const start = { input, dryRun: options.dryRun, idempotencyKey: randomUUID() };
 
   return connected(invocation, 'lasting', async (connection) => {
+    const loadings = await loadProjectTemplates(invocation, connection);
+    if (!file) checkIsCurrent(target, loadings);
     const { id, templateId, dryRun } = await connection.repeatable(async (workspace) => {
       for (const other of called) await saveTemplateFile(workspace, other);
       if (file) return workspace.start(await saveTemplateFile(workspace, file), start);
@@ -34,6 +38,14 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
     note(paint('bold', oneLine(templateId)), paint('dim', `  ${dryRun ? 'dry run' : 'run'} ${id}`));
     return follow(invocation, connection, id);
   });
+}
+
+/** Whoever has just broken a template's file does not mean to run the version from before. */
+function checkIsCurrent(id: string, loadings: Loading[]): void {
+  const own = loadings.find((each) => each.outcome === 'saved' && each.template.id === id);
+  const broken = loadings.find((each) => each.outcome === 'refused');
+  if (own?.outcome === 'saved') printIssues(own.file, own.template.warnings);
+  else if (broken) throw new UsageError(`"${id}" was not started, since ${broken.file} has an error and may define it`);
 }
 
 /** Values stay text here. The engine converts those that the template declares. */

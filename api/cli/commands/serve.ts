@@ -10,6 +10,7 @@ import { keptSecret } from '../connection/private-file.ts';
 import { ExitCode, UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { jsonLine, print } from '../print/terminal.ts';
+import { keepLoaded } from '../project/reload.ts';
 
 export async function serve(invocation: Invocation, { host, port }: { host: string; port: number }): Promise<number> {
   const { settings, signal } = invocation;
@@ -35,13 +36,14 @@ export async function serve(invocation: Invocation, { host, port }: { host: stri
 
   let closeEngine: (() => Promise<void>) | undefined;
   try {
-    const found = await engineOrHolder({ ...settings.engine, moves: 'all', logger }, signal);
+    const found = await engineOrHolder(settings, { moves: 'all', logger }, signal);
     if ('holder' in found) {
       const holder = `Another runchart process (pid ${found.holder.pid}) holds ${settings.engine.home}`;
       throw new RunchartError('home-locked', `${holder}. Stop it, or set RUNCHART_HOME to another folder.`);
     }
     const { engine } = found;
     closeEngine = () => engine.close();
+    if (settings.project) await keepLoaded(settings.project, engine.workspace(invocation.workspace), logger, signal);
     if (!settings.engine.databaseUrl) closeEngine = await hold(engine);
     provide(createApp(engine, { token }));
 

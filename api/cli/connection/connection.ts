@@ -91,7 +91,7 @@ async function open({ settings, workspace, signal }: Invocation, stay: 'brief' |
     return { place: 'server', workspace: createClient({ url, token }, workspace, signal) };
   }
 
-  const found = await engineOrHolder({ ...settings.engine, moves: 'own' }, signal);
+  const found = await engineOrHolder(settings, { moves: 'own' }, signal);
   if ('holder' in found) return { place: 'holder', workspace: createClient(found.holder, workspace, signal) };
   const { engine } = found;
   try {

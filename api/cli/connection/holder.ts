@@ -6,6 +6,7 @@ import { RunchartError } from '../../../machines/errors.ts';
 import type { Engine, EngineOptions } from '../../engine.ts';
 import type { ServerAddress } from '../../http/client.ts';
 import { note } from '../print/terminal.ts';
+import type { Settings } from '../settings.ts';
 import { newSecret, writePrivateFile } from './private-file.ts';
 
 /** The process that has the embedded database open, and so takes the commands of all others. */
@@ -31,7 +32,8 @@ export function localUser(): string {
 
 /** Opens an engine, or gives the process that already holds the database. */
 export async function engineOrHolder(
-  options: EngineOptions & { home: string },
+  { engine: options, project }: Settings,
+  ownOptions: EngineOptions,
   signal: AbortSignal,
 ): Promise<{ engine: Engine } | { holder: Holder }> {
   const began = performance.now();
@@ -40,9 +42,12 @@ export async function engineOrHolder(
     const holder = options.databaseUrl ? undefined : await findHolder(options.home, signal);
     if (holder) return { holder };
     signal.throwIfAborted();
-    const { createEngine } = await import('../../create-engine.ts');
+    const [{ createEngine }, { loadBodies }] = await Promise.all([
+      import('../../create-engine.ts'),
+      import('../project/bodies.ts'),
+    ]);
     try {
-      return { engine: await createEngine(options) };
+      return { engine: await createEngine({ ...options, ...ownOptions, bodies: await loadBodies(project) }) };
     } catch (error) {
       if (!(error instanceof RunchartError && error.code === 'home-locked')) throw error;
       // The lock comes before the address and outlasts it, so its owner may be starting or about to leave.

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { appendFile, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { ExitCode, UsageError } from '../exit.ts';
+import type { Invocation } from '../invocation.ts';
+import { commandLine } from '../print/command-line.ts';
+import { note, paint, print, printJson } from '../print/terminal.ts';
+import { projectFile } from '../settings.ts';
+
+const project = `# Files and folders of templates. "runchart serve" reloads them as they change.
+templates: [pipelines/]
+
+# Modules whose default export maps keys to your own step bodies.
+# bodies: [./bodies.js]
+
+# Delete runs this many days after they end. Without it they are kept for ever.
+# retentionDays: 30
+`;
+
+const starterFile = 'pipelines/hello.yaml';
+const starter = `id: hello
+inputs:
+  - { key: name, defaultValue: world }
+steps:
+  - id: greet
+    script: echo "Hello, {{name}}"
+    outputKey: greeting
+
+  - id: shout
+    after: greet
+    script: echo {{greeting}} | tr a-z A-Z
+    outputKey: shouted
+`;
+
+export async function init(invocation: Invocation): Promise<number> {
+  if (invocation.settings.project) throw new UsageError(`This folder already has a ${projectFile}`);
+  const files: string[] = [];
+  await mkdir('pipelines', { recursive: true });
+  if (!existsSync(starterFile)) {
+    await writeFile(starterFile, starter);
+    files.push(starterFile);
+  }
+  // The home holds the admin token.
+  const ignored = existsSync('.gitignore') ? await readFile('.gitignore', 'utf8') : '';
+  if (!/^\uFEFF?\/?\.runchart\/?$/m.test(ignored)) {
+    await appendFile('.gitignore', `${/[^\n]$/.test(ignored) ? '\n' : ''}.runchart/\n`);
+    files.push('.gitignore');
+  }
+  await writeFile(projectFile, project, { flag: 'wx' });
+  files.unshift(projectFile);
+
+  if (invocation.json) printJson({ files });
+  else for (const file of files) print(`Wrote ${file}`);
+  if (files.includes(starterFile)) {
+    note('\nTry it:\n  ', paint('cyan', commandLine(invocation, 'run', ['hello'], { input: 'name=you' })));
+  }
+  return ExitCode.ok;
+}

@@ -1,0 +1,67 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { RunchartError } from '../../../machines/errors.ts';
+import { defaultLimits } from '../../../machines/limits.ts';
+import { readFields } from '../../../machines/template/fields.ts';
+import type { Issue } from '../../../machines/template/issue.ts';
+import { Report } from '../../../machines/template/report.ts';
+import { at, isGiven, type Path, type Written } from '../../../machines/template/written.ts';
+import { readYaml } from '../../../machines/template/yaml.ts';
+import { plainOptions } from '../../library/options.ts';
+import { readTemplateFile, TemplateFileError } from '../template-file.ts';
+
+/** A section that is not named in `Project` is an engine option, and reaches `createEngine` under its own name. */
+function sectionsFor(folder: string) {
+  const path = z
+    .string()
+    .min(1)
+    .transform((given) => resolve(folder, given));
+  return z.strictObject({
+    templates: z.array(path).optional(),
+    bodies: z.array(path).optional(),
+    enable: z.array(z.string().min(1)).optional(),
+    ...plainOptions,
+    home: path.optional(),
+  });
+}
+
+type Sections = Partial<z.output<ReturnType<typeof sectionsFor>>>;
+
+/** What `runchart.yaml` says. Its paths are absolute. */
+export interface Project {
+  file: string;
+  /** Files and folders. */
+  templates: string[];
+  /** Modules. */
+  bodies: string[];
+  /** The ids of templates to turn on. */
+  enable: string[];
+  engine: Omit<Sections, 'templates' | 'bodies' | 'enable'>;
+  /** The error for an entry that turns out to be wrong once it is used, with its line and column. */
+  errorAt(path: Path, message: string): TemplateFileError;
+}
+
+export async function readProject(file: string): Promise<Project> {
+  const { text } = await readTemplateFile(file);
+  const report = new Report();
+  let written: Written;
+  try {
+    written = readYaml(text, defaultLimits.nesting, defaultLimits, report);
+  } catch (error) {
+    throw error instanceof RunchartError ? refusal(file, report.issues) : error;
+  }
+  const sections = isGiven(written) ? readFields(sectionsFor(resolve(file, '..')), written, [], report) : {};
+  if (report.count > 0) throw refusal(file, report.issues);
+
+  const { templates = [], bodies = [], enable = [], ...engine } = sections;
+  return {
+    ...{ file, templates, bodies, enable, engine },
+    errorAt: (path, message) =>
+      refusal(file, [{ severity: 'error', code: 'schema', message, ...at(written, ...path).position }]),
+  };
+}
+
+function refusal(file: string, issues: Issue[]): TemplateFileError {
+  const message = `${file}: ${issues.map((issue) => issue.message).join(' ')}`;
+  return new TemplateFileError(file, new RunchartError('invalid-input', message, { issues }));
+}
