@@ -54,8 +54,9 @@ if (chosenWorkloads.length > 0) {
 const server = await startPostgres({ fsync: true });
 const admin = postgres(server.url, { max: 1, idle_timeout: 1 });
 
-/** One measurement, in a process and on databases of its own. */
-async function measure(subject: string, name: string, databases: number) {
+/** One engine's workloads or one growth case, in a process and on databases of its own. */
+async function measure(subject: string, names: string[], databases: number) {
+  const name = names.join('-');
   const urls: string[] = [];
   while (urls.length < databases) urls.push(await server.createDatabase());
   const profiled = flags.cpuProf && (subject === 'runchart' || subject === 'growth');
@@ -65,7 +66,13 @@ async function measure(subject: string, name: string, databases: number) {
     '--expose-gc',
     ...(subject === 'dbos' ? ['--no-deprecation'] : []),
     ...(profiled ? ['--cpu-prof', `--cpu-prof-dir=${flags.cpuProf}`, `--cpu-prof-name=${name}.cpuprofile`] : []),
-    ...[join(import.meta.dirname, 'measure.js'), subject, name, `--scale=${flags.scale}`, `--server-pid=${server.pid}`],
+    ...[
+      join(import.meta.dirname, 'measure.js'),
+      subject,
+      ...names,
+      `--scale=${flags.scale}`,
+      `--server-pid=${server.pid}`,
+    ],
     ...urls.map((url) => `--database-url=${url}`),
   ];
   const { stdout, failed } = await execa(program, args, { stderr: 'inherit', lines: true, reject: false });
@@ -78,14 +85,14 @@ async function measure(subject: string, name: string, databases: number) {
 async function compareEngines() {
   const measurements: Measurement[] = [];
   for (let round = 1; round <= flags.rounds; round++) {
-    for (const workload of chosenWorkloads) {
-      const { targets, unit } = workloads[workload];
-      const able = engines.filter((engine) => engine === 'runchart' || engine in targets);
-      // Each round has another engine go first.
-      for (const engine of able.map((_, place) => able[(place + round - 1) % able.length])) {
-        const { value, ...details } = await measure(engine, workload, engine === 'restate' ? 0 : 1);
+    // Each round has another engine go first.
+    for (const engine of engines.map((_, place) => engines[(place + round - 1) % engines.length])) {
+      const able = chosenWorkloads.filter((workload) => engine === 'runchart' || engine in workloads[workload].targets);
+      if (able.length === 0) continue;
+      for (const { workload, value, ...details } of await measure(engine, able, engine === 'restate' ? 0 : 1)) {
         measurements.push({ workload, engine, value });
         const more = Object.entries<number>(details).map(([name, figure]) => `${name} ${rounded(figure)}`);
+        const { unit } = workloads[workload];
         console.error(`Round ${round}, ${workload}, ${engine}: ${rounded(value)} ${unit} (${more.join(', ')})`);
       }
     }
@@ -99,7 +106,7 @@ async function measureGrowth() {
     console.error(`Measuring ${name}`);
     const { databases = 1 } = await import(`./growth/${name}.js`);
     try {
-      figures.push(...(await measure('growth', name, databases)));
+      figures.push(...(await measure('growth', [name], databases)));
     } catch (error) {
       // The other cases do not depend on this one, and take minutes to repeat.
       console.log(error.message);

@@ -1,6 +1,6 @@
-// Takes one measurement, and prints it as a line of JSON. `npm run bench` starts this once for each.
+// Measures one engine's workloads in order, or one growth case, and prints the results as a line of JSON.
 //
-//   node test/bench/measure.js runchart chain --database-url <an empty database>
+//   node test/bench/measure.js runchart chain latency --database-url <an empty database>
 //   node --expose-gc test/bench/measure.js growth long-chain --database-url <an empty database>
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -16,7 +16,7 @@ const { values, positionals } = parseArgs({
     scale: { type: 'string', default: '1' },
   },
 });
-const [subject, name] = positionals;
+const [subject, ...names] = positionals;
 const home = mkdtempSync(join(tmpdir(), 'runchart-bench-'));
 process.on('exit', () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
 
@@ -28,19 +28,21 @@ const setting = {
   scaled: (count) => Math.ceil(count * Number(values.scale)),
 };
 
-async function measureWorkload() {
+async function measureWorkloads() {
   const { open } = await import(`./engines/${subject}.js`);
   const engine = await open(setting);
-  const result = await workloads[name].measure(engine, setting.scaled);
+  const results = [];
+  for (const name of names)
+    results.push({ workload: name, ...(await workloads[name].measure(engine, setting.scaled)) });
   await engine.close();
-  return result;
+  return results;
 }
 
 async function measureGrowth() {
-  const { measure } = await import(`./growth/${name}.js`);
+  const { measure } = await import(`./growth/${names[0]}.js`);
   return measure(setting);
 }
 
-const result = await (subject === 'growth' ? measureGrowth() : measureWorkload());
+const result = await (subject === 'growth' ? measureGrowth() : measureWorkloads());
 // The peers leave sockets open, which would keep the process alive.
 process.stdout.write(`${JSON.stringify(result)}\n`, () => process.exit(0));

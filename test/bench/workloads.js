@@ -50,18 +50,18 @@ export const workloads = {
     measure: (engine, scaled) =>
       throughput({ warmups: scaled(200), runs: scaled(1000), steps: CHAIN_STEPS }, () => chain(engine)),
   },
+  latency: {
+    title: "One run's latency",
+    unit: 'ms',
+    targets: { dbos: 2, restate: 2 },
+    measure: (engine, scaled) => latency({ warmups: scaled(10), samples: scaled(200) }, () => chain(engine)),
+  },
   fanout: {
     title: `Fan-out of ${FAN_WIDTH}`,
     unit: 'steps/s',
     targets: { dbos: 5, restate: 1 },
     measure: (engine, scaled) =>
       throughput({ warmups: scaled(10), runs: scaled(100), steps: FAN_STEPS }, () => fanout(engine)),
-  },
-  latency: {
-    title: "One run's latency",
-    unit: 'ms',
-    targets: { dbos: 2, restate: 2 },
-    measure: (engine, scaled) => latency({ warmups: scaled(10), samples: scaled(200) }, () => chain(engine)),
   },
   wake: {
     title: 'Wake by event',
