@@ -1,5 +1,3 @@
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import { type ErrorCode, messageOf, RunchartError } from '../../machines/errors.ts';
 import { parseJson } from '../../machines/parse-json.ts';
 import { hasEnded, type PipelineRun } from '../../machines/run.ts';
@@ -70,7 +68,7 @@ export function createClient(server: ServerAddress, workspace: string, stop?: Ab
       redirect: 'error',
       headers: {
         Authorization: `Bearer ${server.token}`,
-        'X-Workspace': workspace,
+        'X-Workspace': encodeURIComponent(workspace),
         // A kept connection that the server has just closed would hide whether a request arrived.
         Connection: 'close',
         ...ask.headers,
@@ -121,18 +119,20 @@ export function createClient(server: ServerAddress, workspace: string, stop?: Ab
     },
     async *watch(id, { signal } = {}) {
       const { body } = await request('GET', runPath(id), { signal, headers: { Accept: 'text/event-stream' } });
-      const input = Readable.from(body ?? []);
+      let unfinished = '';
       try {
-        for await (const line of createInterface({ input })) {
-          if (!line.startsWith('data: ')) continue;
-          const run = read<PipelineRun>(line.slice('data: '.length));
-          yield run;
-          if (hasEnded(run.status)) return;
+        for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+          const [rest = '', ...more] = text.split('\n');
+          const lines = [unfinished + rest, ...more];
+          unfinished = lines.pop() ?? '';
+          for (const line of lines.filter((field) => field.startsWith('data: '))) {
+            const run = read<PipelineRun>(line.slice('data: '.length));
+            yield run;
+            if (hasEnded(run.status)) return;
+          }
         }
       } catch (error) {
         lost(error);
-      } finally {
-        input.destroy();
       }
       throw new UnreachableError(server.url, 'it closed the connection', false);
     },

@@ -46,6 +46,15 @@ export function readQuery(c: Context): Record<string, string> {
   return query;
 }
 
+/** A workspace's name may be any text and a header may not, so the name is percent-encoded. */
+export function readWorkspace(c: Context): string {
+  try {
+    return decodeURIComponent(c.req.header('X-Workspace') || 'default');
+  } catch {
+    throw new RequestError('invalid-request', 'X-Workspace must be percent-encoded: write % as %25');
+  }
+}
+
 export function validate<Value>(schema: z.ZodType<Value>, value: unknown, part: 'body' | 'query'): Value {
   const result = schema.safeParse(value, { error: (issue) => (issue.input === undefined ? 'Required' : undefined) });
   if (result.success) return result.data;

@@ -2,7 +2,7 @@ import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
 import type { Context } from 'hono';
 import type { Engine, Workspace } from '../engine.ts';
 import { type Authenticate, authorize, type Caller, type Scope } from './access.ts';
-import { readJson, readQuery, validate } from './request.ts';
+import { readJson, readQuery, readWorkspace, validate } from './request.ts';
 import { problemSchema } from './schemas.ts';
 
 type ParamNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;
@@ -48,7 +48,7 @@ export function defineRoute<Path extends string, Query, Body>(route: RouteDefini
     app.openAPIRegistry.registerPath(describe(route));
     app.on(route.method, route.path.replace(placeholder, ':$1'), async (c: Context) => {
       const caller = await authorize(c, authenticate, route.scope);
-      const workspace = engine.workspace(c.req.header('X-Workspace') || 'default');
+      const workspace = engine.workspace(readWorkspace(c));
       const query = validate<unknown>(route.query ?? nothing, readQuery(c), 'query');
       const body = route.textBody
         ? undefined

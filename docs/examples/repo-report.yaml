@@ -50,27 +50,27 @@ steps:
     extras:
       predicate: { type: comparison, left: uncommitted, op: gt, right: "0" }
 
-  - id: list-changes
+  - id: first-changes
     after: any-changes
     route: true
-    script: |
-      echo "Not committed yet:"
-      git -C {{repository}} status --porcelain --untracked-files=all | head -n 10
-      if [ {{uncommitted}} -gt 10 ]; then echo "and $(({{uncommitted}} - 10)) more"; fi
-    outputKey: changes
+    script: git -C {{repository}} status --porcelain --untracked-files=all | head -n 5 | paste -s -d , -
+    outputKey: first_changes
 
   - id: last-commit
     after: any-changes
     route: false
-    script: git log -1 --ignore-missing --format='The last commit is %h, "%s".' HEAD --
-    outputKey: latest
+    script: git log -1 --ignore-missing --no-show-signature --format='%h %s' HEAD --
+    outputKey: last_commit
 
   # A join starts once each of its sources has completed or been skipped. The skipped one's output is empty text.
   - id: report
     kind: join
-    after: [count-commits, count-files, count-lines, list-changes, last-commit]
+    after: [count-commits, count-files, count-lines, first-changes, last-commit]
     script: |
-      echo "$(basename {{repository}}) has {{commits}} commits and {{files}} tracked files, with {{lines}} lines of text."
-      if [ -n {{changes}} ]; then echo "Files with uncommitted changes: {{uncommitted}}."
-      else echo "Everything is committed. {{latest}}"; fi
+      echo "$(basename {{repository}}): {{commits}} commits, {{files}} tracked files, {{lines}} lines of text"
+      if [ -n {{first_changes}} ]; then
+        echo "Files not committed: {{uncommitted}}, starting with {{first_changes}}"
+      else
+        echo "Nothing to commit since {{last_commit}}"
+      fi
     outputKey: report

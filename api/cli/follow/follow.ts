@@ -42,15 +42,13 @@ async function untilStill(
   id: string,
   progress: Progress,
   asked: Set<string>,
-  stop: AbortSignal,
+  signal: AbortSignal,
 ): Promise<RunTree> {
-  const done = new AbortController();
-  const signal = AbortSignal.any([stop, done.signal]);
   const changes = workspace.watch(id, { signal })[Symbol.asyncIterator]();
   try {
     let previous: RunTree | undefined;
     for (;;) {
-      stop.throwIfAborted();
+      signal.throwIfAborted();
       const tree = await readTree(workspace, id);
       await progress.show(workspace, tree);
       if (hasEnded(tree.root.status)) return tree;
@@ -58,7 +56,7 @@ async function untilStill(
       const gates = tree.waits.filter((wait): wait is Gate => wait.waitingFor.kind === 'answer');
       const gate = canAsk() ? gates.find((wait) => !asked.has(keyOf(wait, tree))) : undefined;
       if (gate) {
-        await askAt(workspace, gate, stop);
+        await askAt(workspace, gate, signal);
         asked.add(keyOf(gate, tree));
       } else if (tree.children.length > 0 || tree.waits.some((wait) => wait.waitingFor.kind === 'tasks')) {
         // Its runs are read one after another, so the tree is at rest only when two looks agree.
@@ -73,8 +71,8 @@ async function untilStill(
       previous = tree;
     }
   } finally {
-    done.abort();
-    await changes.return?.();
+    // A stream that broke after the last look changes nothing.
+    await changes.return?.().catch(() => {});
   }
 }
 

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { defineRoute, json, type Route } from '../route.ts';
-import { anyObject, pageOf } from '../schemas.ts';
+import { pageOf } from '../schemas.ts';
 
 const keys = z.array(z.string()).nullable().describe('Null where it depends on the step');
 
@@ -8,7 +8,7 @@ const bodySchema = z
   .object({
     key: z.string(),
     description: z.string().nullable(),
-    config: anyObject.nullable().describe('A JSON Schema'),
+    config: z.looseObject({}).nullable().describe('A JSON Schema'),
     reads: keys,
     writes: keys,
     routes: keys,
