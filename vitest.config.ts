@@ -28,12 +28,16 @@ export default defineConfig({
     maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 120_000,
-    globalSetup: hasPostgres ? [] : 'test/support/postgres-notice.ts',
     projects: [
       { extends: true, test: { name: 'once', include: runOnce, exclude: installed } },
       {
         extends: true,
-        test: { name: 'embedded', include: everyTest, exclude: [...installed, ...runOnce, '**/*.postgres.test.ts'] },
+        test: {
+          name: 'embedded',
+          include: everyTest,
+          exclude: [...installed, ...runOnce, '**/*.postgres.test.ts'],
+          globalSetup: hasPostgres ? [] : 'test/support/postgres-notice.ts',
+        },
       },
       ...(hasPostgres ? [postgresProject] : []),
     ],
