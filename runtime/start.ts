@@ -67,7 +67,7 @@ export async function leaveQueue(node: Node, run: Run): Promise<Run> {
   if (run.status !== 'queued') return run;
   await node.queues.admit(run.identity.workspace, run.identity.template.definition.id);
   // The run is committed, so its caller must hear of it even if the database has just gone.
-  return requireRun(node, run.identity).catch(() => run);
+  return node.actors.ask(run.identity, { type: 'catchUp' }).catch(() => run);
 }
 
 function unlessRefusal(error: unknown): undefined {
