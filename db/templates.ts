@@ -30,7 +30,10 @@ export async function saveTemplate(
     .onConflictDoUpdate({ target: [templates.workspace, templates.id], set: { id } })
     .returning();
   const previous = await findDefinition(orm, workspace, id, before.version);
-  const changed = JSON.stringify(previous) !== JSON.stringify(definition);
+  // A template that was read back says `isEnabled: true` where its author was silent, and is no new version.
+  const textOf = (template?: PipelineDefinition): string =>
+    JSON.stringify({ ...template, isEnabled: template?.isEnabled === false ? false : undefined });
+  const changed = textOf(previous) !== textOf(definition);
   const version = before.version + (changed ? 1 : 0);
   if (changed) await orm.insert(templateVersions).values({ workspace, templateId: id, version, definition, chart });
   // Where the template is silent the switch stays, unless it was the template that had turned it off.
