@@ -25,7 +25,7 @@ onLinux("it asks at a gate and at a child's, until the answer fits", async () =>
   session.type('too late\r');
   await session.prints(/Answer as JSON/);
   session.type('"big"\r');
-  await session.prints(/big.*integer.*Answer as JSON/s);
+  await session.prints(/does not fit.*Answer as JSON/s);
   session.type('7\r');
   const { code, stdout } = await session.ended;
   expect(code).toBe(0);
