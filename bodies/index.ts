@@ -6,6 +6,7 @@ import { sleep } from './flow/sleep.ts';
 import { trigger } from './flow/trigger.ts';
 import { waitForEvent } from './flow/wait-for-event.ts';
 import { github } from './github/family.ts';
+import { request } from './http/request.ts';
 import { gate } from './human/gate.ts';
 import { bashScript } from './shell/bash-script.ts';
 
@@ -23,6 +24,7 @@ export const BuiltInBodyKeys = {
   waitForEvent: 'flow.waitForEvent',
   sleep: 'flow.sleep',
   humanGate: 'human.gate',
+  httpRequest: 'http.request',
 } as const;
 
 /** Those with events, records or services of their own. */
@@ -36,4 +38,5 @@ export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.waitForEvent]: waitForEvent,
   [BuiltInBodyKeys.sleep]: sleep,
   [BuiltInBodyKeys.humanGate]: gate,
+  [BuiltInBodyKeys.httpRequest]: request,
 };

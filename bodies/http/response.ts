@@ -1,0 +1,52 @@
+import { messageOf } from '../../machines/errors.ts';
+import { asText, type Json } from '../../machines/json.ts';
+import { parseJson } from '../../machines/parse-json.ts';
+import type { Outgoing } from './send.ts';
+
+const longestExcerpt = 500;
+const largestErrorBody = 64 * 1024;
+
+/** Without the query, which is where services take their keys. */
+export function describeRequest({ method, url }: Outgoing): string {
+  return `${method} ${url.origin}${url.pathname}`;
+}
+
+/** `fetch` says only "fetch failed" or "terminated", and keeps the reason in `cause`. */
+export function networkError(subject: string, error: unknown): Error {
+  const cause: NodeJS.ErrnoException | undefined =
+    error instanceof Error && error.cause instanceof Error ? error.cause : undefined;
+  return new Error(`${subject}: ${cause?.message || cause?.code || messageOf(error)}`);
+}
+
+/** The body, parsed where it is JSON and says so. Gives nothing, and reads no further, once it is over `mostBytes`. */
+export async function readBody(response: Response, mostBytes: number): Promise<Json | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of response.body ?? []) {
+      size += chunk.length;
+      if (size > mostBytes) return undefined;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw networkError('The response broke off', error);
+  }
+  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  if (!/^[^;]*[/+]json\s*(;|$)/i.test(response.headers.get('Content-Type') ?? '')) return text;
+  try {
+    return parseJson(text);
+  } catch {
+    // The request has had its effect, so a body with the wrong label is no reason to send it again.
+    return text;
+  }
+}
+
+/** The start of a refusal's body. Services quote what they were sent, so secrets go before it is cut. */
+export async function excerptOf(response: Response, secrets: string[]): Promise<string> {
+  const body = await readBody(response, largestErrorBody).catch(() => undefined);
+  const text = secrets
+    .flatMap((secret) => (secret ? [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)] : []))
+    .sort((a, b) => b.length - a.length)
+    .reduce((masked, secret) => masked.replaceAll(secret, '***'), asText(body).trim());
+  return text.length > longestExcerpt ? `${text.slice(0, longestExcerpt)}…` : text;
+}
