@@ -6,7 +6,8 @@ import { asRefusal } from '../runtime/refusals.ts';
 import type { Engine, EngineOptions } from './engine.ts';
 import { describeBody } from './library/describe-body.ts';
 import { readOptions } from './library/options.ts';
-import { createWorkspace } from './library/workspace.ts';
+import { verifyToken } from './library/tokens.ts';
+import { createWorkspace, guarded } from './library/workspace.ts';
 
 /**
  * Opens the database, bringing it up to date, and resumes the runs that are unfinished.
@@ -34,6 +35,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   const opened = node;
   return {
     ...createWorkspace(opened, 'default'),
+    ...guarded(opened, { verifyToken: (secret: string) => verifyToken(opened, secret) }),
     home,
     limits,
     logger,

@@ -5,6 +5,7 @@ import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../ma
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
+import type { Scope } from './scopes.ts';
 
 export interface EngineOptions {
   /** The folder for the embedded database, run folders and checkouts. Default `.runchart`. */
@@ -103,6 +104,17 @@ export interface BodyDescription {
   supportsDryRun: boolean;
 }
 
+/** A credential for one workspace's HTTP routes. */
+export interface Token {
+  id: string;
+  /** Recorded with the answers that it gives. */
+  name: string;
+  workspace: string;
+  scopes: Scope[];
+  createdAt: string;
+  revokedAt: string | null;
+}
+
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
 export interface Workspace {
   readonly name: string;
@@ -143,10 +155,16 @@ export interface Workspace {
   cancel(id: string): Promise<PipelineRun>;
   /** Runs the rest of a failed or cancelled run, and keeps what settled. */
   retry(id: string): Promise<PipelineRun>;
-  /** Fails one open step. */
-  kill(id: string, stepId: string): Promise<PipelineRun>;
+  /** Fails one open step. `keepGates` refuses a gate with `continueOnFail`, which the run would go on past. */
+  kill(id: string, stepId: string, options?: { keepGates?: boolean }): Promise<PipelineRun>;
   /** Has an engine with `moves: 'own'` take this run up. */
   resume(id: string): Promise<PipelineRun>;
+
+  /** `token` is the secret. Only its hash is kept, so it cannot be shown again. */
+  createToken(request: { name: string; scopes: readonly Scope[] }): Promise<Token & { token: string }>;
+  /** Oldest first, with those that were revoked. */
+  listTokens(query?: PageQuery): Promise<Page<Token>>;
+  revokeToken(id: string): Promise<Token>;
 }
 
 /** An engine is also its workspace `default`. */
@@ -156,6 +174,8 @@ export interface Engine extends Workspace {
   readonly logger: Logger;
   workspace(name: string): Workspace;
   listBodies(): BodyDescription[];
+  /** The token that has this secret, in any workspace, unless it was revoked. */
+  verifyToken(secret: string): Promise<Token | undefined>;
   /** Stops the bodies that are executing, and leaves their runs to the next engine. */
   close(): Promise<void>;
 }

@@ -24,5 +24,6 @@ export type { BodyContext } from '../runtime/contract/body-context.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
-export type { Engine, EngineOptions, Workspace } from './engine.ts';
+export type { Engine, EngineOptions, Token, Workspace } from './engine.ts';
 export { createApp } from './http/app.ts';
+export type { Scope } from './scopes.ts';

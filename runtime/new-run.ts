@@ -15,7 +15,7 @@ export function checkStart(
   template: TemplateVersion,
   given: JsonObject,
 ): JsonObject {
-  const { definition, unregistered, answerKeys } = template;
+  const { definition, unregistered } = template;
   if (!head.enabled) throw new RunchartError('template-disabled', `The template "${definition.id}" is disabled`);
   if (unregistered.length > 0 && settings.unknownBody === 'refuse') {
     const steps = unregistered.map(({ id, bodyKey }) => `"${bodyKey}" (step "${id}")`);
@@ -25,8 +25,8 @@ export function checkStart(
     );
   }
   const input = prepareInput(definition, given);
-  for (const key of answerKeys) {
-    if (!Object.hasOwn(input, key)) continue;
+  for (const key of Object.keys(input)) {
+    if (!template.standsForAnswer(key)) continue;
     throw new RunchartError(
       'invalid-input',
       `The input "${key}" would stand in for the answer at a gate, which only a submitted answer may give`,

@@ -10,6 +10,8 @@ import { printIssues, TemplateFileError } from './template-file.ts';
 export interface Invocation {
   json: boolean;
   workspace: string;
+  /** Whether `--workspace` was given. If not, a server's token that belongs to a workspace works in that one. */
+  namesWorkspace: boolean;
   settings: Settings;
   /** Aborts when the process is told to stop. */
   signal: AbortSignal;
@@ -50,7 +52,7 @@ export async function invoke(
   const { json = false, workspace = 'default' } = options;
   try {
     const settings = await readSettings(process.env);
-    const exitCode = await command({ json, workspace, settings, signal: stop.signal });
+    const exitCode = await command({ json, workspace, namesWorkspace: options.workspace !== undefined, settings, signal: stop.signal });
     return outputError ? ExitCode.refused : exitCode;
   } catch (error) {
     if (stopped) return stopped.exitCode;

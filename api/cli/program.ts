@@ -44,7 +44,7 @@ export function createProgram(): Command {
     .description(description)
     .version(version)
     .option('--json', 'print the result alone on stdout, as JSON')
-    .option('-w, --workspace <name>', 'the workspace to work in', 'default')
+    .option('-w, --workspace <name>', "the workspace to work in (default: a token's own, else \"default\")")
     .configureHelp({ showGlobalOptions: true })
     .addHelpText('after', epilogue)
     .exitOverride();
@@ -148,6 +148,21 @@ export function createProgram(): Command {
     .command('export <id>')
     .description('print a template in the full form, as YAML')
     .action(lazy(async () => (await import('./commands/templates.ts')).exportTemplate));
+
+  const tokens = program.command('tokens').description("create, list or revoke the workspace's tokens");
+  tokens
+    .command('create <name>')
+    .description('make a token, and print its secret')
+    .requiredOption('--scope <scope>', 'read, run, approve or admin; may be repeated, or joined by commas', repeated)
+    .action(lazy(async () => (await import('./commands/tokens.ts')).create));
+  tokens
+    .command('list')
+    .description('list the tokens')
+    .action(lazy(async () => (await import('./commands/tokens.ts')).list));
+  tokens
+    .command('revoke <name>')
+    .description('revoke the token that has this name or id')
+    .action(lazy(async () => (await import('./commands/tokens.ts')).revoke));
 
   return program;
 }

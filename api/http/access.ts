@@ -1,16 +1,20 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Context } from 'hono';
 import { RunchartError } from '../../machines/errors.ts';
+import type { Engine } from '../engine.ts';
+import { type Scope, scopes, withImplied } from '../scopes.ts';
 import { RequestError } from './problem.ts';
-
-export const scopes = ['read', 'run', 'approve', 'admin'] as const;
-export type Scope = (typeof scopes)[number];
 
 /** Whom a token stands for. */
 export interface Caller {
   /** Recorded with the answers that it gives. */
   name: string;
+  /** With those that they imply. */
   scopes: readonly Scope[];
+  /** The one workspace that it reaches. The admin token has none, and reaches all. */
+  workspace?: string;
+  /** Asks again, for a response that lasts. */
+  isRevoked?(): Promise<boolean>;
 }
 
 export type Authenticate = (token: string) => Promise<Caller | undefined>;
@@ -31,6 +35,24 @@ export function adminToken(token: string, name: string): Authenticate {
   return async (offered) => (timingSafeEqual(digest(offered), expected) ? { name, scopes } : undefined);
 }
 
+/** Accepts the tokens that the engine has stored, too. They are read for each request, so that revoking works at once. */
+export function withStoredTokens(engine: Engine, authenticate: Authenticate): Authenticate {
+  return async (secret) => {
+    const caller = await authenticate(secret);
+    const token = caller ? undefined : await engine.verifyToken(secret);
+    if (!token) return caller;
+    const isRevoked = async (): Promise<boolean> => !(await engine.verifyToken(secret));
+    return { name: token.name, scopes: withImplied(token.scopes), workspace: token.workspace, isRevoked };
+  };
+}
+
+const callers = new WeakMap<Context, Caller>();
+
+/** Whom `authorize` has let in. */
+export function callerOf(c: Context): Caller | undefined {
+  return callers.get(c);
+}
+
 /** The caller of a request, if it has the scope. */
 export async function authorize(c: Context, authenticate: Authenticate, scope?: Scope): Promise<Caller> {
   const token = c.req.header('Authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
@@ -40,5 +62,14 @@ export async function authorize(c: Context, authenticate: Authenticate, scope?: 
   if (scope && !caller.scopes.includes(scope)) {
     throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
   }
+  callers.set(c, caller);
   return caller;
+}
+
+/** The name of the workspace that a request is for. `named` is the one that it asks for, if any. */
+export function workspaceFor({ workspace }: Caller, named: string | undefined): string {
+  if (workspace !== undefined && named !== undefined && named !== workspace) {
+    throw new RequestError('forbidden', `The token belongs to the workspace "${workspace}", and reaches no other`);
+  }
+  return workspace ?? named ?? 'default';
 }

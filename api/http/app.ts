@@ -1,7 +1,8 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { Env, Hono } from 'hono';
 import type { Engine } from '../engine.ts';
-import { type Authenticate, adminToken, authorize } from './access.ts';
+import { adminName } from '../scopes.ts';
+import { type Authenticate, adminToken, authorize, withStoredTokens } from './access.ts';
 import { problem, problemOf, problemResponse } from './problem.ts';
 import { bodyRoutes } from './routes/bodies.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -11,6 +12,7 @@ import { serviceRoutes } from './routes/service.ts';
 import { stepRoutes } from './routes/steps.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import { templateRoutes } from './routes/templates.ts';
+import { tokenRoutes } from './routes/tokens.ts';
 
 const routes = [
   ...templateRoutes,
@@ -20,6 +22,7 @@ const routes = [
   ...journalRoutes,
   ...eventRoutes,
   ...taskRoutes,
+  ...tokenRoutes,
   ...serviceRoutes,
 ];
 
@@ -35,7 +38,7 @@ export interface AppOptions {
  * service.route('/pipelines', createApp(engine, { token }));
  */
 export function createApp(engine: Engine, options: AppOptions): Hono<Env> {
-  return createAppFor(engine, adminToken(options?.token, 'admin'));
+  return createAppFor(engine, withStoredTokens(engine, adminToken(options?.token, adminName)));
 }
 
 export function createAppFor(engine: Engine, authenticate: Authenticate): Hono<Env> {

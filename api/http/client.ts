@@ -20,7 +20,7 @@ export type WorkspaceClient = Pick<
   | 'submit'
   | 'cancel'
   | 'retry'
-  | 'resume'
+  | 'resume' | 'createToken' | 'listTokens' | 'revokeToken'
 >;
 
 export interface ServerAddress {
@@ -48,7 +48,7 @@ interface Ask {
 }
 
 /** A workspace of another process. Refusals arrive as the errors that its engine threw. */
-export function createClient(server: ServerAddress, workspace: string, stop?: AbortSignal): WorkspaceClient {
+export function createClient(server: ServerAddress, workspace: string | undefined, stop?: AbortSignal): WorkspaceClient {
   const lost = (error: unknown): never => {
     stop?.throwIfAborted();
     const cause: NodeJS.ErrnoException = error instanceof Error && error.cause instanceof Error ? error.cause : Error();
@@ -68,7 +68,7 @@ export function createClient(server: ServerAddress, workspace: string, stop?: Ab
       redirect: 'error',
       headers: {
         Authorization: `Bearer ${server.token}`,
-        'X-Workspace': encodeURIComponent(workspace),
+        ...(workspace !== undefined && { 'X-Workspace': encodeURIComponent(workspace) }),
         // A kept connection that the server has just closed would hide whether a request arrived.
         Connection: 'close',
         ...ask.headers,
@@ -145,6 +145,9 @@ export function createClient(server: ServerAddress, workspace: string, stop?: Ab
     cancel: async (id) => post(`${runPath(id)}/cancel`),
     retry: async (id) => post(`${runPath(id)}/retry`),
     resume: async (id) => post(`${runPath(id)}/resume`),
+    createToken: async (token) => post('tokens', token),
+    listTokens: async (query) => get('tokens', query),
+    revokeToken: async (id) => jsonOf(await request('DELETE', pathOf('token', id))),
   };
 }
 
@@ -162,7 +165,7 @@ export async function everyItem<Item>(readPage: (query: PageQuery) => Promise<Pa
 
 const runPath = (id: string): string => pathOf('run', id);
 
-function pathOf(kind: 'run' | 'template', id: string): string {
+function pathOf(kind: 'run' | 'template' | 'token', id: string): string {
   // A URL would drop these from the path, and so name another route.
   if (/^\.{0,2}$/.test(id)) throw new RunchartError('not-found', `There is no ${kind} "${id}"`);
   return `${kind}s/${encodeURIComponent(id)}`;

@@ -47,9 +47,9 @@ export function readQuery(c: Context): Record<string, string> {
 }
 
 /** A workspace's name may be any text and a header may not, so the name is percent-encoded. */
-export function readWorkspace(c: Context): string {
+export function readWorkspace(c: Context): string | undefined {
   try {
-    return decodeURIComponent(c.req.header('X-Workspace') || 'default');
+    return decodeURIComponent(c.req.header('X-Workspace') ?? '') || undefined;
   } catch {
     throw new RequestError('invalid-request', 'X-Workspace must be percent-encoded: write % as %25');
   }

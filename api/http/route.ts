@@ -1,7 +1,8 @@
 import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
 import type { Context } from 'hono';
 import type { Engine, Workspace } from '../engine.ts';
-import { type Authenticate, authorize, type Caller, type Scope } from './access.ts';
+import type { Scope } from '../scopes.ts';
+import { type Authenticate, authorize, type Caller, workspaceFor } from './access.ts';
 import { readJson, readQuery, readWorkspace, validate } from './request.ts';
 import { problemSchema } from './schemas.ts';
 
@@ -48,7 +49,7 @@ export function defineRoute<Path extends string, Query, Body>(route: RouteDefini
     app.openAPIRegistry.registerPath(describe(route));
     app.on(route.method, route.path.replace(placeholder, ':$1'), async (c: Context) => {
       const caller = await authorize(c, authenticate, route.scope);
-      const workspace = engine.workspace(readWorkspace(c));
+      const workspace = engine.workspace(workspaceFor(caller, readWorkspace(c)));
       const query = validate<unknown>(route.query ?? nothing, readQuery(c), 'query');
       const body = route.textBody
         ? undefined

@@ -36,7 +36,7 @@ export function movingMethods(node: Node, workspace: string): MovingMethods {
     },
     completeTask: (taskId, outcome) => completeTask(node, workspace, taskId, outcome),
     cancel: (id) => ask(id, { type: 'cancel' }),
-    kill: (id, step) => ask(id, { type: 'kill', step }),
+    kill: (id, step, options) => ask(id, { type: 'kill', step, keepGates: options?.keepGates }),
     retry: async (id) => viewRun(await leaveQueue(node, await actors.ask({ workspace, id }, { type: 'retry' }))),
     async resume(id) {
       const run = await ask(id, { type: 'catchUp' });

@@ -5,6 +5,7 @@ import type { Workspace } from '../engine.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
 import { templateMethods } from './templates.ts';
+import { tokenMethods } from './tokens.ts';
 
 type Method = (...args: never[]) => Promise<unknown>;
 
@@ -13,12 +14,12 @@ export function createWorkspace(node: Node, name: string): Workspace {
   return {
     name,
     watch,
-    ...guarded(node, { ...templateMethods(node, name), ...reading, ...movingMethods(node, name) }),
+    ...guarded(node, { ...templateMethods(node, name), ...reading, ...movingMethods(node, name), ...tokenMethods(node, name) }),
   };
 }
 
 /** Has every method reject, never throw, and give a closed engine and an outage their codes. */
-function guarded<Methods extends Record<keyof Methods, Method>>(node: Node, methods: Methods): Methods {
+export function guarded<Methods extends Record<keyof Methods, Method>>(node: Node, methods: Methods): Methods {
   const guard =
     (method: Method): Method =>
     async (...args) => {

@@ -1,5 +1,5 @@
 import { type Json, type JsonObject, own } from '../json.ts';
-import type { KeyReader } from '../lookup.ts';
+import { type KeyReader, lookUp } from '../lookup.ts';
 import type { StepStatus } from '../run.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import { StateBag } from './state-bag.ts';
@@ -114,6 +114,11 @@ export function hasSettled(record: StepRecord): boolean {
 export function readerOf({ state, input }: RunContext): KeyReader {
   return (key) => {
     const value = state.get(key);
-    return value === undefined ? own(input, key) : value;
+    if (value !== undefined) return value;
+    const given = own(input, key);
+    if (given === undefined || !key.includes('.')) return given;
+    // An input called `review.decision` must not be read in place of what a step has put under `review`.
+    const written = lookUp((name) => state.get(name), key);
+    return written === undefined ? given : written;
   };
 }

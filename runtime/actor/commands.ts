@@ -42,7 +42,7 @@ function carryOut(turn: Turn, command: Command, journal: readonly JournalEntry[]
       submit(turn, requireStep(turn, command.step), command.output, command.actor);
       return;
     case 'kill':
-      kill(turn, requireStep(turn, command.step));
+      kill(turn, requireStep(turn, command.step), command.keepGates);
       return;
   }
 }
@@ -83,9 +83,14 @@ function submit(turn: Turn, step: IndexedStep, output: Json, actor: string | nul
   turn.apply({ type: 'step.answered', step: step.id, output, actor });
 }
 
-function kill(turn: Turn, step: IndexedStep): void {
+function kill(turn: Turn, step: IndexedStep, keepGates = false): void {
   const record = turn.record(step);
   if (!isOpen(record)) throw new RunchartError('conflict', `The step "${step.id}" is not open: it is ${record.status}`);
+  const isGate = record.wait?.kind === 'answer' || turn.before.identity.template.bind(step).body?.asksForAnswer;
+  if (keepGates && isGate && step.continueOnFail) {
+    const message = `The run would go on past the gate "${step.id}", so only someone who may answer it may kill it`;
+    throw new RunchartError('conflict', message);
+  }
   turn.apply(failure(step.id, 'It was killed', false));
 }
 

@@ -10,7 +10,7 @@ import type { Json } from '../../machines/json.ts';
 export type Command =
   | { type: 'send'; event: OutsideEvent }
   | { type: 'submit'; step: string; output: Json; actor: string | null }
-  | { type: 'kill'; step: string }
+  | { type: 'kill'; step: string; keepGates?: boolean }
   | { type: 'cancel' }
   | { type: 'retry' }
   /** Asks only that the run has dealt with all that came before. */

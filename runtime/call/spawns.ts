@@ -60,7 +60,7 @@ export async function prepareSpawns(call: Call): Promise<Spawn[]> {
     const callee = templates.get(templateId) ?? (await findCallee(call, templateId));
     templates.set(templateId, callee);
     const { head, template } = callee;
-    const given = Object.entries(request.input).filter(([key]) => !dropAnswers || !template.answerKeys.has(key));
+    const given = Object.entries(request.input).filter(([key]) => !dropAnswers || !template.standsForAnswer(key));
     const passed = Object.fromEntries(given);
     const samples = call.run.snapshot.context.dryRun ? sampleInputs(template.definition, passed) : {};
     const input = checkStart(settings, head, template, { ...passed, ...samples });

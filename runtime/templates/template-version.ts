@@ -28,7 +28,7 @@ export class TemplateVersion {
   /** The keys of the bodies that it has. */
   readonly bodyKeys: readonly string[];
   /** The keys that only an answer may fill. */
-  readonly answerKeys: ReadonlySet<string>;
+  readonly #answerKeys: ReadonlySet<string>;
   readonly #bodies: ReadonlyMap<string, Body>;
   readonly #bound: BoundStep[] = [];
 
@@ -53,7 +53,13 @@ export class TemplateVersion {
     this.unregistered = steps.filter((step) => !this.#bodyOf(step));
     this.bodyKeys = [...new Set(steps.flatMap((step) => (this.#bodyOf(step) ? (step.bodyKey ?? []) : [])))];
     const gates = steps.filter((step) => this.#bodyOf(step)?.asksForAnswer);
-    this.answerKeys = new Set(gates.flatMap((step) => withDefaults(step.config, this.#bodyOf(step)).outputKey ?? []));
+    this.#answerKeys = new Set(gates.flatMap((step) => withDefaults(step.config, this.#bodyOf(step)).outputKey ?? []));
+  }
+
+  /** Whether an input under this key would be read as an answer, or as a part of one. */
+  standsForAnswer(key: string): boolean {
+    for (const answerKey of this.#answerKeys) if (key === answerKey || key.startsWith(`${answerKey}.`)) return true;
+    return false;
   }
 
   bind(step: IndexedStep): BoundStep {

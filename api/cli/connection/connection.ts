@@ -81,14 +81,15 @@ export async function connected<Result>(
   }
 }
 
-async function open({ settings, workspace, signal }: Invocation, stay: 'brief' | 'lasting'): Promise<Link> {
+async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<Link> {
+  const { settings, workspace, namesWorkspace, signal } = invocation;
   const { url, token } = settings;
   if (url !== undefined) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new UsageError('RUNCHART_URL must be an address such as http://127.0.0.1:4700');
     }
     if (!isToken(token)) throw new UsageError("With RUNCHART_URL, set RUNCHART_TOKEN to that server's token");
-    return { place: 'server', workspace: createClient({ url, token }, workspace, signal) };
+    return { place: 'server', workspace: createClient({ url, token }, namesWorkspace ? workspace : undefined, signal) };
   }
 
   const found = await engineOrHolder(settings, { moves: 'own' }, signal);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { hasEnded, type PipelineRun } from '../../../machines/run.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
+import { RequestError } from '../../http/problem.ts';
 import type { Connection } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
@@ -25,7 +26,7 @@ export async function follow(invocation: Invocation, connection: Connection, id:
   try {
     const tree = await connection.repeatable(async (workspace) => {
       // Whichever engine is there now may be new to the run.
-      if (!hasEnded((await workspace.getRun(id)).status)) await workspace.resume(id);
+      if (!hasEnded((await workspace.getRun(id)).status)) await workspace.resume(id).catch(unlessForbidden);
       return untilStill(workspace, id, progress, asked, invocation.signal);
     });
     return conclude(invocation, tree);
@@ -35,6 +36,11 @@ export async function follow(invocation: Invocation, connection: Connection, id:
     else note('\nNo longer following the run, which was not cancelled. Follow it again with\n  ', resume);
     throw error;
   }
+}
+
+/** A token that may only read or approve can still follow a run, which its server moves unasked. */
+function unlessForbidden(error: unknown): void {
+  if (!(error instanceof RequestError && error.code === 'forbidden')) throw error;
 }
 
 async function untilStill(

@@ -28,7 +28,9 @@ export const stepRoutes: Route[] = [
     scope: 'run',
     query: stepQuery,
     responses: { 200: json('The run', runSchema) },
-    handle: async ({ workspace, params, query }) =>
-      Response.json(await workspace.kill(params.id, query.stepId ?? params.stepId)),
+    async handle({ workspace, caller, params, query }) {
+      const keepGates = !caller.scopes.includes('approve');
+      return Response.json(await workspace.kill(params.id, query.stepId ?? params.stepId, { keepGates }));
+    },
   }),
 ];

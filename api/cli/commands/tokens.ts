@@ -1,0 +1,57 @@
+import { RunchartError } from '../../../machines/errors.ts';
+import { everyItem } from '../../http/client.ts';
+import type { Scope } from '../../scopes.ts';
+import { connected } from '../connection/connection.ts';
+import { ExitCode } from '../exit.ts';
+import type { Invocation } from '../invocation.ts';
+import { localTime } from '../print/run.ts';
+import { note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
+
+export async function create(invocation: Invocation, options: { scope: string[] }, name: string): Promise<number> {
+  // The engine checks them.
+  const scopes = options.scope.flatMap((each) => each.split(',')) as Scope[];
+  const created = await connected(invocation, 'brief', (connection) =>
+    connection.once((workspace) => workspace.createToken({ name, scopes })),
+  );
+  if (invocation.json) {
+    printJson(created);
+  } else {
+    note(`The token ${name} (${created.scopes.join(', ')}) for the workspace ${oneLine(created.workspace)} is shown only now:`);
+    print(created.token);
+  }
+  return ExitCode.ok;
+}
+
+export async function list(invocation: Invocation): Promise<number> {
+  const items = await connected(invocation, 'brief', (connection) =>
+    connection.repeatable((workspace) => everyItem((page) => workspace.listTokens(page))),
+  );
+  if (invocation.json) printJson({ items, nextCursor: null });
+  else if (items.length === 0) note('No tokens.');
+  else {
+    table(print, [
+      ['TOKEN', 'NAME', 'SCOPES', 'CREATED', 'REVOKED'].map((title) => paint('dim', title)),
+      ...items.map(({ id, name, scopes, createdAt, revokedAt }) => [
+        ...[id, name, scopes.join(',')],
+        localTime(createdAt),
+        revokedAt === null ? '' : localTime(revokedAt),
+      ]),
+    ]);
+  }
+  return ExitCode.ok;
+}
+
+export async function revoke(invocation: Invocation, _options: object, nameOrId: string): Promise<number> {
+  const revoked = await connected(invocation, 'brief', (connection) =>
+    connection.repeatable(async (workspace) => {
+      const all = await everyItem((page) => workspace.listTokens(page));
+      // Of the tokens that have had a name, only the newest can be in force.
+      const token = all.find(({ id }) => id === nameOrId) ?? all.findLast(({ name }) => name === nameOrId);
+      if (!token) throw new RunchartError('not-found', `No token of this workspace has the name or id "${nameOrId}"`);
+      return workspace.revokeToken(token.id);
+    }),
+  );
+  if (invocation.json) printJson(revoked);
+  else print(`The token ${revoked.name} is revoked`);
+  return ExitCode.ok;
+}
