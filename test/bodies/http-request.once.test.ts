@@ -8,7 +8,7 @@ import { until, useEngine } from '../support/index.ts';
 const host = useEngine({ limits: { outputBytes: 10_000 } });
 const secret = 's3cr"et/value';
 const withSecret = { headers: { 'X-Api-Key': '{{$secret.API_KEY}}', Authorization: 'Bearer {{$secret.API_KEY}}' } };
-const twice = { retry: { maxAttempts: 2, initialDelayMs: 1 } };
+const twice = { retryPolicy: { maxAttempts: 2, initialDelayMs: 1 } };
 
 /** A server on loopback that keeps what it was sent. */
 async function serve(reply: (response: ServerResponse, request: IncomingMessage) => unknown = (r) => r.end('fine')) {

@@ -101,6 +101,17 @@ CREATE TABLE "runchart"."templates" (
 	CONSTRAINT "templates_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."tokens" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"name" text NOT NULL,
+	"hash" text NOT NULL,
+	"scopes" text[] NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"revoked_at" timestamp (3) with time zone,
+	CONSTRAINT "tokens_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."waits" (
 	"workspace" text NOT NULL,
 	"run_id" uuid NOT NULL,
@@ -122,5 +133,7 @@ CREATE UNIQUE INDEX "runs_dedup" ON "runchart"."runs" USING btree ("dedup_key","
 CREATE UNIQUE INDEX "runs_idempotency" ON "runchart"."runs" USING btree ("idempotency_key","workspace","template_id") WHERE idempotency_key is not null;--> statement-breakpoint
 CREATE INDEX "tasks_by_run" ON "runchart"."tasks" USING btree ("run_id","workspace");--> statement-breakpoint
 CREATE INDEX "tasks_undelivered" ON "runchart"."tasks" USING btree ("workspace","id") WHERE undelivered;--> statement-breakpoint
+CREATE UNIQUE INDEX "tokens_by_hash" ON "runchart"."tokens" USING btree ("hash");--> statement-breakpoint
+CREATE UNIQUE INDEX "tokens_by_name" ON "runchart"."tokens" USING btree ("workspace","name") WHERE revoked_at is null;--> statement-breakpoint
 CREATE INDEX "waits_by_name" ON "runchart"."waits" USING btree ("name","kind","workspace");--> statement-breakpoint
 CREATE INDEX "waits_by_kind" ON "runchart"."waits" USING btree ("kind","workspace","run_id");
