@@ -52,7 +52,13 @@ export async function invoke(
   const { json = false, workspace = 'default' } = options;
   try {
     const settings = await readSettings(process.env);
-    const exitCode = await command({ json, workspace, namesWorkspace: options.workspace !== undefined, settings, signal: stop.signal });
+    const exitCode = await command({
+      json,
+      workspace,
+      namesWorkspace: options.workspace !== undefined,
+      settings,
+      signal: stop.signal,
+    });
     return outputError ? ExitCode.refused : exitCode;
   } catch (error) {
     if (stopped) return stopped.exitCode;

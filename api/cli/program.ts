@@ -44,7 +44,7 @@ export function createProgram(): Command {
     .description(description)
     .version(version)
     .option('--json', 'print the result alone on stdout, as JSON')
-    .option('-w, --workspace <name>', "the workspace to work in (default: a token's own, else \"default\")")
+    .option('-w, --workspace <name>', 'the workspace to work in (default: a token\'s own, else "default")')
     .configureHelp({ showGlobalOptions: true })
     .addHelpText('after', epilogue)
     .exitOverride();

@@ -20,7 +20,10 @@ export type WorkspaceClient = Pick<
   | 'submit'
   | 'cancel'
   | 'retry'
-  | 'resume' | 'createToken' | 'listTokens' | 'revokeToken'
+  | 'resume'
+  | 'createToken'
+  | 'listTokens'
+  | 'revokeToken'
 >;
 
 export interface ServerAddress {
@@ -48,7 +51,11 @@ interface Ask {
 }
 
 /** A workspace of another process. Refusals arrive as the errors that its engine threw. */
-export function createClient(server: ServerAddress, workspace: string | undefined, stop?: AbortSignal): WorkspaceClient {
+export function createClient(
+  server: ServerAddress,
+  workspace: string | undefined,
+  stop?: AbortSignal,
+): WorkspaceClient {
   const lost = (error: unknown): never => {
     stop?.throwIfAborted();
     const cause: NodeJS.ErrnoException = error instanceof Error && error.cause instanceof Error ? error.cause : Error();

@@ -18,7 +18,10 @@ const tokenRequest = z.strictObject({
   // A name stands in runs' histories, where it must not be able to pass for another.
   name: z
     .string()
-    .regex(/^\w[\w.@+-]{0,99}$/, 'Expected up to 100 ASCII letters, digits and _ . @ + -, with none of the last four first')
+    .regex(
+      /^\w[\w.@+-]{0,99}$/,
+      'Expected up to 100 ASCII letters, digits and _ . @ + -, with none of the last four first',
+    )
     .refine((name) => name.toLowerCase() !== adminName, `"${adminName}" stands for the server's own token`),
   scopes: z.array(z.enum(scopes)).min(1),
 });
@@ -35,7 +38,8 @@ export function tokenMethods({ database }: Node, workspace: string): TokenMethod
         ...{ workspace, id: timeOrderedId(), name, hash: hashOf(token) },
         scopes: scopes.filter((scope) => asked.includes(scope)),
       });
-      if (!row) throw new RunchartError('conflict', `A token called "${name}" is in force. Revoke it, or take another name`);
+      if (!row)
+        throw new RunchartError('conflict', `A token called "${name}" is in force. Revoke it, or take another name`);
       return { ...viewOf(row), token };
     },
     async listTokens(query) {

@@ -14,7 +14,12 @@ export function createWorkspace(node: Node, name: string): Workspace {
   return {
     name,
     watch,
-    ...guarded(node, { ...templateMethods(node, name), ...reading, ...movingMethods(node, name), ...tokenMethods(node, name) }),
+    ...guarded(node, {
+      ...templateMethods(node, name),
+      ...reading,
+      ...movingMethods(node, name),
+      ...tokenMethods(node, name),
+    }),
   };
 }
 

@@ -25,7 +25,8 @@ export function renderRequest(ctx: BodyContext<RequestConfig>): { request: Outgo
   for (const [name, given] of Object.entries(extras.headers ?? {})) {
     const value = ctx.render(String(given), { secrets: true }).trim();
     // The error of `Headers` would quote the value.
-    if (/(?!\t)\p{Cc}/u.test(value)) throw new RequestRefusal(`The header ${name} has a line break or control character`);
+    if (/(?!\t)\p{Cc}/u.test(value))
+      throw new RequestRefusal(`The header ${name} has a line break or control character`);
     // A header's value is bytes, given as a character each.
     headers.set(name, Buffer.from(value).toString('latin1'));
     const named = placeholdersIn(String(given)).filter(({ source }) => source === 'secret');
@@ -39,10 +40,13 @@ function renderUrl(ctx: BodyContext, template: string): URL {
   const text = ctx.render(template, { encode: (value) => encodeURIComponent(Buffer.from(value).toString()) });
   // With no host, a URL's parser takes the first part of the path for one.
   if (!/^https?:\/\/[^/\\]/i.test(text) || !URL.canParse(text)) {
-    throw new RequestRefusal(`The url is not a valid address once its values are filled in: ${text.replace(/\?.*/s, '')}`);
+    throw new RequestRefusal(
+      `The url is not a valid address once its values are filled in: ${text.replace(/\?.*/s, '')}`,
+    );
   }
   // No encoding keeps these from being resolved, which would let a value choose another path.
-  if (/^[^?#]*\/\.\.?(?=[/?#]|$)/.test(text)) throw new RequestRefusal('The path of the url has a part that is "." or ".."');
+  if (/^[^?#]*\/\.\.?(?=[/?#]|$)/.test(text))
+    throw new RequestRefusal('The path of the url has a part that is "." or ".."');
   const url = new URL(text);
   if (url.username || url.password) {
     throw new RequestRefusal('The url has a user name or password. Send them in an Authorization header');
@@ -52,7 +56,8 @@ function renderUrl(ctx: BodyContext, template: string): URL {
 
 function renderJson(ctx: BodyContext, value: Json): Json {
   if (Array.isArray(value)) return value.map((item) => renderJson(ctx, item));
-  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, renderJson(ctx, item)]));
+  if (isObject(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, renderJson(ctx, item)]));
   if (typeof value !== 'string') return value;
   const [only, ...others] = parsePlaceholders(value);
   const whole = typeof only === 'object' && others.length === 0 ? ctx.resolve(only) : undefined;

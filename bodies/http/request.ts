@@ -74,7 +74,11 @@ function lint({ extras }: RequestConfig): ConfigProblem[] {
   }
   if (!/^https?:\/\//i.test(extras.url)) {
     const advice = 'A value is encoded as one component, so it cannot give the whole address.';
-    refuse('schema', `extras.url must start with http:// or https://.${extras.url.startsWith('{{') ? ` ${advice}` : ''}`, 'url');
+    refuse(
+      'schema',
+      `extras.url must start with http:// or https://.${extras.url.startsWith('{{') ? ` ${advice}` : ''}`,
+      'url',
+    );
   }
   for (const name of Object.keys(extras.headers ?? {})) {
     if (!headerName.test(name)) refuse('schema', `${JSON.stringify(name)} cannot be a header's name.`, 'headers', name);

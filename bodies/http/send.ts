@@ -30,7 +30,9 @@ export async function send(first: Outgoing, signal: AbortSignal): Promise<Respon
     await response.body?.cancel();
     const target = URL.canParse(location, url.href) ? new URL(location, url) : undefined;
     if (!target || !/^https?:$/.test(target.protocol) || target.username || target.password) {
-      throw new RequestRefusal(`${describeRequest(first)} was redirected to something that is no http or https address`);
+      throw new RequestRefusal(
+        `${describeRequest(first)} was redirected to something that is no http or https address`,
+      );
     }
     request = redirected(request, response.status, target);
   }
@@ -38,7 +40,9 @@ export async function send(first: Outgoing, signal: AbortSignal): Promise<Respon
 }
 
 function redirected({ method, url, headers, body }: Outgoing, status: number, target: URL): Outgoing {
-  const kept = new Headers([...headers].filter(([name]) => target.origin === url.origin || headersForAnyOrigin.includes(name)));
+  const kept = new Headers(
+    [...headers].filter(([name]) => target.origin === url.origin || headersForAnyOrigin.includes(name)),
+  );
   const becomesGet = status === 303 ? method !== 'HEAD' : status < 303 && method === 'POST';
   if (!becomesGet) return { method, url: target, headers: kept, body };
   kept.delete('Content-Type');

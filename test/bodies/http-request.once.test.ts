@@ -25,18 +25,28 @@ async function serve(reply: (response: ServerResponse, request: IncomingMessage)
 function template(extras: object, fields: object = {}) {
   vi.stubEnv('API_KEY', secret);
   onTestFinished(() => void vi.unstubAllEnvs());
-  return { secrets: ['API_KEY'], steps: [{ id: 'call', bodyKey: 'http.request', outputKey: 'reply', extras, ...fields }] };
+  return {
+    secrets: ['API_KEY'],
+    steps: [{ id: 'call', bodyKey: 'http.request', outputKey: 'reply', extras, ...fields }],
+  };
 }
 
 const asJson = { 'Content-Type': 'application/json; charset=utf-8' };
 
 test('values stay data in the url, the headers and the json', async () => {
-  const { url, seen } = await serve((response) => response.writeHead(201, asJson).end('\uFEFF{"id": 9007199254740993}'));
+  const { url, seen } = await serve((response) =>
+    response.writeHead(201, asJson).end('\uFEFF{"id": 9007199254740993}'),
+  );
   const title = 'a/b?c&d=#"é" {{other}}';
-  const json = JSON.parse('{"title": "{{title}}", "in": ["{{count}}", "n={{count}}", "{{tags}}", "{{no?}}"], "__proto__": 1}');
-  const run = await host.run(template({ url: `${url}/x/{{title}}?q={{title}}`, headers: { Title: '{{title}}' }, json }), {
-    input: { title, count: 3, tags: ['a'] },
-  });
+  const json = JSON.parse(
+    '{"title": "{{title}}", "in": ["{{count}}", "n={{count}}", "{{tags}}", "{{no?}}"], "__proto__": 1}',
+  );
+  const run = await host.run(
+    template({ url: `${url}/x/{{title}}?q={{title}}`, headers: { Title: '{{title}}' }, json }),
+    {
+      input: { title, count: 3, tags: ['a'] },
+    },
+  );
   expect(run.state.reply).toEqual({ status: 201, body: { id: '9007199254740993' } });
   const encoded = encodeURIComponent(title);
   expect(seen).toMatchObject([

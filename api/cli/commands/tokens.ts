@@ -16,7 +16,9 @@ export async function create(invocation: Invocation, options: { scope: string[] 
   if (invocation.json) {
     printJson(created);
   } else {
-    note(`The token ${name} (${created.scopes.join(', ')}) for the workspace ${oneLine(created.workspace)} is shown only now:`);
+    note(
+      `The token ${name} (${created.scopes.join(', ')}) for the workspace ${oneLine(created.workspace)} is shown only now:`,
+    );
     print(created.token);
   }
   return ExitCode.ok;
