@@ -5,8 +5,8 @@ import { Node } from '../runtime/node/node.ts';
 import { asRefusal } from '../runtime/refusals.ts';
 import type { Engine, EngineOptions } from './engine.ts';
 import { describeBody } from './library/describe-body.ts';
+import { operatingMethods } from './library/operating.ts';
 import { readOptions } from './library/options.ts';
-import { verifyToken } from './library/tokens.ts';
 import { createWorkspace, guarded } from './library/workspace.ts';
 
 /**
@@ -35,7 +35,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   const opened = node;
   return {
     ...createWorkspace(opened, 'default'),
-    ...guarded(opened, { verifyToken: (secret: string) => verifyToken(opened, secret) }),
+    ...guarded(opened, operatingMethods(opened)),
     home,
     limits,
     logger,

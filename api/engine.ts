@@ -27,6 +27,8 @@ export interface EngineOptions {
    * was asked to start or move, with their parents and children.
    */
   moves?: 'all' | 'own';
+  /** Deletes runs this many days after they ended. Default: they are kept for ever. */
+  retentionDays?: number;
   limits?: Partial<Limits>;
   /** Default: none, and nothing is printed. */
   logger?: Logger;
@@ -176,6 +178,10 @@ export interface Engine extends Workspace {
   listBodies(): BodyDescription[];
   /** The token that has this secret, in any workspace, unless it was revoked. */
   verifyToken(secret: string): Promise<Token | undefined>;
+  /** The engine's metrics, in Prometheus's text format. */
+  metrics(): Promise<string>;
+  /** Writes the embedded database, with all workspaces, to a .tar.gz file that `runchart restore` reads. */
+  backup(file: string, options?: { replace?: boolean }): Promise<void>;
   /** Stops the bodies that are executing, and leaves their runs to the next engine. */
   close(): Promise<void>;
 }

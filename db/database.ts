@@ -17,6 +17,8 @@ export interface Database {
   transaction<Result>(work: (orm: Orm) => Promise<Result>): Promise<Result>;
   /** `onConnect` is called each time that listening starts or resumes, since something may have been missed. */
   listen(channel: string, onMessage: (payload: string) => void, onConnect: () => void): Promise<void>;
+  /** Copies the embedded database's files as they are at one instant. A server has no such method. */
+  copyTo?(folder: string): Promise<void>;
   close(): Promise<void>;
 }
 

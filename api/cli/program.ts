@@ -164,5 +164,17 @@ export function createProgram(): Command {
     .description('revoke the token that has this name or id')
     .action(lazy(async () => (await import('./commands/tokens.ts')).revoke));
 
+  program
+    .command('backup <file>')
+    .description('write the embedded database to a .tar.gz file, also while it is in use')
+    .option('--force', 'replace the file if it exists')
+    .action(lazy(async () => (await import('./commands/backup.ts')).backup));
+
+  program
+    .command('restore <file>')
+    .description('make a backup the embedded database')
+    .option('--force', 'move aside the database that is there')
+    .action(lazy(async () => (await import('./commands/backup.ts')).restore));
+
   return program;
 }

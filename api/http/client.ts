@@ -178,7 +178,7 @@ function pathOf(kind: 'run' | 'template' | 'token', id: string): string {
   return `${kind}s/${encodeURIComponent(id)}`;
 }
 
-function errorOf({ code, detail, issues, status }: Problem, url: string): Error {
+export function errorOf({ code, detail, issues, status }: Problem, url: string): Error {
   switch (code) {
     case 'engine-closed':
       return new UnreachableError(url, 'it is shutting down', false);

@@ -26,6 +26,7 @@ export const plainOptions = {
   leaseMs: count.min(100).max(3_600_000).default(10_000),
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),
   unknownBody: z.enum(['skip', 'refuse']).default('skip'),
+  retentionDays: z.number().positive().optional(),
   limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
 };
 

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { open, readdir, rename, rm } from 'node:fs/promises';
+import { cp, open, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { PGlite } from '@electric-sql/pglite';
 import type { Database } from '../database.ts';
@@ -41,6 +41,11 @@ export async function openEmbedded(home: string): Promise<Database> {
     transaction: (work) => orm.transaction(work),
     // There is no other node to hear from.
     listen: async () => {},
+    async copyTo(target) {
+      // Opening the copy is a recovery from a crash, which a fresh checkpoint keeps short.
+      await pglite.exec('checkpoint');
+      await pglite.runExclusive(() => cp(folder, target, { recursive: true, mode: fs.constants.COPYFILE_FICLONE }));
+    },
     async close() {
       await pglite.runExclusive(async () => {});
       await pglite.close();
@@ -55,13 +60,17 @@ async function create(folder: string): Promise<void> {
   const draft = `${folder}.new`;
   await rm(draft, { recursive: true, force: true });
   await (await PGlite.create(draft)).close();
-  const paths = ['', ...(await readdir(draft, { recursive: true }))].map((name) => join(draft, name));
-  while (paths.length > 0) await Promise.all(paths.splice(0, 64).map(sync));
+  await syncTree(draft);
   await rename(draft, folder);
   await sync(dirname(folder));
 }
 
-async function sync(path: string): Promise<void> {
+export async function syncTree(folder: string): Promise<void> {
+  const paths = ['', ...(await readdir(folder, { recursive: true }))].map((name) => join(folder, name));
+  while (paths.length > 0) await Promise.all(paths.splice(0, 64).map(sync));
+}
+
+export async function sync(path: string): Promise<void> {
   const file = await open(path, 'r');
   await file.sync().finally(() => file.close());
 }

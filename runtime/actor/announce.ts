@@ -2,12 +2,13 @@ import { unclaimed } from '../../db/nodes.ts';
 import { deliverEndedTasks } from '../../db/tasks.ts';
 import { hasEnded } from '../../machines/run.ts';
 import type { Node } from '../node/node.ts';
+import { traceRun } from '../observe/trace.ts';
 import type { Run } from '../run.ts';
 import type { CommitPlan } from './commit-plan.ts';
 
 /**
  * Tells everyone whom a commit concerns. Should the node die first, the poll finds it all.
- * Gives a promise where children are being cancelled: whoever hears of the commit should find that done.
+ * Gives a promise where children are being cancelled or a trace is made: whoever hears of the commit should find that done.
  */
 export function announce(node: Node, plan: CommitPlan, before: Run): Promise<void> | undefined {
   const { actors, peers, queues, sweeper, watchers, database, settings } = node;
@@ -26,7 +27,10 @@ export function announce(node: Node, plan: CommitPlan, before: Run): Promise<voi
   if (commit.waitsBegun?.some(({ kind }) => kind === 'task') && !node.closing) {
     deliverEndedTasks(database).then((runs) => runs.map((run) => actors.poke(run)), node.warn);
   }
+  let tracing: Promise<void> | undefined;
   if (hasEnded(after.status) && !hasEnded(before.status)) {
+    node.tally.count(after);
+    tracing = traceRun(node, after);
     settings.logger.info({ workspace, runId: id, templateId: definition.id, status: after.status }, 'run ended');
     if (definition.maxParallelRuns !== undefined) void queues.admit(workspace, definition.id);
   }
@@ -39,7 +43,7 @@ export function announce(node: Node, plan: CommitPlan, before: Run): Promise<voi
     const delivered = actors.poke({ workspace, id: recipient });
     return note.type === 'parentLeft' ? [delivered] : [];
   });
-  if (cancelling.length > 0) return Promise.all(cancelling).then(tellWatchers);
+  if (cancelling.length > 0 || tracing) return Promise.all([...cancelling, tracing]).then(tellWatchers);
   tellWatchers();
   return undefined;
 }

@@ -5,6 +5,7 @@ import { Directory } from '../actor/directory.ts';
 import type { Clock } from '../clock.ts';
 import type { Body } from '../contract/body.ts';
 import type { Families } from '../families.ts';
+import { Tally } from '../observe/tally.ts';
 import { asRefusal } from '../refusals.ts';
 import { Catalog } from '../templates/catalog.ts';
 import { Committer } from './committer.ts';
@@ -12,6 +13,7 @@ import { familyHost } from './family-host.ts';
 import { Lease } from './lease.ts';
 import { Peers } from './peers.ts';
 import { Queues } from './queues.ts';
+import { Retention } from './retention.ts';
 import { Slots } from './slots.ts';
 import { Sweeper } from './sweeper.ts';
 import { Watchers } from './watchers.ts';
@@ -28,6 +30,7 @@ export interface Settings {
   suspendedStepTimeoutMs: number;
   unknownBody: 'skip' | 'refuse';
   moves: 'all' | 'own';
+  retentionDays?: number;
   limits: Limits;
   logger: Logger;
   clock: Clock;
@@ -46,6 +49,8 @@ export class Node {
   readonly watchers: Watchers;
   readonly queues: Queues;
   readonly sweeper: Sweeper;
+  readonly tally = new Tally();
+  readonly #retention = new Retention(this);
   #closed: Promise<void> | undefined;
 
   constructor(database: Database, settings: Settings) {
@@ -71,6 +76,7 @@ export class Node {
     await this.peers.join();
     await this.settings.families.open(familyHost(this));
     this.sweeper.start();
+    this.#retention.start();
   }
 
   /** Stops the bodies, commits what they had finished, and leaves every run for another node to take at once. */
@@ -80,6 +86,7 @@ export class Node {
       await this.settings.families.close();
       this.watchers.close();
       await this.sweeper.stop();
+      await this.#retention.stop();
       await this.queues.drained();
       await this.lease.release();
       await this.peers.leave();

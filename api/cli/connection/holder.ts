@@ -83,13 +83,17 @@ async function findHolder(home: string, signal: AbortSignal): Promise<Holder | u
 
 /** Lets other commands reach this engine's embedded database. Gives the function that closes the engine. */
 export async function hold(engine: Engine): Promise<() => Promise<void>> {
-  const [{ adminToken }, { createAppFor }, { listen }] = await Promise.all([
+  const [{ adminToken }, { createAppFor }, { listen }, { addBackupRoute }] = await Promise.all([
     import('../../http/access.ts'),
     import('../../http/app.ts'),
     import('../../http/listen.ts'),
+    import('./holder-backup.ts'),
   ]);
   const token = newSecret();
-  const listener = await listen(createAppFor(engine, adminToken(token, localUser())), '127.0.0.1', 0);
+  const authenticate = adminToken(token, localUser());
+  const app = createAppFor(engine, authenticate);
+  addBackupRoute(app, engine, authenticate);
+  const listener = await listen(app, '127.0.0.1', 0);
   const close = async (): Promise<void> => {
     // The file goes while the lock is still held: afterwards it could be the next holder's.
     await rm(holderFile(engine.home), { force: true });

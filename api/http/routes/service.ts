@@ -1,5 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
-import { json, type Route } from '../route.ts';
+import { RunchartError } from '../../../machines/errors.ts';
+import { defineRoute, json, type Route } from '../route.ts';
+
+const healthTimeoutMs = 3000;
 
 const health: Route = (app, engine) => {
   app.openAPIRegistry.registerPath({
@@ -10,11 +14,35 @@ const health: Route = (app, engine) => {
     security: [],
     responses: { 200: json('They do', z.object({ status: z.literal('ok') })), 503: { description: 'They do not' } },
   });
+  // Anyone may ask, so those who ask together share a query, and none is told where the database is.
+  let probe: Promise<unknown> | undefined;
+  const ask = async (): Promise<void> => {
+    const refuse = (error?: unknown): never => {
+      if (error instanceof RunchartError && error.code === 'engine-closed') throw error;
+      throw new RunchartError('database-unavailable', 'The database does not answer');
+    };
+    const answered = engine.listRuns({ status: 'queued', limit: 1 }).catch(refuse);
+    await Promise.race([answered, sleep(healthTimeoutMs, undefined, { ref: false }).then(refuse)]);
+  };
   app.get('/healthz', async (c) => {
-    await engine.listRuns({ status: 'queued', limit: 1 });
+    probe ??= ask().finally(() => {
+      probe = undefined;
+    });
+    await probe;
     return c.json({ status: 'ok' });
   });
 };
+
+const metrics = defineRoute({
+  operationId: 'getMetrics',
+  method: 'get',
+  path: '/metrics',
+  summary: "Get the engine's metrics, which are totals over all workspaces",
+  scope: 'read',
+  responses: { 200: { description: "Prometheus's text format", content: { 'text/plain': { schema: z.string() } } } },
+  handle: async ({ c, engine }) =>
+    c.body(await engine.metrics(), 200, { 'Content-Type': 'text/plain; version=0.0.4; charset=utf-8' }),
+});
 
 const openApi: Route = (app) => {
   let document: object | undefined;
@@ -25,5 +53,4 @@ const openApi: Route = (app) => {
   });
 };
 
-/** The routes that need no token. */
-export const serviceRoutes: Route[] = [health, openApi];
+export const serviceRoutes: Route[] = [health, metrics, openApi];

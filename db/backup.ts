@@ -1,0 +1,88 @@
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip, createGzip } from 'node:zlib';
+import { create as pack, type ReadEntry, extract as unpack } from 'tar';
+import { messageOf, RunchartError } from '../machines/errors.ts';
+import type { Database } from './database.ts';
+import { sync, syncTree } from './drivers/embedded.ts';
+import { lockHome } from './drivers/home-lock.ts';
+import { openDatabase } from './open.ts';
+
+/** The last file of a backup, which tells it from any other archive and from a part of itself. */
+const seal = 'runchart-backup';
+
+export function onlyEmbedded(tool: 'pg_dump' | 'pg_restore'): RunchartError {
+  const example = tool === 'pg_dump' ? '--schema=runchart --format=custom --file=runchart.dump' : 'runchart.dump';
+  return new RunchartError(
+    'invalid-input',
+    `This is for the embedded database. With PostgreSQL, use: ${tool} --dbname="$RUNCHART_DATABASE_URL" ${example}`,
+  );
+}
+
+/** Writes the embedded database as a .tar.gz. It waits only while its files are copied, not while they are packed. */
+export async function writeBackup(database: Database, home: string, file: string, replace: boolean): Promise<void> {
+  if (!database.copyTo) throw onlyEmbedded('pg_dump');
+  if (!replace && existsSync(file)) throw new RunchartError('conflict', `${file} exists already`);
+  const stage = await mkdtemp(join(home, 'backup-'));
+  const draft = `${file}.${stage.slice(-6)}.part`;
+  try {
+    await database.copyTo(join(stage, 'db'));
+    await writeFile(join(stage, seal), '');
+    const output = createWriteStream(draft, { mode: 0o600, flush: true });
+    await pipeline(pack({ cwd: stage, portable: true, strict: true }, ['db', seal]), createGzip({ level: 1 }), output);
+    await rename(draft, file);
+    await sync(dirname(file));
+  } catch (error) {
+    throw new RunchartError('invalid-input', `Cannot write the backup ${file}: ${messageOf(error)}`, { cause: error });
+  } finally {
+    await rm(stage, { recursive: true, force: true });
+    if (existsSync(draft)) await rm(draft);
+  }
+}
+
+/**
+ * Makes a backup the home's database, once it has been unpacked beside that and has opened.
+ * Gives the folder to which the database that it replaced was moved.
+ */
+export async function restoreBackup(home: string, file: string, replace: boolean): Promise<string | undefined> {
+  await mkdir(home, { recursive: true, mode: 0o700 });
+  const unlock = await lockHome(home);
+  const folder = join(home, 'db');
+  const stage = join(home, 'restoring');
+  try {
+    const aside = existsSync(folder) ? `${folder}.before-${new Date().toISOString().replace(/[-:.]/g, '')}` : undefined;
+    if (aside && !replace) throw new RunchartError('conflict', `${home} has a database already`);
+    await rm(stage, { recursive: true, force: true });
+    await mkdir(stage);
+    await unpackInto(stage, file);
+    await syncTree(join(stage, 'db'));
+    if (aside) await rename(folder, aside);
+    await rename(join(stage, 'db'), folder);
+    await sync(home);
+    return aside;
+  } finally {
+    await rm(stage, { recursive: true, force: true });
+    await unlock();
+  }
+}
+
+async function unpackInto(stage: string, file: string): Promise<void> {
+  const isPlain = (_path: string, entry: unknown): boolean => ['File', 'Directory'].includes((entry as ReadEntry).type);
+  try {
+    await pipeline(
+      createReadStream(file),
+      createGunzip(),
+      unpack({ cwd: stage, strict: true, sync: true, preserveOwner: false, filter: isPlain }),
+    );
+    if (![seal, 'db/PG_VERSION'].every((name) => existsSync(join(stage, name)))) {
+      throw new Error('it is not a backup of Runchart');
+    }
+    await (await openDatabase({ home: stage, idleTransactionMs: 0 })).close();
+  } catch (error) {
+    if (error instanceof RunchartError) throw error;
+    const message = `Cannot restore ${file}: ${messageOf(error)}. Nothing was changed`;
+    throw new RunchartError('invalid-input', message, { cause: error });
+  }
+}

@@ -1,0 +1,85 @@
+import { readdir, rm, stat } from 'node:fs/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { deleteExpiredRuns, findStoredIds, idAt, listWorkspaces } from '../../db/retention.ts';
+import { isRunId } from '../names.ts';
+import { runFolder } from '../run.ts';
+import type { Node } from './node.ts';
+import { SingleFlight } from './single-flight.ts';
+
+const dayMs = 86_400_000;
+const everyMs = 10 * 60_000;
+/** Runs to a transaction, during which the embedded database serves nobody else. */
+const batch = 20;
+
+/** Deletes the runs that ended more than `retentionDays` ago. */
+export class Retention {
+  readonly #node: Node;
+  readonly #passes = new SingleFlight(() => this.#pass());
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  start(): void {
+    const { settings, warn } = this.#node;
+    // An engine that keeps to its own runs has no say over the others.
+    if (settings.retentionDays === undefined || settings.moves !== 'all') return;
+    const pass = (): void => void this.#passes.request().catch(warn);
+    this.#timer = setInterval(pass, Math.min(everyMs, Math.max(settings.retentionDays * dayMs, 1000)));
+    pass();
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.#timer);
+    await this.#passes.drained();
+  }
+
+  async #pass(): Promise<void> {
+    const { settings, database } = this.#node;
+    const { retentionDays = Number.POSITIVE_INFINITY, clock, logger } = settings;
+    const cutoff = new Date(Math.max(0, clock.now() - retentionDays * dayMs));
+    const workspaces = await listWorkspaces(database.orm);
+    for (const workspace of workspaces) {
+      const count = await this.#deleteRuns(workspace, cutoff);
+      if (count > 0) logger.info({ workspace, count }, 'deleted runs that were past retentionDays');
+    }
+    await this.#deleteStrayFolders(workspaces, cutoff);
+  }
+
+  async #deleteRuns(workspace: string, cutoff: Date): Promise<number> {
+    let count = 0;
+    let after: string | undefined;
+    while (!this.#node.closing) {
+      const query = { cutoff, after, limit: batch };
+      const ids = await this.#node.database.transaction((orm) => deleteExpiredRuns(orm, workspace, query));
+      for (const id of ids) await this.#deleteFolder(id);
+      count += ids.length;
+      after = ids.at(-1);
+      if (ids.length < batch) break;
+      await breathe();
+    }
+    return count;
+  }
+
+  /** A folder outlasts its run when another node deleted that, or this one died halfway. */
+  async #deleteStrayFolders(workspaces: string[], cutoff: Date): Promise<void> {
+    const { settings, database } = this.#node;
+    const names = await readdir(runFolder(settings.home, '')).catch(() => []);
+    const bound = idAt(cutoff);
+    const old = names.filter((name) => isRunId(name) && name < bound);
+    while (old.length > 0 && !this.#node.closing) {
+      const ids = old.splice(0, 500);
+      const stored = await findStoredIds(database.orm, workspaces, ids);
+      for (const id of ids.filter((each) => !stored.has(each))) {
+        const found = await stat(runFolder(settings.home, id)).catch(() => undefined);
+        if (found && found.mtime < cutoff) await this.#deleteFolder(id);
+      }
+    }
+  }
+
+  /** One that cannot be deleted must not keep the rest. */
+  #deleteFolder(id: string): Promise<void> {
+    return rm(runFolder(this.#node.settings.home, id), { recursive: true, force: true }).catch(this.#node.warn);
+  }
+}

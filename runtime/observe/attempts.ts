@@ -1,0 +1,50 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Chart } from '../../machines/chart/chart.ts';
+import type { IndexedStep } from '../../machines/chart/chart-step.ts';
+import { isOpen, recordOf, type StepRecord } from '../../machines/chart/context.ts';
+import type { JournalEntry } from '../../machines/chart/events.ts';
+import type { JsonObject } from '../../machines/json.ts';
+
+export interface Attempt {
+  step: IndexedStep;
+  number: number;
+  startedAt: number;
+  finishedAt: number;
+  status: 'completed' | 'failed' | 'cancelled';
+  error?: string;
+}
+
+const entriesPerBreath = 50;
+
+/** The attempts of a run, as each ends. The journal has only what happened to the chart, so the chart is played again. */
+export async function* attemptsOf(chart: Chart, input: JsonObject, journal: JournalEntry[]): AsyncGenerator<Attempt> {
+  const startedAt = new Map<IndexedStep, number>();
+  let snapshot = chart.begin(input);
+  for (const entry of journal) {
+    const earlier = snapshot.context;
+    snapshot = chart.advance(snapshot, entry);
+    for (const step of chart.steps.all) {
+      const [before, after] = [recordOf(earlier, step), recordOf(snapshot.context, step)];
+      if (isUnderway(before) === isUnderway(after)) continue;
+      if (isUnderway(after)) {
+        startedAt.set(step, entry.at);
+        continue;
+      }
+      // A step that is still running has failed this attempt, and waits for its next.
+      const status = after.status === 'completed' || after.status === 'cancelled' ? after.status : 'failed';
+      const times = { startedAt: startedAt.get(step) ?? entry.at, finishedAt: entry.at };
+      yield {
+        step,
+        number: before.attempts ?? 1,
+        ...times,
+        status,
+        error: status === 'failed' ? after.error : undefined,
+      };
+    }
+    if (entry.seq % entriesPerBreath === 0) await breathe();
+  }
+}
+
+function isUnderway(record: StepRecord): boolean {
+  return isOpen(record) && (record.call ?? record.wait ?? record.interruptions) !== undefined;
+}
