@@ -26,6 +26,8 @@ export default defineConfig({
   resolve: { alias: [{ find: /^runchart$/, replacement: fileURLToPath(new URL('api/index.ts', import.meta.url)) }] },
   test: {
     maxWorkers: 2,
+    // Optimising the embedded database's WebAssembly in every worker takes longer than it saves.
+    execArgv: ['--wasm-tiering-budget=2000000000'],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     projects: [

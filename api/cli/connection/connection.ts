@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { RunchartError } from '../../../machines/errors.ts';
 import { isToken } from '../../http/access.ts';
 import { createClient, UnreachableError, type WorkspaceClient } from '../../http/client.ts';
@@ -92,6 +93,8 @@ async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<
     return { place: 'server', workspace: createClient({ url, token }, namesWorkspace ? workspace : undefined, signal) };
   }
 
+  // V8 would spend a second of CPU on optimising the embedded database, which a single command does not earn back.
+  setFlagsFromString('--wasm-tiering-budget=2000000000');
   const found = await engineOrHolder(settings, { moves: 'own' }, signal);
   if ('holder' in found) return { place: 'holder', workspace: createClient(found.holder, workspace, signal) };
   const { engine } = found;
