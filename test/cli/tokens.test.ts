@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { createClient } from '../../api/http/client.ts';
+import { gate, useCli } from './cli.ts';
+
+const cli = useCli();
+
+test('a token that may only approve answers from another machine, in its own workspace, until it is revoked', async () => {
+  const server = cli.start(['serve', '--port', '0'], { RUNCHART_TOKEN: 't' });
+  const url = await server.prints(/Listening on (\S+)/);
+  const team = createClient({ url, token: 't' }, 'team');
+  await team.putTemplate({ id: 'ship', steps: [gate('review'), gate('again', { after: 'review', outputKey: 'b' })] });
+  const { id } = await team.start('ship');
+
+  const token = (await cli.run('tokens', 'create', 'dana', '--scope', 'approve', '-w', 'team')).stdout.trim();
+  const approve = (step: string) =>
+    cli.start(['approve', id, step], { RUNCHART_URL: url, RUNCHART_TOKEN: token }).ended;
+  expect((await approve('review')).code).toBe(3);
+  expect((await team.getRun(id)).steps).toContainEqual(expect.objectContaining({ id: 'review', answeredBy: 'dana' }));
+
+  expect((await cli.run('tokens', 'revoke', 'dana', '-w', 'team')).code).toBe(0);
+  expect((await cli.run('tokens', 'list', '-w', 'team')).stdout).toMatch(/dana +approve +\d\S+ \S+ +\d/);
+  expect(await approve('again')).toMatchObject({ code: 2, stderr: expect.stringContaining('token') });
+});
