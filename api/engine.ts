@@ -66,6 +66,15 @@ export interface StartOptions {
   dryRun?: boolean;
 }
 
+export interface ForkOptions {
+  /** This step and all that follows it run again. Without it, only the steps that have not settled run. */
+  fromStep?: string;
+  /** Keys to set in the state, after the kept steps' results. */
+  state?: Record<string, unknown>;
+  /** Runs on the template's latest version. A step that has changed runs again, with all that follows it. */
+  latest?: boolean;
+}
+
 export interface RunFilter extends PageQuery {
   templateId?: string;
   status?: RunStatus;
@@ -157,6 +166,8 @@ export interface Workspace {
   cancel(id: string): Promise<PipelineRun>;
   /** Runs the rest of a failed or cancelled run, and keeps what settled. */
   retry(id: string): Promise<PipelineRun>;
+  /** Starts a new run that keeps some of this one's work, and gives the new run. */
+  fork(id: string, options?: ForkOptions): Promise<PipelineRun>;
   /** Fails one open step. `keepGates` refuses a gate with `continueOnFail`, which the run would go on past. */
   kill(id: string, stepId: string, options?: { keepGates?: boolean }): Promise<PipelineRun>;
   /** Has an engine with `moves: 'own'` take this run up. */

@@ -37,6 +37,8 @@ export interface NewRun extends RunUpdate {
   bodies: readonly string[];
   warnings: string;
   createdAt: number;
+  /** A fork may start on a version that is no longer the latest. */
+  forkOf?: string;
 }
 
 interface OfRun {
@@ -72,7 +74,7 @@ const updateFields = `workspace text, id uuid, version integer, status text, own
   "logSeq" integer, entries text, checkpoint text, error text, "costCents" float8, tokens float8, "finishedAt" float8`;
 const newRunFields = `${updateFields}, "templateId" text, "templateVersion" integer, "parentId" uuid, "rootId" uuid,
   lineage text, "dedupKey" text, "idempotencyKey" text, "dryRun" boolean, input text, bodies text[], warnings text,
-  "createdAt" float8`;
+  "createdAt" float8, "forkOf" text`;
 const waitFields = 'step integer, kind text, name text, since integer, match text';
 
 const time = (field: string): string => `to_timestamp(${field} / 1000)`;
@@ -106,8 +108,8 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
   // A start counts only if the template is still as this node remembers it, and if its keys are free.
   started: (param) => `starting as materialized ${rows(param, newRunFields)},
     started as (${insertRuns} from starting c
-      where (select t.enabled and not t.deleted and t.version = c."templateVersion" from runchart.templates t
-        where t.workspace = c.workspace and t.id = c."templateId")
+      where (select t.enabled and not t.deleted and (t.version = c."templateVersion" or c."forkOf" is not null)
+        from runchart.templates t where t.workspace = c.workspace and t.id = c."templateId")
       on conflict do nothing returning id),
     started_journal as (${insertJournal} from starting where (id in (select id from started)) is true)`,
 

@@ -98,6 +98,12 @@ export async function findDuplicate(
   return (found.find((run) => run.idempotencyKey === idempotencyKey) ?? found[0])?.id;
 }
 
+/** The hash of a run's key, null if it has none, and undefined if the run is gone. */
+export async function findDedupKey(orm: Orm, { workspace, id }: RunKey): Promise<string | null | undefined> {
+  const ofRun = and(eq(runs.workspace, workspace), eq(runs.id, id));
+  return (await orm.select({ dedupKey: runs.dedupKey }).from(runs).where(ofRun))[0]?.dedupKey;
+}
+
 /** Call it in a transaction. Gives false, and deletes nothing, unless the run has ended. */
 export async function deleteEndedRun(orm: Orm, { workspace, id }: RunKey): Promise<boolean> {
   const ended = and(eq(runs.workspace, workspace), eq(runs.id, id), isNotNull(runs.finishedAt));

@@ -13,6 +13,11 @@ export function lookUp(read: KeyReader, path: string): Json | undefined {
   return undefined;
 }
 
+/** Whether reading one of these paths can give what is stored under the other: `a` and `a.b` overlap. */
+export function overlaps(one: string, other: string): boolean {
+  return one === other || one.startsWith(`${other}.`) || other.startsWith(`${one}.`);
+}
+
 /** Reaches into a value by a dotted path. */
 export function valueAt(value: Json | undefined, path: string): Json | undefined {
   if (isObject(value)) return lookUp((key) => own(value, key), path);

@@ -1,9 +1,10 @@
 import type { TemplateHead } from '../db/templates.ts';
-import type { JournalEntry } from '../machines/chart/events.ts';
+import type { Fork, JournalEntry } from '../machines/chart/events.ts';
 import { RunchartError } from '../machines/errors.ts';
 import { isObject, type JsonObject, toJson } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
 import { prepareInput } from '../machines/template/inputs.ts';
+import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Settings } from './node/node.ts';
 import type { Run, RunIdentity } from './run.ts';
 import type { TemplateVersion } from './templates/template-version.ts';
@@ -47,20 +48,26 @@ export interface RunPlan extends Omit<RunIdentity, 'warnings'> {
   dryRun: boolean;
   /** What starts it: `manual`, `schedule`, `webhook` or an event's name. */
   eventType: string;
+  fork?: Fork;
+}
+
+/** The trigger step at which a run enters. */
+export function entryFor({ steps }: PipelineDefinition, eventType: string): string {
+  const triggers = steps.filter(({ kind }) => kind === 'trigger');
+  return (triggers.find(({ config }) => config.extras?.eventType === eventType) ?? triggers[0])?.id ?? '';
 }
 
 /** A run that has yet to be committed, with the first entry of its journal. */
-export function newRun({ input, dryRun, eventType, ...identity }: RunPlan): { run: Run; created: JournalEntry } {
+export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan): { run: Run; created: JournalEntry } {
   const { definition, chart, unregistered } = identity.template;
-  const triggers = definition.steps.filter(({ kind }) => kind === 'trigger');
-  const entry = triggers.find(({ config }) => config.extras?.eventType === eventType) ?? triggers[0];
   const created: JournalEntry = {
     seq: 1,
     at: identity.createdAt,
     type: 'run.created',
-    entry: entry?.id ?? '',
+    entry: entryFor(definition, eventType),
     unregistered: unregistered.map(({ id }) => id),
     dryRun,
+    fork,
   };
   const warnings = unregistered.map(
     ({ id, bodyKey }) => `The step "${id}" is skipped: its body "${bodyKey}" is not registered`,

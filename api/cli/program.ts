@@ -127,6 +127,14 @@ export function createProgram(): Command {
     .action(lazy(async () => (await import('./commands/control.ts')).retry));
 
   program
+    .command('fork <run>')
+    .description("start a new run that keeps some of this one's work")
+    .option('--from <step>', 'run this step again, with all that follows it')
+    .option('--state <json>', 'keys to set in the state')
+    .option('--latest', "use the template's latest version")
+    .action(lazy(async () => (await import('./commands/fork.ts')).fork));
+
+  program
     .command('init')
     .description('make a starter project in this folder')
     .action(lazy(async () => (await import('./commands/init.ts')).init));

@@ -59,11 +59,13 @@ export async function authorize(c: Context, authenticate: Authenticate, scope?: 
   if (token === undefined) throw new RequestError('unauthorized', 'Send a token as "Authorization: Bearer <token>"');
   const caller = await authenticate(token);
   if (!caller) throw new RequestError('unauthorized', 'The token is not one that this server accepts');
-  if (scope && !caller.scopes.includes(scope)) {
-    throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
-  }
+  if (scope) requireScope(caller, scope);
   callers.set(c, caller);
   return caller;
+}
+
+export function requireScope(caller: Caller, scope: Scope): void {
+  if (!caller.scopes.includes(scope)) throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
 }
 
 /** The name of the workspace that a request is for. `named` is the one that it asks for, if any. */

@@ -20,6 +20,7 @@ export type WorkspaceClient = Pick<
   | 'submit'
   | 'cancel'
   | 'retry'
+  | 'fork'
   | 'resume'
   | 'createToken'
   | 'listTokens'
@@ -151,6 +152,7 @@ export function createClient(
     submit: async (id, stepId, output) => post(`${runPath(id)}/steps/-/output`, output, { stepId }),
     cancel: async (id) => post(`${runPath(id)}/cancel`),
     retry: async (id) => post(`${runPath(id)}/retry`),
+    fork: async (id, options) => post(`${runPath(id)}/fork`, options ?? {}),
     resume: async (id) => post(`${runPath(id)}/resume`),
     createToken: async (token) => post('tokens', token),
     listTokens: async (query) => get('tokens', query),

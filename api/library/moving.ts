@@ -1,20 +1,39 @@
 import { rm } from 'node:fs/promises';
+import { z } from 'zod';
 import { deleteEndedRun } from '../../db/runs.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { PipelineRun } from '../../machines/run.ts';
 import type { Command } from '../../runtime/actor/messages.ts';
 import { readEvent, readOutput } from '../../runtime/answers.ts';
 import { publishEvent } from '../../runtime/events/publish.ts';
+import { forkRun } from '../../runtime/fork.ts';
 import { checkName } from '../../runtime/names.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { completeTask } from '../../runtime/outside.ts';
 import { requireRun, runFolder, viewRun } from '../../runtime/run.ts';
 import { leaveQueue, startRun } from '../../runtime/start.ts';
 import type { Workspace } from '../engine.ts';
+import { parseArgument } from './options.ts';
+
+const forkOptions = z.strictObject({
+  fromStep: z.string().optional(),
+  state: z.unknown().optional(),
+  latest: z.boolean().optional(),
+});
 
 type MovingMethods = Pick<
   Workspace,
-  'start' | 'send' | 'publish' | 'submit' | 'completeTask' | 'cancel' | 'retry' | 'kill' | 'resume' | 'deleteRun'
+  | 'start'
+  | 'send'
+  | 'publish'
+  | 'submit'
+  | 'completeTask'
+  | 'cancel'
+  | 'retry'
+  | 'fork'
+  | 'kill'
+  | 'resume'
+  | 'deleteRun'
 >;
 
 export function movingMethods(node: Node, workspace: string): MovingMethods {
@@ -38,6 +57,8 @@ export function movingMethods(node: Node, workspace: string): MovingMethods {
     cancel: (id) => ask(id, { type: 'cancel' }),
     kill: (id, step, options) => ask(id, { type: 'kill', step, keepGates: options?.keepGates }),
     retry: async (id) => viewRun(await leaveQueue(node, await actors.ask({ workspace, id }, { type: 'retry' }))),
+    fork: async (id, options) =>
+      viewRun(await forkRun(node, { workspace, id }, parseArgument(forkOptions, options ?? {}, 'options'))),
     async resume(id) {
       const run = await ask(id, { type: 'catchUp' });
       // Its children may have work, too.

@@ -14,6 +14,7 @@ import type { CompiledChart } from './compile.ts';
 import { initialContext, type RunContext } from './context.ts';
 import type { ChartEvent, Completion, JournalEntry, TimerName } from './events.ts';
 import { createRunMachine } from './machine.ts';
+import { stateFrom } from './seed.ts';
 import { StateBag } from './state-bag.ts';
 
 /** One of the chart's `after` delays, as a deadline that survives a restart. */
@@ -84,8 +85,9 @@ export class Chart {
     const { seq, at } = entry;
     switch (entry.type) {
       case 'run.created': {
-        const { entry: trigger, unregistered, dryRun } = entry;
-        return this.#queued({ ...run.context, seq, now: at, entry: trigger, unregistered, dryRun });
+        const { entry: trigger, unregistered, dryRun, fork } = entry;
+        const kept = fork && { steps: fork.steps, state: stateFrom(this.steps, fork.steps, fork.contributions) };
+        return this.#queued({ ...run.context, ...kept, seq, now: at, entry: trigger, unregistered, dryRun });
       }
       case 'run.retried': {
         const { steps, state } = entry.seed;

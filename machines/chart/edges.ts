@@ -40,13 +40,18 @@ export function isCutOff(table: StepTable, context: RunContext, step: IndexedSte
 
 /** The steps that a run which enters at this trigger can reach. */
 export function reachableFrom(table: StepTable, entry: string): Set<string> {
+  return downstreamOf(table, entry, [entry]);
+}
+
+/** These steps and all that follow them, in a run that enters at `entry`. */
+export function downstreamOf(table: StepTable, entry: string, ids: readonly string[]): Set<string> {
   const successors = new Map<string, string[]>(table.all.map(({ id }) => [id, []]));
   for (const { id, kind, edges } of table.all) {
     const sources = edges.flatMap((edge) => edge.sourceStepIds);
     if (sources.length === 0 && kind !== 'trigger') sources.push(entry);
     for (const source of sources) successors.get(source)?.push(id);
   }
-  const reached = new Set([entry]);
+  const reached = new Set(ids);
   for (const id of reached) for (const next of successors.get(id) ?? []) reached.add(next);
   return reached;
 }

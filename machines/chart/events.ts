@@ -17,10 +17,24 @@ export interface Seed {
   state: JsonObject;
 }
 
+/** What one step wrote, before any reducer. With no step, it is a change that a fork was asked to make. */
+export interface Contribution {
+  step?: string;
+  writes: JsonObject;
+}
+
+/** What a fork keeps of the run that it was made from. Its state is the sum of the contributions. */
+export interface Fork {
+  runId: string;
+  fromStep?: string;
+  steps: readonly StepRecord[];
+  contributions: readonly Contribution[];
+}
+
 /** All that can happen to a run. These are stored in its journal, so their shapes are part of the stored format. */
 export type RunEvent =
   /** `entry` is the trigger that the run enters at; `unregistered` are the steps whose bodies were missing. */
-  | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean }
+  | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean; fork?: Fork }
   | { type: 'run.started' }
   | { type: 'run.retried'; seed: Seed }
   | { type: 'run.cancelled' }

@@ -1,39 +1,59 @@
+// A retry and a fork both keep some steps, and make the state again from the results of those alone.
 import type { JsonObject } from '../json.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import { hasSettled, type RunContext, recordOf, type StepRecord } from './context.ts';
-import type { JournalEntry, Seed } from './events.ts';
+import type { Contribution, JournalEntry, Seed } from './events.ts';
 import { reduceIfFits } from './reducers.ts';
 import { StateBag } from './state-bag.ts';
-import { reducerFor, withSkippedOutput, withStepError } from './writes.ts';
+import { reducerFor, withStepError } from './writes.ts';
 
-/**
- * What a retry begins with: the steps that settled, and a state made again from their results alone,
- * so that nothing which another step wrote before it failed is reduced twice.
- */
+/** Keeps the steps that settled. Nothing that another step wrote before it failed is reduced twice. */
 export function retrySeed(table: StepTable, context: RunContext, journal: readonly JournalEntry[]): Seed {
   const steps = context.steps.map((record): StepRecord => {
     const { costCents, tokens } = record;
     return hasSettled(record) ? record : { status: 'pending', costCents, tokens };
   });
-  const skippedBy = new Map<number | undefined, IndexedStep[]>();
-  for (const step of table.all.filter(({ runWhen }) => runWhen)) {
+  return { steps, state: stateFrom(table, steps, contributionsOf(table, context, journal)).toJSON() };
+}
+
+/** What a run's settled steps wrote, in the order in which it was reduced. A fork's begin with those that it kept. */
+export function contributionsOf(
+  table: StepTable,
+  context: RunContext,
+  journal: readonly JournalEntry[],
+): Contribution[] {
+  const standIns = new Map<number | undefined, Contribution[]>();
+  for (const step of table.all) {
+    const { id, outputKey, runWhen } = step;
+    if (outputKey === undefined || runWhen?.skippedOutput === undefined) continue;
     const { skippedAt } = recordOf(context, step);
-    skippedBy.set(skippedAt, [...(skippedBy.get(skippedAt) ?? []), step]);
+    const standIn = { step: id, writes: { [outputKey]: runWhen.skippedOutput } };
+    standIns.set(skippedAt, [...(standIns.get(skippedAt) ?? []), standIn]);
   }
+  return journal.flatMap((entry) => {
+    if (entry.type === 'run.created') return entry.fork?.contributions ?? [];
+    const lasting = writesIn(entry).flatMap(({ step, writes }) => {
+      const { status, since = 0 } = recordOf(context, table.get(step));
+      return writes && status === 'completed' && entry.seq > since ? [{ step, writes }] : [];
+    });
+    return [...lasting, ...(standIns.get(entry.seq) ?? [])];
+  });
+}
+
+export function stateFrom(
+  table: StepTable,
+  steps: readonly StepRecord[],
+  contributions: readonly Contribution[],
+): StateBag {
   let state = StateBag.empty;
-  for (const entry of journal) {
-    for (const { step: id, writes } of writesIn(entry)) {
-      const step = table.get(id);
-      const { status, since = 0 } = recordOf(context, step);
-      if (status === 'completed' && entry.seq > since) state = withWrites(state, step, writes);
-    }
-    for (const step of skippedBy.get(entry.seq) ?? []) state = withSkippedOutput(state, step);
+  for (const { step, writes } of contributions) {
+    state = withWrites(state, step === undefined ? undefined : table.get(step), writes);
   }
   for (const step of table.all) {
-    const { tolerated, error = '' } = recordOf(context, step);
-    if (tolerated) state = withStepError(state, step, error);
+    const record = steps[step.index];
+    if (record?.tolerated) state = withStepError(state, step, record.error ?? '');
   }
-  return { steps, state: state.toJSON() };
+  return state;
 }
 
 function writesIn(entry: JournalEntry): readonly { step: string; writes?: JsonObject }[] {
@@ -41,9 +61,9 @@ function writesIn(entry: JournalEntry): readonly { step: string; writes?: JsonOb
   return entry.type === 'step.done' || entry.type === 'run.finished' ? entry.results : [];
 }
 
-function withWrites(state: StateBag, step: IndexedStep, writes: JsonObject = {}): StateBag {
+function withWrites(state: StateBag, step: IndexedStep | undefined, writes: JsonObject): StateBag {
   return Object.entries(writes).reduce(
-    (bag, [key, value]) => bag.set(key, reduceIfFits(reducerFor(step, key), key, bag.get(key), value)),
+    (bag, [key, value]) => bag.set(key, step ? reduceIfFits(reducerFor(step, key), key, bag.get(key), value) : value),
     state,
   );
 }

@@ -185,6 +185,7 @@ export class CommitPlan {
       parentId,
       rootId,
       lineage: JSON.stringify(lineage),
+      forkOf: lineage.forkOf,
       dryRun: run.snapshot.context.dryRun,
       input,
       bodies: template.bodyKeys,

@@ -34,10 +34,10 @@ function decide(decision: 'approved' | 'rejected') {
 export const approve = decide('approved');
 export const reject = decide('rejected');
 
-function parseData(text: string): Json {
+export function parseData(text: string, flag = '--data'): Json {
   try {
     return parseJson(text);
   } catch (error) {
-    throw new UsageError(`--data takes JSON, such as '{"ok": true}' or '"text"': ${messageOf(error)}`);
+    throw new UsageError(`${flag} takes JSON, such as '{"ok": true}': ${messageOf(error)}`);
   }
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
 import { runStatuses, waitKinds } from '../../../machines/run.ts';
+import { requireScope } from '../access.ts';
 import { eventStream, wantsStream } from '../event-stream.ts';
 import { defineRoute, json, jsonOrStream, type Route } from '../route.ts';
 import { anyObject, pageOf, pageQuery, runSchema, runSummarySchema } from '../schemas.ts';
@@ -91,6 +92,26 @@ export const runRoutes: Route[] = [
     async handle({ c, workspace, params }) {
       await workspace.deleteRun(params.id);
       return c.body(null, 204);
+    },
+  }),
+
+  defineRoute({
+    operationId: 'forkRun',
+    method: 'post',
+    path: '/v1/runs/{id}/fork',
+    summary: "Start a run that keeps some of this one's work. Changing its state needs the scope admin",
+    scope: 'run',
+    body: z.strictObject({ fromStep: z.string().nullish(), state: anyObject.nullish(), latest: z.boolean().nullish() }),
+    responses: { 201: json('The new run', runSchema) },
+    async handle({ workspace, caller, params, body }) {
+      // Later steps trust the state: it holds the answers of gates, and paths that scripts work in.
+      if (Object.keys(body.state ?? {}).length > 0) requireScope(caller, 'admin');
+      const run = await workspace.fork(params.id, {
+        fromStep: body.fromStep ?? undefined,
+        state: body.state ?? undefined,
+        latest: body.latest ?? undefined,
+      });
+      return Response.json(run, { status: 201, headers: { Location: `../${run.id}` } });
     },
   }),
 
