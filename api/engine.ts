@@ -5,6 +5,7 @@ import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../ma
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
+import type { Inspect } from '../runtime/node/inspection.ts';
 import type { Scope } from './scopes.ts';
 
 export interface EngineOptions {
@@ -32,6 +33,8 @@ export interface EngineOptions {
   limits?: Partial<Limits>;
   /** Default: none, and nothing is printed. */
   logger?: Logger;
+  /** An XState inspection observer. It sees the events and snapshots of every run, as this engine commits them. */
+  inspect?: Inspect;
 }
 
 export interface PageQuery {
@@ -89,6 +92,14 @@ export interface HistoryEntry {
   at: string;
   type: string;
   [field: string]: Json;
+}
+
+/** An event as a run's XState machine took it, and the snapshot that it led to. */
+export interface RunTransition {
+  /** On a run's first transition: the machine's config. */
+  machine?: JsonObject;
+  event: { type: string };
+  snapshot: { status: string; value: Json; context: JsonObject };
 }
 
 /** A piece of a step's log. It need not end where a line does. */
@@ -153,6 +164,8 @@ export interface Workspace {
   history(id: string, query?: PageQuery): Promise<Page<HistoryEntry>>;
   /** Oldest first. The cursor is an entry's `seq`, as text. */
   logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
+  /** Gives every transition of the run's machine: those of the past, then each as it is committed, until it ends. */
+  replay(id: string, options?: { signal?: AbortSignal }): AsyncIterable<RunTransition>;
   /** Deletes an ended run, with its logs and its folder. */
   deleteRun(id: string): Promise<void>;
 

@@ -24,6 +24,7 @@ export type { BodyContext } from '../runtime/contract/body-context.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
-export type { Engine, EngineOptions, Token, Workspace } from './engine.ts';
+export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './engine.ts';
+export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';
 export type { Scope } from './scopes.ts';

@@ -56,6 +56,7 @@ export function createProgram(): Command {
     .option('-i, --input <key=value>', 'an input; may be repeated', repeated)
     .option('--with <file>', 'first save a template that this one calls; may be repeated', repeated)
     .option('--dry-run', 'execute only the bodies that support a dry run')
+    .option('--inspect', 'also serve a page that feeds the run to the Stately inspector, until Ctrl-C')
     .action(lazy(async () => (await import('./commands/run.ts')).run));
 
   program
@@ -86,6 +87,11 @@ export function createProgram(): Command {
     .option('-f, --follow', 'keep printing until the run ends')
     .option('--step <id>', "only this step's log, exactly as it was written")
     .action(lazy(async () => (await import('./commands/logs.ts')).logs));
+
+  program
+    .command('inspect <run>')
+    .description('serve a local page that feeds a run to the Stately inspector')
+    .action(lazy(async () => (await import('./commands/inspect.ts')).inspect));
 
   program
     .command('resume <run>')

@@ -1,7 +1,7 @@
 import { type ErrorCode, messageOf, RunchartError } from '../../machines/errors.ts';
 import { parseJson } from '../../machines/parse-json.ts';
 import { hasEnded, type PipelineRun } from '../../machines/run.ts';
-import type { Page, PageQuery, SavedTemplate, Workspace } from '../engine.ts';
+import type { Page, PageQuery, RunTransition, SavedTemplate, Workspace } from '../engine.ts';
 import { type Problem, RequestError } from './problem.ts';
 
 /** What can be asked of a workspace, wherever its engine is. */
@@ -15,6 +15,7 @@ export type WorkspaceClient = Pick<
   | 'getRun'
   | 'listRuns'
   | 'watch'
+  | 'replay'
   | 'logs'
   | 'send'
   | 'submit'
@@ -104,6 +105,32 @@ export function createClient(
   const post = async <Value>(path: string, body?: unknown, query?: object): Promise<Value> =>
     jsonOf(await request('POST', path, { body: JSON.stringify(body), query }));
 
+  /** A stream that closes before its last event has been cut off. */
+  async function* stream<Data>(
+    path: string,
+    isLast: (data: Data) => boolean,
+    signal?: AbortSignal,
+  ): AsyncGenerator<Data> {
+    const { body } = await request('GET', path, { signal, headers: { Accept: 'text/event-stream' } });
+    let unfinished = '';
+    try {
+      for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+        const [rest = '', ...more] = text.split('\n');
+        const lines = [unfinished + rest, ...more];
+        unfinished = lines.pop() ?? '';
+        for (const line of lines.filter((field) => field.startsWith('data: '))) {
+          const data = read<Data>(line.slice('data: '.length));
+          yield data;
+          if (isLast(data)) return;
+        }
+      }
+    } catch (error) {
+      signal?.throwIfAborted();
+      lost(error);
+    }
+    throw new UnreachableError(server.url, 'it closed the connection', false);
+  }
+
   return {
     async putTemplate(template, { id } = {}) {
       const body = typeof template === 'string' ? template : JSON.stringify(template);
@@ -125,24 +152,13 @@ export function createClient(
       });
       return { ...(await jsonOf<PipelineRun>(response)), duplicate: response.status === 200 };
     },
-    async *watch(id, { signal } = {}) {
-      const { body } = await request('GET', runPath(id), { signal, headers: { Accept: 'text/event-stream' } });
-      let unfinished = '';
-      try {
-        for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-          const [rest = '', ...more] = text.split('\n');
-          const lines = [unfinished + rest, ...more];
-          unfinished = lines.pop() ?? '';
-          for (const line of lines.filter((field) => field.startsWith('data: '))) {
-            const run = read<PipelineRun>(line.slice('data: '.length));
-            yield run;
-            if (hasEnded(run.status)) return;
-          }
-        }
-      } catch (error) {
-        lost(error);
+    watch: (id, options) => stream<PipelineRun>(runPath(id), ({ status }) => hasEnded(status), options?.signal),
+    async *replay(id, options) {
+      // An end in the middle of a history was followed by a retry, so only the server can say which is the last.
+      const path = `${runPath(id)}/transitions`;
+      for await (const each of stream<RunTransition | null>(path, (data) => data === null, options?.signal)) {
+        if (each) yield each;
       }
-      throw new UnreachableError(server.url, 'it closed the connection', false);
     },
     getRun: async (id) => get(runPath(id)),
     listRuns: async (filter) => get('runs', filter),

@@ -8,12 +8,16 @@ import { systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
 import { Families } from '../../runtime/families.ts';
 import { checkName } from '../../runtime/names.ts';
+import type { Inspect } from '../../runtime/node/inspection.ts';
 import type { Settings } from '../../runtime/node/node.ts';
 import type { EngineOptions } from '../engine.ts';
 
 const count = z.number().int().positive();
 export const isBody = (value: unknown): value is Body | BodyFunction =>
   typeof value === 'function' || typeof (value as Body | null)?.run === 'function';
+
+const isObserver = (value: unknown): boolean =>
+  typeof value === 'function' || typeof (value as { next?: unknown } | null)?.next === 'function';
 
 /** The options that are plain data, and so can also stand in `runchart.yaml`. */
 export const plainOptions = {
@@ -36,6 +40,7 @@ const optionsSchema = z.strictObject({
     .record(z.string(), z.custom<Body | BodyFunction>(isBody, 'Expected a function, or what defineBody gives'))
     .default({}),
   moves: z.enum(['all', 'own']).default('all'),
+  inspect: z.custom<Inspect>(isObserver, 'Expected a function, or an observer with `next`').optional(),
   logger: z
     .custom<Logger>((value) => typeof (value as Logger | null)?.warn === 'function', 'Expected a pino logger')
     .optional(),

@@ -4,6 +4,7 @@ import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import type { Workspace } from '../engine.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
+import { replayMethod } from './replay.ts';
 import { templateMethods } from './templates.ts';
 import { tokenMethods } from './tokens.ts';
 
@@ -14,6 +15,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
   return {
     name,
     watch,
+    replay: replayMethod(node, name),
     ...guarded(node, {
       ...templateMethods(node, name),
       ...reading,

@@ -31,6 +31,12 @@ export interface RunSnapshot {
   readonly timers: readonly Timer[];
 }
 
+/** An event under the name that the machine knows it by, and where it led. */
+export interface Transition {
+  event: { type: string };
+  snapshot: RunSnapshot;
+}
+
 /** The stored form of a snapshot. The input is stored once, apart from it. */
 interface Checkpoint {
   value: StateValue;
@@ -52,6 +58,7 @@ export class Chart {
   readonly #initial: AnyMachineSnapshot;
   readonly #scope: AnyActorScope;
   #requests: Request[] = [];
+  #traced: Transition[] | undefined;
 
   constructor({ config, steps }: CompiledChart) {
     this.steps = new StepTable(steps);
@@ -104,6 +111,21 @@ export class Chart {
     }
   }
 
+  /** Advances by each entry, and gives every transition on the way. A timer's entry is an `after` event, for example. */
+  *trace(from: RunSnapshot, entries: readonly JournalEntry[]): Generator<Transition> {
+    let snapshot = from;
+    for (const entry of entries) {
+      const traced: Transition[] = [];
+      this.#traced = traced;
+      try {
+        snapshot = this.advance(snapshot, entry);
+      } finally {
+        this.#traced = undefined;
+      }
+      yield* traced.length > 0 ? traced : [{ event: entry, snapshot }];
+    }
+  }
+
   /** Whether these results end every branch of a fan-out, which the chart then leaves in one cheap transition. */
   endsBranches(run: RunSnapshot, results: readonly Completion[]): boolean {
     return results.length > 1 && run.machine.can({ type: 'branches.done', results });
@@ -139,6 +161,7 @@ export class Chart {
         timers = [...timers, { ...timer, dueAt: context.now + (params.delay ?? 0) }];
     }
     const next = { machine, context, timers };
+    this.#traced?.push({ event, snapshot: next });
     return immediate && machine.status === 'active' ? this.#send(next, immediate) : next;
   }
 

@@ -16,6 +16,7 @@ export function announce(node: Node, plan: CommitPlan, before: Run): Promise<voi
   const { workspace, id, template } = after.identity;
   const { definition } = template;
 
+  node.inspection?.committed(before, plan.entries, after);
   if (after.owner === unclaimed) {
     peers.announceWork();
     sweeper.awaitRoom();

@@ -3,6 +3,7 @@ import { unclaimed } from '../../db/nodes.ts';
 import { nextTimer } from '../../machines/chart/chart.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import { recordOf, type StepRecord, type TrackedTask } from '../../machines/chart/context.ts';
+import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { newRun } from '../new-run.ts';
@@ -66,6 +67,10 @@ export class CommitPlan {
     }
     if (turn.logs.length > 0) this.#addLogs();
     this.#tellParent();
+  }
+
+  get entries(): readonly JournalEntry[] {
+    return this.#turn.entries;
   }
 
   /** Apart from the rest, because their templates may have to be read. */

@@ -10,6 +10,7 @@ import { asRefusal } from '../refusals.ts';
 import { Catalog } from '../templates/catalog.ts';
 import { Committer } from './committer.ts';
 import { familyHost } from './family-host.ts';
+import { type Inspect, Inspection } from './inspection.ts';
 import { Lease } from './lease.ts';
 import { Peers } from './peers.ts';
 import { Queues } from './queues.ts';
@@ -34,6 +35,7 @@ export interface Settings {
   limits: Limits;
   logger: Logger;
   clock: Clock;
+  inspect?: Inspect;
 }
 
 /** One engine's parts, which find each other here. Nothing is shared between two engines in one process. */
@@ -51,6 +53,7 @@ export class Node {
   readonly sweeper: Sweeper;
   readonly tally = new Tally();
   readonly #retention = new Retention(this);
+  readonly inspection: Inspection | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(database: Database, settings: Settings) {
@@ -65,6 +68,7 @@ export class Node {
     this.watchers = new Watchers(this);
     this.queues = new Queues(this);
     this.sweeper = new Sweeper(this);
+    this.inspection = settings.inspect && new Inspection(settings.inspect, this.warn);
   }
 
   get closing(): boolean {

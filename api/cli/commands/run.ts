@@ -14,6 +14,7 @@ interface RunOptions {
   input?: string[];
   with?: string[];
   dryRun?: boolean;
+  inspect?: boolean;
 }
 
 export async function run(invocation: Invocation, options: RunOptions, target: string): Promise<number> {
@@ -36,7 +37,15 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
       });
     });
     note(paint('bold', oneLine(templateId)), paint('dim', `  ${dryRun ? 'dry run' : 'run'} ${id}`));
-    return follow(invocation, connection, id);
+    if (!options.inspect) return follow(invocation, connection, id);
+
+    const { withInspector } = await import('../inspector/server.ts');
+    return withInspector(connection, id, invocation.signal, async (url) => {
+      note('Inspect it at ', paint('cyan', url));
+      const exitCode = await follow(invocation, connection, id);
+      note(paint('dim', `\nStill serving ${url} until Ctrl-C.`));
+      return exitCode;
+    });
   });
 }
 

@@ -55,6 +55,27 @@ export const journalRoutes: Route[] = [
   }),
 
   defineRoute({
+    operationId: 'replayRun',
+    method: 'get',
+    path: '/v1/runs/{id}/transitions',
+    summary: "Follow the transitions of a run's machine, from its first",
+    scope: 'read',
+    responses: {
+      200: {
+        description: 'Each event with its snapshot, and `null` once the run has ended',
+        content: { 'text/event-stream': { schema: z.string() } },
+      },
+    },
+    async handle({ c, engine, workspace, params }) {
+      await workspace.getRun(params.id);
+      return eventStream(c, engine.logger, async function* (signal) {
+        for await (const data of workspace.replay(params.id, { signal })) yield { data };
+        yield { data: null };
+      });
+    },
+  }),
+
+  defineRoute({
     operationId: 'getLogs',
     method: 'get',
     path: '/v1/runs/{id}/logs',

@@ -1,0 +1,26 @@
+import type { createInspector } from '@statelyai/inspect';
+import type { AnyActorRef } from 'xstate';
+
+export type Inspector = ReturnType<typeof createInspector>;
+
+/** A `RunTransition`, as far as the page needs it. */
+export interface Transition {
+  machine?: object;
+  event: { type: string };
+  snapshot: { status: string; value: unknown; context: unknown };
+}
+
+/** The defaults cut a chart off at ten levels, a list at as many items, and a history at 200 messages. */
+export const uncut = {
+  serializationDepthLimit: 10_000,
+  maxDeferredEvents: Number.POSITIVE_INFINITY,
+  serialize: (message) => message,
+} satisfies Parameters<typeof createInspector>[1];
+
+export function feed(inspector: Inspector, runId: string, { machine, event, snapshot }: Transition): void {
+  const shown = snapshot as Parameters<Inspector['snapshot']>[1];
+  // These two fields are all that the inspector reads of an actor.
+  if (machine) inspector.actor({ sessionId: runId, logic: { config: machine } } as unknown as AnyActorRef, shown);
+  inspector.event(runId, event);
+  inspector.snapshot(runId, shown, { event });
+}

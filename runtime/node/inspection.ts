@@ -1,0 +1,63 @@
+import { type AnyMachineSnapshot, type InspectionEvent, type Observer, toObserver } from 'xstate';
+import type { RunSnapshot } from '../../machines/chart/chart.ts';
+import type { JournalEntry } from '../../machines/chart/events.ts';
+import { hasEnded } from '../../machines/run.ts';
+import type { Run } from '../run.ts';
+
+export type Inspect = Observer<InspectionEvent> | ((event: InspectionEvent) => void);
+
+/** A run that ends on another node is never heard of again. One that is forgotten is introduced a second time. */
+const mostRemembered = 10_000;
+
+/** Shows committed runs to an XState inspection observer, each as an actor whose session id is the run's id. */
+export class Inspection {
+  readonly #observer: Observer<InspectionEvent>;
+  readonly #warn: (error: unknown) => void;
+  readonly #introduced = new Set<string>();
+
+  constructor(inspect: Inspect, warn: (error: unknown) => void) {
+    this.#observer = toObserver(inspect);
+    this.#warn = warn;
+  }
+
+  /** A turn keeps only its last snapshot, so its entries are played again for those in between. */
+  committed(before: Run, entries: readonly JournalEntry[], after: Run): void {
+    if (entries.length === 0) return;
+    const { id, rootId, parentId, template } = before.identity;
+    const about = (snapshot: RunSnapshot): Pick<InspectionEvent, 'rootId' | 'actorRef'> => {
+      // Inspectors read the definition and the parent from these fields of XState's own actors.
+      const actorRef = {
+        id: template.definition.id,
+        sessionId: id,
+        logic: { config: template.compiled.config },
+        _parent: parentId === null ? undefined : { sessionId: parentId },
+        getSnapshot: () => shownSnapshot(snapshot),
+        send: () => {},
+      };
+      return { rootId, actorRef };
+    };
+
+    if (!this.#introduced.delete(id)) this.#tell({ type: '@xstate.actor', ...about(before.snapshot) });
+    if (!hasEnded(after.status)) this.#introduced.add(id);
+    const [oldest = id] = this.#introduced;
+    if (this.#introduced.size > mostRemembered) this.#introduced.delete(oldest);
+
+    for (const { event, snapshot } of template.chart.trace(before.snapshot, entries)) {
+      this.#tell({ type: '@xstate.event', ...about(snapshot), sourceRef: undefined, event });
+      this.#tell({ type: '@xstate.snapshot', ...about(snapshot), event, snapshot: shownSnapshot(snapshot) });
+    }
+  }
+
+  #tell(event: InspectionEvent): void {
+    try {
+      Promise.resolve(this.#observer.next?.(event)).catch(this.#warn);
+    } catch (error) {
+      this.#warn(error);
+    }
+  }
+}
+
+/** The machine's snapshot, with the state as the plain object that bodies see. */
+export function shownSnapshot({ machine, context }: RunSnapshot): AnyMachineSnapshot {
+  return { ...machine, context: { ...context, state: context.state.toJSON() } };
+}
