@@ -50,7 +50,7 @@ export function nodesOn(shared: EngineOptions): Nodes {
 
 async function startNode(settings: object): Promise<Node> {
   const child = fork(new URL('node-process.mjs', import.meta.url), [JSON.stringify(settings)], {
-    execArgv: [],
+    execArgv: process.execArgv.filter((flag) => flag.startsWith('--wasm')),
     serialization: 'advanced',
   });
   const exited = once(child, 'exit');
