@@ -38,6 +38,14 @@ export function isCutOff(table: StepTable, context: RunContext, step: IndexedSte
   return step.kind === 'terminal' ? edges.length > 0 && !edges.some(endsRun) : edges.some(isDead);
 }
 
+/** All that its settled sources still mean to a pending step. Two runs that agree on it decide the step alike. */
+export function outlookOf(table: StepTable, context: RunContext, step: IndexedStep): string {
+  if (step.kind !== 'terminal') return isCutOff(table, context, step) ? 'x' : '';
+  const outlookOfEdge = ({ sources, bypassed }: LiveEdge): string =>
+    !bypassed && sources.some(hasPassed) ? '+' : bypassed || sources.every(hasSettled) ? 'x' : '?';
+  return liveEdges(table, context, step).map(outlookOfEdge).join('');
+}
+
 /** The steps that a run which enters at this trigger can reach. */
 export function reachableFrom(table: StepTable, entry: string): Set<string> {
   return downstreamOf(table, entry, [entry]);

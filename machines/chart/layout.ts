@@ -19,9 +19,13 @@ type Group = readonly OrderedStep[];
  * Without `bodies`, every step's body is taken to be registered.
  */
 export function layOut(definition: PipelineDefinition, bodies?: BodyDeclarations): Lane {
+  return laneOf(orderOf(definition, bodies), 0n);
+}
+
+export function orderOf(definition: PipelineDefinition, bodies?: BodyDeclarations): OrderedStep[] {
   const maySkipItself = ({ kind, bodyKey = '', config }: PipelineStep): boolean =>
     config.extras?.runWhen !== undefined || (kind !== 'terminal' && bodies?.has(bodyKey) === false);
-  return laneOf(orderSteps(definition.steps, maySkipItself), 0n);
+  return orderSteps(definition.steps, maySkipItself);
 }
 
 /** How many branches with work in them can be open at once. */

@@ -14,6 +14,8 @@ export interface OrderedStep {
   sources: OrderedStep[];
   /** The steps that have always settled by the time that this one starts or is skipped. */
   before: StepSet;
+  /** Those that have always settled by the time that it starts. */
+  atStart: StepSet;
   /** The triggers that lead here. */
   entries: StepSet;
   /** For a router, by route: the steps that are skipped when it chooses another. */
@@ -34,10 +36,9 @@ export function orderSteps(
   const ordered = sourcesFirst(steps);
   const triggers = union(ordered.filter(({ step }) => step.kind === 'trigger').map(({ bit }) => bit));
   const skippedWith = spreadSkips(ordered);
-  const atStart = new Map<OrderedStep, StepSet>();
   const atSkip = new Map<OrderedStep, StepSet>();
   const settled = (node: OrderedStep): StepSet => node.bit | node.before;
-  const passed = (node: OrderedStep): StepSet => node.bit | (atStart.get(node) ?? 0n);
+  const passed = (node: OrderedStep): StepSet => node.bit | node.atStart;
 
   for (const node of ordered) {
     const { step, sources } = node;
@@ -60,7 +61,7 @@ export function orderSteps(
       for (const [router, route] of routesInto(node)) skip &= passed(router) | (router.needRoute.get(route) ?? 0n);
     }
     if (maySkipItself(step)) skip &= start | (skippedWith.get(node) ?? 0n);
-    atStart.set(node, start);
+    node.atStart = start;
     atSkip.set(node, skip);
     node.before = start & skip;
   }
@@ -106,7 +107,7 @@ function sourcesFirst(steps: readonly PipelineStep[]): OrderedStep[] {
     }
     const sources = ids.flatMap((id) => placed.get(id) ?? []);
     const bit = 1n << BigInt(placed.size);
-    placed.set(step.id, { step, bit, sources, before: 0n, entries: 0n, needRoute: new Map() });
+    placed.set(step.id, { step, bit, sources, before: 0n, atStart: 0n, entries: 0n, needRoute: new Map() });
   }
   return [...placed.values()];
 }

@@ -3,7 +3,7 @@ import { isObject } from '../json.ts';
 import { type Limits, overLimit } from '../limits.ts';
 import type { BodyDeclarations } from './declaration.ts';
 import { compact, readFields, readList, renameFields } from './fields.ts';
-import { checkEdges, checkTriggerSteps, indexSteps, sortSteps } from './graph.ts';
+import { checkEdges, checkTriggerSteps, indexSteps, type StepsById, sortSteps } from './graph.ts';
 import { readInputs } from './input-list.ts';
 import type { Issue } from './issue.ts';
 import type { PipelineDefinition, PipelineStep } from './model.ts';
@@ -29,6 +29,8 @@ export interface LoadOptions {
 export interface LoadedTemplate {
   definition: PipelineDefinition;
   warnings: Issue[];
+  /** Where the template's parts stand in its text. */
+  written: { template: Written; steps: StepsById };
 }
 
 /**
@@ -79,7 +81,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   copyAsJson(definition, limits, report);
   const issues = withoutAllowed(report.issues, definition.steps);
   if (issues.some(({ severity }) => severity === 'error')) throw refusal(issues);
-  return { definition, warnings: issues };
+  return { definition, warnings: issues, written: { template, steps: byId } };
 }
 
 /** The template's top level, under our names for its fields, and with the id that it is saved under. */

@@ -57,7 +57,7 @@ export class Report {
 
   /** In the order of the text. */
   get issues(): Issue[] {
-    return this.#issues.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
+    return inTextOrder(this.#issues);
   }
 
   /** Ends the reading at a problem that leaves nothing more to look at. */
@@ -65,6 +65,10 @@ export class Report {
     this.error(code, message, place);
     throw refusal(this.issues);
   }
+}
+
+export function inTextOrder(issues: readonly Issue[]): Issue[] {
+  return issues.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
 }
 
 export function refusal(issues: Issue[]): RunchartError {

@@ -1,0 +1,80 @@
+import type { CompiledChart } from '../chart/compile.ts';
+import { RunchartError } from '../errors.ts';
+import type { BodyDeclarations } from '../template/declaration.ts';
+import type { Issue } from '../template/issue.ts';
+import { type LoadedTemplate, type LoadOptions, loadTemplate } from '../template/load.ts';
+import { inTextOrder, refusal } from '../template/report.ts';
+import { at } from '../template/written.ts';
+import { allows, type Finding, placed } from './finding.ts';
+import { deadSteps, emptyJoins, missedTerminals } from './flow.ts';
+import { missingKeys } from './missing-keys.ts';
+import { Model } from './model.ts';
+import { proveRules } from './rules.ts';
+import { search } from './search.ts';
+import type { EventKeys } from './starts.ts';
+
+export interface CheckResult {
+  /** There is no error, though there may be warnings. */
+  ok: boolean;
+  /** In the order of the text. */
+  issues: Issue[];
+}
+
+export interface CheckOptions extends LoadOptions {
+  eventKeys: EventKeys;
+}
+
+/** Validates a template and, if it is valid, walks its chart. What is wrong with it is given, not thrown. */
+export function checkTemplate(source: string | object, options: CheckOptions): CheckResult {
+  return resultOf(() => {
+    const loaded = loadTemplate(source, options);
+    const model = new Model(loaded.definition, options.bodies);
+    return withFindings(loaded, [...proveRules(model), ...findMistakes(model, options.eventKeys)]);
+  });
+}
+
+export function validateTemplate(source: string | object, options: LoadOptions): CheckResult {
+  return resultOf(() => loadTemplate(source, options).warnings);
+}
+
+/** Throws `invalid-template` unless every rule is proved of this chart. */
+export function requireProofs(loaded: LoadedTemplate, bodies: BodyDeclarations, chart: CompiledChart): void {
+  if (loaded.definition.rules.length === 0) return;
+  const findings = proveRules(new Model(loaded.definition, bodies, chart));
+  if (findings.length > 0) throw refusal(withFindings(loaded, findings));
+}
+
+function findMistakes(model: Model, events: EventKeys): Finding[] {
+  const { graph } = model;
+  const suspicions = [
+    ...deadSteps(graph),
+    ...emptyJoins(graph),
+    ...missedTerminals(graph),
+    ...missingKeys(model, events),
+  ];
+  const results = search(
+    model,
+    suspicions.map(({ question }) => question),
+  );
+  const findings = suspicions.flatMap(({ judge }) => judge(results) ?? []);
+  if (results.isComplete || graph.nodes.some((node) => allows(node, 'unproved'))) return findings;
+  const message =
+    'The search met its limit, as too many choices matter at the same time, so there may be findings that it missed. ' +
+    'Rules are proved apart from it. Bring branches together with joins sooner, or add extras.allow: [unproved] to any step.';
+  const issue: Issue = { severity: 'error', code: 'unproved', message, path: [] };
+  return [...findings, { issue, place: ({ template }) => at(template, 'steps') }];
+}
+
+function withFindings({ warnings, written }: LoadedTemplate, findings: readonly Finding[]): Issue[] {
+  return inTextOrder([...warnings, ...findings.map((finding) => placed(finding, written))]);
+}
+
+function resultOf(examine: () => Issue[]): CheckResult {
+  try {
+    const issues = examine();
+    return { ok: issues.every(({ severity }) => severity !== 'error'), issues };
+  } catch (error) {
+    if (error instanceof RunchartError && error.issues) return { ok: false, issues: error.issues };
+    throw error;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Choice, Issue, IssueCode } from '../template/issue.ts';
+import type { LoadedTemplate } from '../template/load.ts';
+import { show } from '../template/wording.ts';
+import type { Written } from '../template/written.ts';
+import { pathInWords } from './choices.ts';
+import type { Node } from './graph.ts';
+import type { Results } from './search.ts';
+import type { Question } from './walk.ts';
+
+/** An issue that has yet to be given its line and column. */
+export interface Finding {
+  issue: Issue;
+  place: (written: LoadedTemplate['written']) => Written | undefined;
+}
+
+/** A question, and what there is to report once it is answered. */
+export interface Suspicion {
+  question: Question;
+  judge: (results: Results) => Finding | undefined;
+}
+
+export function warning(code: IssueCode, { id }: Node, message: string, path: Choice[]): Finding {
+  return {
+    issue: { severity: 'warning', code, message: `Step ${show(id)}: ${message}${pathInWords(path)}`, stepId: id, path },
+    place: ({ steps }) => steps.get(id)?.written,
+  };
+}
+
+/** Reports when the answer is yes. */
+export function suspect(question: Question, report: (path: Choice[]) => Finding): Suspicion {
+  return {
+    question,
+    judge: ({ paths }) => {
+      const path = paths.get(question);
+      return path && report(path);
+    },
+  };
+}
+
+export function allows({ config }: Node, code: IssueCode): boolean {
+  return config.extras.allow?.includes(code) ?? false;
+}
+
+export function placed({ issue, place }: Finding, written: LoadedTemplate['written']): Issue {
+  const { path, ...rest } = issue;
+  return { ...rest, ...place(written)?.position, path };
+}

@@ -1,0 +1,108 @@
+import { hasBody } from '../chart/chart-step.ts';
+import { orderOf } from '../chart/layout.ts';
+import { includes, type OrderedStep, routesInto, type StepSet, union } from '../chart/order.ts';
+import {
+  type BodyDeclaration,
+  type BodyDeclarations,
+  keysOf,
+  parseConfig,
+  withDefaults,
+} from '../template/declaration.ts';
+import type { PipelineDefinition, PipelineStep, StepConfig } from '../template/model.ts';
+
+/** A step, with what its place in the graph and its body's declaration say of it. */
+export interface Node {
+  id: string;
+  step: PipelineStep;
+  /** Its place in the template, and so that of its record in a run. */
+  index: number;
+  bit: StepSet;
+  sources: Node[];
+  /** Itself, and every step that can affect whether it starts. */
+  slice: StepSet;
+  /** The steps that have settled whenever it starts. */
+  atStart: StepSet;
+  /** How many steps it can affect. */
+  reach: number;
+  body: BodyDeclaration | undefined;
+  config: StepConfig;
+  /** The keys that it writes when it completes. */
+  writes: string[];
+  /** The routes that its body declares, and those that edges ask of it. */
+  routes: { declared: readonly string[]; drawn: Set<string> };
+}
+
+export class Graph {
+  /** Sources first. */
+  readonly nodes: readonly Node[];
+  readonly #byId = new Map<string, Node>();
+  readonly #writers = new Map<string, Node[]>();
+
+  constructor(definition: PipelineDefinition, bodies: BodyDeclarations) {
+    const indexes = new Map(definition.steps.map(({ id }, index) => [id, index]));
+    this.nodes = orderOf(definition, bodies).map((ordered) =>
+      this.#add(ordered, indexes.get(ordered.step.id) ?? 0, bodies),
+    );
+    const below = new Map<Node, StepSet>();
+    for (const node of this.nodes.toReversed()) {
+      const affected = node.bit | (below.get(node) ?? 0n);
+      node.reach = sizeOf(affected);
+      for (const source of node.sources) below.set(source, affected | (below.get(source) ?? 0n));
+    }
+  }
+
+  get(id: string): Node {
+    const node = this.#byId.get(id);
+    if (!node) throw new Error(`The template has no step ${JSON.stringify(id)}`);
+    return node;
+  }
+
+  among(set: StepSet): Node[] {
+    return this.nodes.filter(({ bit }) => includes(set, bit));
+  }
+
+  /** The steps that write this key, or one that it reaches into. */
+  writersOf(path: string): Node[] {
+    return [...new Set(keysCovering(path).flatMap((key) => this.#writers.get(key) ?? []))];
+  }
+
+  get writtenKeys(): Iterable<string> {
+    return this.#writers.keys();
+  }
+
+  #add(ordered: OrderedStep, index: number, bodies: BodyDeclarations): Node {
+    const { step, bit, atStart } = ordered;
+    const sources = ordered.sources.map((source) => this.get(source.step.id));
+    const registered = hasBody(step) ? bodies.get(step.bodyKey ?? '') : undefined;
+    const parsed = registered && parseConfig(step.config, registered);
+    // A body that has changed since the template was saved may refuse its config, and then declares nothing of it.
+    const body = parsed?.error ? undefined : registered;
+    const config = parsed && !parsed.error ? parsed.config : withDefaults(step.config, undefined);
+    const output = hasBody(step) ? (config.outputKey ?? []) : [];
+    const node: Node = {
+      ...{ id: step.id, step, index, bit, sources, atStart, body, config },
+      slice: bit | union(sources.map(({ slice }) => slice)),
+      reach: 0,
+      writes: keysOf(body?.writes, config, step.id).concat(output),
+      routes: { declared: keysOf(body?.routes, config, step.id), drawn: new Set() },
+    };
+    this.#byId.set(node.id, node);
+    for (const key of node.writes) this.#writers.set(key, [...(this.#writers.get(key) ?? []), node]);
+    for (const [router, route] of routesInto(ordered)) this.get(router.step.id).routes.drawn.add(route);
+    return node;
+  }
+}
+
+/** `a.b.0`, `a.b` and `a`. */
+export function keysCovering(path: string): string[] {
+  const parts = path.split('.');
+  return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join('.'));
+}
+
+export function endsRun({ step, body }: Node): boolean {
+  return step.kind === 'terminal' || body?.endsRun === true;
+}
+
+function sizeOf(set: StepSet): number {
+  return set.toString(2).replaceAll('0', '').length;
+}

@@ -1,0 +1,63 @@
+import type { StepRecord } from '../chart/context.ts';
+import { includes } from '../chart/order.ts';
+import type { Choice } from '../template/issue.ts';
+import type { PipelineRule } from '../template/model.ts';
+import { show } from '../template/wording.ts';
+import { at } from '../template/written.ts';
+import { pathInWords } from './choices.ts';
+import type { Finding } from './finding.ts';
+import type { Node } from './graph.ts';
+import type { Model } from './model.ts';
+import { boundFor, walk } from './walk.ts';
+
+/** Whether the record of the step that a rule requires is as the rule wants it. */
+export function fulfils({ status, route }: StepRecord, { requires }: PipelineRule): boolean {
+  return status === 'completed' && (requires.route === undefined || route === requires.route);
+}
+
+export function ruleInWords({ step, requires }: PipelineRule): string {
+  const outcome = requires.route === undefined ? 'completed' : `chosen ${show(requires.route)}`;
+  return `${show(step)} never starts unless ${show(requires.step)} has ${outcome}`;
+}
+
+/**
+ * Gives a finding for each rule that is not proved.
+ *
+ * Once a step may start, nothing that happens later takes that back. So the only order that matters is whether the
+ * required step has finished, and only the rule's step's ancestors need to move. A proof leans neither on the state
+ * nor on the run having ended, since a fork can change the one and go on past the other.
+ */
+export function proveRules(model: Model): Finding[] {
+  return model.definition.rules.flatMap((rule, index): Finding[] => {
+    const target = model.graph.get(rule.step);
+    const required = model.graph.get(rule.requires.step);
+    const { slice } = target;
+    const question = { target, slice, averters: new Map([[required, (record: StepRecord) => fulfils(record, rule)]]) };
+    const ground = { scope: slice, mayLinger: required.bit, passesEnds: true, isWary: true };
+    const { paths, isComplete } = walk(model, ground, [question], boundFor(model.graph.among(slice).length));
+    const path = paths.get(question);
+    if (!path && isComplete) return [];
+
+    const code = path ? 'rule-broken' : 'unproved';
+    const verdict = path
+      ? `But it ${breach(target, required, path)}.${pathInWords(path)}`
+      : `That could not be proved: the search met its limit, as too many choices before ${show(rule.step)} matter at the same time. Bring branches together with joins sooner, or move some into a template that this one calls.`;
+    const message = `Rule ${index + 1} says that ${ruleInWords(rule)}. ${verdict}`;
+    const issue = { severity: 'error', code, message, stepId: rule.step, path: path ?? [] } as const;
+    return [{ issue, place: ({ template }) => at(template, 'rules', index) }];
+  });
+}
+
+function breach(target: Node, required: Node, path: readonly Choice[]): string {
+  const name = show(required.id);
+  if (target === required) return 'cannot wait for itself';
+  if (required.step.kind === 'trigger') return 'also starts in a run that enters elsewhere';
+  if (!includes(target.slice, required.bit)) return `does not wait for ${name}`;
+  const { type, route } = path.findLast(({ stepId }) => stepId === required.id) ?? {};
+  if (type === 'route')
+    return `also starts when ${name} chooses ${route === undefined ? 'another route' : show(route)}`;
+  if (type === 'fails') return `also starts when ${name} has failed`;
+  return type === 'unfinished'
+    ? `can start while ${name} is still open`
+    : `also starts when ${name} is skipped or not reached`;
+}

@@ -1,0 +1,52 @@
+// The ways in which a run of a template starts, and the keys that each of them puts in its input.
+import type { JsonObject } from '../json.ts';
+import type { PipelineDefinition, PipelineTrigger } from '../template/model.ts';
+import { show } from '../template/wording.ts';
+import type { Graph, Node } from './graph.ts';
+
+/** The keys that each known event's data can have. Undefined where it can have any. */
+export type EventKeys = ReadonlyMap<string, readonly string[] | undefined>;
+
+export interface Start {
+  /** The trigger step that it enters at. */
+  entry: Node;
+  text: string;
+  /** Undefined where it may supply anything. */
+  keys: ReadonlySet<string> | undefined;
+}
+
+const ownStarts = new Map([
+  ['manual', { text: 'the run is started by hand', keys: [] }],
+  ['schedule', { text: 'the schedule starts the run', keys: ['trigger_id', 'planned_at'] }],
+  ['webhook', { text: 'a webhook starts the run', keys: ['payload', 'raw_body', 'event', 'trigger_id'] }],
+]);
+
+const repoKeys = ['repo_id', 'repo_local_path', 'repo_full_name', 'repo_owner', 'repo_name'];
+
+export function startsOf(graph: Graph, { on, inputs }: PipelineDefinition, events: EventKeys): Start[] {
+  const triggers = graph.nodes.filter(({ step }) => step.kind === 'trigger');
+  const start = (entry: Node, type: string, fixed: JsonObject = {}): Start => {
+    const { text = `the event ${show(type)} starts the run`, keys = events.get(type) } = ownStarts.get(type) ?? {};
+    if (!keys) return { entry, text, keys };
+    const given = new Set([...keys, ...Object.keys(fixed)]);
+    const filled = inputs.filter(
+      ({ key, required, defaultValue }) => required || defaultValue !== undefined || given.has(key),
+    );
+    const declared = filled.flatMap(({ key, type: inputType }) => (inputType === 'repo' ? [key, ...repoKeys] : key));
+    return { entry, text, keys: new Set([...given, ...declared]) };
+  };
+  const entryFor = (type: string): Node | undefined =>
+    triggers.find(({ config }) => config.extras.eventType === type) ?? triggers[0];
+
+  return triggers.flatMap((entry) => {
+    const listed = on.filter((trigger) => entryFor(typeOf(trigger)) === entry);
+    if (listed.length === 0) return start(entry, entry.config.extras.eventType ?? 'manual');
+    return listed.map((trigger) => start(entry, typeOf(trigger), typeof trigger === 'string' ? {} : trigger.input));
+  });
+}
+
+function typeOf(trigger: PipelineTrigger): string {
+  if (typeof trigger === 'string') return trigger;
+  if ('event' in trigger) return trigger.event;
+  return 'schedule' in trigger ? 'schedule' : 'webhook' in trigger ? 'webhook' : 'manual';
+}
