@@ -3,6 +3,7 @@ import { openDatabase } from '../db/open.ts';
 import { checkName } from '../runtime/names.ts';
 import { Node } from '../runtime/node/node.ts';
 import { asRefusal } from '../runtime/refusals.ts';
+import { check } from './check.ts';
 import type { Engine, EngineOptions } from './engine.ts';
 import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
@@ -40,6 +41,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     limits,
     logger,
     workspace: (name) => createWorkspace(opened, checkName(name, "A workspace's name")),
+    check: (template) => check(template, { bodies: Object.fromEntries(bodies), limits }),
     listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
     close: () => opened.close(),
   };

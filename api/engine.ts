@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { CheckResult } from '../machines/check/check.ts';
 import type { Json, JsonObject } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
 import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../machines/run.ts';
@@ -199,6 +200,8 @@ export interface Engine extends Workspace {
   readonly limits: Limits;
   readonly logger: Logger;
   workspace(name: string): Workspace;
+  /** As the exported `check`, with this engine's bodies and limits. It saves nothing. */
+  check(template: string | object): CheckResult;
   listBodies(): BodyDescription[];
   /** The token that has this secret, in any workspace, unless it was revoked. */
   verifyToken(secret: string): Promise<Token | undefined>;

@@ -1,4 +1,5 @@
 export { BuiltInBodyKeys } from '../bodies/index.ts';
+export type { CheckResult } from '../machines/check/check.ts';
 export { type ErrorCode, RunchartError } from '../machines/errors.ts';
 export type { Json, JsonObject } from '../machines/json.ts';
 export type { Limits } from '../machines/limits.ts';
@@ -10,7 +11,7 @@ export type {
   StepStatus,
   WaitingFor,
 } from '../machines/run.ts';
-export type { Issue } from '../machines/template/issue.ts';
+export type { Choice, Issue } from '../machines/template/issue.ts';
 export {
   type PipelineDefinition,
   type PipelineNodeConfig,
@@ -22,6 +23,7 @@ export {
 export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
+export { check } from './check.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
 export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './engine.ts';

@@ -1,6 +1,6 @@
 export const ExitCode = {
   ok: 0,
-  /** The run failed or was cancelled. */
+  /** The run failed or was cancelled, or `check` has warnings. */
   failed: 1,
   /** The command could not do what was asked: a wrong call or template, or no database to work on. */
   refused: 2,

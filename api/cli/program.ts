@@ -67,6 +67,19 @@ export function createProgram(): Command {
     .action(lazy(async () => (await import('./commands/serve.ts')).serve));
 
   program
+    .command('check <files...>')
+    .description('validate templates, explore their paths and prove their rules')
+    .option('--validate-only', 'do not explore, and prove no rule')
+    .addHelpText('after', '\nExits with 0 when all is clean, 1 with warnings, and 2 with errors.')
+    .action(lazy(async () => (await import('./commands/check.ts')).check));
+
+  program
+    .command('graph <file>')
+    .description("print a template's diagram, or its machine's config for Stately")
+    .addOption(new Option('--format <format>', 'what to print').choices(['mermaid', 'xstate']).default('mermaid'))
+    .action(lazy(async () => (await import('./commands/graph.ts')).graph));
+
+  program
     .command('runs')
     .description('list runs, newest first')
     .option('--template <id>', 'only runs of this template')

@@ -3,7 +3,7 @@ import { messageOf, RunchartError } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import type { WorkspaceClient } from '../http/client.ts';
 import { UsageError } from './exit.ts';
-import { note, oneLine, paint } from './print/terminal.ts';
+import { note, oneLine, paint, type Write } from './print/terminal.ts';
 
 export interface TemplateFile {
   path: string;
@@ -40,9 +40,9 @@ export async function saveTemplateFile(workspace: WorkspaceClient, file: Templat
 }
 
 /** Prints `file:line:column: …`, which editors and terminals turn into a link. */
-export function printIssues(file: string, issues: Issue[]): void {
+export function printIssues(file: string, issues: Issue[], write: Write = note): void {
   for (const { severity, code, message, line, column } of issues) {
     const place = [file, line, column].filter((part) => part !== undefined).join(':');
-    note(`${oneLine(place)}: `, paint(severity === 'error' ? 'red' : 'yellow', severity), `: ${message} [${code}]`);
+    write(`${oneLine(place)}: `, paint(severity === 'error' ? 'red' : 'yellow', severity), `: ${message} [${code}]`);
   }
 }

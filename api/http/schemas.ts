@@ -31,6 +31,10 @@ export const issueSchema = z
     stepId: z.string().optional(),
     line: z.int().optional(),
     column: z.int().optional(),
+    path: z
+      .array(z.object({ type: z.string(), stepId: z.string(), route: z.string().optional(), text: z.string() }))
+      .optional()
+      .describe('On a finding: the shortest list of choices that leads to it'),
   })
   .openapi('Issue');
 

@@ -2,8 +2,10 @@ import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { standardBodies, standardFamilies } from '../../bodies/index.ts';
+import type { CheckOptions } from '../../machines/check/check.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
+import { keysAt } from '../../machines/template/zod-keys.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
 import { Families } from '../../runtime/families.ts';
@@ -75,6 +77,13 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
 const declared = new Families(standardFamilies);
 
 export const knownEvents: readonly string[] = declared.eventNames;
+
+/** What templates are read and checked with, given an engine's options. */
+export function loadOptionsOf(given: Pick<EngineOptions, 'bodies' | 'limits'>): CheckOptions {
+  const { bodies, limits } = parseArgument(z.object(optionsSchema.shape), given, 'options');
+  const eventKeys = new Map([...declared.events].map(([name, { data }]) => [name, keysAt(data, [])]));
+  return { bodies: bodiesWith(bodies), limits: { ...defaultLimits, ...limits }, knownEvents, eventKeys };
+}
 
 /** The standard bodies and the user's, which may replace them. */
 export function bodiesWith(own: Record<string, Body | BodyFunction> = {}, families = declared): Map<string, Body> {

@@ -9,6 +9,7 @@ import type { BoundStep } from '../templates/template-version.ts';
 import { createContext } from './context.ts';
 import { dryVerdict, sampleVerdict } from './dry-run.ts';
 import { CallOutput } from './output.ts';
+import { breachOf } from './rules.ts';
 import { prepareSpawns, type SpawnRequest } from './spawns.ts';
 import { failure, verdictOnOutcome, verdictOnResult } from './verdict.ts';
 
@@ -126,6 +127,8 @@ export class Call {
     const { body, problem } = this.bound;
     const { dryRun } = this.run.snapshot.context;
     if (!body || problem) return failure(this.step.id, problem ?? 'Its body is not registered', false);
+    const breach = breachOf(this);
+    if (breach) return failure(this.step.id, breach, false);
     if (!dryRun) return this.#executeBody();
     if (!body.supportsDryRun) return sampleVerdict(this);
     return dryVerdict(this, await this.#executeBody().catch((error) => failure(this.step.id, messageOf(error))));

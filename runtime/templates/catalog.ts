@@ -1,6 +1,7 @@
 import type { Database } from '../../db/database.ts';
 import { changeTemplate, findHead, findVersion, saveTemplate, type TemplateHead } from '../../db/templates.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
+import { requireProofs } from '../../machines/check/check.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
 import { isName } from '../names.ts';
@@ -29,8 +30,10 @@ export class Catalog {
     id?: string,
   ): Promise<{ id: string; version: number; warnings: Issue[] }> {
     const { bodies, limits, families } = this.#settings;
-    const { definition, warnings } = loadTemplate(source, { bodies, limits, id, knownEvents: families.eventNames });
+    const loaded = loadTemplate(source, { bodies, limits, id, knownEvents: families.eventNames });
+    const { definition, warnings } = loaded;
     const chart = compileChart(definition, bodies);
+    requireProofs(loaded, bodies, chart);
     const head = await this.#database.transaction((orm) => saveTemplate(orm, workspace, definition, chart));
     this.#heads.set(keyOf(workspace, definition.id), head);
     return { id: definition.id, version: head.version, warnings };

@@ -1,6 +1,8 @@
 import { Chart } from '../../machines/chart/chart.ts';
 import { hasBody, type IndexedStep } from '../../machines/chart/chart-step.ts';
 import { type CompiledChart, chartFormat } from '../../machines/chart/compile.ts';
+import { Model } from '../../machines/check/model.ts';
+import { proveRules } from '../../machines/check/rules.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { deepFreeze, type JsonObject } from '../../machines/json.ts';
 import { parseConfig, withDefaults } from '../../machines/template/declaration.ts';
@@ -31,6 +33,7 @@ export class TemplateVersion {
   readonly #answerKeys: ReadonlySet<string>;
   readonly #bodies: ReadonlyMap<string, Body>;
   readonly #bound: BoundStep[] = [];
+  #doubts: string[] | undefined;
 
   constructor(
     definition: PipelineDefinition,
@@ -60,6 +63,15 @@ export class TemplateVersion {
   standsForAnswer(key: string): boolean {
     for (const answerKey of this.#answerKeys) if (key === answerKey || key.startsWith(`${answerKey}.`)) return true;
     return false;
+  }
+
+  /** The rules that do not hold on this node: a step whose body it lacks is skipped, and a join below that fires. */
+  get doubts(): readonly string[] {
+    if (this.unregistered.length === 0 || this.definition.rules.length === 0) return [];
+    this.#doubts ??= proveRules(new Model(this.definition, this.#bodies, this.compiled)).map(
+      ({ issue }) => issue.message,
+    );
+    return this.#doubts;
   }
 
   bind(step: IndexedStep): BoundStep {

@@ -62,6 +62,17 @@ export const templateRoutes: Route[] = [
   }),
 
   defineRoute({
+    operationId: 'checkTemplate',
+    method: 'post',
+    path: '/v1/check',
+    summary: 'Validate a template, explore its paths and prove its rules, without saving it',
+    scope: 'admin',
+    textBody,
+    responses: { 200: json('What was found', z.object({ ok: z.boolean(), issues: z.array(issueSchema) })) },
+    handle: async ({ c, engine }) => Response.json(engine.check(await readText(c, engine.limits))),
+  }),
+
+  defineRoute({
     operationId: 'getTemplate',
     method: 'get',
     path: '/v1/templates/{id}',
