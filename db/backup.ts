@@ -6,7 +6,7 @@ import { createGunzip, createGzip } from 'node:zlib';
 import { create as pack, type ReadEntry, extract as unpack } from 'tar';
 import { messageOf, RunchartError } from '../machines/errors.ts';
 import type { Database } from './database.ts';
-import { sync, syncTree } from './drivers/embedded.ts';
+import { scratchFolder, sync, syncTree } from './drivers/embedded.ts';
 import { lockHome } from './drivers/home-lock.ts';
 import { openDatabase } from './open.ts';
 
@@ -25,7 +25,8 @@ export function onlyEmbedded(tool: 'pg_dump' | 'pg_restore'): RunchartError {
 export async function writeBackup(database: Database, home: string, file: string, replace: boolean): Promise<void> {
   if (!database.copyTo) throw onlyEmbedded('pg_dump');
   if (!replace && existsSync(file)) throw new RunchartError('conflict', `${file} exists already`);
-  const stage = await mkdtemp(join(home, 'backup-'));
+  await mkdir(scratchFolder(home), { recursive: true });
+  const stage = await mkdtemp(join(scratchFolder(home), 'backup-'));
   const draft = `${file}.${stage.slice(-6)}.part`;
   try {
     await database.copyTo(join(stage, 'db'));
@@ -50,7 +51,7 @@ export async function restoreBackup(home: string, file: string, replace: boolean
   await mkdir(home, { recursive: true, mode: 0o700 });
   const unlock = await lockHome(home);
   const folder = join(home, 'db');
-  const stage = join(home, 'restoring');
+  const stage = scratchFolder(home);
   try {
     const aside = existsSync(folder) ? `${folder}.before-${new Date().toISOString().replace(/[-:.]/g, '')}` : undefined;
     if (aside && !replace) throw new RunchartError('conflict', `${home} has a database already`);

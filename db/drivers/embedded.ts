@@ -5,12 +5,18 @@ import type { PGlite } from '@electric-sql/pglite';
 import type { Database } from '../database.ts';
 import { lockHome } from './home-lock.ts';
 
+/** For copies of the database that are on their way in or out. What a killed process left there goes at the next start. */
+export function scratchFolder(home: string): string {
+  return join(home, 'db.scratch');
+}
+
 /** PostgreSQL as WebAssembly, in `<home>/db`. */
 export async function openEmbedded(home: string): Promise<Database> {
   const unlock = await lockHome(home);
   const folder = join(home, 'db');
   let pglite: PGlite;
   try {
+    await rm(scratchFolder(home), { recursive: true, force: true });
     if (!fs.existsSync(folder)) await create(folder);
     pglite = await start(folder);
   } catch (error) {

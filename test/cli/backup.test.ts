@@ -45,7 +45,10 @@ test('a backup taken through a server under load restores, and its waiting runs 
 
   server.child.kill('SIGKILL');
   await server.ended;
-  const untouched = () => [readdirSync(cli.home), statSync(join(cli.home, 'db')).ino];
+  const untouched = () => [
+    readdirSync(cli.home).filter((name) => name !== 'db.scratch'),
+    statSync(join(cli.home, 'db')).ino,
+  ];
   const before = untouched();
   await expect(restoreBackup(cli.home, value.file, false)).rejects.toMatchObject({ code: 'conflict' });
   const flipped = Buffer.from(archive);

@@ -1,4 +1,7 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { keptSecret } from '../../api/cli/connection/private-file.ts';
 import { createClient } from '../../api/http/client.ts';
 import { gate, useCli } from './cli.ts';
 
@@ -20,4 +23,9 @@ test('a token that may only approve answers from another machine, in its own wor
   expect((await cli.run('tokens', 'revoke', 'dana', '-w', 'team')).code).toBe(0);
   expect((await cli.run('tokens', 'list', '-w', 'team')).stdout).toMatch(/dana +approve +\d\S+ \S+ +\d/);
   expect(await approve('again')).toMatchObject({ code: 2, stderr: expect.stringContaining('token') });
+});
+
+test("a home that is first made for the admin token is its owner's alone", async () => {
+  await keptSecret(join(cli.cwd, 'home/admin-token'));
+  expect(statSync(join(cli.cwd, 'home')).mode & 0o777).toBe(0o700);
 });

@@ -8,7 +8,7 @@ export function newSecret(): string {
 
 /** Writes a file that only its owner can read, and that no reader sees half-written. */
 export async function writePrivateFile(path: string, text: string, existing: 'replace' | 'keep'): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${randomBytes(6).toString('hex')}`;
   try {
     await writeFile(draft, text, { mode: 0o600, flush: true });
