@@ -26,13 +26,13 @@ export class Sweeper {
   }
 
   start(): void {
-    const { settings, database, warn } = this.#node;
+    const { settings, warn } = this.#node;
     const poll = (): void => {
       this.#polls.request().catch(warn);
       this.#upkeep.request().catch(warn);
     };
-    // On the embedded database nothing happens that this node does not do itself, so the poll is only a safety net.
-    this.#poller = setInterval(poll, database.exclusive ? 2000 : Math.min(1000, settings.leaseMs / 5));
+    // It is the poll that notices a dead node, within the quarter of `leaseMs` that a lease leaves for that.
+    this.#poller = setInterval(poll, Math.min(2000, settings.leaseMs / 5));
     poll();
   }
 
