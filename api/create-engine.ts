@@ -8,6 +8,7 @@ import type { Engine, EngineOptions } from './engine.ts';
 import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
 import { readOptions } from './library/options.ts';
+import { webhookMethods } from './library/triggers.ts';
 import { createWorkspace, guarded } from './library/workspace.ts';
 
 /**
@@ -37,6 +38,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   return {
     ...createWorkspace(opened, 'default'),
     ...guarded(opened, operatingMethods(opened)),
+    ...guarded(opened, webhookMethods(opened)),
     home,
     limits,
     logger,

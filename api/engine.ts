@@ -8,6 +8,7 @@ import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { Inspect } from '../runtime/node/inspection.ts';
 import type { Scope } from './scopes.ts';
+import type { TriggerMethods, WebhookMethods } from './triggers.ts';
 
 export interface EngineOptions {
   /** The folder for the embedded database, run folders and checkouts. Default `.runchart`. */
@@ -139,7 +140,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace {
+export interface Workspace extends TriggerMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */
@@ -172,7 +173,7 @@ export interface Workspace {
 
   /** Sends an event to one run, which keeps it until a step waits for it. */
   send(id: string, event: { type: string; data?: unknown }): Promise<PipelineRun>;
-  /** Resumes every step in the workspace that waits for this event. Gives the runs that it started. */
+  /** Resumes every step in the workspace that waits for this event, and gives the runs that it triggered. */
   publish(event: { type: string; data?: unknown }): Promise<{ runIds: string[] }>;
   /** Answers a step that waits at a gate, or for one task of its own. */
   submit(id: string, stepId: string, output: unknown, options?: { actor?: string }): Promise<PipelineRun>;
@@ -195,7 +196,7 @@ export interface Workspace {
 }
 
 /** An engine is also its workspace `default`. */
-export interface Engine extends Workspace {
+export interface Engine extends Workspace, WebhookMethods {
   readonly home: string;
   readonly limits: Limits;
   readonly logger: Logger;

@@ -20,6 +20,7 @@ export {
   type StepRetryPolicy,
   type StepTrigger,
 } from '../machines/template/model.ts';
+export type { Delivery, StoredTrigger } from '../machines/trigger.ts';
 export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';

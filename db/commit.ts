@@ -1,5 +1,6 @@
 import type { RunStatus } from '../machines/run.ts';
 import type { Database } from './database.ts';
+import { insertRunEnded } from './outbox.ts';
 
 // Fields that hold users' values are JSON text already, which no NUL or lone surrogate can upset on its way.
 
@@ -68,6 +69,7 @@ export interface Commit {
   sent?: (OfRun & { recipient: string; message: string })[];
   consumed?: (OfRun & { id: number })[];
   replied?: (OfRun & { id: number; reply: string })[];
+  ended?: (OfRun & { templateId: string; depth: number; data: string })[];
 }
 
 const updateFields = `workspace text, id uuid, version integer, status text, owner uuid, "wakeAt" float8, seq integer,
@@ -159,6 +161,8 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
 
   replied: (param) => `replied as (update runchart.inbox i set reply = c.reply
     from ${fenced(param, 'id bigint, reply text')} c where ${sameRun('i')} and i.id = c.id)`,
+
+  ended: (param) => `ended as (${insertRunEnded(fenced(param, '"templateId" text, depth integer, data text'))})`,
 };
 
 type Part = keyof Commit;
@@ -172,16 +176,25 @@ function statementFor(present: Part[]): string {
     const own = present.filter((part) => part === 'started' || part === 'updated');
     const clauses = present.map((part, index) => parts[part](`$${index + 1}`));
     clauses.splice(own.length, 0, `landed as (${own.map((part) => `select id from ${part}`).join(' union all ')})`);
-    statement = `with ${clauses.join(',\n')} select string_agg(id::text, ',') as ids from landed`;
+    const outbox = present.includes('ended') ? 'exists (select from ended)' : 'false';
+    statement = `with ${clauses.join(',\n')} select string_agg(id::text, ',') as ids, ${outbox} as outbox from landed`;
     statements.set(key, statement);
   }
   return statement;
 }
 
-/** Writes the commits of many runs in one statement, and gives the ids of the runs whose commits landed. */
-export async function commitAll(database: Database, commits: readonly Commit[]): Promise<Set<string>> {
+/**
+ * Writes the commits of many runs in one statement, and gives the ids of the runs whose commits landed.
+ * `onOutbox` is called if that left an event to publish.
+ */
+export async function commitAll(
+  database: Database,
+  commits: readonly Commit[],
+  onOutbox: () => void,
+): Promise<Set<string>> {
   const present = partNames.filter((part) => commits.some((commit) => commit[part]?.length));
   const params = present.map((part) => JSON.stringify(commits.flatMap((commit): object[] => commit[part] ?? [])));
-  const [landed] = await database.prepared<{ ids: string | null }>(statementFor(present), params);
+  const [landed] = await database.prepared<{ ids: string | null; outbox: boolean }>(statementFor(present), params);
+  if (landed?.outbox) onOutbox();
   return new Set(landed?.ids?.split(','));
 }

@@ -5,7 +5,7 @@ import type { Database, Orm } from './database.ts';
 import { unreadMessages } from './inbox.ts';
 import { journal, logs } from './schema/history.ts';
 import { inbox } from './schema/inbox.ts';
-import { runs } from './schema/runs.ts';
+import { type Lineage, runs } from './schema/runs.ts';
 import { tasks } from './schema/tasks.ts';
 import { waits } from './schema/waits.ts';
 
@@ -134,4 +134,9 @@ export async function findTemplateOfRun(
       .from(runs)
       .where(and(eq(runs.workspace, workspace), eq(runs.id, id)))
   )[0];
+}
+
+export async function findLineage(orm: Orm, { workspace, id }: RunKey): Promise<Lineage | undefined> {
+  const named = and(eq(runs.workspace, workspace), eq(runs.id, id));
+  return (await orm.select({ lineage: runs.lineage }).from(runs).where(named))[0]?.lineage;
 }

@@ -13,6 +13,8 @@ export type ErrorCode =
   | 'conflict'
   | 'template-disabled'
   | 'unknown-body'
+  /** A webhook's signature is missing or wrong. */
+  | 'bad-signature'
   | 'home-locked'
   | 'database-too-new'
   /** The database did not answer, so nothing was acknowledged. */

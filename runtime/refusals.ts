@@ -1,7 +1,10 @@
 import { driverError, isOutage } from '../db/database.ts';
 import { messageOf, RunchartError } from '../machines/errors.ts';
 
-export function noSuch(thing: 'run' | 'template' | 'token' | 'step', id: unknown): RunchartError {
+export function noSuch(
+  thing: 'run' | 'template' | 'token' | 'step' | 'trigger' | 'delivery',
+  id: unknown,
+): RunchartError {
   return new RunchartError('not-found', `There is no ${thing} ${JSON.stringify(String(id).slice(0, 200))}`);
 }
 

@@ -17,16 +17,26 @@ export interface StartRequest {
   dryRun?: boolean;
 }
 
+/** A trigger's part in a start. */
+export interface Origin {
+  /** `schedule`, `webhook` or an event's name. */
+  eventType: string;
+  depth: number;
+  delivery: string;
+}
+
 /** Resolves once the run is committed, or with the run that already has one of its keys. */
 export async function startRun(
   node: Node,
   workspace: string,
   templateId: string,
   request: StartRequest,
+  origin?: Origin,
 ): Promise<{ run: Run; duplicate: boolean }> {
   const { catalog, settings, database, actors } = node;
   const given = readInput(request.input, settings.limits);
-  if (byteSize(given) > settings.limits.requestBytes) {
+  // What a trigger brings has met a limit of its own.
+  if (!origin && byteSize(given) > settings.limits.requestBytes) {
     throw new RunchartError('limit', overLimit('The input', 'requestBytes', settings.limits));
   }
   const keys = {
@@ -36,16 +46,17 @@ export async function startRun(
 
   const attempt = async (head: TemplateHead): Promise<Run | undefined> => {
     const template = await catalog.version(workspace, templateId, head.version);
+    const fixed = origin ? undefined : template.manualInput;
     const id = timeOrderedId();
     const { run, created } = newRun({
       ...{ workspace, id, template, keys },
       parentId: null,
       rootId: id,
-      lineage: { depth: 0, callers: [] },
+      lineage: { depth: origin?.depth ?? 0, callers: [], delivery: origin?.delivery },
       createdAt: settings.clock.now(),
-      input: checkStart(settings, head, template, given),
+      input: checkStart(settings, head, template, fixed ? { ...fixed, ...given } : given),
       dryRun: Boolean(request.dryRun),
-      eventType: 'manual',
+      eventType: origin?.eventType ?? 'manual',
     });
     return actors.create(run, created);
   };

@@ -13,6 +13,8 @@ import { stepRoutes } from './routes/steps.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import { templateRoutes } from './routes/templates.ts';
 import { tokenRoutes } from './routes/tokens.ts';
+import { triggerRoutes } from './routes/triggers.ts';
+import { webhookRoutes } from './routes/webhooks.ts';
 
 const routes = [
   ...templateRoutes,
@@ -21,6 +23,8 @@ const routes = [
   ...stepRoutes,
   ...journalRoutes,
   ...eventRoutes,
+  ...triggerRoutes,
+  ...webhookRoutes,
   ...taskRoutes,
   ...tokenRoutes,
   ...serviceRoutes,
@@ -57,7 +61,8 @@ export function createAppFor(engine: Engine, authenticate: Authenticate): Hono<E
   app.onError((error, c) => {
     const refusal = problemOf(error);
     if (refusal.code === 'internal') {
-      engine.logger.error({ err: error, method: c.req.method, path: c.req.path }, 'A request failed');
+      const path = c.req.path.replace(/\/webhooks\/.*/, '/webhooks/<token>');
+      engine.logger.error({ err: error, method: c.req.method, path }, 'A request failed');
     }
     return problemResponse(refusal);
   });

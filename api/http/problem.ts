@@ -17,6 +17,7 @@ export interface Problem {
 const statuses: Record<ProblemCode, number> = {
   'invalid-request': 400,
   unauthorized: 401,
+  'bad-signature': 401,
   forbidden: 403,
   'not-found': 404,
   conflict: 409,
@@ -59,7 +60,7 @@ export function problemOf(error: unknown): Problem {
 
 export function problemResponse(body: Problem): Response {
   const headers = new Headers({ 'Content-Type': 'application/problem+json' });
-  if (body.status === 401) headers.set('WWW-Authenticate', 'Bearer');
+  if (body.code === 'unauthorized') headers.set('WWW-Authenticate', 'Bearer');
   if (body.status === 503) headers.set('Retry-After', '1');
   return new Response(JSON.stringify(body), { status: body.status, headers });
 }

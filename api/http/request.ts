@@ -4,26 +4,18 @@ import { messageOf } from '../../machines/errors.ts';
 import type { Json } from '../../machines/json.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
 import { parseJson } from '../../machines/parse-json.ts';
+import { readBody } from '../../runtime/request-body.ts';
 import { RequestError } from './problem.ts';
 
 /** The body as text, whatever its content type claims: `curl -d` calls everything a form. */
 export async function readText(c: Context, limits: Limits): Promise<string> {
-  const tooLarge = (): RequestError => new RequestError('limit', overLimit('The request', 'requestBytes', limits), 413);
-  if (Number(c.req.header('Content-Length')) > limits.requestBytes) throw tooLarge();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
   try {
-    // Cancelling the stream would drop the connection before the refusal is sent.
-    for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
-      size += chunk.length;
-      if (size > limits.requestBytes) break;
-      chunks.push(chunk);
-    }
-    if (size <= limits.requestBytes) return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+    const bytes = await readBody(c.req.raw, limits.requestBytes);
+    if (bytes) return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (error) {
     throw new RequestError('invalid-request', `The request's body cannot be read: ${messageOf(error)}`);
   }
-  throw tooLarge();
+  throw new RequestError('limit', overLimit('The request', 'requestBytes', limits), 413);
 }
 
 /** The body as JSON, or undefined when there is none. */

@@ -20,7 +20,7 @@ const idCursor = z
 const templateQuery = z.object({ limit: pageLimit, cursor: idCursor.optional() });
 const versionOption = z.object({ version: z.int32().positive().optional() });
 
-export function templateMethods({ catalog, database, queues }: Node, workspace: string): TemplateMethods {
+export function templateMethods({ catalog, database, queues, triggers }: Node, workspace: string): TemplateMethods {
   const find = async (id: string, options: unknown): Promise<{ template: TemplateVersion; enabled: boolean }> => {
     const { version } = parseArgument(versionOption, options ?? {}, 'options');
     const head = await catalog.head(workspace, id);
@@ -31,6 +31,8 @@ export function templateMethods({ catalog, database, queues }: Node, workspace: 
       const saved = await catalog.save(workspace, source, options?.id);
       // The limit on its runs may have been raised.
       if (saved.version > 1) void queues.admit(workspace, saved.id);
+      // So may its schedule have been brought forward.
+      triggers.look();
       return saved;
     },
     async getTemplate(id, options) {

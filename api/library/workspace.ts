@@ -7,6 +7,7 @@ import { readingMethods } from './reading.ts';
 import { replayMethod } from './replay.ts';
 import { templateMethods } from './templates.ts';
 import { tokenMethods } from './tokens.ts';
+import { triggerMethods } from './triggers.ts';
 
 type Method = (...args: never[]) => Promise<unknown>;
 
@@ -21,6 +22,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...reading,
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
+      ...triggerMethods(node, name),
     }),
   };
 }

@@ -112,6 +112,48 @@ CREATE TABLE "runchart"."tokens" (
 	CONSTRAINT "tokens_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."deliveries" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"trigger_id" uuid NOT NULL,
+	"template_id" text,
+	"type" text NOT NULL,
+	"event" text,
+	"key" text,
+	"data" text,
+	"start" text,
+	"status" text NOT NULL,
+	"reason" text,
+	"run_id" uuid,
+	"replay_of" uuid,
+	"received_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "deliveries_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."outbox" (
+	"workspace" text NOT NULL,
+	"id" bigint GENERATED ALWAYS AS IDENTITY (sequence name "runchart"."outbox_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"template_id" text NOT NULL,
+	"depth" integer NOT NULL,
+	"data" text NOT NULL,
+	"waiters" text,
+	CONSTRAINT "outbox_id_workspace_pk" PRIMARY KEY("id","workspace")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."triggers" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"template_id" text,
+	"type" text NOT NULL,
+	"config" text NOT NULL,
+	"enabled" boolean NOT NULL,
+	"problem" text,
+	"token" text,
+	"next_run_at" timestamp (3) with time zone,
+	CONSTRAINT "triggers_workspace_id_pk" PRIMARY KEY("workspace","id"),
+	CONSTRAINT "triggers_by_type" UNIQUE NULLS NOT DISTINCT("type","workspace","template_id")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."waits" (
 	"workspace" text NOT NULL,
 	"run_id" uuid NOT NULL,
@@ -135,5 +177,11 @@ CREATE INDEX "tasks_by_run" ON "runchart"."tasks" USING btree ("run_id","workspa
 CREATE INDEX "tasks_undelivered" ON "runchart"."tasks" USING btree ("workspace","id") WHERE undelivered;--> statement-breakpoint
 CREATE UNIQUE INDEX "tokens_by_hash" ON "runchart"."tokens" USING btree ("hash");--> statement-breakpoint
 CREATE UNIQUE INDEX "tokens_by_name" ON "runchart"."tokens" USING btree ("workspace","name") WHERE revoked_at is null;--> statement-breakpoint
+CREATE INDEX "deliveries_by_trigger" ON "runchart"."deliveries" USING btree ("trigger_id","workspace","id");--> statement-breakpoint
+CREATE INDEX "deliveries_pending" ON "runchart"."deliveries" USING btree ("id") WHERE status = 'pending';--> statement-breakpoint
+CREATE UNIQUE INDEX "deliveries_accepted" ON "runchart"."deliveries" USING btree ("key","trigger_id","workspace") WHERE key is not null and status in ('pending', 'dispatched');--> statement-breakpoint
+CREATE INDEX "triggers_by_template" ON "runchart"."triggers" USING btree ("template_id","workspace");--> statement-breakpoint
+CREATE UNIQUE INDEX "triggers_by_token" ON "runchart"."triggers" USING btree ("token") WHERE token is not null;--> statement-breakpoint
+CREATE INDEX "triggers_by_time" ON "runchart"."triggers" USING btree ("next_run_at") WHERE next_run_at is not null;--> statement-breakpoint
 CREATE INDEX "waits_by_name" ON "runchart"."waits" USING btree ("name","kind","workspace");--> statement-breakpoint
 CREATE INDEX "waits_by_kind" ON "runchart"."waits" USING btree ("kind","workspace","run_id");

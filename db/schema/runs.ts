@@ -14,6 +14,8 @@ export interface Lineage {
   step?: string;
   /** The run that it was forked from. */
   forkOf?: string;
+  /** The delivery to a trigger that started it. */
+  delivery?: string;
 }
 
 // A step's commit changes no indexed column, so PostgreSQL can update the row within its page.

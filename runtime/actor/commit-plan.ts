@@ -6,6 +6,7 @@ import { recordOf, type StepRecord, type TrackedTask } from '../../machines/char
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
 import { hasEnded } from '../../machines/run.ts';
+import { endOf } from '../events/run-ended.ts';
 import { newRun } from '../new-run.ts';
 import type { Node } from '../node/node.ts';
 import { type Run, weightOf } from '../run.ts';
@@ -67,6 +68,7 @@ export class CommitPlan {
     }
     if (turn.logs.length > 0) this.#addLogs();
     this.#tellParent();
+    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.add('ended', endOf(this.after));
   }
 
   get entries(): readonly JournalEntry[] {

@@ -16,7 +16,7 @@ export function createContext(call: Call): BodyContext {
   const { node, run, step, output } = call;
   const { config } = call.bound;
   const { settings } = node;
-  const { workspace, id: runId, template } = run.identity;
+  const { workspace, id: runId, template, lineage } = run.identity;
   const { context } = run.snapshot;
   const record = recordOf(context, step);
 
@@ -69,7 +69,9 @@ export function createContext(call: Call): BodyContext {
     addCost: (cost) => output.addCost(cost),
     publish: (event) => {
       const live = call.isExecuting && !context.dryRun;
-      const published = live ? publishEvent(node, workspace, event).then(() => {}) : Promise.resolve();
+      const published = live
+        ? publishEvent(node, workspace, event, lineage.depth + 1).then(() => {})
+        : Promise.resolve();
       // A body that does not await it must not take the process down.
       published.catch(node.warn);
       return published;

@@ -1,17 +1,49 @@
 import type { Orm } from '../../db/database.ts';
+import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
 import { sendMessages } from '../../db/inbox.ts';
+import { takeFromOutbox } from '../../db/outbox.ts';
+import { findLineage } from '../../db/runs.ts';
+import { findListeners, type LiveTrigger } from '../../db/triggers.ts';
 import { findWaiters } from '../../db/waits.ts';
-import { matches } from '../../machines/lookup.ts';
+import type { OutsideEvent } from '../../machines/chart/wait.ts';
+import { type Match, matches } from '../../machines/lookup.ts';
 import type { Note } from '../actor/messages.ts';
 import type { Change, GivenEvent } from '../contract/family.ts';
+import { isRunId } from '../names.ts';
 import type { Node } from '../node/node.ts';
 import { catchUp } from '../outside.ts';
+import { eventDelivery } from '../triggers/delivery.ts';
+import { dispatch } from '../triggers/dispatch.ts';
 import { checkEvent } from './check.ts';
 
-/** Resumes the steps that wait for this event. It is not kept for those that wait later. */
-export async function publishEvent(node: Node, workspace: string, given: GivenEvent): Promise<{ runIds: string[] }> {
-  await changeAndPublish(node, workspace, ({ publish }) => publish(given));
-  return { runIds: [] };
+interface Audience {
+  waiters: { runId: string; step: number; since: number; match: Match | null }[];
+  triggers: LiveTrigger[];
+}
+
+/** What publishing writes. Once that is committed the event is safe, and any node can act on it. */
+interface Effects {
+  notes: { runId: string; message: Note }[];
+  deliveries: DeliveryRow[];
+}
+
+/**
+ * Resumes the steps that wait for this event, and starts the templates that it triggers, at this depth of a chain.
+ * It is not kept for those that come later.
+ */
+export async function publishEvent(
+  node: Node,
+  workspace: string,
+  given: GivenEvent,
+  depth = 0,
+): Promise<{ runIds: string[] }> {
+  const { database, settings } = node;
+  const event = checkEvent(settings, workspace, given);
+  const effects = effectsOf(node, event, await audienceOf(database.orm, workspace, event), depth);
+  if (effects.notes.length + effects.deliveries.length > 0) {
+    await database.transaction((orm) => store(orm, workspace, effects));
+  }
+  return { runIds: await act(node, workspace, effects) };
 }
 
 /** A transaction in which events can be published. They act once it is committed. */
@@ -20,19 +52,70 @@ export async function changeAndPublish<Result>(
   workspace: string,
   work: (change: Change) => Promise<Result>,
 ): Promise<Result> {
-  const told: string[][] = [];
+  const published: Effects[] = [];
   const result = await node.database.transaction((orm) =>
-    work({ orm, publish: async (given) => void told.push(await tellWaiters(node, orm, workspace, given)) }),
+    work({
+      orm,
+      async publish(given, { runId } = {}) {
+        const event = checkEvent(node.settings, workspace, given);
+        const cause = isRunId(runId) ? await findLineage(orm, { workspace, id: runId }) : undefined;
+        const effects = effectsOf(node, event, await audienceOf(orm, workspace, event), cause ? cause.depth + 1 : 0);
+        await store(orm, workspace, effects);
+        published.push(effects);
+      },
+    }),
   );
-  await catchUp(node, workspace, told.flat());
+  for (const effects of published) await act(node, workspace, effects);
   return result;
 }
 
-async function tellWaiters(node: Node, orm: Orm, workspace: string, given: GivenEvent): Promise<string[]> {
-  const event = checkEvent(node.settings, workspace, given);
-  const notes = (await findWaiters(orm, workspace, 'event', event.type))
-    .filter(({ match }) => matches(match ?? undefined, event.data))
-    .map(({ runId, step, since }) => ({ runId, message: { type: 'published', step, since, event } satisfies Note }));
+/** Publishes `RunEnded` for runs whose commits asked for it, and leaves its deliveries pending. Gives whether any did. */
+export async function publishOutbox(node: Node, limit: number): Promise<boolean> {
+  const told = await node.database.transaction(async (orm) => {
+    const runs = [];
+    for (const { workspace, templateId, depth, data, waiters } of await takeFromOutbox(orm, limit)) {
+      const audience = {
+        waiters: (waiters ?? []).map((waiter) => ({ ...waiter, match: JSON.parse(waiter.match ?? 'null') })),
+        triggers: (await findListeners(orm, workspace, 'RunEnded')).filter((each) => each.templateId !== templateId),
+      };
+      const effects = effectsOf(node, { type: 'RunEnded', data }, audience, depth + 1);
+      await store(orm, workspace, effects);
+      runs.push(effects.notes.map(({ runId }) => ({ workspace, id: runId })));
+    }
+    return runs;
+  });
+  for (const run of told.flat()) void node.actors.poke(run);
+  return told.length > 0;
+}
+
+async function audienceOf(orm: Orm, workspace: string, { type }: OutsideEvent): Promise<Audience> {
+  const [waiters, triggers] = await Promise.all([
+    findWaiters(orm, workspace, 'event', type),
+    findListeners(orm, workspace, type),
+  ]);
+  return { waiters, triggers };
+}
+
+function effectsOf({ settings }: Node, event: OutsideEvent, { waiters, triggers }: Audience, depth: number): Effects {
+  return {
+    notes: waiters
+      .filter(({ match }) => matches(match ?? undefined, event.data))
+      .map(({ runId, step, since }) => ({ runId, message: { type: 'published', step, since, event } })),
+    deliveries: triggers.map((trigger) => eventDelivery(settings, trigger, { data: event.data }, depth)),
+  };
+}
+
+async function store(orm: Orm, workspace: string, { notes, deliveries }: Effects): Promise<void> {
   await sendMessages(orm, workspace, notes);
-  return notes.map(({ runId }) => runId);
+  for (const delivery of deliveries) await addDelivery(orm, delivery);
+}
+
+/** Gives the runs that it started. It never rejects: what is left undone, the poll finds. */
+async function act(node: Node, workspace: string, { notes, deliveries }: Effects): Promise<string[]> {
+  const waiting = notes.map(({ runId }) => runId);
+  const [settled] = await Promise.all([
+    Promise.all(deliveries.map((delivery) => dispatch(node, delivery))),
+    catchUp(node, workspace, waiting),
+  ]);
+  return settled.flatMap(({ runId }) => runId ?? []);
 }

@@ -20,11 +20,13 @@ export class Committer {
   /** How many have been asked for. */
   commits = 0;
   readonly #database: Database;
+  readonly #onOutbox: () => void;
   readonly #waiting: Entry[] = [];
   #inFlight = 0;
   #scheduled = false;
 
-  constructor(database: Database) {
+  constructor(database: Database, onOutbox: () => void) {
+    this.#onOutbox = onOutbox;
     this.#database = database;
   }
 
@@ -67,6 +69,7 @@ export class Committer {
       const landed = await commitAll(
         this.#database,
         batch.map(({ commit }) => commit),
+        this.#onOutbox,
       );
       for (const { runId, resolve } of batch) resolve(landed.has(runId));
     } catch (error) {

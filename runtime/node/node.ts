@@ -8,6 +8,7 @@ import type { Families } from '../families.ts';
 import { Tally } from '../observe/tally.ts';
 import { asRefusal } from '../refusals.ts';
 import { Catalog } from '../templates/catalog.ts';
+import { TriggerDriver } from '../triggers/driver.ts';
 import { Committer } from './committer.ts';
 import { familyHost } from './family-host.ts';
 import { type Inspect, Inspection } from './inspection.ts';
@@ -54,13 +55,14 @@ export class Node {
   readonly tally = new Tally();
   readonly #retention = new Retention(this);
   readonly inspection: Inspection | undefined;
+  readonly triggers: TriggerDriver;
   #closed: Promise<void> | undefined;
 
   constructor(database: Database, settings: Settings) {
     this.settings = settings;
     this.database = database;
     this.catalog = new Catalog(database, settings);
-    this.committer = new Committer(database);
+    this.committer = new Committer(database, () => this.triggers.look());
     this.lease = new Lease(this);
     this.peers = new Peers(this);
     this.slots = new Slots(settings.concurrency, () => this.sweeper.roomFreed());
@@ -69,6 +71,7 @@ export class Node {
     this.queues = new Queues(this);
     this.sweeper = new Sweeper(this);
     this.inspection = settings.inspect && new Inspection(settings.inspect, this.warn);
+    this.triggers = new TriggerDriver(this);
   }
 
   get closing(): boolean {
@@ -91,6 +94,7 @@ export class Node {
       this.watchers.close();
       await this.sweeper.stop();
       await this.#retention.stop();
+      await this.triggers.stop();
       await this.queues.drained();
       await this.lease.release();
       await this.peers.leave();

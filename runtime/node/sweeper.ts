@@ -26,10 +26,11 @@ export class Sweeper {
   }
 
   start(): void {
-    const { settings, warn } = this.#node;
+    const { settings, triggers, warn } = this.#node;
     const poll = (): void => {
       this.#polls.request().catch(warn);
       this.#upkeep.request().catch(warn);
+      triggers.look();
     };
     // It is the poll that notices a dead node, within the quarter of `leaseMs` that a lease leaves for that.
     this.#poller = setInterval(poll, Math.min(2000, settings.leaseMs / 5));

@@ -7,6 +7,7 @@ import { loadTemplate } from '../../machines/template/load.ts';
 import { isName } from '../names.ts';
 import type { Settings } from '../node/node.ts';
 import { noSuch } from '../refusals.ts';
+import { deleteTriggers, restartSchedule, saveTriggers } from '../triggers/stored.ts';
 import { TemplateVersion } from './template-version.ts';
 
 const mostVersionsInMemory = 200;
@@ -29,18 +30,29 @@ export class Catalog {
     source: string | object,
     id?: string,
   ): Promise<{ id: string; version: number; warnings: Issue[] }> {
-    const { bodies, limits, families } = this.#settings;
+    const { bodies, limits, families, clock } = this.#settings;
     const loaded = loadTemplate(source, { bodies, limits, id, knownEvents: families.eventNames });
     const { definition, warnings } = loaded;
     const chart = compileChart(definition, bodies);
     requireProofs(loaded, bodies, chart);
-    const head = await this.#database.transaction((orm) => saveTemplate(orm, workspace, definition, chart));
+    const head = await this.#database.transaction(async (orm) => {
+      const before = await findHead(orm, workspace, definition.id);
+      const saved = await saveTemplate(orm, workspace, definition, chart);
+      warnings.push(...(await saveTriggers(orm, workspace, definition, clock.now())));
+      if (saved.enabled && before?.enabled === false) await restartSchedule(orm, workspace, definition.id, clock.now());
+      return saved;
+    });
     this.#heads.set(keyOf(workspace, definition.id), head);
     return { id: definition.id, version: head.version, warnings };
   }
 
   async change(workspace: string, id: string, change: { enabled: boolean } | { deleted: true }): Promise<void> {
-    if (!isName(id) || !(await changeTemplate(this.#database.orm, workspace, id, change))) throw noSuch('template', id);
+    await this.#database.transaction(async (orm) => {
+      const before = isName(id) ? await findHead(orm, workspace, id) : undefined;
+      if (!before || !(await changeTemplate(orm, workspace, id, change))) throw noSuch('template', id);
+      if ('deleted' in change) await deleteTriggers(orm, workspace, id);
+      else if (change.enabled && !before.enabled) await restartSchedule(orm, workspace, id, this.#settings.clock.now());
+    });
     this.#heads.delete(keyOf(workspace, id));
   }
 

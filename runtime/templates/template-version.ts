@@ -7,6 +7,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import { deepFreeze, type JsonObject } from '../../machines/json.ts';
 import { parseConfig, withDefaults } from '../../machines/template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
+import { splitTrigger } from '../../machines/trigger.ts';
 import type { Body } from '../contract/body.ts';
 import type { StepConfig } from '../contract/body-context.ts';
 
@@ -31,6 +32,8 @@ export class TemplateVersion {
   readonly bodyKeys: readonly string[];
   /** The keys that only an answer may fill. */
   readonly #answerKeys: ReadonlySet<string>;
+  /** The fixed input of its manual trigger. */
+  readonly manualInput: JsonObject | undefined;
   readonly #bodies: ReadonlyMap<string, Body>;
   readonly #bound: BoundStep[] = [];
   #doubts: string[] | undefined;
@@ -51,6 +54,7 @@ export class TemplateVersion {
     this.version = version;
     this.compiled = compiled;
     this.chart = new Chart(compiled);
+    this.manualInput = definition.on.map(splitTrigger).find(({ type }) => type === 'manual')?.config.input;
     this.#bodies = bodies;
     const steps = definition.steps.filter(hasBody);
     this.unregistered = steps.filter((step) => !this.#bodyOf(step));

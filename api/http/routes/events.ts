@@ -19,7 +19,7 @@ export const eventRoutes: Route[] = [
     operationId: 'publishEvent',
     method: 'post',
     path: '/v1/events',
-    summary: 'Publish an event to every step in the workspace that waits for it',
+    summary: 'Publish an event to the workspace: to the steps that wait for it, and the templates that it triggers',
     scope: 'run',
     body: eventSchema,
     responses: { 202: json('The runs that the event started', z.object({ runIds: z.array(z.string()) })) },

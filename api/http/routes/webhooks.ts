@@ -1,0 +1,48 @@
+import { z } from '@hono/zod-openapi';
+import { RunchartError } from '../../../machines/errors.ts';
+import { deliveryStatuses } from '../../../machines/trigger.ts';
+import { RequestError } from '../problem.ts';
+import { json, type Route } from '../route.ts';
+import { problemSchema } from '../schemas.ts';
+
+const receipt = z.object({
+  deliveryId: z.string(),
+  status: z.enum(deliveryStatuses),
+  reason: z.string().nullable(),
+  runId: z.string().nullable(),
+});
+
+/** It takes no bearer token: the signature stands for one. */
+const receive: Route = (app, engine) => {
+  app.openAPIRegistry.registerPath({
+    operationId: 'receiveWebhook',
+    method: 'post',
+    path: '/webhooks/{token}',
+    summary: 'Deliver a signed webhook',
+    security: [],
+    request: {
+      params: z.object({ token: z.string() }),
+      headers: z.object({ 'X-Hub-Signature-256': z.string().describe('`sha256=<hex HMAC-SHA256 of the body>`') }),
+      body: { content: { 'application/json': { schema: {} }, 'application/x-www-form-urlencoded': { schema: {} } } },
+    },
+    responses: {
+      200: json('It was ignored, for the reason given', receipt),
+      202: json('It was accepted', receipt),
+      default: { description: 'A refusal', content: { 'application/problem+json': { schema: problemSchema } } },
+    },
+  });
+  app.post('/webhooks/:token', async (c) => {
+    const { id, status, reason, runId } = await engine.receiveWebhook(c.req.param('token'), c.req.raw).catch(ofRequest);
+    if (status === 'failed') throw new RunchartError('invalid-input', `No run could start. ${reason}`);
+    return Response.json({ deliveryId: id, status, reason, runId }, { status: status === 'ignored' ? 200 : 202 });
+  });
+};
+
+/** Here these two are faults of the request's body itself, and get the statuses that they have on other routes. */
+function ofRequest(error: unknown): never {
+  if (!(error instanceof RunchartError)) throw error;
+  if (error.code === 'limit') throw new RequestError('limit', error.message, 413);
+  throw error.code === 'invalid-input' ? new RequestError('invalid-request', error.message) : error;
+}
+
+export const webhookRoutes: Route[] = [receive];

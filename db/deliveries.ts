@@ -1,0 +1,72 @@
+import { and, asc, desc, eq, getTableColumns, lt, type SQL, sql } from 'drizzle-orm';
+import type { DeliveryStatus } from '../machines/trigger.ts';
+import type { Orm } from './database.ts';
+import { deliveries } from './schema/triggers.ts';
+
+export type DeliveryRow = typeof deliveries.$inferSelect;
+export type DeliverySummary = Omit<DeliveryRow, 'data' | 'start'>;
+export type Outcome = Pick<DeliveryRow, 'status' | 'reason' | 'runId'>;
+type DeliveryKey = Pick<DeliveryRow, 'workspace' | 'id'>;
+
+const named = ({ workspace, id }: DeliveryKey): SQL | undefined =>
+  and(eq(deliveries.workspace, workspace), eq(deliveries.id, id));
+
+/** Gives false, and adds nothing, if it would be the second that its trigger has accepted under one key. */
+export async function addDelivery(orm: Orm, row: DeliveryRow): Promise<boolean> {
+  return (await orm.insert(deliveries).values(row).onConflictDoNothing().returning({ id: deliveries.id })).length > 0;
+}
+
+/** Two nodes may both try a delivery. If either started its run, that is what came of it. */
+export async function settleDelivery(orm: Orm, key: DeliveryKey, outcome: Outcome): Promise<void> {
+  await orm
+    .update(deliveries)
+    .set({ ...outcome, start: null })
+    .where(and(named(key), outcome.status === 'dispatched' ? undefined : eq(deliveries.status, 'pending')));
+}
+
+export async function findDelivery(orm: Orm, key: DeliveryKey): Promise<DeliveryRow | undefined> {
+  return (await orm.select().from(deliveries).where(named(key)))[0];
+}
+
+/** Oldest first, and only their keys: each may hold megabytes. */
+export function findPending(orm: Orm, limit: number): Promise<DeliveryKey[]> {
+  return orm
+    .select({ workspace: deliveries.workspace, id: deliveries.id })
+    .from(deliveries)
+    .where(sql`status = 'pending'`)
+    .orderBy(asc(deliveries.id))
+    .limit(limit);
+}
+
+export interface DeliveryQuery {
+  templateId?: string;
+  triggerId?: string;
+  status?: DeliveryStatus;
+  before?: string;
+  limit: number;
+}
+
+export function listDeliveries(orm: Orm, workspace: string, query: DeliveryQuery): Promise<DeliverySummary[]> {
+  const { data, start, ...columns } = getTableColumns(deliveries);
+  const conditions = and(
+    eq(deliveries.workspace, workspace),
+    query.templateId === undefined ? undefined : eq(deliveries.templateId, query.templateId),
+    query.triggerId === undefined ? undefined : eq(deliveries.triggerId, query.triggerId),
+    query.before === undefined ? undefined : lt(deliveries.id, query.before),
+    query.status && eq(deliveries.status, query.status),
+  );
+  return orm.select(columns).from(deliveries).where(conditions).orderBy(desc(deliveries.id)).limit(query.limit);
+}
+
+/**
+ * Removes what is older than `before`, and what is not among the `most` newest of its trigger and status. Counting by
+ * status keeps a flood of bad signatures from pushing out the rest. One that holds a key goes by age alone.
+ */
+export async function pruneDeliveries(orm: Orm, before: Date, most: number): Promise<void> {
+  await orm.execute(sql`delete from runchart.deliveries d using (
+      select workspace, id, row_number() over (partition by trigger_id, status order by id desc) as place
+      from runchart.deliveries) ranked
+    where d.workspace = ranked.workspace and d.id = ranked.id and d.status <> 'pending'
+      and (d.received_at < ${before.toISOString()}::timestamptz
+        or (place > ${most} and (d.key is null or d.status <> 'dispatched')))`);
+}

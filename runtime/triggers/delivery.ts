@@ -1,0 +1,55 @@
+import { v7 as timeOrderedId } from 'uuid';
+import type { DeliveryRow } from '../../db/deliveries.ts';
+import type { LiveTrigger } from '../../db/triggers.ts';
+import { asText, type Json } from '../../machines/json.ts';
+import { overLimit } from '../../machines/limits.ts';
+import { type Match, matches, valueAt } from '../../machines/lookup.ts';
+import type { Settings } from '../node/node.ts';
+
+/** What has reached a trigger. */
+export type Arrival = Partial<Pick<DeliveryRow, 'event' | 'key' | 'data' | 'replayOf'>>;
+
+/** A delivery that is to start a run, unless its template is disabled. It has yet to be stored. */
+export function newDelivery({ clock }: Settings, trigger: LiveTrigger, arrival: Arrival): DeliveryRow {
+  const { workspace, id: triggerId, templateId, type, config } = trigger;
+  const delivery: DeliveryRow = {
+    ...{ workspace, id: timeOrderedId(), triggerId, templateId, type, receivedAt: new Date(clock.now()) },
+    ...{ event: null, key: null, data: null, replayOf: null, ...arrival },
+    ...{ status: 'pending', reason: null, runId: null, start: { input: config.input, depth: 0 } },
+  };
+  return trigger.templateEnabled === false ? ignored(delivery, `The template "${templateId}" is disabled`) : delivery;
+}
+
+export function ignored(delivery: DeliveryRow, reason: string): DeliveryRow {
+  return { ...delivery, status: 'ignored', reason, start: null };
+}
+
+/** `depth` is the one that its run would have. */
+export function eventDelivery(
+  settings: Settings,
+  trigger: LiveTrigger,
+  { data = null, replayOf = null }: Arrival,
+  depth: number,
+): DeliveryRow {
+  const { limits, families } = settings;
+  const { type, config } = trigger;
+  const delivery = newDelivery(settings, trigger, { event: type, data, replayOf });
+  if (!delivery.start) return delivery;
+  const reason =
+    mismatch(config.match, data) ??
+    (depth > limits.callDepth && overLimit('The chain of runs that start each other', 'callDepth', limits));
+  if (reason) return ignored(delivery, reason);
+  const key = families.events.get(type)?.dedupKey?.(data);
+  // With the name in it, one event about a record does not stand in for another about the same.
+  return { ...delivery, start: { ...delivery.start, depth, dedupKey: key && `${type} ${key}` } };
+}
+
+/** Says which part of a `match` does not hold, if any. */
+export function mismatch(match: Match | undefined, data: Json): string | undefined {
+  const failed = Object.entries(match ?? {}).find(([path, wanted]) => !matches({ [path]: wanted }, data));
+  if (!failed) return undefined;
+  const [path, wanted] = failed;
+  const value = valueAt(data, path) ?? undefined;
+  const found = value === undefined ? 'absent' : JSON.stringify(asText(value).slice(0, 200));
+  return `The filter does not match: "${path}" is ${found}, and the trigger wants ${JSON.stringify(wanted)}`;
+}

@@ -1,0 +1,56 @@
+import { driverError, isDeadlock, isOutage } from '../../db/database.ts';
+import { type DeliveryRow, type Outcome, settleDelivery } from '../../db/deliveries.ts';
+import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { isObject, type JsonObject } from '../../machines/json.ts';
+import type { Node } from '../node/node.ts';
+import { startRun } from '../start.ts';
+import { parsePayload, type WebhookBody } from './payload.ts';
+
+/**
+ * Starts the run of a delivery that is stored and pending, and records what came of it. Any number of nodes may try,
+ * at once or after a crash: the delivery's id is the start's idempotency key. It never rejects. Where this node
+ * cannot or may not do it now, the delivery stays pending for the poll.
+ */
+export async function dispatch(node: Node, delivery: DeliveryRow): Promise<DeliveryRow> {
+  if (delivery.status !== 'pending' || node.settings.moves !== 'all') return delivery;
+  try {
+    const outcome = await start(node, delivery);
+    await settleDelivery(node.database.orm, delivery, outcome);
+    return { ...delivery, ...outcome };
+  } catch (error) {
+    node.warn(error);
+    return delivery;
+  }
+}
+
+async function start(node: Node, delivery: DeliveryRow): Promise<Outcome> {
+  const { workspace, id, templateId, type, start: plan } = delivery;
+  try {
+    const { run } = await startRun(
+      node,
+      workspace,
+      templateId ?? '',
+      { input: { ...plan?.input, ...inputOf(delivery) }, dedupKey: plan?.dedupKey, idempotencyKey: `delivery ${id}` },
+      { eventType: type, depth: plan?.depth ?? 0, delivery: id },
+    );
+    const { id: runId, lineage } = run.identity;
+    if (lineage.delivery === id) return { status: 'dispatched', reason: null, runId };
+    const reason = `The run ${runId} has the same dedup key, ${JSON.stringify(plan?.dedupKey)}, and is unfinished`;
+    return { status: 'ignored', reason, runId: null };
+  } catch (error) {
+    const code = error instanceof RunchartError ? error.code : undefined;
+    if (node.closing || isOutage(error) || isDeadlock(error) || code === 'database-too-new') throw error;
+    const status = code === 'template-disabled' || code === 'not-found' ? 'ignored' : 'failed';
+    return { status, reason: messageOf(driverError(error)), runId: null };
+  }
+}
+
+function inputOf({ type, data, event, triggerId }: DeliveryRow): JsonObject {
+  if (type === 'webhook') {
+    const received = data as WebhookBody;
+    return { payload: parsePayload(received), raw_body: received.body, event, trigger_id: triggerId };
+  }
+  // A custom event's data may be any JSON.
+  if (isObject(data)) return data;
+  return data === null ? {} : { data };
+}

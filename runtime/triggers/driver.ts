@@ -1,0 +1,100 @@
+import { addDelivery, findDelivery, findPending, pruneDeliveries } from '../../db/deliveries.ts';
+import { advanceSchedule, findDueSchedules, findTriggerWork, type LiveTrigger } from '../../db/triggers.ts';
+import { publishOutbox } from '../events/publish.ts';
+import type { Node } from '../node/node.ts';
+import { SingleFlight } from '../node/single-flight.ts';
+import { ignored, newDelivery } from './delivery.ts';
+import { dispatch } from './dispatch.ts';
+import { scheduleOf } from './schedule.ts';
+
+const batch = 50;
+/** An instant that a node gets to later than this was missed, although the node was up: its host slept, say. */
+const lateMs = 60_000;
+const pruning = { everyMs: 10 * 60_000, ageMs: 30 * 24 * 3_600_000, most: 1000 };
+
+/** Does the triggers' work that no request waits for: schedules, `RunEnded`, and deliveries that were left pending. */
+export class TriggerDriver {
+  readonly #node: Node;
+  readonly #rounds = new SingleFlight(() => this.#round());
+  readonly #upSince: number;
+  #prunedAt = Number.NEGATIVE_INFINITY;
+  #cancelAlarm: (() => void) | undefined;
+
+  constructor(node: Node) {
+    this.#node = node;
+    this.#upSince = node.settings.clock.now();
+  }
+
+  look(): void {
+    const { settings, closing, warn } = this.#node;
+    if (settings.moves === 'all' && !closing) this.#rounds.request().catch(warn);
+  }
+
+  async stop(): Promise<void> {
+    await this.#rounds.drained();
+    this.#cancelAlarm?.();
+  }
+
+  /** Each sort of work gets one batch a round, so that a backlog of one does not hold up the others. */
+  async #round(): Promise<void> {
+    const node = this.#node;
+    const { database, settings } = node;
+    if (node.closing) return;
+    const { outbox, pending, nextRunAt } = await findTriggerWork(database);
+    const now = settings.clock.now();
+    const due = nextRunAt !== null && nextRunAt <= now;
+    this.#cancelAlarm?.();
+    this.#cancelAlarm = nextRunAt === null || due ? undefined : settings.clock.at(nextRunAt, () => this.look());
+
+    const ticked = due && (await this.#tickAll(now));
+    const published = outbox && (await publishOutbox(node, batch));
+    const dispatched = (pending || ticked || published) && (await this.#dispatchPending());
+    // What could not be done is left to the poll, or it would keep this going.
+    if (ticked || published || dispatched) this.look();
+
+    if (now - this.#prunedAt < pruning.everyMs) return;
+    this.#prunedAt = now;
+    await pruneDeliveries(database.orm, new Date(now - pruning.ageMs), pruning.most);
+  }
+
+  async #tickAll(now: number): Promise<boolean> {
+    let ticked = false;
+    for (const trigger of await findDueSchedules(this.#node.database.orm, now)) {
+      if (this.#node.closing) break;
+      await this.#tick(trigger, now).then(() => {
+        ticked = true;
+      }, this.#node.warn);
+    }
+    return ticked;
+  }
+
+  /** Moving the schedule on and logging its delivery are one transaction, which only one node can make. */
+  async #tick(trigger: LiveTrigger, now: number): Promise<void> {
+    const { database, settings } = this.#node;
+    const due = trigger.nextRunAt as Date;
+    const schedule = scheduleOf(trigger.config);
+    const planned = schedule.latest(due.getTime(), now);
+    const next = schedule.after(planned);
+    const data = { trigger_id: trigger.id, planned_at: new Date(planned).toISOString() };
+    const delivery = newDelivery(settings, trigger, { data });
+    const skips = trigger.config.catchUp === 'skip' && (planned < this.#upSince || now - planned > lateMs);
+    await database.transaction(async (orm) => {
+      if (!(await advanceSchedule(orm, trigger, due, next === undefined ? null : new Date(next)))) return;
+      await addDelivery(
+        orm,
+        skips ? ignored(delivery, `${data.planned_at} was missed, and catchUp is "skip"`) : delivery,
+      );
+    });
+  }
+
+  /** One at a time, so that runs start in the order of what started them. */
+  async #dispatchPending(): Promise<boolean> {
+    const node = this.#node;
+    let settled = false;
+    for (const key of await findPending(node.database.orm, batch)) {
+      const delivery = node.closing ? undefined : await findDelivery(node.database.orm, key);
+      if (delivery && (await dispatch(node, delivery)).status !== 'pending') settled = true;
+    }
+    return settled;
+  }
+}

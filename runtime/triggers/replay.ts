@@ -1,0 +1,28 @@
+import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
+import { findTrigger } from '../../db/triggers.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import type { Node } from '../node/node.ts';
+import { eventDelivery, newDelivery } from './delivery.ts';
+import { dispatch } from './dispatch.ts';
+import { deliverWebhook } from './webhook.ts';
+
+/** Has a delivery reach its trigger again, as that is now. The new one has no key, so it is never a duplicate. */
+export async function replay(node: Node, original: DeliveryRow): Promise<DeliveryRow> {
+  const { database, settings } = node;
+  const { workspace, id, triggerId, status, event, data } = original;
+  const refusal = (why: string): RunchartError => new RunchartError('conflict', `It cannot be replayed: ${why}`);
+  if (status === 'rejected') throw refusal('the delivery was rejected, so its body was not kept');
+  if (status === 'pending') throw refusal('the delivery has yet to start its run');
+  const trigger = await findTrigger(database.orm, { workspace, id: triggerId });
+  if (!trigger) throw refusal('its trigger has been removed');
+  if (!trigger.enabled) throw refusal('its trigger is switched off');
+
+  const arrival = { event, data, replayOf: id };
+  if (trigger.token !== null) return deliverWebhook(node, trigger, arrival);
+  const delivery =
+    trigger.type === 'schedule'
+      ? newDelivery(settings, trigger, arrival)
+      : eventDelivery(settings, trigger, arrival, 0);
+  await addDelivery(database.orm, delivery);
+  return dispatch(node, delivery);
+}

@@ -1,0 +1,38 @@
+import { Cron } from 'croner';
+import type { TriggerConfig } from '../../machines/trigger.ts';
+
+/** A schedule's planned instants, in milliseconds. */
+export interface Schedule {
+  /** The first one after this time. */
+  after(time: number): number | undefined;
+  /** The last one up to `now`, given one that is. */
+  latest(planned: number, now: number): number;
+}
+
+export function scheduleOf({ schedule = '', timezone = 'UTC' }: TriggerConfig): Schedule {
+  const seconds = /^every:(\d+)$/.exec(schedule)?.[1];
+  return seconds === undefined ? cron(schedule, timezone) : every(Number(seconds) * 1000);
+}
+
+function every(period: number): Schedule {
+  return {
+    after: (time) => time + period,
+    latest: (planned, now) => now - ((now - planned) % period),
+  };
+}
+
+function cron(pattern: string, timezone: string): Schedule {
+  const dates = new Cron(pattern, { mode: '5-part', timezone });
+  const after = (time: number): number | undefined => dates.nextRun(new Date(time))?.getTime();
+  return {
+    after,
+    latest(planned, now) {
+      // It looks back twice as far each time, because a year of downtime can be half a million instants.
+      let latest = planned;
+      for (let span = 60_000; latest === planned && now - span / 2 > planned; span *= 2) {
+        for (let next = after(Math.max(now - span, planned)); next && next <= now; next = after(next)) latest = next;
+      }
+      return latest;
+    },
+  };
+}

@@ -1,0 +1,85 @@
+// Keeps the stored triggers in step with their templates and switches. Call these in a transaction.
+import { randomBytes } from 'node:crypto';
+import { v7 as timeOrderedId } from 'uuid';
+import type { Orm } from '../../db/database.ts';
+import { deleteTrigger, lockTrigger, lockTriggersOf, saveTrigger, type TriggerRow } from '../../db/triggers.ts';
+import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { prepareInput } from '../../machines/template/inputs.ts';
+import type { Issue } from '../../machines/template/issue.ts';
+import type { PipelineDefinition } from '../../machines/template/model.ts';
+import { splitTrigger, type TriggerConfig } from '../../machines/trigger.ts';
+import { isRunId } from '../names.ts';
+import { noSuch } from '../refusals.ts';
+import { scheduleOf } from './schedule.ts';
+
+export function newToken(): string {
+  return randomBytes(32).toString('hex');
+}
+
+/** A trigger of a type that the template had before keeps its id, token and switch. Gives the warnings. */
+export async function saveTriggers(
+  orm: Orm,
+  workspace: string,
+  definition: PipelineDefinition,
+  now: number,
+): Promise<Issue[]> {
+  const former = new Map((await lockTriggersOf(orm, workspace, definition.id)).map((row) => [row.type, row]));
+  const warnings: Issue[] = [];
+  for (const { type, config } of definition.on.map(splitTrigger)) {
+    const before = former.get(type);
+    former.delete(type);
+    const problem = type === 'schedule' ? missingInputs(definition, config) : null;
+    if (problem) warnings.push({ severity: 'warning', code: 'bad-trigger', message: problem });
+    const sameTimes = before?.config.schedule === config.schedule && before?.config.timezone === config.timezone;
+    const row = {
+      ...{ workspace, templateId: definition.id, type, config, problem },
+      id: before?.id ?? timeOrderedId(),
+      enabled: before?.enabled ?? true,
+      token: before?.token ?? (type === 'webhook' ? newToken() : null),
+      nextRunAt: (sameTimes && before?.nextRunAt) || null,
+    };
+    await saveTrigger(orm, planned(row, now));
+  }
+  for (const row of former.values()) await deleteTrigger(orm, row);
+  return warnings;
+}
+
+export async function deleteTriggers(orm: Orm, workspace: string, templateId: string): Promise<void> {
+  for (const row of await lockTriggersOf(orm, workspace, templateId)) await deleteTrigger(orm, row);
+}
+
+/** For a template that is switched on again: what it missed while it was off is not caught up. */
+export async function restartSchedule(orm: Orm, workspace: string, templateId: string, now: number): Promise<void> {
+  const row = (await lockTriggersOf(orm, workspace, templateId)).find(({ type }) => type === 'schedule');
+  if (row) await saveTrigger(orm, planned({ ...row, nextRunAt: null }, now));
+}
+
+export async function switchTrigger(
+  orm: Orm,
+  key: { workspace: string; id: string },
+  enabled: boolean,
+  now: number,
+): Promise<TriggerRow> {
+  const before = isRunId(key.id) ? await lockTrigger(orm, key) : undefined;
+  if (!before) throw noSuch('trigger', key.id);
+  if (enabled && before.problem) throw new RunchartError('invalid-input', before.problem);
+  const row = planned({ ...before, enabled }, now);
+  await saveTrigger(orm, row);
+  return row;
+}
+
+/** A schedule that is on keeps its next instant or gets one. One that is off has none, so nothing builds up. */
+function planned(row: TriggerRow, now: number): TriggerRow {
+  if (row.type !== 'schedule' || !row.enabled || row.problem) return { ...row, nextRunAt: null };
+  const next = row.nextRunAt ?? scheduleOf(row.config).after(now);
+  return { ...row, nextRunAt: next === undefined ? null : new Date(next) };
+}
+
+function missingInputs(definition: PipelineDefinition, { input }: TriggerConfig): string | null {
+  try {
+    prepareInput(definition, { ...input, trigger_id: 'some id', planned_at: 'some time' });
+    return null;
+  } catch (error) {
+    return `The schedule stays off until its "input" supplies what the template needs. ${messageOf(error)}`;
+  }
+}

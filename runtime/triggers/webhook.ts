@@ -1,0 +1,109 @@
+import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import type { Orm } from '../../db/database.ts';
+import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
+import { findWebhook, type LiveTrigger } from '../../db/triggers.ts';
+import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { type Json, own, toJson } from '../../machines/json.ts';
+import { overLimit } from '../../machines/limits.ts';
+import { changeAndPublish } from '../events/publish.ts';
+import { isName } from '../names.ts';
+import type { Node } from '../node/node.ts';
+import { readBody } from '../request-body.ts';
+import { type Arrival, ignored, mismatch, newDelivery } from './delivery.ts';
+import { dispatch } from './dispatch.ts';
+import { parsePayload, type WebhookBody } from './payload.ts';
+
+/** Resolves once the delivery is committed. One that is refused is logged too, without its body, and then thrown. */
+export async function receiveWebhook(node: Node, token: string, request: Request): Promise<DeliveryRow> {
+  const { database, settings } = node;
+  const trigger = isName(token) ? await findWebhook(database.orm, token) : undefined;
+  if (!trigger?.enabled) throw new RunchartError('not-found', 'There is no such webhook, or it is switched off');
+
+  const header = (...names: string[]): string | undefined =>
+    names.map((name) => request.headers.get(name)).find(Boolean) ?? undefined;
+  const key = header('X-GitHub-Delivery', 'Idempotency-Key', 'X-Idempotency-Key');
+  const arrival: Arrival = {
+    event: header('X-GitHub-Event', 'X-Event-Type')?.slice(0, 200) ?? null,
+    key: key === undefined ? null : storable(key),
+  };
+  try {
+    return await deliverWebhook(node, trigger, { ...arrival, data: await readSigned(node, trigger, request) });
+  } catch (error) {
+    if (error instanceof RunchartError) {
+      const refused = newDelivery(settings, trigger, arrival);
+      await addDelivery(database.orm, { ...refused, status: 'rejected', reason: error.message, start: null });
+    }
+    throw error;
+  }
+}
+
+/** Deals with a body whose signature has been checked. */
+export async function deliverWebhook(node: Node, trigger: LiveTrigger, arrival: Arrival): Promise<DeliveryRow> {
+  const { database, settings } = node;
+  const payload = toJson(parsePayload(arrival.data as WebhookBody), 'payload', settings.limits);
+  const delivery = newDelivery(settings, trigger, arrival);
+  if (trigger.templateId === null) return publishFrom(node, delivery, payload);
+
+  const { events, match } = trigger.config;
+  const reason = delivery.reason ?? unwantedEvent(events, delivery.event) ?? mismatch(match, payload);
+  return dispatch(node, await addOnce(database.orm, reason ? ignored(delivery, reason) : delivery));
+}
+
+/** A workspace's own webhook starts no run itself. Its delivery is committed with the events that it stands for. */
+function publishFrom(node: Node, delivery: DeliveryRow, payload: Json): Promise<DeliveryRow> {
+  const events = node.settings.families.webhooks.get(delivery.type)?.({ event: delivery.event, payload }) ?? [];
+  const outcome: DeliveryRow =
+    events.length > 0
+      ? { ...delivery, status: 'dispatched', reason: `Published ${events.map(({ type }) => type).join(', ')}` }
+      : ignored(delivery, 'It stands for none of the events that this webhook publishes');
+  return changeAndPublish(node, delivery.workspace, async ({ orm, publish }) => {
+    const added = await addOnce(orm, { ...outcome, start: null });
+    if (added.status === 'dispatched') for (const event of events) await publish(event);
+    return added;
+  });
+}
+
+async function addOnce(orm: Orm, delivery: DeliveryRow): Promise<DeliveryRow> {
+  if (await addDelivery(orm, delivery)) return delivery;
+  const duplicate = ignored(delivery, `A delivery with the key "${delivery.key}" was already accepted`);
+  await addDelivery(orm, duplicate);
+  return duplicate;
+}
+
+function unwantedEvent(wanted: string[] | undefined, event: string | null): string | undefined {
+  if (!wanted || (event !== null && wanted.includes(event))) return undefined;
+  const found = event === null ? 'It names no event in X-GitHub-Event or X-Event-Type' : `Its event is "${event}"`;
+  return `${found}, and the trigger wants ${JSON.stringify(wanted)}`;
+}
+
+async function readSigned({ settings }: Node, trigger: LiveTrigger, request: Request): Promise<WebhookBody> {
+  const { limits } = settings;
+  const unreadable = (error: unknown): never => {
+    throw new RunchartError('invalid-input', `The webhook's body cannot be read: ${messageOf(error)}`);
+  };
+  const bytes = await readBody(request, limits.webhookBytes).catch(unreadable);
+  if (!bytes) throw new RunchartError('limit', overLimit("The webhook's body", 'webhookBytes', limits));
+  checkSignature(trigger, request.headers.get('X-Hub-Signature-256'), bytes);
+  try {
+    const body = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return { contentType: request.headers.get('Content-Type'), body };
+  } catch (error) {
+    return unreadable(error);
+  }
+}
+
+function checkSignature({ token, config: { secretEnv } }: LiveTrigger, header: string | null, body: Buffer): void {
+  const refusal = (message: string): RunchartError => new RunchartError('bad-signature', message);
+  const secret = secretEnv === undefined ? token : own(process.env, secretEnv);
+  if (!secret) throw refusal(`The signature cannot be checked: ${secretEnv} is not set in the server's environment`);
+  const offered = /^sha256=([0-9a-f]{64})$/i.exec(header ?? '')?.[1];
+  if (!offered) throw refusal('Send the signature as "X-Hub-Signature-256: sha256=<hex HMAC-SHA256 of the body>"');
+  if (!timingSafeEqual(Buffer.from(offered, 'hex'), createHmac('sha256', secret).update(body).digest())) {
+    throw refusal("The signature does not fit the body and the webhook's secret");
+  }
+}
+
+/** A key is kept as it is where an index can hold it, so that it can be found in the sender's own log. */
+function storable(key: string): string {
+  return isName(key) ? key : createHash('sha256').update(key).digest('hex');
+}
