@@ -134,6 +134,18 @@ describe("a template's webhook", () => {
     expect((await deliver(hook, { text: 'x'.repeat(5000) })).status).toBe(202);
   });
 
+  test('only the scope "admin" sees its token, and that of the GitHub webhook', async () => {
+    const { api, hook } = await webhook();
+    const github = await host.ws.putGithubWebhook();
+    const lesser = await host.ws.createToken({ name: 'lesser', scopes: ['read', 'run', 'approve'] });
+    const headers = { Authorization: `Bearer ${lesser.token}` };
+    expect((await api.call('GET', `/v1/templates/${hook.templateId}/triggers`, { headers })).body.items).toEqual([
+      { id: hook.id, templateId: hook.templateId, type: 'webhook', enabled: true },
+    ]);
+    const shown = (await api.call('GET', '/v1/github/webhook', { headers })).body;
+    expect(shown).toEqual({ id: github.id, templateId: null, type: 'github', enabled: true });
+  });
+
   test('its URL has the prefix that the app is mounted under', async () => {
     const id = await host.save({ on: ['webhook'], steps });
     const app = new Hono().route('/v1/ci', createApp(host.engine, { token }));
