@@ -35,7 +35,7 @@ async function serve() {
 
 /** Has the database hold up this sort of write in the test's workspace, so that a node can be killed just before it. */
 async function holdUp(write: string, table: string) {
-  const sql = postgres(host.store.databaseUrl, { max: 1 });
+  const sql = postgres(host.store.databaseUrl, { max: 1, onnotice: () => {} });
   onTestFinished(() => sql.end());
   await sql.unsafe(`create function hold() returns trigger language plpgsql as 'begin perform pg_sleep(60); return new; end';
     create trigger hold before ${write} on runchart.${table}
