@@ -14,12 +14,16 @@ test('an app without a usable token is refused', () => {
 
 test('responses fit the OpenAPI document', async () => {
   const api = await serveApi(host);
-  const { id, templateId } = await host.runUntilIdle([{ id: 'say', script: 'echo hi' }, ask('gate')]);
+  const steps = [{ id: 'say', script: 'echo hi' }, ask('gate')];
+  const { id, templateId } = await host.runUntilIdle({ on: ['webhook', { event: 'go' }], steps });
+  await host.ws.putGithubWebhook();
+  await host.ws.publish({ type: 'go' });
+  const ids = { runs: id, templates: templateId, deliveries: (await host.ws.listDeliveries()).items[0].id };
   const { components } = (await api.get('/openapi.json')).body;
   const ajv = new Ajv2020({ strict: false, validateFormats: false });
   for (const { path, responses } of (await operations(api)).filter(({ method }) => method === 'GET')) {
     if (!responses[200].content['application/json']) continue;
-    const { body } = await api.get(path.replace('{id}', path.includes('templates') ? templateId : id));
+    const { body } = await api.get(path.replace('{id}', ids[path.split('/')[2]]));
     ajv.validate({ ...responses[200].content['application/json'].schema, components }, body);
     expect([path, ajv.errors]).toEqual([path, null]);
   }
