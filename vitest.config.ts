@@ -23,7 +23,12 @@ const postgresProject = {
 };
 
 export default defineConfig({
-  resolve: { alias: [{ find: /^runchart$/, replacement: fileURLToPath(new URL('api/index.ts', import.meta.url)) }] },
+  resolve: {
+    alias: [
+      { find: /^runchart$/, replacement: fileURLToPath(new URL('api/index.ts', import.meta.url)) },
+      { find: /^runchart\/testing$/, replacement: fileURLToPath(new URL('api/testing/index.ts', import.meta.url)) },
+    ],
+  },
   test: {
     maxWorkers: 2,
     // Optimising the embedded database's WebAssembly in every worker takes longer than it saves.

@@ -60,6 +60,13 @@ export function createProgram(): Command {
     .action(lazy(async () => (await import('./commands/run.ts')).run));
 
   program
+    .command('test <file>')
+    .description("play paths generated from a template's machine, with scripted bodies, and report what they cover")
+    .option('-i, --input <key=value>', 'an input; may be repeated', repeated)
+    .option('--execute <bodyKey>', 'execute this body instead of scripting it; may be repeated', repeated)
+    .action(lazy(async () => (await import('./commands/test.ts')).test));
+
+  program
     .command('serve')
     .description('serve the HTTP API, and move every unfinished run')
     .option('--port <number>', 'the port; 0 takes a free one', between(0, 65535), 4700)

@@ -23,7 +23,23 @@ export async function openEmbedded(home: string): Promise<Database> {
     await unlock();
     throw error;
   }
+  return {
+    ...(await connect(pglite, unlock)),
+    async copyTo(target) {
+      // Opening the copy is a recovery from a crash, which a fresh checkpoint keeps short.
+      await pglite.exec('checkpoint');
+      await pglite.runExclusive(() => cp(folder, target, { recursive: true, mode: fs.constants.COPYFILE_FICLONE }));
+    },
+  };
+}
 
+/** A database that goes with its process. */
+export async function openInMemory(): Promise<Database> {
+  const { PGlite } = await import('@electric-sql/pglite');
+  return connect(await PGlite.create(), async () => {});
+}
+
+async function connect(pglite: PGlite, unlock: () => Promise<void>): Promise<Database> {
   const { drizzle } = await import('drizzle-orm/pglite');
   const orm = drizzle(pglite);
   const names = new Map<string, Promise<string>>();
@@ -47,11 +63,6 @@ export async function openEmbedded(home: string): Promise<Database> {
     transaction: (work) => orm.transaction(work),
     // There is no other node to hear from.
     listen: async () => {},
-    async copyTo(target) {
-      // Opening the copy is a recovery from a crash, which a fresh checkpoint keeps short.
-      await pglite.exec('checkpoint');
-      await pglite.runExclusive(() => cp(folder, target, { recursive: true, mode: fs.constants.COPYFILE_FICLONE }));
-    },
     async close() {
       await pglite.runExclusive(async () => {});
       await pglite.close();

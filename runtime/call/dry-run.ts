@@ -1,17 +1,15 @@
-import { type Json, type JsonObject, own } from '../../machines/json.ts';
-import { sampleOf } from '../../machines/json-schema.ts';
+import { sampleInput, sampleWrites } from '../../machines/chart/samples.ts';
+import { type JsonObject, own } from '../../machines/json.ts';
 import { keysOf } from '../../machines/template/declaration.ts';
 import { convertInput, isLeftOut } from '../../machines/template/inputs.ts';
 import type { PipelineDefinition } from '../../machines/template/model.ts';
 import type { Verdict } from '../actor/messages.ts';
-import { outputOf } from '../contract/body.ts';
 import type { Call } from './call.ts';
 
 /** Stands in for a body that a dry run does not execute, with samples of what it would have written. */
 export function sampleVerdict(call: Call): Extract<Verdict, { type: 'completed' }> {
-  const { step, body, config } = call.bound;
-  const declared = keysOf(body?.writes, config, step.id).map((key) => [key, sampleOf(undefined)]);
-  const writes = { ...Object.fromEntries(declared), ...outputOf(config, sampleOutput(call)) };
+  const { step, body } = call.bound;
+  const writes = sampleWrites(call.bound);
   const route = step.kind === 'router' ? firstRoute(call) : undefined;
   return { type: 'completed', completion: { step: step.id, writes, route }, endsRun: body?.endsRun ?? false };
 }
@@ -39,19 +37,7 @@ export function sampleInputs(child: PipelineDefinition, passed: JsonObject): Jso
     if (given === undefined || isLeftOut(input, given)) return input.required;
     return convertInput(input, given).problem !== undefined;
   });
-  return Object.fromEntries(
-    refused.map(({ key, type, defaultValue, options }) => [
-      key,
-      defaultValue ?? options?.[0] ?? sampleOf(type === 'number' || type === 'boolean' ? { type } : undefined),
-    ]),
-  );
-}
-
-function sampleOutput({ bound: { step, body, config } }: Call): Json {
-  if (config.outputSchema === undefined && step.reducer === 'sum') return 0;
-  if (config.outputSchema === undefined && step.reducer === 'mergeMaps') return {};
-  const sample = sampleOf(config.outputSchema);
-  return body?.gathers?.(config) ? [sample] : sample;
+  return Object.fromEntries(refused.map((input) => [input.key, sampleInput(input)]));
 }
 
 function firstRoute({ bound: { step, body, config }, run }: Call): string | undefined {

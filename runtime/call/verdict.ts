@@ -85,7 +85,7 @@ function routeOf(route: unknown): string {
   throw new Error(`A route must be text, and the body chose ${route === null ? 'null' : typeof route}`);
 }
 
-function checkWrites(
+export function checkWrites(
   { config, body }: BoundStep,
   given: unknown,
   limits: Limits,

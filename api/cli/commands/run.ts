@@ -58,7 +58,7 @@ function checkIsCurrent(id: string, loadings: Loading[]): void {
 }
 
 /** Values stay text here. The engine converts those that the template declares. */
-function parseInputs(pairs: string[]): Record<string, string> {
+export function parseInputs(pairs: string[]): Record<string, string> {
   const input = new Map<string, string>();
   for (const pair of pairs) {
     const split = pair.indexOf('=');

@@ -1,0 +1,191 @@
+import { AssertionError } from 'node:assert';
+import { isDeepStrictEqual } from 'node:util';
+import { v7 as timeOrderedId } from 'uuid';
+import type { RunKey } from '../../db/commit.ts';
+import { statusOf } from '../../machines/chart/chart.ts';
+import { readerOf, recordOf } from '../../machines/chart/context.ts';
+import { viewSteps } from '../../machines/chart/view.ts';
+import { lookUp } from '../../machines/lookup.ts';
+import { type Model, type Position, unannounced } from '../../machines/paths/model.ts';
+import type { PlannedPath } from '../../machines/paths/plan.ts';
+import { Referee } from '../../machines/paths/referee.ts';
+import { type Finish, type Move, type Start, scriptedError } from '../../machines/paths/script.ts';
+import type { PipelineRun, PipelineRunStep } from '../../machines/run.ts';
+import { checkWrites } from '../../runtime/call/verdict.ts';
+import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+import { newRun } from '../../runtime/new-run.ts';
+import type { Node } from '../../runtime/node/node.ts';
+import { type Run, viewRun } from '../../runtime/run.ts';
+import type { TemplateVersion } from '../../runtime/templates/template-version.ts';
+import { execute, steer } from './real-body.ts';
+import type { SimulatedClock } from './simulated-clock.ts';
+import type { Stage } from './stage.ts';
+
+/** Real time, for the engine alone: a user's body may take as long as its test runner allows. */
+const patienceMs = 30_000;
+
+export interface Setting {
+  node: Node;
+  stage: Stage;
+  clock: SimulatedClock;
+  workspace: string;
+  template: TemplateVersion;
+  model: Model;
+  /** The bodies that are executed, by step. */
+  realBodies: ReadonlyMap<string, Body>;
+}
+
+/** Plays one path on an engine and on the model side by side, and compares them after each move. */
+export class Player {
+  readonly #setting: Setting;
+  readonly #key: RunKey;
+  /** What a user's body threw. */
+  #cause: unknown;
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+    this.#key = { workspace: setting.workspace, id: timeOrderedId() };
+  }
+
+  async play({ description, moves }: PlannedPath): Promise<PipelineRun> {
+    const { node, model, template } = this.#setting;
+    const [start, ...rest] = moves as [Start, ...Move[]];
+    const referee = new Referee(template.definition, start.entry);
+    const check = (expected: Position, run: Run): void => {
+      const view = viewRun(run);
+      const differences = this.#differences(expected, view);
+      const problems = differences.length > 0 ? differences : referee.judge(expected.move, view);
+      if (problems.length === 0) return;
+      const message = `On the path "${description}", after ${describe(expected.move)}:\n  ${problems.join('\n  ')}`;
+      throw Object.assign(new AssertionError({ message }), this.#cause !== undefined && { cause: this.#cause });
+    };
+
+    let position = model.play(undefined, start);
+    let run = await this.#start(start);
+    try {
+      check(position, run);
+      for (const move of rest) {
+        position = model.play(position, move);
+        run = await this.#make(position, run);
+        check(position, run);
+      }
+      if (run.snapshot.machine.status !== 'active') return viewRun(run);
+      throw new AssertionError({
+        message: `On the path "${description}", the run has not ended and nothing can move it`,
+      });
+    } catch (error) {
+      await Promise.allSettled([node.actors.ask(this.#key, { type: 'cancel' })]);
+      throw error;
+    }
+  }
+
+  /** Past `start`, which can enter at the manual trigger only. */
+  async #start({ entry, input }: Start): Promise<Run> {
+    const { node, template, clock } = this.#setting;
+    const trigger = template.definition.steps.find(({ id }) => id === entry);
+    const { run, created } = newRun({
+      ...{ ...this.#key, template, input },
+      parentId: null,
+      rootId: this.#key.id,
+      lineage: { depth: 0, callers: [] },
+      createdAt: clock.now(),
+      dryRun: false,
+      eventType: trigger?.config.extras?.eventType ?? '',
+    });
+    await node.actors.create(run, created);
+    return this.#atRest(() => true);
+  }
+
+  async #make(next: Position, before: Run): Promise<Run> {
+    const { node, stage, clock, template } = this.#setting;
+    const { move } = next;
+    if (!('step' in move)) {
+      clock.set(next.now);
+      await node.actors.ask(this.#key, { type: 'catchUp' });
+      return this.#atRest(() => true);
+    }
+    const step = template.chart.steps.get(move.step);
+    const callOf = ({ snapshot }: Run): number | undefined => recordOf(snapshot.context, step).call;
+    const act = move.type === 'finish' ? this.#finish(move, next) : () => StepResult.failed(scriptedError, move);
+    await patiently(`call the body of "${step.id}"`, (signal) => stage.release(step.id, act, signal));
+    return this.#atRest((run) => callOf(run) !== callOf(before));
+  }
+
+  #finish(move: Finish, next: Position): BodyFunction {
+    const { realBodies, model, template } = this.#setting;
+    const body = realBodies.get(move.step);
+    return async (ctx) => {
+      let mutatedState = move.writes;
+      if (body) {
+        const written = await execute(body, ctx, move).catch((error) => {
+          this.#cause = error;
+          throw error;
+        });
+        // Checked as the body wrote them, or steering could mend what the engine would refuse.
+        const checked = checkWrites(template.bind(template.chart.steps.get(move.step)), written, ctx.limits) ?? {};
+        mutatedState = steer(checked, move, model.script.conditions, (path) =>
+          lookUp(readerOf(next.run.context), path),
+        );
+      }
+      if (move.endsRun) return StepResult.terminal({ mutatedState });
+      return move.route === undefined
+        ? StepResult.ok({ mutatedState })
+        : StepResult.route(move.route, { mutatedState });
+    };
+  }
+
+  /** The run, once it has taken the move and has nothing more to commit by itself. */
+  #atRest(hasMoved: (run: Run) => boolean): Promise<Run> {
+    const { node, template } = this.#setting;
+    const rests = (run: Run): boolean => hasMoved(run) && unannounced(template.chart, run.snapshot).length === 0;
+    return patiently('commit the move', async (signal) => {
+      for await (const run of node.watchers.follow(this.#key, signal, rests)) return run;
+      throw new Error('The run can no longer be followed');
+    });
+  }
+
+  #differences({ run: expected }: Position, actual: PipelineRun): string[] {
+    const { model, stage, realBodies } = this.#setting;
+    const steps = viewSteps(model.chart.steps, expected.context);
+    const differences = steps.flatMap((step, index) => {
+      const found = actual.steps[index];
+      if (found && summary(found) === summary(step)) return [];
+      const reason = found?.error && found.error !== step.error ? `: ${found.error}` : '';
+      return `"${step.id}" should be ${summary(step)}, and is ${found && summary(found)}${reason}`;
+    });
+    for (const id of stage.executing) {
+      if (recordOf(expected.context, model.chart.steps.get(id)).call !== undefined) continue;
+      differences.push(`The body of "${id}" is executing, and should not be`);
+    }
+    if (actual.status !== statusOf(expected)) {
+      differences.push(`The run should be ${statusOf(expected)}, and is ${actual.status}`);
+    }
+    const state = expected.context.state.toJSON();
+    if (realBodies.size === 0 && !isDeepStrictEqual(actual.state, state)) {
+      differences.push(`The state should be ${JSON.stringify(state)}, and is ${JSON.stringify(actual.state)}`);
+    }
+    return differences;
+  }
+}
+
+async function patiently<Result>(task: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), patienceMs);
+  try {
+    return await work(patience.signal);
+  } catch (error) {
+    throw patience.signal.aborted ? new Error(`The engine did not ${task} within ${patienceMs} ms`) : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function summary({ status, attempts, route }: PipelineRunStep): string {
+  return `${status}${attempts > 1 ? ` at attempt ${attempts}` : ''}${route === null ? '' : ` on the route "${route}"`}`;
+}
+
+function describe(move: Move): string {
+  if (!('step' in move)) return move.type === 'start' ? 'the start' : 'the next timer';
+  return move.type === 'fail' ? `a failed attempt of "${move.step}"` : `the body of "${move.step}" returned`;
+}

@@ -1,0 +1,48 @@
+import { EventEmitter, once } from 'node:events';
+import type { BodyDeclarations } from '../../machines/template/declaration.ts';
+import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import type { StepResult } from '../../runtime/contract/step-result.ts';
+
+interface Held {
+  ctx: BodyContext;
+  resolve(result: Promise<StepResult>): void;
+}
+
+/** Stands in for every body, and holds each call until the test path says how it ends. */
+export class Stage {
+  readonly bodies: Map<string, Body>;
+  readonly #held = new Map<string, Held>();
+  readonly #arrivals = new EventEmitter();
+
+  constructor(declarations: BodyDeclarations) {
+    const run = (ctx: BodyContext): Promise<StepResult> => this.#hold(ctx);
+    this.bodies = new Map([...declarations].map(([key, declared]) => [key, { ...declared, run, resume: undefined }]));
+  }
+
+  /** The steps whose bodies the engine is executing. */
+  get executing(): string[] {
+    return [...this.#held.keys()];
+  }
+
+  /** Has a step's body do this, once the engine has called it. Resolves when it has, however that went. */
+  async release(stepId: string, act: BodyFunction, signal: AbortSignal): Promise<void> {
+    let held = this.#held.get(stepId);
+    for (; !held; held = this.#held.get(stepId)) await once(this.#arrivals, 'held', { signal });
+    this.#held.delete(stepId);
+    const result = Promise.resolve(held.ctx).then(act);
+    held.resolve(result);
+    await Promise.allSettled([result]);
+  }
+
+  #hold(ctx: BodyContext): Promise<StepResult> {
+    return new Promise((resolve, reject) => {
+      this.#held.set(ctx.stepId, { ctx, resolve });
+      ctx.signal.addEventListener('abort', () => {
+        this.#held.delete(ctx.stepId);
+        reject(ctx.signal.reason);
+      });
+      this.#arrivals.emit('held');
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import { Chart } from '../../machines/chart/chart.ts';
+import { hasBody } from '../../machines/chart/chart-step.ts';
+import { compileChart } from '../../machines/chart/compile.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import type { Goal } from '../../machines/paths/goals.ts';
+import { Model, startTime } from '../../machines/paths/model.ts';
+import { type PlannedPath, planPaths } from '../../machines/paths/plan.ts';
+import { Script } from '../../machines/paths/script.ts';
+import type { PipelineRun } from '../../machines/run.ts';
+import type { BodyDeclaration } from '../../machines/template/declaration.ts';
+import { loadTemplate } from '../../machines/template/load.ts';
+import { didYouMean } from '../../machines/template/wording.ts';
+import type { Body } from '../../runtime/contract/body.ts';
+import { readInput } from '../../runtime/new-run.ts';
+import type { EngineOptions } from '../engine.ts';
+import { parseArgument, readOptions } from '../library/options.ts';
+import { Player } from './player.ts';
+import { SimulatedClock } from './simulated-clock.ts';
+import { Stage } from './stage.ts';
+import { withTestNode } from './test-node.ts';
+
+export interface TestOptions extends Pick<EngineOptions, 'bodies' | 'limits'> {
+  /** The keys of the bodies to execute, standard ones included. Default: those of `bodies`. The rest are scripted. */
+  execute?: readonly string[];
+  /** The runs' input. A required input that it lacks gets a sample. */
+  input?: Record<string, unknown>;
+}
+
+export interface TestPath {
+  /** The choices that it makes, in words. No two paths of a template have the same. */
+  description: string;
+  /** What happens on it, in order. */
+  covers: Goal[];
+  /** Plays the path, and gives the ended run. Rejects at the first move after which the run is not as it should be. */
+  run(): Promise<PipelineRun>;
+}
+
+const optionsSchema = z.strictObject({
+  bodies: z.custom<TestOptions['bodies']>().optional(),
+  limits: z.custom<TestOptions['limits']>().optional(),
+  execute: z.array(z.string()).optional(),
+  input: z.unknown().optional(),
+});
+
+/** A template's paths, and all that they could cover. */
+export function planSuite(template: string | object, given: TestOptions): { paths: TestPath[]; goals: Goal[] } {
+  const options = parseArgument(optionsSchema, given, 'options');
+  const { bodies, limits } = readOptions({ bodies: options.bodies, limits: options.limits });
+  const executed = new Set(options.execute ?? Object.keys(options.bodies ?? {}));
+  for (const key of executed) {
+    if (bodies.has(key)) continue;
+    throw new RunchartError('invalid-input', `There is no body "${key}" to execute.${didYouMean(key, bodies.keys())}`);
+  }
+
+  // Nothing but the path may start a run, or hold one back.
+  const loaded = loadTemplate(template, { bodies, limits }).definition;
+  const definition = { ...loaded, on: ['manual' as const], isEnabled: true, maxParallelRuns: undefined };
+  const declarations = new Map<string, BodyDeclaration>(bodies);
+  const realBodies = new Map<string, Body>();
+  for (const { id, bodyKey = '' } of definition.steps.filter(hasBody)) {
+    const body = bodies.get(bodyKey);
+    if (!body) declarations.set(bodyKey, {});
+    else if (executed.has(bodyKey)) realBodies.set(id, body);
+  }
+  const chart = new Chart(compileChart(definition, declarations));
+  const model = new Model(chart, new Script(definition, chart.steps, declarations, readInput(options.input, limits)));
+
+  const workspace = `test-${crypto.randomUUID()}`;
+  let version: number | undefined;
+  const play = (path: PlannedPath): Promise<PipelineRun> => {
+    const stage = new Stage(declarations);
+    const clock = new SimulatedClock(startTime);
+    return withTestNode({ bodies: stage.bodies, clock, limits }, async (node) => {
+      version ??= (await node.catalog.save(workspace, definition)).version;
+      const stored = await node.catalog.version(workspace, definition.id, version);
+      return new Player({ node, stage, clock, workspace, template: stored, model, realBodies }).play(path);
+    });
+  };
+  const { paths, goals } = planPaths(model);
+  return {
+    goals,
+    paths: paths.map((path) => ({ description: path.description, covers: path.covers, run: () => play(path) })),
+  };
+}

@@ -1,0 +1,42 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Database } from '../../db/database.ts';
+import { openInMemory } from '../../db/drivers/embedded.ts';
+import { migrate } from '../../db/migrate.ts';
+import { Node, type Settings } from '../../runtime/node/node.ts';
+import { readOptions } from '../library/options.ts';
+
+// Making a database takes seconds, so a process has one. In memory, it holds nothing open and needs no closing.
+let shared: Promise<Database> | undefined;
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+async function openShared(): Promise<Database> {
+  const database = await openInMemory();
+  await migrate(database);
+  return { ...database, close: async () => {} };
+}
+
+/** Gives `work` an engine of its own. Callers take turns, since a node on an embedded database assumes that it is alone. */
+export function withTestNode<Result>(
+  settings: Pick<Settings, 'bodies' | 'clock' | 'limits'>,
+  work: (node: Node) => Promise<Result>,
+): Promise<Result> {
+  const turn = lastTurn.then(async () => {
+    shared ??= openShared();
+    const database = await shared;
+    const home = await mkdtemp(join(tmpdir(), 'runchart-test-'));
+    // Every open step holds a worker slot until its path moves it.
+    const options = readOptions({ home, moves: 'own', concurrency: settings.limits.steps });
+    const node = new Node(database, { ...options, ...settings });
+    try {
+      await node.open();
+      return await work(node);
+    } finally {
+      await node.close();
+      await rm(home, { recursive: true, force: true });
+    }
+  });
+  lastTurn = turn.catch(() => {});
+  return turn;
+}

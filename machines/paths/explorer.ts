@@ -1,0 +1,101 @@
+import type { ActorLogic, Snapshot } from 'xstate';
+import { adjacencyMapToArray, getAdjacencyMap } from 'xstate/graph';
+import type { IndexedStep } from '../chart/chart-step.ts';
+import { recordOf } from '../chart/context.ts';
+import { ReducerError } from '../chart/reducers.ts';
+import type { Model, Position } from './model.ts';
+import type { Move } from './script.ts';
+
+/** About how many positions the search looks beyond, shared out among the steps. */
+const budget = 1000;
+const mostStepsOffered = 4;
+
+/** What `xstate/graph` walks. Before the start there is no position. */
+type Vertex = Snapshot<undefined> & { position?: Position };
+type Edge = { type: Move['type']; index: number; to: Position };
+
+export function isOver({ run }: Position): boolean {
+  return run.machine.status !== 'active';
+}
+
+/**
+ * Finds the positions that test paths are made of. Parallel steps move one after another, since trying every order
+ * multiplies the positions with each branch.
+ */
+export class Explorer {
+  /** The positions that the search reached, the nearest first. */
+  readonly found: readonly Position[];
+  readonly starts: readonly Position[];
+  readonly #model: Model;
+  readonly #next = new Map<Position, Position[]>();
+
+  constructor(model: Model) {
+    this.#model = model;
+    this.starts = model.script.starts.map((move) => model.play(undefined, move));
+    this.found = this.#search();
+  }
+
+  /** Where one move can lead from here. The first is the plainest. */
+  next(from: Position): readonly Position[] {
+    const known = this.#next.get(from);
+    if (known || isOver(from)) return known ?? [];
+    const [first, ...others] = this.#model.executing(from);
+    let latest = this.#outcomesOf(from, first);
+    const next = [...latest];
+    // A step whose success ends the run would hide the steps beside it, so they get to go first too.
+    for (const step of others.slice(0, mostStepsOffered - 1)) {
+      if (!latest.some((each) => each.move.type === 'finish' && isOver(each))) break;
+      latest = this.#outcomesOf(from, step);
+      next.push(...latest);
+    }
+    this.#next.set(from, next);
+    return next;
+  }
+
+  /** Nothing, where a reducer refuses the move's sample. */
+  tryMove(from: Position, move: Move): Position[] {
+    try {
+      return [this.#model.play(from, move)];
+    } catch (error) {
+      if (error instanceof ReducerError) return [];
+      throw error;
+    }
+  }
+
+  #outcomesOf(from: Position, step: IndexedStep | undefined): Position[] {
+    return this.#model.movesOf(from, step).flatMap((move) => this.tryMove(from, move));
+  }
+
+  #search(): Position[] {
+    const model = this.#model;
+    const root: Vertex = { status: 'active', output: undefined, error: undefined };
+    const logic: ActorLogic<Vertex, Edge> = {
+      getInitialSnapshot: () => root,
+      transition: (_, { to }) => ({ ...root, position: to }),
+      getPersistedSnapshot: (vertex) => vertex,
+    };
+    const visits = new Map<string, number>();
+    const mostVisits = Math.max(2, budget / model.chart.steps.all.length);
+    const adjacency = getAdjacencyMap(logic, {
+      events: ({ position }) =>
+        (position ? this.next(position) : this.starts).map((to, index) => ({ type: to.move.type, index, to })),
+      serializeEvent: ({ index }) => String(index),
+      serializeState: ({ position }) => (position ? model.signature(position) : ''),
+      // Choices that stay open for long multiply the ways to arrive at a step, so only the first few are followed.
+      stopWhen: ({ position }) => {
+        if (!position) return false;
+        const place = placeOf(model, position);
+        visits.set(place, (visits.get(place) ?? 0) + 1);
+        return (visits.get(place) ?? 0) > mostVisits;
+      },
+    });
+    return adjacencyMapToArray(adjacency).map(({ event }) => event.to);
+  }
+}
+
+/** The step that has just moved, or the one in whose backoff time has passed, and how far it is. */
+function placeOf(model: Model, position: Position): string {
+  const { move, run } = position;
+  const step = 'step' in move ? model.chart.steps.get(move.step) : model.executing(position)[0];
+  return `${move.type} ${step?.index} ${step && recordOf(run.context, step).attempts}`;
+}

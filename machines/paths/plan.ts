@@ -1,0 +1,162 @@
+// Chooses few paths that between them reach every goal that can be found.
+import { recordOf } from '../chart/context.ts';
+import { Explorer, isOver } from './explorer.ts';
+import { describeGoal, type Goal, type GoalKind, goalKinds, goalsOf, keyOf } from './goals.ts';
+import type { Model, Position } from './model.ts';
+import type { Move } from './script.ts';
+
+export interface PlannedPath {
+  description: string;
+  moves: Move[];
+  covers: Goal[];
+}
+
+export interface Plan {
+  paths: PlannedPath[];
+  /** All that the template offers. One that no path covers may be impossible, or only hard to find. */
+  goals: Goal[];
+}
+
+/** Paths on which nothing goes wrong come first, and stay free of the failures that the later ones add. */
+const rounds: (readonly GoalKind[])[] = [['trigger', 'step', 'route', 'skip'], goalKinds];
+const mostPhrases = 5;
+
+export function planPaths(model: Model): Plan {
+  return new Planner(model).plan();
+}
+
+class Planner {
+  readonly #model: Model;
+  readonly #explorer: Explorer;
+  /** Where a path might begin. Following one to its end adds the turnings that it passed. */
+  readonly #candidates: Set<Position>;
+  readonly #covered = new Set<string>();
+  readonly #paths = new Map<string, PlannedPath>();
+  readonly #descriptions = new Set<string>();
+  #sought: readonly GoalKind[] = [];
+
+  constructor(model: Model) {
+    this.#model = model;
+    this.#explorer = new Explorer(model);
+    this.#candidates = new Set(this.#explorer.found);
+  }
+
+  plan(): Plan {
+    const { script, chart } = this.#model;
+    const [plainest] = this.#explorer.starts;
+    if (plainest) this.#add(this.#followed(plainest));
+    for (const kinds of rounds) {
+      this.#sought = kinds;
+      // From the start, one path has the most turnings ahead of it.
+      while (plainest && this.#addIfNew(plainest));
+      // What a value decides may lie far ahead, so each move that has not been made yet is tried once.
+      const tried = new Set<Move>();
+      for (const position of this.#candidates) {
+        const { move } = position;
+        const isUntried = this.#steers(move) && !tried.has(move);
+        if (isUntried) tried.add(move);
+        if (isUntried || this.#gain(position.goals) > 0) this.#addIfNew(position);
+      }
+    }
+    if (plainest) this.#addOtherOrders(plainest);
+    return { paths: [...this.#paths.values()], goals: chart.steps.all.flatMap((step) => goalsOf(step, script)) };
+  }
+
+  #addIfNew(through: Position): boolean {
+    const end = this.#followed(through);
+    const isNew = this.#gain(trailOf(end).flatMap(({ goals }) => goals)) > 0;
+    if (isNew) this.#add(end);
+    return isNew;
+  }
+
+  #steers(move: Move): boolean {
+    if (move.type !== 'finish') return move.type === 'start';
+    const ways = this.#model.script.finishesOf(move.step);
+    return ways.find(({ route }) => route === move.route) !== move;
+  }
+
+  #gain(goals: readonly Goal[]): number {
+    return goals.filter((goal) => this.#sought.includes(goal.kind) && !this.#covered.has(keyOf(goal))).length;
+  }
+
+  /** Goes on to the end of the run, taking whatever is new on the way unless it fails the run. */
+  #followed(from: Position): Position {
+    for (let position = from; ; ) {
+      const next = this.#explorer.next(position);
+      for (const each of next) this.#candidates.add(each);
+      const worth = next.map((each) => (each.run.context.error === null ? this.#worthOf(each) : -1));
+      const best = next[worth.indexOf(Math.max(...worth))];
+      if (!best) return position;
+      position = best;
+    }
+  }
+
+  /** A failed attempt reaches no goal by itself, but is the way to a retry, or to a failure that is tolerated. */
+  #worthOf({ move, goals, run }: Position): number {
+    const gain = this.#gain(goals);
+    if (move.type !== 'fail' || goals.length > 0) return gain;
+    const step = this.#model.chart.steps.get(move.step);
+    const wants = (kind: GoalKind): boolean => this.#gain([{ kind, stepId: step.id }]) > 0;
+    if (wants('retry')) return Number(recordOf(run.context, step).attempts === 1);
+    return Number(step.continueOnFail && wants('failure'));
+  }
+
+  /** The search moves parallel steps in the template's order. These walks take them last first, and by a seeded draw. */
+  #addOtherOrders(start: Position): void {
+    let seed = 1;
+    const draw = (count: number): number => {
+      seed = (seed * 48271) % 2147483647;
+      return seed % count;
+    };
+    const orders: [string, (count: number) => number][] = [
+      ['parallel steps finish last first', (count) => count - 1],
+      ['parallel steps finish in a mixed order', draw],
+      ['parallel steps finish in another mixed order', draw],
+    ];
+    for (const [description, pick] of orders) {
+      let position = start;
+      let overlapped = false;
+      while (!isOver(position)) {
+        const executing = this.#model.executing(position);
+        const finishes = this.#model.script.finishesOf(executing[pick(executing.length || 1)]?.id ?? '');
+        const move = finishes[pick === draw ? draw(finishes.length || 1) : 0];
+        const [next] = move ? this.#explorer.tryMove(position, move) : [];
+        if (!next) break;
+        overlapped ||= executing.length > 1;
+        position = next;
+      }
+      if (overlapped && isOver(position)) this.#add(position, description);
+    }
+  }
+
+  #add(end: Position, given?: string): void {
+    const trail = trailOf(end);
+    const moves = trail.map(({ move }) => move);
+    const identity = JSON.stringify(moves);
+    if (this.#paths.has(identity)) return;
+    const covers = trail.flatMap(({ goals }) => goals);
+    const wording = given ?? this.#describe(covers);
+    const description = this.#descriptions.has(wording) ? `${wording} (path ${this.#paths.size + 1})` : wording;
+    this.#descriptions.add(description);
+    this.#paths.set(identity, { description, moves: this.#model.script.agreeWithRoutes(moves), covers });
+    for (const goal of covers) this.#covered.add(keyOf(goal));
+  }
+
+  /** Names the choices on a path. Of many, it names those that no earlier path made. */
+  #describe(covers: readonly Goal[]): string {
+    const hasOneTrigger = this.#model.chart.steps.all.filter(({ kind }) => kind === 'trigger').length === 1;
+    const choices = covers.filter(({ kind }) => kind !== 'step' && !(kind === 'trigger' && hasOneTrigger));
+    if (choices.length === 0 && this.#paths.size === 0) return 'every step succeeds';
+    const fresh = (goals: readonly Goal[]): Goal[] => goals.filter((goal) => !this.#covered.has(keyOf(goal)));
+    const options = [choices.length > mostPhrases ? fresh(choices) : choices, fresh(covers)];
+    const phrases = (options.find((goals) => goals.length > 0) ?? covers).map(describeGoal);
+    const more = phrases.length > mostPhrases ? `, and ${phrases.length - mostPhrases} more` : '';
+    return phrases.slice(0, mostPhrases).join(', ') + more;
+  }
+}
+
+function trailOf(end: Position): Position[] {
+  const trail: Position[] = [];
+  for (let position: Position | undefined = end; position; position = position.previous) trail.push(position);
+  return trail.reverse();
+}

@@ -1,0 +1,80 @@
+// Values that make a `runWhen` hold, and values that do not.
+import { asNumber, isObject, type Json, type JsonObject, own } from '../json.ts';
+import { isOneOf, lookUp } from '../lookup.ts';
+import type { RunWhen } from '../template/model.ts';
+
+/** The key of `values` that a dotted path reads from. */
+export function rootOf(values: JsonObject, path: string): string | undefined {
+  const roots = Object.keys(values).filter((key) => path === key || path.startsWith(`${key}.`));
+  return roots.sort((a, b) => b.length - a.length)[0];
+}
+
+export function read(values: JsonObject, path: string): Json | undefined {
+  return lookUp((key) => own(values, key), path);
+}
+
+/** A copy in which the path reads this value, or none. */
+export function withValue(values: JsonObject, path: string, value: Json | undefined): JsonObject {
+  const key = rootOf(values, path) ?? path.split('.')[0] ?? path;
+  const placed = key === path ? value : within(own(values, key), path.slice(key.length + 1), value);
+  const entries = Object.entries({ ...values, [key]: placed });
+  return Object.fromEntries(entries.flatMap(([name, each]) => (each === undefined ? [] : [[name, each]])));
+}
+
+function within(holder: Json | undefined, path: string, value: Json | undefined): Json | undefined {
+  if (isObject(holder)) return withValue(holder, path, value);
+  if (!Array.isArray(holder) || !/^\d+(\.|$)/.test(path))
+    return value === undefined ? holder : withValue({}, path, value);
+  return Object.values(withValue(Object.fromEntries(holder.entries()), path, value));
+}
+
+/** Which of the conditions on this path hold for a value, as text that can be compared. */
+export function verdicts(conditions: readonly RunWhen[], path: string, value: Json | undefined): string {
+  return conditions.flatMap((each) => (each.key === path ? Number(isOneOf(value, each.in)) : [])).join('');
+}
+
+/**
+ * Versions of `base` that between them turn each condition both ways, as far as `accepts` allows. In the first, as many
+ * hold as can. `hints` is searched for values that may be acceptable, such as a schema's `enum`.
+ */
+export function variantsOf(
+  base: JsonObject,
+  conditions: readonly RunWhen[],
+  hints: Json | undefined,
+  accepts: (values: JsonObject) => boolean,
+): JsonObject[] {
+  const paths = [...new Set(conditions.map(({ key }) => key))];
+  const choicesAt = (values: JsonObject, path: string): JsonObject[] => {
+    const listed = conditions.flatMap((each) => (each.key === path ? each.in : []));
+    const pool = [
+      read(values, path),
+      ...listed,
+      ...listed.map(asNumber),
+      ...namedIn(hints),
+      true,
+      false,
+      0,
+      1,
+      'other',
+    ];
+    const byVerdict = new Map<string, JsonObject>();
+    for (const value of [...pool, undefined]) {
+      const verdict = verdicts(conditions, path, value);
+      const choice = byVerdict.has(verdict) ? undefined : withValue(values, path, value);
+      if (choice && accepts(choice)) byVerdict.set(verdict, choice);
+    }
+    const holding = (verdict: string): number => verdict.replaceAll('0', '').length;
+    return [...byVerdict].sort(([a], [b]) => holding(b) - holding(a)).map(([, choice]) => choice);
+  };
+  const most = paths.reduce((values, path) => choicesAt(values, path)[0] ?? values, base);
+  const fewest = paths.reduce((values, path) => choicesAt(values, path).at(-1) ?? values, base);
+  const all = [most, fewest, ...paths.flatMap((path) => choicesAt(most, path))];
+  return [...new Map(all.map((values) => [JSON.stringify(values), values])).values()];
+}
+
+function namedIn(hints: Json | undefined): Json[] {
+  if (typeof hints !== 'object' || hints === null) return [];
+  return Object.entries(hints).flatMap(([key, value]) =>
+    ['enum', 'const', 'options', 'minimum', 'maximum'].includes(key) ? value : namedIn(value),
+  );
+}
