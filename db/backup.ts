@@ -2,7 +2,7 @@ import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { create as pack, type ReadEntry, extract as unpack } from 'tar';
 import { messageOf, RunchartError } from '../machines/errors.ts';
 import type { Database } from './database.ts';
@@ -12,6 +12,10 @@ import { openDatabase } from './open.ts';
 
 /** The last file of a backup, which tells it from any other archive and from a part of itself. */
 const seal = 'runchart-backup';
+
+// On a busy engine each turn of the event loop waits behind queries, so files are read many at once and
+// compressed as they come.
+const packing = { portable: true, strict: true, jobs: 64, maxReadSize: 2 ** 20, gzip: { level: 1 } };
 
 export function onlyEmbedded(tool: 'pg_dump' | 'pg_restore'): RunchartError {
   const example = tool === 'pg_dump' ? '--schema=runchart --format=custom --file=runchart.dump' : 'runchart.dump';
@@ -32,7 +36,7 @@ export async function writeBackup(database: Database, home: string, file: string
     await database.copyTo(join(stage, 'db'));
     await writeFile(join(stage, seal), '');
     const output = createWriteStream(draft, { mode: 0o600, flush: true });
-    await pipeline(pack({ cwd: stage, portable: true, strict: true }, ['db', seal]), createGzip({ level: 1 }), output);
+    await pipeline(pack({ cwd: stage, ...packing }, ['db', seal]), output);
     await rename(draft, file);
     await sync(dirname(file));
   } catch (error) {
