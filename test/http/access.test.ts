@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ask, pass, set, statuses, step, stepOf, untilAborted, useEngine } from '../support/index.ts';
 import { all, eventsOf, serveApi, token } from './api.ts';
-import { filled, operations, sampleBody } from './openapi.ts';
+import { filled, operations, sampleBody, textOf } from './openapi.ts';
 
 const host = useEngine();
 const bearer = (secret: string, workspace = '') => ({ Authorization: `Bearer ${secret}`, 'X-Workspace': workspace });
@@ -38,7 +38,7 @@ describe('every route of the OpenAPI document', () => {
     const headers = bearer(await tokenFor(granted));
     for (const { method, path, scope } of (await operations(api)).filter(({ scope }) => scope)) {
       const response = await api.request(method, filled(path, 'x'), { headers });
-      await response.text();
+      await textOf(response);
       const outcome = [401, 403].includes(response.status) ? response.status : 'let in';
       expect([method, path, outcome]).toEqual([method, path, allowed.includes(scope) ? 'let in' : 403]);
       if (scope === 'read') expect([path, method]).toEqual([path, 'GET']);
@@ -56,7 +56,7 @@ describe('every route of the OpenAPI document', () => {
     const reads = guarded.filter(({ method, path }) => method === 'GET' && path.startsWith('/v1/'));
     const readAll = async () => {
       const paths = new Set(reads.flatMap(({ path }) => [run.id, run.templateId].map((id) => filled(path, id))));
-      return Promise.all([...paths].map(async (path) => (await api.request('GET', path)).text()));
+      return Promise.all([...paths].map(async (path) => textOf(await api.request('GET', path))));
     };
     const before = await readAll();
     const storedIds = [...before.join().matchAll(/"id":"([0-9a-f-]{36})"/g)].map(([, id]) => id);
@@ -68,7 +68,7 @@ describe('every route of the OpenAPI document', () => {
       for (const id of new Set([run.templateId, ...storedIds])) {
         const body = sampleBody(operation, id);
         const response = await api.request(method, filled(path, id), { headers: bearer(secret), body });
-        expect([method, path, await response.text()]).toEqual([method, path, expect.not.stringContaining(mark)]);
+        expect([method, path, await textOf(response)]).toEqual([method, path, expect.not.stringContaining(mark)]);
         if (path.startsWith('/v1/runs/{')) expect([method, path, response.status]).toEqual([method, path, 404]);
       }
     }

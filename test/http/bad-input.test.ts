@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ask, pass, useEngine } from '../support/index.ts';
 import { serveApi } from './api.ts';
-import { filled, fitting, operations } from './openapi.ts';
+import { filled, fitting, operations, textOf } from './openapi.ts';
 
 const host = useEngine({ limits: { requestBytes: 100_000, webhookBytes: 100_000 } });
 
@@ -68,7 +68,7 @@ test('no path, query, header or body gives a 500, on any route of the OpenAPI do
     const property = fc.asyncProperty(request, async ({ id, rest, query, headers, body }) => {
       const url = `${filled(path, id, rest)}?${new URLSearchParams(query)}`;
       const response = await api.request(method, url, { body, headers });
-      const reply = await response.text();
+      const reply = await textOf(response);
       expect(response.status, `${method} ${path}: ${reply}`).toBeLessThan(500);
       if (response.ok) accepted.add(`${method} ${path}`);
     });

@@ -58,3 +58,10 @@ export function sampleBody({ bodySchema, components }, word: string): unknown {
 export function filled(path: string, id: string, rest = 'gate'): string {
   return path.replace(/\{\w+\}/, () => id).replace(/\{\w+\}/g, () => rest);
 }
+
+/** A response's text. A stream lasts as long as its run, so it is left unread. */
+export async function textOf(response: Response): Promise<string> {
+  if (response.headers.get('Content-Type') !== 'text/event-stream') return response.text();
+  await response.body?.cancel();
+  return '';
+}
