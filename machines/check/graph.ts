@@ -24,6 +24,8 @@ export interface Node {
   atStart: StepSet;
   /** How many steps it can affect. */
   reach: number;
+  /** The steps that many wait for, and so do some that this one can skip; with all that comes before them. */
+  hubs: StepSet;
   body: BodyDeclaration | undefined;
   config: StepConfig;
   /** The keys that it writes when it completes. */
@@ -43,12 +45,7 @@ export class Graph {
     this.nodes = orderOf(definition, bodies).map((ordered) =>
       this.#add(ordered, indexes.get(ordered.step.id) ?? 0, bodies),
     );
-    const below = new Map<Node, StepSet>();
-    for (const node of this.nodes.toReversed()) {
-      const affected = node.bit | (below.get(node) ?? 0n);
-      node.reach = sizeOf(affected);
-      for (const source of node.sources) below.set(source, affected | (below.get(source) ?? 0n));
-    }
+    lookDown(this.nodes);
   }
 
   get(id: string): Node {
@@ -80,9 +77,17 @@ export class Graph {
     const config = parsed && !parsed.error ? parsed.config : withDefaults(step.config, undefined);
     const output = hasBody(step) ? (config.outputKey ?? []) : [];
     const node: Node = {
-      ...{ id: step.id, step, index, bit, sources, atStart, body, config },
+      id: step.id,
+      step,
+      index,
+      bit,
+      sources,
+      atStart,
+      body,
+      config,
       slice: bit | union(sources.map(({ slice }) => slice)),
       reach: 0,
+      hubs: 0n,
       writes: keysOf(body?.writes, config, step.id).concat(output),
       routes: { declared: keysOf(body?.routes, config, step.id), drawn: new Set() },
     };
@@ -90,6 +95,23 @@ export class Graph {
     for (const key of node.writes) this.#writers.set(key, [...(this.#writers.get(key) ?? []), node]);
     for (const [router, route] of routesInto(ordered)) this.get(router.step.id).routes.drawn.add(route);
     return node;
+  }
+}
+
+/** Fills in `reach` and `hubs`. */
+function lookDown(nodes: readonly Node[]): void {
+  const followers = new Map<Node, number>();
+  for (const source of nodes.flatMap(({ sources }) => sources)) followers.set(source, (followers.get(source) ?? 0) + 1);
+  const below = new Map<Node, StepSet>();
+  for (const node of nodes.toReversed()) {
+    const affected = node.bit | (below.get(node) ?? 0n);
+    node.reach = sizeOf(affected);
+    const hubs = node.sources.filter((source) => (followers.get(source) ?? 0) > 2);
+    const awaited = node.hubs | union(hubs.map(({ slice }) => slice));
+    for (const source of node.sources) {
+      below.set(source, affected | (below.get(source) ?? 0n));
+      if (node.step.kind !== 'join' && node.step.kind !== 'terminal') source.hubs |= awaited;
+    }
   }
 }
 

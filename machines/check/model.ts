@@ -1,13 +1,15 @@
 import { Chart, type RunSnapshot } from '../chart/chart.ts';
 import { hasBody } from '../chart/chart-step.ts';
 import { type CompiledChart, compileChart } from '../chart/compile.ts';
-import { hasSettled, isOpen, pending, type StepRecord } from '../chart/context.ts';
+import { pending, type StepRecord } from '../chart/context.ts';
 import { outlookOf } from '../chart/edges.ts';
 import type { RunEvent } from '../chart/events.ts';
 import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition } from '../template/model.ts';
 import { type Variable, variablesOf } from './conditions.ts';
 import { Graph, type Node } from './graph.ts';
+
+const mostRemembered = 2000;
 
 /**
  * A template's compiled chart, moved by hand. Two things that the chart does by itself are left to whoever walks it:
@@ -19,7 +21,8 @@ export class Model {
   readonly variables: ReadonlyMap<Node, Variable>;
   readonly #bodies: BodyDeclarations;
   readonly #chart: Chart;
-  readonly #entered = new Map<Node, RunSnapshot>();
+  readonly #queued: RunSnapshot;
+  readonly #made = new Map<RunSnapshot, Map<string, RunSnapshot>>();
 
   constructor(
     definition: PipelineDefinition,
@@ -35,40 +38,53 @@ export class Model {
       config: { ...config, states: { ...config.states, running: { ...config.states?.running, on: {} } } },
       steps: steps.map(({ runWhen, ...step }) => step),
     });
+    this.#queued = this.#chart.begin({});
   }
 
   lacksBody({ step }: Node): boolean {
     return hasBody(step) && !this.#bodies.has(step.bodyKey ?? '');
   }
 
-  enter(trigger: Node): RunSnapshot {
-    const created: RunEvent = { type: 'run.created', entry: trigger.id, unregistered: [], dryRun: false };
-    const run =
-      this.#entered.get(trigger) ?? this.#send(this.#send(this.#chart.begin({}), created), { type: 'run.started' });
-    this.#entered.set(trigger, run);
-    return run;
+  enter({ id }: Node): RunSnapshot {
+    const created: RunEvent = { type: 'run.created', entry: id, unregistered: [], dryRun: false };
+    return this.#remember(this.#queued, id, () =>
+      this.#send(this.#send(this.#queued, created), { type: 'run.started' }),
+    );
   }
 
   complete(run: RunSnapshot, node: Node, route?: string): RunSnapshot {
-    if (node.step.kind === 'terminal') return this.#settle(run, node, { status: 'completed' });
-    return this.#send(run, { type: 'step.done', results: [{ step: node.id, route }] });
+    return this.#remember(run, `complete ${node.index} ${JSON.stringify(route)}`, () =>
+      node.step.kind === 'terminal'
+        ? this.#settle(run, node, { status: 'completed' })
+        : this.#send(run, { type: 'step.done', results: [{ step: node.id, route }] }),
+    );
   }
 
-  fail(run: RunSnapshot, node: Node): RunSnapshot {
-    return this.#send(run, { type: 'step.failed', step: node.id, error: '', retry: false });
+  fail(run: RunSnapshot, { id, index }: Node): RunSnapshot {
+    return this.#remember(run, `fail ${index}`, () =>
+      this.#send(run, { type: 'step.failed', step: id, error: '', retry: false }),
+    );
   }
 
   skip(run: RunSnapshot, node: Node): RunSnapshot {
-    return this.#settle(run, node, { status: 'skipped', skippedAt: run.context.seq });
+    return this.#remember(run, `skip ${node.index}`, () =>
+      this.#settle(run, node, { status: 'skipped', skippedAt: run.context.seq }),
+    );
   }
 
-  /** How a step stands, as far as that can still matter: nothing after it depends on how it settled but through this. */
-  standing(run: RunSnapshot, node: Node): string {
-    const record = recordIn(run, node);
-    if (hasSettled(record)) return '.';
-    if (isOpen(record)) return 'o';
-    if (!node.sources.some((source) => hasSettled(recordIn(run, source)))) return '-';
-    return `-${outlookOf(this.#chart.steps, run.context, this.#chart.steps.get(node.id))}`;
+  /** All that the steps which have settled still mean to a pending one. */
+  outlook({ context }: RunSnapshot, { id, sources }: Node): string {
+    const { steps } = context;
+    if (sources.every(({ index }) => steps[index] === pending)) return '';
+    return outlookOf(this.#chart.steps, context, this.#chart.steps.get(id));
+  }
+
+  /** The walks of one template make many of the same moves. */
+  #remember(run: RunSnapshot, move: string, make: () => RunSnapshot): RunSnapshot {
+    const known = this.#made.get(run) ?? new Map<string, RunSnapshot>();
+    const next = known.get(move) ?? make();
+    if (this.#made.size < mostRemembered) this.#made.set(run, known.set(move, next));
+    return next;
   }
 
   /** The chart leaves a step that has settled at the next event, whichever that is. */

@@ -1,6 +1,6 @@
 // From one position of a run to those that can follow it.
 import type { RunSnapshot } from '../chart/chart.ts';
-import { hasSettled, isOpen } from '../chart/context.ts';
+import { hasSettled, isOpen, pending } from '../chart/context.ts';
 import { includes, type StepSet, union } from '../chart/order.ts';
 import type { Json } from '../json.ts';
 import { isOneOf } from '../lookup.ts';
@@ -45,6 +45,8 @@ export interface Ground {
 }
 
 export class Moves {
+  /** Those that end the walk, in scope or not. */
+  readonly terminals: readonly Node[];
   readonly #model: Model;
   readonly #ground: Ground;
   /** Those with the fewest steps below them come first, so that one branch is finished before the next is begun. */
@@ -54,7 +56,8 @@ export class Moves {
   constructor(model: Model, ground: Ground) {
     this.#model = model;
     this.#ground = ground;
-    const known = ground.scope | union((ground.prompt ?? []).map(({ bit }) => bit));
+    this.terminals = ground.passesEnds ? [] : model.graph.nodes.filter(({ step }) => step.kind === 'terminal');
+    const known = ground.scope | union([...this.terminals, ...(ground.prompt ?? [])].map(({ bit }) => bit));
     this.#nodes = model.graph.among(known).sort((a, b) => a.reach - b.reach || a.index - b.index);
     const variables = ground.isWary ? [] : this.#nodes.flatMap((node) => model.variables.get(node) ?? []);
     this.#sharedVariables = [...new Set(variables)].filter(({ testers }) => testers.length > 1);
@@ -74,40 +77,67 @@ export class Moves {
 
   /** The ways in which one open step can go on. There are none once nothing is left to move. */
   from(position: Position): Move[] {
-    const { run, lingering } = position;
-    const undecided = this.undecided(position);
-    if (undecided) return this.#admissions(position, undecided);
-    const movable = this.#ground.scope & ~lingering;
-    const open = this.#nodes.filter((node) => isOpen(recordIn(run, node)) && includes(movable, node.bit));
-    // What does not branch goes first, and is then done once for all the positions that follow.
-    const node = open.find((each) => each.step.kind !== 'router' && this.hasStarted(position, each)) ?? open[0];
+    const node = this.undecided(position) ?? this.#next(position);
     if (!node) return [];
     return this.hasStarted(position, node) ? this.#endings(position, node) : this.#admissions(position, node);
   }
 
-  /** Positions with the same key have the same future. `progress` rises with every move, and follows from the key. */
-  identify(position: Position): { key: string; progress: number } {
+  /**
+   * Positions with the same key have the same future. `progress` rises with every move, and follows from the key.
+   * `width` is how many steps are open, which is what a move from there costs the chart.
+   */
+  identify(position: Position): { key: string; progress: number; width: number } {
     const { run, lingering, narrowed } = position;
-    let key = run.context.entry;
+    const { steps, entry } = run.context;
+    let key = `${entry}\n`;
     let progress = 0;
+    let width = 0;
     for (const node of this.#nodes) {
-      const standing = this.#model.standing(run, node);
-      const stage =
-        standing === '.'
-          ? 3
-          : standing !== 'o'
-            ? 0
-            : includes(lingering, node.bit)
-              ? 2
-              : Number(this.hasStarted(position, node));
-      key += standing === 'o' ? stage : standing;
-      progress += stage;
+      const record = steps[node.index] ?? pending;
+      if (hasSettled(record)) {
+        key += '.';
+        progress += 3;
+      } else if (isOpen(record)) {
+        const stage = includes(lingering, node.bit) ? 2 : Number(this.hasStarted(position, node));
+        key += stage;
+        progress += stage;
+        width++;
+      } else {
+        key += `-${this.#model.outlook(run, node)}`;
+      }
     }
     for (const variable of this.#sharedVariables) {
       const isUntested = (node: Node): boolean => !hasSettled(recordIn(run, node)) && !this.hasStarted(position, node);
       key += variable.testers.some(isUntested) ? JSON.stringify(narrowed.get(variable) ?? variable.values) : '|';
     }
-    return { key, progress };
+    return { key, progress, width };
+  }
+
+  /** The steps that cannot start for as long as the lingering ones stay open. */
+  blocked({ run, lingering }: Position): StepSet {
+    // These will not settle, not even by being skipped.
+    let stuck = lingering;
+    let blocked = 0n;
+    for (const node of lingering === 0n ? [] : this.#model.graph.nodes) {
+      if (recordIn(run, node).status !== 'pending') continue;
+      const awaited = union(node.sources.filter((source) => !hasSettled(recordIn(run, source))).map(({ bit }) => bit));
+      if ((awaited & stuck) === 0n) continue;
+      if (node.step.kind === 'join' || includes(stuck, awaited)) stuck |= node.bit;
+      if (node.step.kind !== 'terminal') blocked |= node.bit;
+    }
+    return blocked;
+  }
+
+  /** Any choice gives the same answers. A good one leaves few choices that matter at the same time. */
+  #next(position: Position): Node | undefined {
+    const { steps } = position.run.context;
+    const movable = this.#ground.scope & ~position.lingering;
+    const open = this.#nodes.filter(({ index, bit }) => isOpen(steps[index] ?? pending) && includes(movable, bit));
+    // What does not branch is done once, for all the positions that follow.
+    const plain = open.find((node) => node.step.kind !== 'router' && this.hasStarted(position, node));
+    const [first] = open;
+    // A choice would go on mattering for as long as the steps below it wait for a hub.
+    return plain ?? open.find(({ bit, reach }) => first && reach > first.reach && includes(first.hubs, bit)) ?? first;
   }
 
   #maySkip(node: Node): boolean {

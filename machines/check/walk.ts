@@ -45,6 +45,15 @@ interface Trail {
 /** By question: the shortest path to a position on which the question is still open. */
 type Trails = (Trail | undefined)[];
 
+interface Waiting {
+  position: Position;
+  trails: Trails;
+  width: number;
+}
+
+/** Where positions multiply in a wide chart, whose moves are slow, this ends the walk long before its moves run out. */
+const mostBreadth = 8000;
+
 /**
  * Answers many questions in one walk of the chart.
  *
@@ -62,9 +71,10 @@ class Walk {
   readonly #questions: readonly Question[];
   /** The questions that each step has a part in. */
   readonly #parts = new Map<Node, number[]>();
-  readonly #terminals: Node[];
   /** The positions to go on from, by progress, so that every way into one is known before it is left. */
-  readonly #frontier: (Map<string, { position: Position; trails: Trails }> | undefined)[] = [];
+  readonly #frontier: (Map<string, Waiting> | undefined)[] = [];
+  /** How many steps are open, in all of those positions together. */
+  #breadth = 0;
   readonly #found: Trails = [];
   readonly #cutShort = new Set<Question>();
 
@@ -72,7 +82,6 @@ class Walk {
     this.#model = model;
     this.#moves = new Moves(model, ground);
     this.#questions = questions;
-    this.#terminals = ground.passesEnds ? [] : model.graph.nodes.filter(({ step }) => step.kind === 'terminal');
     for (const [number, { target, averters }] of questions.entries()) {
       for (const node of new Set([...averters.keys(), ...(target ? [target] : [])])) {
         this.#parts.set(node, [...(this.#parts.get(node) ?? []), number]);
@@ -98,8 +107,9 @@ class Walk {
 
   #explore(bound: Bound): boolean {
     for (let progress = 0; progress < this.#frontier.length; progress++) {
-      for (const { position, trails } of this.#frontier[progress]?.values() ?? []) {
-        if (bound.moves <= 0) return false;
+      for (const { position, trails, width } of this.#frontier[progress]?.values() ?? []) {
+        if (bound.moves <= 0 || this.#breadth > mostBreadth) return false;
+        this.#breadth -= width;
         const moves = this.#moves.from(position);
         bound.moves -= moves.length;
         if (moves.length === 0) this.#runOut(trails);
@@ -121,8 +131,12 @@ class Walk {
 
   #arrive(position: Position, trails: Trails, from?: Position): void {
     this.#avert(position, trails, from);
+    const blocked = this.#moves.blocked(position);
+    for (const [number, { target }] of blocked === 0n ? [] : this.#questions.entries()) {
+      if (target && includes(blocked, target.bit)) trails[number] = undefined;
+    }
     if (!this.#moves.undecided(position)) {
-      const hasEnded = this.#terminals.some((terminal) => this.#moves.hasStarted(position, terminal));
+      const hasEnded = this.#moves.terminals.some((terminal) => this.#moves.hasStarted(position, terminal));
       this.#answer(position, trails, hasEnded);
       if (hasEnded) this.#end(trails);
     }
@@ -131,9 +145,11 @@ class Walk {
 
   /** Closes the questions that the steps which have just settled answer with no. */
   #avert({ run }: Position, trails: Trails, from: Position | undefined): void {
+    const { steps } = run.context;
+    const earlier = from?.run.context.steps;
     for (const [node, numbers] of this.#parts) {
-      const record = recordIn(run, node);
-      if (!hasSettled(record) || (from && record === recordIn(from.run, node))) continue;
+      const record = steps[node.index];
+      if (!record || record === earlier?.[node.index] || !hasSettled(record)) continue;
       for (const number of numbers) {
         const { target, averters } = this.#questions[number] as Question;
         if (node === target ? record.status === 'skipped' : averters.get(node)?.(record)) trails[number] = undefined;
@@ -171,11 +187,14 @@ class Walk {
   }
 
   #merge(position: Position, trails: Trails): void {
-    const { key, progress } = this.#moves.identify(position);
+    const { key, progress, width } = this.#moves.identify(position);
     this.#frontier[progress] ??= new Map();
     const known = this.#frontier[progress].get(key);
     if (known) known.trails = known.trails.map((trail, number) => shorter(trail, trails[number]));
-    else this.#frontier[progress].set(key, { position, trails });
+    else {
+      this.#frontier[progress].set(key, { position, trails, width });
+      this.#breadth += width;
+    }
   }
 
   #end(trails: Trails): void {

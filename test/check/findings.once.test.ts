@@ -191,6 +191,18 @@ describe('large templates', () => {
     expect(found(lanes)).toEqual(['no-terminal end0']);
   });
 
+  test('so are forty routers whose branches all wait for one other step', () => {
+    const numbers = Array.from({ length: 40 }, (_, index) => index);
+    const edge = (source, routeKey) => ({ sourceStepIds: [source], routeKey });
+    const lanes = numbers.flatMap((n) => [
+      choice(`r${n}`),
+      ...['yes', 'no'].map((route) => script(`${route}${n}`, { triggers: [edge(`r${n}`, route), edge('go', 'yes')] })),
+    ]);
+    const join = script('join', { kind: 'join', after: numbers.flatMap((n) => [`yes${n}`, `no${n}`]) });
+    const rules = [{ step: 'join', requires: { step: 'go' } }];
+    expect(found([...lanes, choice('go'), join], { rules })).toEqual(['empty-join join']);
+  });
+
   test('past the bound nothing is claimed, but a rule that the tangle cannot affect is still proved', () => {
     const rules = [{ step: 'a', requires: { step: 'pick', route: 'yes' } }];
     const result = check({ id: 't', rules, steps: [...tangle(), ...branches] });
