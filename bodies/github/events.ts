@@ -5,17 +5,36 @@ const text = z.string().min(1);
 const id = z.union([text, z.int()]);
 const number = z.union([z.int().positive(), z.string().regex(/^\d+$/)]);
 
+/** What each of these also carries when GitHub's webhook publishes it, named so that `check` knows of it. */
+const carried = z.unknown().optional();
+const fromGitHub = z.object({
+  repo_owner: carried,
+  repo_name: carried,
+  repo_full_name: carried,
+  pr_id: carried,
+  pr_number: carried,
+  pr_title: carried,
+  author: carried,
+  author_association: carried,
+});
+
 export const pullRequestEvents: Record<string, EventDeclaration> = {
   ExternalPrDetected: defineEvent({
-    data: z.object({ repo_owner: text, repo_name: text, pr_number: number, pr_title: z.string(), author: text }),
+    data: fromGitHub.extend({
+      repo_owner: text,
+      repo_name: text,
+      pr_number: number,
+      pr_title: z.string(),
+      author: text,
+    }),
     dedupKey: (data) => `${data.repo_owner}/${data.repo_name}#${data.pr_number}`,
   }),
   PullRequestPublished: defineEvent({
-    data: z.object({ pr_id: id, repo_owner: text, repo_name: text }),
+    data: fromGitHub.extend({ pr_id: id, repo_owner: text, repo_name: text }),
     dedupKey: (data) => String(data.pr_id),
   }),
   PullRequestStatusChanged: defineEvent({
-    data: z.object({
+    data: fromGitHub.extend({
       status: z.enum(['opened', 'reopened', 'approved', 'merged', 'closed']),
       pr_id: id.nullish(),
       repo_full_name: text.nullish(),
@@ -28,7 +47,7 @@ export const pullRequestEvents: Record<string, EventDeclaration> = {
     },
   }),
   PrMerged: defineEvent({
-    data: z.object({ pr_id: id, agent_id: text.nullish() }),
+    data: fromGitHub.extend({ pr_id: id, agent_id: text.nullish() }),
     dedupKey: (data) => String(data.pr_id),
   }),
 };

@@ -28,7 +28,7 @@ export function startsOf(graph: Graph, { on, inputs }: PipelineDefinition, event
   const start = (entry: Node, type: string, fixed: JsonObject = {}): Start => {
     const { text = `the event ${show(type)} starts the run`, keys = events.get(type) } = ownStarts.get(type) ?? {};
     if (!keys) return { entry, text, keys };
-    const given = new Set([...keys, ...Object.keys(fixed)]);
+    const given = new Set([...keys, ...Object.keys(fixed), ...(ownStarts.has(type) ? [] : ['workspace_id'])]);
     const filled = inputs.filter(
       ({ key, required, defaultValue }) => required || defaultValue !== undefined || given.has(key),
     );

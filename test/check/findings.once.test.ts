@@ -126,6 +126,7 @@ describe('missing-key', () => {
     ["a schedule's keys", [reader('{{x}} {{planned_at}}')], { on: [{ ...schedule, input: { x: 1 } }] }],
     ["a webhook's keys", [reader('{{payload.ref}} {{event}}')], { on: ['webhook'] }],
     ["a known event's data", [reader('{{template_id}}')], { on: [{ event: 'RunEnded' }] }],
+    ['what GitHub adds to one', [reader('{{pr_title}} {{$trigger.workspace_id}}')], { on: [{ event: 'PrMerged' }] }],
     ["a custom event's data", [reader('{{x}}')], { on: [{ event: 'deploy.asked' }] }],
     ['whatever a plain function may have written', [{ id: 'write', bodyKey: 'plain' }, reader('{{x}}', after)]],
   ])('a step may read %s', (_, steps, fields = {}) => {

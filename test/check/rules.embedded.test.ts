@@ -106,6 +106,14 @@ test('a body that chooses a route which it does not declare cannot get a step pa
   expect(run.state).toEqual({});
 });
 
+test('a fork onto a version with a new rule does not get past it with the steps that it kept', async () => {
+  const [kept, last] = [router('pick', 'no'), script('publish', { after: 'pick', outputKey: 'published' })];
+  const { id } = await host.run({ id: 'forked', steps: [kept, last] });
+  await host.save({ id: 'forked', rules: requiring('pick', 'yes'), steps: [kept, { ...last, route: 'yes' }] });
+  const fork = await host.ws.wait((await host.ws.fork(id, { fromStep: 'publish', latest: true })).id);
+  expect([stepOf(fork, 'pick').route, stepOf(fork, 'publish').status, fork.state]).toEqual(['no', 'skipped', {}]);
+});
+
 test("POST /v1/check knows the engine's bodies, and saves nothing", async () => {
   const api = await serveApi(host);
   const text =
