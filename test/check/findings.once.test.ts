@@ -126,6 +126,7 @@ describe('missing-key', () => {
     ["a schedule's keys", [reader('{{x}} {{planned_at}}')], { on: [{ ...schedule, input: { x: 1 } }] }],
     ["a webhook's keys", [reader('{{payload.ref}} {{event}}')], { on: ['webhook'] }],
     ["a known event's data", [reader('{{template_id}}')], { on: [{ event: 'RunEnded' }] }],
+    ['what GitHub adds to one', [reader('{{pr_title}} {{$trigger.workspace_id}}')], { on: [{ event: 'PrMerged' }] }],
     ["a custom event's data", [reader('{{x}}')], { on: [{ event: 'deploy.asked' }] }],
     ['whatever a plain function may have written', [{ id: 'write', bodyKey: 'plain' }, reader('{{x}}', after)]],
   ])('a step may read %s', (_, steps, fields = {}) => {
@@ -189,6 +190,18 @@ describe('large templates', () => {
       { id: `end${n}`, kind: 'terminal', after: `b${n}` },
     ]);
     expect(found(lanes)).toEqual(['no-terminal end0']);
+  });
+
+  test('so are forty routers whose branches all wait for one other step', () => {
+    const numbers = Array.from({ length: 40 }, (_, index) => index);
+    const edge = (source, routeKey) => ({ sourceStepIds: [source], routeKey });
+    const lanes = numbers.flatMap((n) => [
+      choice(`r${n}`),
+      ...['yes', 'no'].map((route) => script(`${route}${n}`, { triggers: [edge(`r${n}`, route), edge('go', 'yes')] })),
+    ]);
+    const join = script('join', { kind: 'join', after: numbers.flatMap((n) => [`yes${n}`, `no${n}`]) });
+    const rules = [{ step: 'join', requires: { step: 'go' } }];
+    expect(found([...lanes, choice('go'), join], { rules })).toEqual(['empty-join join']);
   });
 
   test('past the bound nothing is claimed, but a rule that the tangle cannot affect is still proved', () => {
