@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gitHubSettings } from '../../github/settings.ts';
+import { OutputTail } from '../../shell/process/output-tail.ts';
+import { runProcess } from '../../shell/process/run-process.ts';
+
+/** Git ran, and said no. */
+export class GitError extends Error {
+  override readonly name = 'GitError';
+}
+
+/** An engine that was started from a git hook has these, and they would turn every command on that repository. */
+const locating = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
+const noPrompts = { GIT_TERMINAL_PROMPT: '0', GIT_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' };
+
+/** Git never waits for a lock, and the repository's owner may be holding one for a moment. */
+const contention = /\.lock': File exists|could not lock config file|failed to read .*commondir/;
+const pausesMs = [100, 300, 900, 2000];
+
+/** Git in one folder. It asks no questions and runs no hooks. */
+export class Git {
+  readonly folder: string;
+  readonly #signal: AbortSignal;
+
+  constructor(folder: string, signal: AbortSignal) {
+    this.folder = folder;
+    this.#signal = signal;
+  }
+
+  in(folder: string): Git {
+    return new Git(folder, this.#signal);
+  }
+
+  /** Gives the trimmed output, or throws a `GitError`. */
+  async run(...args: string[]): Promise<string> {
+    for (let tries = 0; ; tries++) {
+      const { exitCode, stdout, stderr } = await this.#execute(args);
+      if (exitCode === 0) return stdout.trim();
+      const pause = pausesMs[tries];
+      if (pause === undefined || !contention.test(stderr)) throw new GitError(`git ${args[0]} failed: ${stderr}`);
+      await sleep(pause, undefined, { signal: this.#signal });
+    }
+  }
+
+  /** For a question to which git may say no. */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const { exitCode, stdout } = await this.#execute(args);
+    return exitCode === 0 ? stdout.trim() : undefined;
+  }
+
+  commitOf(revision: string): Promise<string | undefined> {
+    return this.ask('rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
+  }
+
+  async #execute(args: string[]): Promise<{ exitCode: number | null; stdout: string; stderr: string }> {
+    const stderr = new OutputTail([]);
+    let stdout = '';
+    const { exitCode } = await runProcess({
+      ...{ program: 'git', args, cwd: this.folder, env: environment(), input: '', signal: this.#signal },
+      onOutput(text, stream) {
+        if (stream === 'stdout') stdout += text;
+        else stderr.add(text);
+      },
+    });
+    // The user's own remote may have a credential in its address.
+    return { exitCode, stdout, stderr: stderr.text().replace(/(?<=:\/\/)[^/@\s]+@/g, '') };
+  }
+}
+
+/** Settings go through the environment, which keeps the token out of files and of the list of processes. */
+function environment(): Record<string, string> {
+  const { token, webOrigin } = gitHubSettings();
+  // A hook may be a file of the checkout, and so the work of whoever opened the pull request.
+  const settings = [['core.hooksPath', '/dev/null']];
+  if (token) {
+    const credential = Buffer.from(`x-access-token:${token}`).toString('base64');
+    // The empty value drops a header that the repository has already, as in a checkout made by GitHub Actions.
+    for (const value of ['', `Authorization: Basic ${credential}`])
+      settings.push([`http.${webOrigin}/.extraHeader`, value]);
+  }
+  const first = Number(process.env.GIT_CONFIG_COUNT ?? 0);
+  return Object.fromEntries([
+    ...Object.entries(process.env).filter(([name]) => !locating.test(name)),
+    ...Object.entries({ ...noPrompts, LC_ALL: 'C', GIT_CONFIG_COUNT: String(first + settings.length) }),
+    ...settings.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${first + index}`, key],
+      [`GIT_CONFIG_VALUE_${first + index}`, value],
+    ]),
+  ]);
+}

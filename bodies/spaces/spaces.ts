@@ -1,0 +1,148 @@
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { v5 as idOfName, validate as isUuid, v7 as timeOrderedId } from 'uuid';
+import { ensureConversation, ensureMessage, type MessageRow } from '../../db/messages.ts';
+import type { SpaceMode } from '../../db/schema/spaces.ts';
+import {
+  deleteSpace,
+  ensureSpace,
+  findSpace,
+  findUser,
+  type NewSpace,
+  recordUse,
+  type SpaceKey,
+  type SpaceRow,
+} from '../../db/spaces.ts';
+import { listWorktrees } from '../../db/worktrees.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { asText } from '../../machines/json.ts';
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import type { FamilyHost } from '../../runtime/contract/family.ts';
+import type { PullRequest } from '../github/pull-request.ts';
+import type { Folders } from './folders.ts';
+
+/** Where an agent step works. It is JSON, so a task can carry it. */
+export interface Place {
+  spaceId: string;
+  /** The thread for its prompts and replies. */
+  conversationId: string;
+  folder: string;
+  /** Only in `chat` may an agent edit. */
+  mode: SpaceMode;
+}
+
+export interface NewMessage {
+  spaceId: string;
+  conversationId?: string | null;
+  sender: string;
+  /** An agent or a step wrote it, and not a person. */
+  isAgent: boolean;
+  content: string;
+  /** Posting again with this key gives the first message. */
+  key?: string;
+  runId?: string;
+}
+
+export const defaultThread = 'General';
+const previewLength = 200;
+
+export const pullRequestKey = ({ fullName, number }: PullRequest): string => `pr ${fullName.toLowerCase()}#${number}`;
+
+/** Spaces with their threads and messages. */
+export class Spaces {
+  readonly #host: FamilyHost;
+  readonly #folders: Folders;
+
+  constructor(host: FamilyHost, folders: Folders) {
+    this.#host = host;
+    this.#folders = folders;
+  }
+
+  async require(workspace: string, spaceId: string): Promise<SpaceRow> {
+    const space = isUuid(spaceId) && (await findSpace(this.#host.database.orm, { workspace, spaceId }));
+    if (space) return space;
+    throw new RunchartError('not-found', `There is no space ${JSON.stringify(String(spaceId).slice(0, 200))}`);
+  }
+
+  /** Gives the space that has this key, and makes it if there is none. */
+  open(space: Omit<NewSpace, 'id'>): Promise<SpaceRow> {
+    return ensureSpace(this.#host.database.orm, { ...space, id: timeOrderedId() });
+  }
+
+  /**
+   * The place of an agent step: in `extras.spaceId`, else `pipeline_space_id`, else the run's hidden conversation.
+   * Cleanup leaves that space alone until the run has ended.
+   */
+  async join(ctx: BodyContext): Promise<Place> {
+    const { workspaceId: workspace, runId, template } = ctx;
+    const { spaceId: named, conversationTitle: title } = ctx.config.extras;
+    const wanted = named === undefined || named === null ? ctx.read('pipeline_space_id') : ctx.render(asText(named));
+    const hidden = { workspace, key: `run ${runId}`, name: template.id, hiddenRunId: runId };
+    const space =
+      wanted === undefined || wanted === null
+        ? await this.open({ ...hidden, mode: template.mode ?? 'review' })
+        : await this.require(workspace, asText(wanted));
+    const key = { workspace, spaceId: space.id };
+    await recordUse(this.#host.database.orm, key, runId);
+
+    const opened = asText(ctx.read('pipeline_conversation_id'));
+    const followsOpener = !title && isUuid(opened) && ctx.read('pipeline_space_id') === space.id;
+    return {
+      spaceId: space.id,
+      conversationId: followsOpener ? opened : await this.thread(key, ctx.render(asText(title)) || defaultThread),
+      folder: space.hiddenRunId ? ctx.workDir() : await this.#workFolder(key, ctx.signal),
+      mode: space.mode,
+    };
+  }
+
+  /** The id of the space's thread with this title, which is made if there is none. */
+  async thread(space: SpaceKey, title: string): Promise<string> {
+    const id = idOfName(JSON.stringify(title), space.spaceId);
+    await ensureConversation(this.#host.database.orm, { ...space, id, title });
+    return id;
+  }
+
+  /** Stores a message and, unless the space is a run's hidden conversation, publishes `MessageReceived`. */
+  async post(workspace: string, message: NewMessage): Promise<MessageRow> {
+    const { spaceId, conversationId, sender, isAgent, content, runId } = message;
+    const space = await this.require(workspace, spaceId);
+    const id = timeOrderedId();
+    const row = { workspace, spaceId, id, conversationId, key: message.key ?? id, sender, isAgent, content, runId };
+    return this.#host.transaction(workspace, async ({ orm, publish }) => {
+      const stored = await ensureMessage(orm, row);
+      if (stored.id !== id || space.hiddenRunId) return stored;
+      const data = {
+        space_id: space.id,
+        message_id: id,
+        sender_name: sender,
+        content_preview: [...content.slice(0, 2 * previewLength)].slice(0, previewLength).join(''),
+        is_agent_message: isAgent,
+      };
+      await publish({ type: 'MessageReceived', data }, { runId });
+      return stored;
+    });
+  }
+
+  /** Deletes its records. Its folder is left to `repos.cleanup`, which `SpaceDeleted` can start. */
+  async delete(workspace: string, spaceId: string): Promise<void> {
+    const key = { workspace, spaceId: (await this.require(workspace, spaceId)).id };
+    await this.#host.transaction(workspace, async ({ orm, publish }) => {
+      const user = await findUser(orm, key);
+      if (user) throw new RunchartError('conflict', `The run ${user} uses this space. Let it end, or cancel it`);
+      if (await deleteSpace(orm, key)) await publish({ type: 'SpaceDeleted', data: { space_id: key.spaceId } });
+    });
+  }
+
+  /** The checkout, or with none or several the folder that holds them. The lock waits out a cleanup that has begun. */
+  #workFolder({ workspace, spaceId }: SpaceKey, signal: AbortSignal): Promise<string> {
+    const folder = this.#folders.ofSpace(spaceId);
+    return this.#folders.lock(folder, signal, async () => {
+      const worktrees = await listWorktrees(this.#host.database.orm, workspace, [spaceId]);
+      const paths = worktrees.map((worktree) => this.#folders.ofWorktree(worktree));
+      const lost = paths.find((path) => !existsSync(path));
+      if (lost) throw new Error(`The space's checkout ${lost} is gone. Open the space again`);
+      await mkdir(folder, { recursive: true });
+      return paths.length === 1 ? (paths[0] as string) : folder;
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import { and, eq, gt } from 'drizzle-orm';
+import type { Orm } from './database.ts';
+import { conversations, messages } from './schema/spaces.ts';
+import type { SpaceKey } from './spaces.ts';
+
+export type MessageRow = typeof messages.$inferSelect;
+export type ConversationRow = typeof conversations.$inferSelect;
+
+export async function ensureConversation(orm: Orm, conversation: typeof conversations.$inferInsert): Promise<void> {
+  await orm.insert(conversations).values(conversation).onConflictDoNothing();
+}
+
+export function listConversations(orm: Orm, { workspace, spaceId }: SpaceKey): Promise<ConversationRow[]> {
+  return orm
+    .select()
+    .from(conversations)
+    .where(and(eq(conversations.workspace, workspace), eq(conversations.spaceId, spaceId)))
+    .orderBy(conversations.createdAt, conversations.id);
+}
+
+/** Gives the message that has this key, which is the new one only if there was none. */
+export async function ensureMessage(orm: Orm, message: typeof messages.$inferInsert): Promise<MessageRow> {
+  const [row] = await orm
+    .insert(messages)
+    .values(message)
+    .onConflictDoUpdate({ target: [messages.key, messages.workspace, messages.spaceId], set: { key: message.key } })
+    .returning();
+  return row as MessageRow;
+}
+
+/** Oldest first. */
+export function listMessages(
+  orm: Orm,
+  { workspace, spaceId }: SpaceKey,
+  { conversationId, after, limit }: { conversationId?: string; after?: string; limit: number },
+): Promise<MessageRow[]> {
+  return orm
+    .select()
+    .from(messages)
+    .where(
+      and(
+        eq(messages.workspace, workspace),
+        eq(messages.spaceId, spaceId),
+        conversationId ? eq(messages.conversationId, conversationId) : undefined,
+        after ? gt(messages.id, after) : undefined,
+      ),
+    )
+    .orderBy(messages.id)
+    .limit(limit);
+}
