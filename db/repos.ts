@@ -10,7 +10,10 @@ export async function findRepo(orm: Orm, workspace: string, name: string): Promi
     .select()
     .from(repos)
     .where(
-      and(eq(repos.workspace, workspace), or(eq(repos.id, name), eq(sql`lower(${repos.fullName})`, name.toLowerCase()))),
+      and(
+        eq(repos.workspace, workspace),
+        or(eq(repos.id, name), eq(sql`lower(${repos.fullName})`, name.toLowerCase())),
+      ),
     )
     .orderBy(desc(eq(repos.id, name)), repos.id)
     .limit(1);

@@ -15,7 +15,7 @@ import {
 } from '../../db/spaces.ts';
 import { listWorktrees } from '../../db/worktrees.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import { asText } from '../../machines/json.ts';
+import { asText, type JsonObject } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { FamilyHost } from '../../runtime/contract/family.ts';
 import type { PullRequest } from '../github/pull-request.ts';
@@ -75,7 +75,7 @@ export class Spaces {
    */
   async join(ctx: BodyContext): Promise<Place> {
     const { workspaceId: workspace, runId, template } = ctx;
-    const { spaceId: named, conversationTitle: title } = ctx.config.extras;
+    const { spaceId: named, conversationTitle: title } = ctx.config.extras as JsonObject;
     const wanted = named === undefined || named === null ? ctx.read('pipeline_space_id') : ctx.render(asText(named));
     const hidden = { workspace, key: `run ${runId}`, name: template.id, hiddenRunId: runId };
     const space =
