@@ -1,10 +1,16 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import type { Json } from '../machines/json.ts';
 import { describe } from '../machines/template/wording.ts';
 import type { BodyContext } from '../runtime/contract/body-context.ts';
 
+export const someText = z.string().regex(/\S/).describe('text with something in it');
+
 /** A key that a body reads, or an error that names it. The schema's description says what it must be. */
 export function readValue<Value>(ctx: BodyContext, key: string, schema: z.ZodType<Value>): Value {
-  const value = ctx.read(key);
+  return checkValue(key, ctx.read(key), schema);
+}
+
+export function checkValue<Value>(key: string, value: Json | undefined, schema: z.ZodType<Value>): Value {
   if (value === undefined || value === null) {
     throw new Error(`This step reads "${key}", which is not in the run's state or input`);
   }

@@ -1,4 +1,4 @@
-import { and, desc, eq, exists, isNull, lt, ne, type SQL } from 'drizzle-orm';
+import { and, desc, eq, exists, isNull, lt, ne, or, type SQL, sql } from 'drizzle-orm';
 import type { Orm } from './database.ts';
 import { runs } from './schema/runs.ts';
 import { spaceRuns, spaces } from './schema/spaces.ts';
@@ -97,10 +97,12 @@ export async function recordUse(orm: Orm, space: SpaceKey, runId: string): Promi
 
 /** An unfinished run that uses the space, if there is one. */
 export async function findUser(orm: Orm, space: SpaceKey, exceptRunId?: string): Promise<string | undefined> {
+  // A fork has the space in its state, without having run the step that opened it.
+  const isFork = sql`strpos(${runs.lineage}, '"forkOf":"' || ${spaceRuns.runId}) > 0`;
   const [user] = await orm
     .select({ id: runs.id })
     .from(spaceRuns)
-    .innerJoin(runs, and(eq(runs.workspace, spaceRuns.workspace), eq(runs.id, spaceRuns.runId)))
+    .innerJoin(runs, and(eq(runs.workspace, spaceRuns.workspace), or(eq(runs.id, spaceRuns.runId), isFork)))
     .where(
       and(
         eq(spaceRuns.workspace, space.workspace),

@@ -1,13 +1,38 @@
+import type { Orm } from '../../db/database.ts';
 import type { Family } from '../../runtime/contract/family.ts';
+import { Checkouts } from './checkouts.ts';
+import { cleanup } from './cleanup.ts';
+import { createSpace } from './create-space.ts';
 import { spaceEvents } from './events.ts';
 import { Folders } from './folders.ts';
+import { postSpace } from './post-space.ts';
+import { Repos } from './repos.ts';
 import { Spaces } from './spaces.ts';
 
 export interface SpaceServices {
   spaces: Spaces;
+  repos: Repos;
+  checkouts: Checkouts;
+  folders: Folders;
+  orm: Orm;
 }
 
 export const spaceFamily: Family<SpaceServices> = {
   events: spaceEvents,
-  open: (host) => ({ services: { spaces: new Spaces(host, new Folders(host.home, host.database)) } }),
+  bodies: (services) => ({
+    'messaging.createSpace': createSpace(services),
+    'messaging.postSpace': postSpace(services),
+    'repos.cleanup': cleanup(services),
+  }),
+  inputTypes: (services) => ({ repo: (orm, workspace, name) => services().repos.asInput(orm, workspace, name) }),
+  open(host) {
+    const { orm } = host.database;
+    const closing = new AbortController();
+    const folders = new Folders(host.home, host.database);
+    const repos = new Repos(host, folders, closing.signal);
+    return {
+      services: { spaces: new Spaces(host, folders), repos, checkouts: new Checkouts(orm, folders), folders, orm },
+      close: () => closing.abort(),
+    };
+  },
 };

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { realpathSync } from 'node:fs';
+import { realpathSync, type Stats } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -45,17 +45,33 @@ export class Folders {
     return join(this.clones, `${id}-${hash.slice(0, 12)}`);
   }
 
+  isCloneName(path: string): boolean {
+    return /-[0-9a-f]{12}(\.partial)?$/.test(path);
+  }
+
+  async has(path: string): Promise<boolean> {
+    return (await entryAt(path)) !== undefined;
+  }
+
+  async isLink(path: string): Promise<boolean> {
+    return (await entryAt(path))?.isSymbolicLink() ?? false;
+  }
+
+  async isFile(path: string): Promise<boolean> {
+    return (await entryAt(path))?.isFile() ?? false;
+  }
+
   /** Whether the way from `home` to this path passes no symbolic link, and so cannot lead out of it. */
   async isInside(path: string): Promise<boolean> {
     for (let parent = dirname(path); parent !== this.#home; parent = dirname(parent)) {
-      if (parent === dirname(parent) || (await lstat(parent).catch(unlessMissing))?.isSymbolicLink()) return false;
+      if (parent === dirname(parent) || (await this.isLink(parent))) return false;
     }
     return true;
   }
 
   /** The paths of a folder's entries. A link has none. */
   async list(folder: string): Promise<string[]> {
-    if (!(await lstat(folder).catch(unlessMissing))?.isDirectory()) return [];
+    if (!(await entryAt(folder))?.isDirectory()) return [];
     return (await readdir(folder)).map((name) => join(folder, name));
   }
 
@@ -95,6 +111,9 @@ export class Folders {
   }
 }
 
-function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
+function entryAt(path: string): Promise<Stats | undefined> {
+  return lstat(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
+    return undefined;
+  });
 }

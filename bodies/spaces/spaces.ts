@@ -123,6 +123,12 @@ export class Spaces {
     });
   }
 
+  /** Posts in the template's name, once however often the step is retried. */
+  postAsStep(ctx: BodyContext, spaceId: string, content: string): Promise<MessageRow> {
+    const { workspaceId, template, idempotencyKey: key, runId } = ctx;
+    return this.post(workspaceId, { spaceId, sender: template.id, isAgent: true, content, key, runId });
+  }
+
   /** Deletes its records. Its folder is left to `repos.cleanup`, which `SpaceDeleted` can start. */
   async delete(workspace: string, spaceId: string): Promise<void> {
     const key = { workspace, spaceId: (await this.require(workspace, spaceId)).id };

@@ -1,0 +1,82 @@
+import type { Finding } from '../bodies/review/findings.ts';
+import type { FindingStatus } from '../db/schema/review.ts';
+import type { SpaceMode } from '../db/schema/spaces.ts';
+import type { Page, PageQuery } from './engine.ts';
+
+export type { Finding };
+
+/** It has either a `path` or a `url`. */
+export interface RepoDefinition {
+  id: string;
+  /** A git repository on this host. */
+  path?: string | null;
+  /** A repository to clone into `home`. */
+  url?: string | null;
+  /** Its `owner/name` on GitHub. Default: as in the `url`, or in the address of its remote `origin`. */
+  fullName?: string | null;
+}
+
+export interface Repo extends Required<RepoDefinition> {
+  /** The `path`, or the clone's folder. */
+  localPath: string;
+}
+
+export interface Space {
+  id: string;
+  name: string;
+  mode: SpaceMode;
+  /** It is a run's own conversation, and goes when the run is deleted. */
+  hidden: boolean;
+  ticketId: string | null;
+  repoFullName: string | null;
+  prNumber: number | null;
+  worktrees: { repoId: string; path: string }[];
+  createdAt: string;
+}
+
+/** A thread of a space. */
+export interface Conversation {
+  id: string;
+  title: string;
+  createdAt: string;
+}
+
+export interface Message {
+  id: string;
+  spaceId: string;
+  conversationId: string | null;
+  sender: string;
+  /** An agent or a step wrote it, and not a person. */
+  isAgent: boolean;
+  content: string;
+  runId: string | null;
+  createdAt: string;
+}
+
+/** A workspace's repositories and spaces. */
+export interface SpaceMethods {
+  /** Checks the path, or clones the address. A new id publishes `RepoAdded`. */
+  putRepo(repo: RepoDefinition): Promise<Repo>;
+  /** By id, or by `owner/name`. */
+  getRepo(id: string): Promise<Repo>;
+  listRepos(query?: PageQuery): Promise<Page<Repo>>;
+  /** Forgets it. Its worktrees stay until they are cleaned up. */
+  deleteRepo(id: string): Promise<void>;
+
+  /** Opens a space with no checkout, for steps to post in. */
+  createSpace(space: { name: string; mode?: SpaceMode }): Promise<Space>;
+  getSpace(id: string): Promise<Space>;
+  /** Newest first. With `runId`, those that the run uses, its hidden conversation included. */
+  listSpaces(query?: PageQuery & { runId?: string }): Promise<Page<Space>>;
+  /** Deletes it with its messages and findings, and publishes `SpaceDeleted`. Refused while a run uses it. */
+  deleteSpace(id: string): Promise<void>;
+  /** Oldest first, on one page. */
+  listConversations(spaceId: string): Promise<Page<Conversation>>;
+  /** Oldest first. */
+  listMessages(spaceId: string, query?: PageQuery & { conversationId?: string }): Promise<Page<Message>>;
+  /** Posts as a person, and publishes `MessageReceived`. */
+  postMessage(spaceId: string, message: { sender: string; content: string; conversationId?: string }): Promise<Message>;
+  /** Oldest first. */
+  listFindings(spaceId: string, query?: PageQuery): Promise<Page<Finding>>;
+  setFindingStatus(spaceId: string, id: string, status: FindingStatus): Promise<Finding>;
+}

@@ -1,0 +1,30 @@
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+import type { GitHub } from './client.ts';
+import { GitHubError } from './error.ts';
+
+const mostWaits = 5;
+
+type Work<Config> = (ctx: BodyContext<Config>, github: GitHub) => Promise<StepResult>;
+type Entry<Config> = (ctx: BodyContext<Config>) => Promise<StepResult>;
+
+/**
+ * The `run` and `resume` of a body that talks to GitHub. At a rate limit the step suspends and then starts over, so
+ * the wait, which can last an hour, holds no worker and outlives a restart.
+ */
+export function askingGitHub<Config>(work: Work<Config>): { run: Entry<Config>; resume: Entry<Config> } {
+  const attempt = async (ctx: BodyContext<Config>, waits: number): Promise<StepResult> => {
+    const { GitHub } = await import('./client.ts');
+    try {
+      return await work(ctx, new GitHub(ctx));
+    } catch (error) {
+      if (!(error instanceof GitHubError)) throw error;
+      const pauseMs = error.pauseMs(waits);
+      if (pauseMs === undefined) return StepResult.failed(error.message, { retry: !error.wasRefused });
+      if (waits >= mostWaits) return StepResult.failed(`${error.message} (still, after ${waits} waits)`);
+      ctx.log(`${error.message}\nWaiting ${Math.ceil(pauseMs / 1000)} s for the rate limit`);
+      return StepResult.suspendUntil(ctx.now() + pauseMs, { memo: waits + 1 });
+    }
+  };
+  return { run: (ctx) => attempt(ctx, 0), resume: (ctx) => attempt(ctx, Number(ctx.memo)) };
+}

@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import type { Orm } from '../../db/database.ts';
+import { forgetSent, noteSent, wasSentWithin } from '../../db/review.ts';
+import { type Body, defineBody } from '../../runtime/contract/body.ts';
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+import { askingGitHub } from '../github/asking.ts';
+import type { GitHub } from '../github/client.ts';
+import { GitHubError } from '../github/error.ts';
+import { pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
+import { readValue, someText } from '../step-values.ts';
+import type { ReviewServices } from './family.ts';
+
+const reviews = '/repos/{owner}/{repo}/pulls/{pull_number}/reviews';
+const longestBody = 65_536;
+/** GitHub gives up on a request after ten seconds. */
+const settlingSeconds = 12;
+
+const reviewSchema = z.object({
+  id: z.union([z.number(), z.string()]),
+  body: z.string().nullish(),
+  submitted_at: z.string().nullish(),
+});
+type Review = z.infer<typeof reviewSchema>;
+
+export const comment = (services: () => ReviewServices): Body =>
+  defineBody({
+    description: 'Posts consolidated_findings on the pull request, once, as a review that only comments. Ends the run.',
+    config: z.object({ extras: z.object({}) }),
+    reads: [...pullRequestKeys, 'consolidated_findings'],
+    writes: ['comment_review_id', 'commented_at'],
+    endsRun: true,
+    ...askingGitHub(async (ctx, github) => {
+      const review = await postOnce(ctx, github, services().orm);
+      const commentedAt = new Date(review.submitted_at ?? ctx.now()).toISOString();
+      return StepResult.terminal({ mutatedState: { comment_review_id: review.id, commented_at: commentedAt } });
+    }),
+  });
+
+/** GitHub takes no idempotency key, so the review carries a hidden mark, by which a later attempt finds it. */
+async function postOnce(ctx: BodyContext, github: GitHub, orm: Orm): Promise<Review> {
+  const { fullName, number } = readPullRequest(ctx);
+  const [owner, repo] = fullName.split('/');
+  const params = { owner, repo, pull_number: number };
+  // It comes first, where no unclosed code block in the findings can show it.
+  const mark = `<!-- runchart ${ctx.idempotencyKey} -->`;
+  const body = fitted(`${mark}\n\n${readValue(ctx, 'consolidated_findings', someText)}`, ctx.runId);
+  const sent = { workspace: ctx.workspaceId, runId: ctx.runId, key: ctx.idempotencyKey };
+
+  const findPosted = async (): Promise<Review | undefined> => {
+    for await (const page of github.pages(`GET ${reviews}`, params)) {
+      const posted = page.map((item) => reviewSchema.parse(item)).find((review) => review.body?.startsWith(mark));
+      if (posted) return posted;
+    }
+    return undefined;
+  };
+
+  // What an interrupted attempt sent may not be listed yet.
+  for (;;) {
+    const mayYetAppear = await wasSentWithin(orm, sent, settlingSeconds);
+    const posted = await findPosted();
+    if (posted) return posted;
+    if (!mayYetAppear) break;
+    await sleep(1000, undefined, { signal: ctx.signal });
+  }
+  try {
+    const request = { ...params, event: 'COMMENT', body };
+    return reviewSchema.parse(await github.request(`POST ${reviews}`, request, () => noteSent(orm, sent)));
+  } catch (error) {
+    if (!(error instanceof GitHubError)) throw error;
+    if (error.wasRefused) await forgetSent(orm, sent);
+    const posted = !error.wasRefused && (await findPosted());
+    if (posted) return posted;
+    throw error;
+  }
+}
+
+function fitted(body: string, runId: string): string {
+  if (body.length <= longestBody) return body;
+  const note = `\n\n… Cut to fit GitHub's limit. The whole text is in the run ${runId}.`;
+  return body.slice(0, longestBody - note.length).replace(/\p{Cs}$/u, '') + note;
+}

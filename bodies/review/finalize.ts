@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { type Priority, priorities } from '../../db/schema/review.ts';
+import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+import { readValue, someText } from '../step-values.ts';
+import type { ReviewServices } from './family.ts';
+import type { Finding } from './findings.ts';
+
+interface Verdict {
+  verdict: 'block' | 'hold' | 'ship';
+  consensus_ready: Finding[];
+  needs_adjudication: Finding[];
+  priority_counts: Record<Priority, number>;
+}
+
+const blockingConfidence = 0.7;
+
+export const finalize = (services: () => ReviewServices): Body =>
+  defineBody({
+    description: "Sorts the reviewers' findings, gives a verdict, and posts a summary in their space.",
+    config: z.object({ extras: z.object({}) }),
+    outputKey: 'review_verdict',
+    reads: ['review_space_id'],
+    async run(ctx) {
+      const { spaces, findings } = services();
+      const space = await spaces.require(ctx.workspaceId, readValue(ctx, 'review_space_id', someText));
+      const verdict = judge(await findings.ofPass({ workspace: space.workspace, spaceId: space.id }, ctx.runId));
+      await spaces.postAsStep(ctx, space.id, summaryOf(verdict));
+      return StepResult.ok({ mutatedState: outputOf(ctx.config, verdict) });
+    },
+  });
+
+function judge(findings: Finding[]): Verdict {
+  const sorted = findings.toSorted((a, b) => a.priority.localeCompare(b.priority) || b.confidence - a.confidence);
+  const count = (priority: Priority): number => findings.filter((finding) => finding.priority === priority).length;
+  const counts = { p0: count('p0'), p1: count('p1'), p2: count('p2'), p3: count('p3') };
+  const blocks = findings.some(({ priority, confidence }) => priority === 'p0' && confidence >= blockingConfidence);
+  return {
+    verdict: blocks ? 'block' : counts.p0 + counts.p1 > 0 ? 'hold' : 'ship',
+    consensus_ready: sorted.filter(({ confirmedBy }) => confirmedBy.length > 0),
+    needs_adjudication: sorted.filter(({ confirmedBy }) => confirmedBy.length === 0),
+    priority_counts: counts,
+  };
+}
+
+function summaryOf({ verdict, consensus_ready, needs_adjudication, priority_counts }: Verdict): string {
+  const item = ({ priority, file, line, content, author }: Finding): string => {
+    const place = file ? ` ${file}${line ? `:${line}` : ''}` : '';
+    return `- ${priority}${place} (${author}): ${content.replaceAll('\n', '\n  ')}`;
+  };
+  const section = (title: string, findings: Finding[]): string[] =>
+    findings.length > 0 ? [[`### ${title}`, ...findings.map(item)].join('\n')] : [];
+  return [
+    `## Review verdict: ${verdict}`,
+    priorities.map((priority) => `${priority}: ${priority_counts[priority]}`).join(', '),
+    ...section('Confirmed', consensus_ready),
+    ...section('Not confirmed', needs_adjudication),
+  ].join('\n\n');
+}

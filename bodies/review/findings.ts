@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto';
+import { validate as isUuid, v7 as timeOrderedId } from 'uuid';
+import { z } from 'zod';
+import type { Orm } from '../../db/database.ts';
+import { confirmFinding, ensureFinding, type FindingRow, lineOf, listFindings, setFindingStatus } from '../../db/review.ts';
+import { type FindingStatus, type Priority, priorities } from '../../db/schema/review.ts';
+import type { SpaceKey } from '../../db/spaces.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { show } from '../../machines/template/wording.ts';
+
+export const findingFields = z.object({
+  type: z.string().min(1).max(100).describe('Its kind, such as bug, security, performance, test or question'),
+  content: z.string().min(1).max(20_000).describe('What is wrong, why it matters, and what would fix it'),
+  priority: z.enum(priorities).describe('p0 must not be merged, p1 should be fixed first, p2 can wait, p3 is a nit'),
+  confidence: z.number().min(0).max(1).describe('How sure you are, from 0 to 1'),
+  file: z.string().max(4096).nullish().describe("Its path from the repository's top"),
+  line: z.int32().positive().nullish(),
+});
+
+/** What a reviewer found. */
+export interface Finding {
+  id: string;
+  type: string;
+  content: string;
+  priority: Priority;
+  confidence: number;
+  file: string | null;
+  line: number | null;
+  /** An agent's id. */
+  author: string;
+  /** The other agents that have seconded it. */
+  confirmedBy: string[];
+  status: FindingStatus;
+  runId: string;
+}
+
+export function viewFinding({ workspace, spaceId, key, createdAt, ...finding }: FindingRow): Finding {
+  return finding;
+}
+
+/** The findings of spaces. */
+export class Findings {
+  readonly #orm: Orm;
+
+  constructor(orm: Orm) {
+    this.#orm = orm;
+  }
+
+  async add(space: SpaceKey, runId: string, author: string, fields: z.infer<typeof findingFields>): Promise<Finding> {
+    const said = JSON.stringify([runId, author, fields.type, fields.content, fields.file, fields.line]);
+    const key = createHash('sha256').update(said).digest('base64url');
+    const row = { ...fields, ...space, id: timeOrderedId(), key, runId, author };
+    return viewFinding(await ensureFinding(this.#orm, { ...row, status: 'open', confirmedBy: [] }));
+  }
+
+  async confirm(space: SpaceKey, id: string, agentId: string): Promise<Finding> {
+    if ((await this.#require(space, id)).author === agentId) {
+      throw new RunchartError('conflict', 'This finding is your own. Only another reviewer can confirm it');
+    }
+    await confirmFinding(this.#orm, space, id, agentId);
+    return this.#require(space, id);
+  }
+
+  async setStatus(space: SpaceKey, id: string, status: FindingStatus): Promise<Finding> {
+    const finding = await this.#require(space, id);
+    await setFindingStatus(this.#orm, space, id, status);
+    return { ...finding, status };
+  }
+
+  /**
+   * The open findings of one pass over a space: those filed in this run, in its children, and in the runs that it is a
+   * child or a fork of. A pull request's space also holds those of earlier passes, which were about other commits.
+   */
+  async ofPass(space: SpaceKey, runId: string): Promise<Finding[]> {
+    const open = (await listFindings(this.#orm, space)).filter(({ status }) => status === 'open');
+    const pass = await lineOf(this.#orm, space.workspace, runId);
+    for (const other of new Set(open.map((finding) => finding.runId))) {
+      if (!pass.has(other) && (await lineOf(this.#orm, space.workspace, other)).has(runId)) pass.add(other);
+    }
+    return open.filter((finding) => pass.has(finding.runId)).map(viewFinding);
+  }
+
+  async #require(space: SpaceKey, id: string): Promise<Finding> {
+    const [row] = isUuid(id) ? await listFindings(this.#orm, space, { id }) : [];
+    if (!row) throw new RunchartError('not-found', `This space has no finding ${show(id)}`);
+    return viewFinding(row);
+  }
+}

@@ -1,0 +1,85 @@
+import { and, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
+import type { Orm } from './database.ts';
+import { type FindingStatus, findings, sentReviews } from './schema/review.ts';
+import { runs } from './schema/runs.ts';
+import type { SpaceKey } from './spaces.ts';
+
+export type FindingRow = typeof findings.$inferSelect;
+export type SentReview = Omit<typeof sentReviews.$inferSelect, 'sentAt'>;
+
+const inSpace = ({ workspace, spaceId }: SpaceKey): SQL | undefined =>
+  and(eq(findings.workspace, workspace), eq(findings.spaceId, spaceId));
+
+/** Gives the finding that has this key, which is the new one only if there was none. */
+export async function ensureFinding(orm: Orm, finding: typeof findings.$inferInsert): Promise<FindingRow> {
+  const { priority, confidence } = finding;
+  const [row] = await orm
+    .insert(findings)
+    .values(finding)
+    .onConflictDoUpdate({ target: [findings.key, findings.workspace, findings.spaceId], set: { priority, confidence } })
+    .returning();
+  return row as FindingRow;
+}
+
+/** Oldest first. */
+export function listFindings(
+  orm: Orm,
+  space: SpaceKey,
+  { id, after, limit }: { id?: string; after?: string; limit?: number } = {},
+): Promise<FindingRow[]> {
+  const all = orm
+    .select()
+    .from(findings)
+    .where(and(inSpace(space), id ? eq(findings.id, id) : undefined, after ? gt(findings.id, after) : undefined))
+    .orderBy(findings.id);
+  return limit === undefined ? all : all.limit(limit);
+}
+
+export async function confirmFinding(orm: Orm, space: SpaceKey, id: string, agentId: string): Promise<void> {
+  await orm
+    .update(findings)
+    .set({ confirmedBy: sql`array_append(array_remove(${findings.confirmedBy}, ${agentId}), ${agentId})` })
+    .where(and(inSpace(space), eq(findings.id, id)));
+}
+
+export async function setFindingStatus(orm: Orm, space: SpaceKey, id: string, status: FindingStatus): Promise<void> {
+  await orm
+    .update(findings)
+    .set({ status })
+    .where(and(inSpace(space), eq(findings.id, id)));
+}
+
+/** The run, with those that it descends from as a child or as a fork. */
+export async function lineOf(orm: Orm, workspace: string, runId: string): Promise<Set<string>> {
+  const line = new Set<string>();
+  for (let next = [runId]; next.length > 0; ) {
+    for (const id of next) line.add(id);
+    const rows = await orm
+      .select({ parentId: runs.parentId, lineage: runs.lineage })
+      .from(runs)
+      .where(and(eq(runs.workspace, workspace), inArray(runs.id, next)));
+    next = rows.flatMap(({ parentId, lineage }) => [parentId ?? [], lineage.forkOf ?? []].flat());
+  }
+  return line;
+}
+
+const isSent = ({ workspace, runId, key }: SentReview): SQL | undefined =>
+  and(eq(sentReviews.workspace, workspace), eq(sentReviews.runId, runId), eq(sentReviews.key, key));
+
+export async function noteSent(orm: Orm, review: SentReview): Promise<void> {
+  const now = { sentAt: sql`now()` };
+  await orm
+    .insert(sentReviews)
+    .values({ ...review, ...now })
+    .onConflictDoUpdate({ target: [sentReviews.workspace, sentReviews.runId, sentReviews.key], set: now });
+}
+
+export async function forgetSent(orm: Orm, review: SentReview): Promise<void> {
+  await orm.delete(sentReviews).where(isSent(review));
+}
+
+/** On the database's clock, since another node may have sent it. */
+export async function wasSentWithin(orm: Orm, review: SentReview, seconds: number): Promise<boolean> {
+  const recent = gt(sentReviews.sentAt, sql`now() - make_interval(secs => ${seconds})`);
+  return (await orm.$count(sentReviews, and(isSent(review), recent))) > 0;
+}
