@@ -7,6 +7,7 @@ import type { Engine, EngineOptions } from './engine.ts';
 import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
 import { readOptions } from './library/options.ts';
+import { spaceMethods } from './library/spaces.ts';
 import { createWorkspace, guarded } from './library/workspace.ts';
 
 /**
@@ -28,6 +29,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     await mkdir(home, { recursive: true, mode: 0o700 });
     node = new Node(await openDatabase({ home, databaseUrl, idleTransactionMs: Math.max(leaseMs, 2000) }), settings);
     await node.open();
+    for (const repo of options.repos ?? []) await spaceMethods(node, 'default').putRepo(repo);
   } catch (error) {
     await node?.close();
     throw asRefusal(error);

@@ -6,6 +6,7 @@ import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { Scope } from './scopes.ts';
+import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 
 export interface EngineOptions {
   /** The folder for the embedded database, run folders and checkouts. Default `.runchart`. */
@@ -14,6 +15,8 @@ export interface EngineOptions {
   databaseUrl?: string;
   /** Bodies by key, beside the standard ones. */
   bodies?: Record<string, Body | BodyFunction>;
+  /** Repositories to register in the workspace `default`. */
+  repos?: RepoDefinition[];
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
   /** How long after its last sign of life a node's runs move to another. Default 10,000. */
@@ -118,7 +121,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace {
+export interface Workspace extends SpaceMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

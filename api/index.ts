@@ -27,3 +27,4 @@ export { createEngine } from './create-engine.ts';
 export type { Engine, EngineOptions, Token, Workspace } from './engine.ts';
 export { createApp } from './http/app.ts';
 export type { Scope } from './scopes.ts';
+export type { Conversation, Finding, Message, Repo, RepoDefinition, Space } from './spaces.ts';

@@ -8,6 +8,7 @@ import { waitForEvent } from './flow/wait-for-event.ts';
 import { github } from './github/family.ts';
 import { request } from './http/request.ts';
 import { gate } from './human/gate.ts';
+import { reviewFamily } from './review/family.ts';
 import { bashScript } from './shell/bash-script.ts';
 import { spaceFamily } from './spaces/family.ts';
 
@@ -26,10 +27,16 @@ export const BuiltInBodyKeys = {
   sleep: 'flow.sleep',
   humanGate: 'human.gate',
   httpRequest: 'http.request',
+  githubRequest: 'github.request',
+  createSpace: 'messaging.createSpace',
+  postSpace: 'messaging.postSpace',
+  reposCleanup: 'repos.cleanup',
+  prReviewComment: 'prReview.comment',
+  prReviewFinalize: 'prReview.finalize',
 } as const;
 
 /** Those with events, records or services of their own. */
-export const standardFamilies: readonly Family[] = [github, spaceFamily];
+export const standardFamilies: readonly Family[] = [github, spaceFamily, reviewFamily];
 
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,

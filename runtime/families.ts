@@ -1,5 +1,12 @@
 import type { Body } from './contract/body.ts';
-import type { EventDeclaration, Family, FamilyHost, OpenFamily, WebhookReader } from './contract/family.ts';
+import type {
+  EventDeclaration,
+  Family,
+  FamilyHost,
+  InputResolver,
+  OpenFamily,
+  WebhookReader,
+} from './contract/family.ts';
 import { runEnded } from './events/run-ended.ts';
 
 /** What the body families have registered and, once an engine has opened them, their services. */
@@ -7,6 +14,7 @@ export class Families {
   readonly bodies: Record<string, Body> = {};
   readonly events = new Map<string, EventDeclaration>([['RunEnded', runEnded]]);
   readonly webhooks = new Map<string, WebhookReader>();
+  readonly inputTypes = new Map<string, InputResolver>();
   readonly #all: readonly Family[];
   /** A family comes after those whose services it asked for while it opened. */
   readonly #opened = new Map<Family, OpenFamily<unknown>>();
@@ -15,10 +23,10 @@ export class Families {
   constructor(all: readonly Family[]) {
     this.#all = all;
     for (const family of all) {
-      Object.assign(
-        this.bodies,
-        family.bodies?.(() => this.servicesOf(family)),
-      );
+      const services = (): unknown => this.servicesOf(family);
+      Object.assign(this.bodies, family.bodies?.(services));
+      for (const [type, resolver] of Object.entries(family.inputTypes?.(services) ?? {}))
+        this.inputTypes.set(type, resolver);
       for (const [name, event] of Object.entries(family.events ?? {})) this.events.set(name, event);
       for (const [name, reader] of Object.entries(family.webhooks ?? {})) this.webhooks.set(name, reader);
     }

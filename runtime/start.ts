@@ -5,6 +5,7 @@ import type { TemplateHead } from '../db/templates.ts';
 import { RunchartError } from '../machines/errors.ts';
 import { byteSize } from '../machines/json.ts';
 import { overLimit } from '../machines/limits.ts';
+import { hasInputsToResolve, resolveInputs } from './input-types.ts';
 import { isName } from './names.ts';
 import { checkStart, newRun, readInput } from './new-run.ts';
 import type { Node } from './node/node.ts';
@@ -36,6 +37,10 @@ export async function startRun(
 
   const attempt = async (head: TemplateHead): Promise<Run | undefined> => {
     const template = await catalog.version(workspace, templateId, head.version);
+    let input = checkStart(settings, head, template, given);
+    if (hasInputsToResolve(settings.families, template.definition)) {
+      input = await resolveInputs(settings.families, workspace, template.definition, input);
+    }
     const id = timeOrderedId();
     const { run, created } = newRun({
       ...{ workspace, id, template, keys },
@@ -43,7 +48,7 @@ export async function startRun(
       rootId: id,
       lineage: { depth: 0, callers: [] },
       createdAt: settings.clock.now(),
-      input: checkStart(settings, head, template, given),
+      input,
       dryRun: Boolean(request.dryRun),
       eventType: 'manual',
     });

@@ -7,8 +7,10 @@ import { problem, problemOf, problemResponse } from './problem.ts';
 import { bodyRoutes } from './routes/bodies.ts';
 import { eventRoutes } from './routes/events.ts';
 import { journalRoutes } from './routes/journal.ts';
+import { repoRoutes } from './routes/repos.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
+import { spaceRoutes } from './routes/spaces.ts';
 import { stepRoutes } from './routes/steps.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import { templateRoutes } from './routes/templates.ts';
@@ -21,6 +23,8 @@ const routes = [
   ...stepRoutes,
   ...journalRoutes,
   ...eventRoutes,
+  ...repoRoutes,
+  ...spaceRoutes,
   ...taskRoutes,
   ...tokenRoutes,
   ...serviceRoutes,

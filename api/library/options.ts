@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { standardBodies, standardFamilies } from '../../bodies/index.ts';
+import { repoSchema } from '../../bodies/spaces/repos.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { systemClock } from '../../runtime/clock.ts';
@@ -22,6 +23,10 @@ export const plainOptions = {
     .string()
     .regex(/^(postgres(ql)?:\/\/|$)/, 'Expected a URL that starts with postgres://')
     .optional(),
+  repos: z
+    .array(repoSchema)
+    .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, 'Two repositories have one id')
+    .default([]),
   concurrency: count.default(64),
   leaseMs: count.min(100).max(3_600_000).default(10_000),
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),

@@ -4,6 +4,7 @@ import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import type { Workspace } from '../engine.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
+import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
 import { tokenMethods } from './tokens.ts';
 
@@ -17,6 +18,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
     ...guarded(node, {
       ...templateMethods(node, name),
       ...reading,
+      ...spaceMethods(node, name),
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
     }),

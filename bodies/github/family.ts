@@ -1,6 +1,8 @@
 import type { Family } from '../../runtime/contract/family.ts';
 import { pullRequestEvents } from './events.ts';
+import { githubRequest } from './request.ts';
 
 export const github: Family = {
+  bodies: () => ({ 'github.request': githubRequest }),
   events: pullRequestEvents,
 };

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { byteSize, isObject, type Json, type JsonObject } from '../../machines/json.ts';
+import { asText, byteSize, isObject, type Json, type JsonObject } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { recordOf } from '../config-fields.ts';
+import { renderJson } from '../http/render.ts';
 import { askingGitHub } from './asking.ts';
 import type { GitHub } from './client.ts';
 
@@ -34,7 +35,7 @@ export const githubRequest = defineBody<Config>({
   renders: ({ extras }) => [extras.route, ...textsIn(extras.params as Json)],
   ...askingGitHub<Config>(async (ctx, github) => {
     const { extras } = ctx.config;
-    const params = rendered(ctx, (extras.params ?? {}) as JsonObject) as JsonObject;
+    const params = paramsOf(ctx);
     const route = routeOf(ctx, params);
     const data = extras.paginate ? await allPages(ctx, github, route, params) : await github.request(route, params);
     return StepResult.ok({ mutatedState: outputOf(ctx.config, data) });
@@ -43,12 +44,13 @@ export const githubRequest = defineBody<Config>({
 
 function routeOf(ctx: BodyContext<Config>, params: JsonObject): string {
   const route = ctx
-    .render(ctx.config.extras.route, { encode: encodeURIComponent })
+    .render(ctx.config.extras.route, { encode: (value) => encodeURIComponent(Buffer.from(value).toString()) })
     // The one value that is meant as two components: `/repos/{{repo_full_name}}/pulls`.
     .replace(/^((?:\w+ )?\/repos\/[\w.-]+)%2F(?=[\w.-]+(?:[/?]|$))/, '$1/');
   // Octokit would leave a hole, and so ask for something else.
   for (const [, name = ''] of route.matchAll(/\{(\w+)\}/g)) {
-    if ((params[name] ?? '') === '') throw new Error(`The route needs {${name}}, and extras.params has no value for it`);
+    if ((params[name] ?? '') === '')
+      throw new Error(`The route needs {${name}}, and extras.params has no value for it`);
   }
   return route;
 }
@@ -64,12 +66,13 @@ async function allPages(ctx: BodyContext, github: GitHub, route: string, params:
   return items;
 }
 
-function rendered(ctx: BodyContext, value: Json, secrets = false): Json {
-  if (typeof value === 'string') return ctx.render(value, { secrets });
-  if (Array.isArray(value)) return value.map((item) => rendered(ctx, item));
-  if (!isObject(value)) return value;
-  const inHeaders = (key: string): boolean => secrets || (key === 'headers' && value === ctx.config.extras.params);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, rendered(ctx, item, inHeaders(key))]));
+function paramsOf(ctx: BodyContext<Config>): JsonObject {
+  const { headers, ...params } = (ctx.config.extras.params ?? {}) as JsonObject;
+  const withSecrets = Object.entries(isObject(headers) ? headers : {}).map(([name, value]) => [
+    name,
+    ctx.render(asText(value), { secrets: true }),
+  ]);
+  return { ...(renderJson(ctx, params) as JsonObject), headers: Object.fromEntries(withSecrets) };
 }
 
 function textsIn(value: Json | undefined): string[] {

@@ -54,7 +54,8 @@ function renderUrl(ctx: BodyContext, template: string): URL {
   return url;
 }
 
-function renderJson(ctx: BodyContext, value: Json): Json {
+/** A text that is one placeholder and nothing else keeps its value's type. */
+export function renderJson(ctx: BodyContext, value: Json): Json {
   if (Array.isArray(value)) return value.map((item) => renderJson(ctx, item));
   if (isObject(value))
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, renderJson(ctx, item)]));

@@ -2,7 +2,14 @@ import { createHash } from 'node:crypto';
 import { validate as isUuid, v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import type { Orm } from '../../db/database.ts';
-import { confirmFinding, ensureFinding, type FindingRow, lineOf, listFindings, setFindingStatus } from '../../db/review.ts';
+import {
+  confirmFinding,
+  ensureFinding,
+  type FindingRow,
+  lineOf,
+  listFindings,
+  setFindingStatus,
+} from '../../db/review.ts';
 import { type FindingStatus, type Priority, priorities } from '../../db/schema/review.ts';
 import type { SpaceKey } from '../../db/spaces.ts';
 import { RunchartError } from '../../machines/errors.ts';

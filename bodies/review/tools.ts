@@ -24,7 +24,8 @@ export function reviewTools(findings: Findings): Record<string, AgentTool> {
       handle: (input, caller) => findings.confirm(spaceOf(caller), input.id, caller.agentId),
     }),
     close_review_node: defineTool({
-      description: 'Takes a finding out of the verdict: dismissed if it is wrong or a duplicate, resolved if it is fixed.',
+      description:
+        'Takes a finding out of the verdict: dismissed if it is wrong or a duplicate, resolved if it is fixed.',
       input: z.object({ id, status: z.enum(['dismissed', 'resolved']) }),
       handle: (input, caller) => findings.setStatus(spaceOf(caller), input.id, input.status),
     }),

@@ -14,7 +14,8 @@ type Target = { ticketId: string } | { pullRequest: PullRequest } | { spaceId: s
 
 export const cleanup = (services: () => SpaceServices): Body =>
   defineBody({
-    description: 'Removes the worktrees of a ticket, a pull request or a space. With none, reconciles records and disk.',
+    description:
+      'Removes the worktrees of a ticket, a pull request or a space. With none, reconciles records and disk.',
     config: z.object({ extras: z.object({}) }),
     supportsDryRun: true,
     async run(ctx) {

@@ -96,7 +96,8 @@ async function checkoutsFor(
     const branch = rest.join('@') || undefined;
     if (branch) await checkBranchName(new Git(ctx.home, ctx.signal), branch);
     const other = wanted.get(repo.id)?.branch;
-    if (other && other !== branch) throw new Error(`A space has one checkout of "${repo.id}", and repoIds asks for two`);
+    if (other && other !== branch)
+      throw new Error(`A space has one checkout of "${repo.id}", and repoIds asks for two`);
     wanted.set(repo.id, { repo, branch });
   }
   if (pullRequest) {
@@ -116,12 +117,14 @@ async function openSpace(
     workspace: ctx.workspaceId,
     key: pullRequest ? pullRequestKey(pullRequest) : `step ${ctx.idempotencyKey}`,
     name:
-      ctx.render(asText(spaceName)) || (pullRequest ? `${pullRequest.fullName}#${pullRequest.number}` : ctx.template.id),
+      ctx.render(asText(spaceName)) ||
+      (pullRequest ? `${pullRequest.fullName}#${pullRequest.number}` : ctx.template.id),
     mode: mode ?? 'review',
     ticketId: asText(ctx.read('ticket_id')) || null,
     repoFullName: pullRequest?.fullName,
     prNumber: pullRequest?.number,
   });
-  if (space.mode !== (mode ?? 'review')) ctx.log(`The space keeps the mode ${space.mode}, in which it was first opened`);
+  if (space.mode !== (mode ?? 'review'))
+    ctx.log(`The space keeps the mode ${space.mode}, in which it was first opened`);
   return space;
 }

@@ -24,7 +24,7 @@ export const spaceFamily: Family<SpaceServices> = {
     'messaging.postSpace': postSpace(services),
     'repos.cleanup': cleanup(services),
   }),
-  inputTypes: (services) => ({ repo: (orm, workspace, name) => services().repos.asInput(orm, workspace, name) }),
+  inputTypes: (services) => ({ repo: (workspace, name) => services().repos.asInput(workspace, name) }),
   open(host) {
     const { orm } = host.database;
     const closing = new AbortController();

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { Orm } from '../../db/database.ts';
 import { findRepo, listRepos, type RepoRow, saveRepo } from '../../db/repos.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
@@ -25,7 +24,10 @@ export const repoFields = z.strictObject({
   id: repoId,
   path: line.nullish().describe('A repository on this host'),
   url: line
-    .refine((url) => !credential.test(url), 'Leave the credential out: set GITHUB_TOKEN, or use a git credential helper')
+    .refine(
+      (url) => !credential.test(url),
+      'Leave the credential out: set GITHUB_TOKEN, or use a git credential helper',
+    )
     .nullish()
     .describe('A repository to clone'),
   fullName: fullName.nullish().describe('Its owner/name on GitHub. Default: as in its address'),
@@ -46,7 +48,8 @@ export class Repos {
   }
 
   /** By id or by `owner/name`. */
-  async require(workspace: string, name: string, orm: Orm = this.#host.database.orm): Promise<RepoRow> {
+  async require(workspace: string, name: string): Promise<RepoRow> {
+    const { orm } = this.#host.database;
     const repo = line.safeParse(name).success && (await findRepo(orm, workspace, name));
     if (repo) return repo;
     const known = (await listRepos(orm, workspace)).flatMap(({ id, fullName }) => [id, fullName ?? id]);
@@ -75,8 +78,8 @@ export class Repos {
   }
 
   /** What an input of the type `repo` adds to a run's input. */
-  async asInput(orm: Orm, workspace: string, name: string): Promise<JsonObject> {
-    return this.#keysOf(await this.require(workspace, name, orm));
+  async asInput(workspace: string, name: string): Promise<JsonObject> {
+    return this.#keysOf(await this.require(workspace, name));
   }
 
   #keysOf(repo: RepoRow): JsonObject {

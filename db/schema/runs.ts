@@ -12,6 +12,8 @@ export interface Lineage {
   callers: string[];
   /** The step of the parent that started it. */
   step?: string;
+  /** The run that it was forked from. */
+  forkOf?: string;
 }
 
 // A step's commit changes no indexed column, so PostgreSQL can update the row within its page.

@@ -8,6 +8,7 @@ import { type Limits, overLimit } from '../../machines/limits.ts';
 import type { JsonSchema } from '../../machines/template/model.ts';
 import { readOutput } from '../answers.ts';
 import type { ChildOptions, TaskRequest } from '../contract/body-context.ts';
+import { hasInputsToResolve, resolveInputs } from '../input-types.ts';
 import { checkName } from '../names.ts';
 import { checkStart, readInput } from '../new-run.ts';
 import type { TemplateVersion } from '../templates/template-version.ts';
@@ -63,13 +64,27 @@ export async function prepareSpawns(call: Call): Promise<Spawn[]> {
     const given = Object.entries(request.input).filter(([key]) => !dropAnswers || !template.standsForAnswer(key));
     const passed = Object.fromEntries(given);
     const samples = call.run.snapshot.context.dryRun ? sampleInputs(template.definition, passed) : {};
-    const input = checkStart(settings, head, template, { ...passed, ...samples });
+    let input = checkStart(settings, head, template, { ...passed, ...samples });
+    if (hasInputsToResolve(settings.families, template.definition)) input = await resolveFor(call, template, input);
     spawns.push({ kind: 'child', id, templateId, templateVersion: head.version, input });
   }
   if (Buffer.byteLength(JSON.stringify(spawns)) > settings.limits.stateBytes) {
     throw new Error(overLimit('What this step gives to its tasks and children', 'stateBytes', settings.limits));
   }
   return spawns;
+}
+
+async function resolveFor(call: Call, { definition }: TemplateVersion, input: JsonObject): Promise<JsonObject> {
+  const { identity, snapshot } = call.run;
+  try {
+    return await despiteOutage(call, () =>
+      resolveInputs(call.node.settings.families, identity.workspace, definition, input),
+    );
+  } catch (error) {
+    // In a dry run the name may be a sample.
+    if (snapshot.context.dryRun) return input;
+    throw error;
+  }
 }
 
 interface Callee {
@@ -87,11 +102,17 @@ async function findCallee(call: Call, templateId: string): Promise<Callee> {
   }
   if (lineage.depth >= settings.limits.callDepth)
     throw new Error(overLimit('The call depth', 'callDepth', settings.limits));
-  // An outage is not the step's fault, and must not cost it an attempt.
+  return despiteOutage(call, async () => {
+    const head = await catalog.head(workspace, templateId);
+    return { head, template: await catalog.version(workspace, templateId, head.version) };
+  });
+}
+
+/** An outage is not the step's fault, and must not cost it an attempt. */
+async function despiteOutage<Result>(call: Call, read: () => Promise<Result>): Promise<Result> {
   for (;;) {
     try {
-      const head = await catalog.head(workspace, templateId);
-      return { head, template: await catalog.version(workspace, templateId, head.version) };
+      return await read();
     } catch (error) {
       if (!isOutage(error)) throw error;
       await sleep(200, undefined, { signal: call.signal });

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { z } from 'zod';
 import type { Database, Orm } from '../../db/database.ts';
-import type { Json } from '../../machines/json.ts';
+import type { Json, JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
 import type { Body } from './body.ts';
 
@@ -23,6 +23,8 @@ export interface Family<Services = unknown> {
   bodies?(services: () => Services): Record<string, Body>;
   /** The webhooks that a workspace can have, by name. Each says which events a signed delivery amounts to. */
   webhooks?: Record<string, WebhookReader>;
+  /** By the type of input that each resolves when a run starts. They may call `services`. */
+  inputTypes?(services: () => Services): Record<string, InputResolver>;
   /** Called once for each engine, whether or not it will use the family. So it does no work, and loads no package. */
   open?(host: FamilyHost): OpenFamily<Services>;
 }
@@ -68,6 +70,9 @@ export interface GivenEvent {
 
 /** Throws an `invalid-input` error where the payload is not what its event promises. */
 export type WebhookReader = (delivery: { event: string | null; payload: Json }) => GivenEvent[];
+
+/** Gives the keys that an input's text adds to the run's input. Throws `not-found` if the text names nothing. */
+export type InputResolver = (workspace: string, name: string) => Promise<JsonObject>;
 
 export interface EventDeclaration<Data = unknown> {
   /** It only checks. The data goes on as it was given, with any further keys, and with `workspace_id`. */

@@ -30,7 +30,8 @@ export const repoRoutes: Route[] = [
     body: repoFields.partial({ id: true }),
     responses: { 200: json('The repository', repoSchema) },
     async handle({ workspace, params: { id }, body }) {
-      if ((body.id ?? id) !== id) throw new RunchartError('invalid-input', `The body has the id "${body.id}", not "${id}"`);
+      if ((body.id ?? id) !== id)
+        throw new RunchartError('invalid-input', `The body has the id "${body.id}", not "${id}"`);
       return Response.json(await workspace.putRepo({ ...body, id }));
     },
   }),

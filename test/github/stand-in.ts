@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, vi } from 'vitest';
+import { findOperation, replyProblems, requestProblems } from './description.ts';
+
+export const token = 'ghp_standInToken0123456789';
+
+export interface Seen {
+  method: string;
+  url: URL;
+  headers: IncomingHttpHeaders;
+  params: Record<string, string>;
+  body: { body: string; event: string };
+  at: number;
+}
+
+export interface Reply {
+  status: number;
+  body: unknown;
+  headers?: Record<string, string>;
+}
+
+/** Decides a request's reply. `usual` does what GitHub would do, and gives its reply. */
+type Override = (request: Seen, usual: () => Reply) => Reply | Promise<Reply>;
+
+export const refusal = (status: number, message: string, headers?: Reply['headers']): Reply => ({
+  ...{ status, headers },
+  body: { message, documentation_url: 'https://docs.github.com/rest' },
+});
+
+/**
+ * GitHub on a loopback port, as `GITHUB_API_URL`, until the test ends. The test fails if a request or a reply breaks
+ * GitHub's published description.
+ */
+export async function standInGitHub() {
+  const problems: string[] = [];
+  const github = {
+    url: '',
+    requests: [] as Seen[],
+    reviews: [] as ReturnType<typeof reviewOf>[],
+    tags: [] as string[],
+    override: ((_, usual) => usual()) as Override,
+    addReview: (body: string) => github.reviews.push(reviewOf(github.url, 80 + github.reviews.length, body)),
+  };
+
+  const operations: Record<string, (request: Seen) => Reply> = {
+    'pulls/list-reviews': (request) => pageOf(request, github.reviews),
+    'repos/list-tags': (request) => pageOf(request, github.tags.map((name) => tagOf(github.url, name))),
+    'pulls/create-review'({ body }) {
+      if ([...body.body].length > 65_536) return refusal(422, 'Body is too long (maximum is 65536 characters)');
+      github.addReview(body.body);
+      return { status: 200, body: github.reviews.at(-1) };
+    },
+  };
+
+  const server = createServer(async (incoming, outgoing) => {
+    const { method = '', headers } = incoming;
+    const url = new URL(incoming.url ?? '', github.url);
+    const sent = await text(incoming);
+    const found = findOperation(method, url.pathname);
+    const params = { ...found?.params, ...Object.fromEntries(url.searchParams) };
+    const request = { method, url, headers, params, body: sent ? JSON.parse(sent) : undefined, at: Date.now() };
+    github.requests.push(request);
+
+    let reply = refusal(404, 'Not Found');
+    if (found) {
+      const { operation } = found;
+      const usual = (): Reply => {
+        if (headers.authorization !== `token ${token}`) return refusal(401, 'Requires authentication');
+        return operations[operation.operationId]?.(request) ?? reply;
+      };
+      problems.push(...requestProblems(operation, params, request.body));
+      reply = await github.override(request, usual);
+      problems.push(...replyProblems(operation, reply.status, reply.body));
+    } else {
+      problems.push(`${method} ${url.pathname} is not in the description`);
+    }
+    outgoing.writeHead(reply.status, { 'Content-Type': 'application/json; charset=utf-8', ...reply.headers });
+    outgoing.end(JSON.stringify(reply.body));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  github.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  vi.stubEnv('GITHUB_API_URL', github.url);
+  vi.stubEnv('GITHUB_TOKEN', token);
+  onTestFinished(() => {
+    server.close().closeAllConnections();
+    expect(problems).toEqual([]);
+  });
+  return github;
+}
+
+function pageOf({ url, params }: Seen, all: unknown[]): Reply {
+  const size = Math.min(Number(params.per_page ?? 30), 100);
+  const page = Number(params.page ?? 1);
+  const next = new URL(url);
+  next.searchParams.set('page', String(page + 1));
+  const headers = all.length > page * size ? { Link: `<${next}>; rel="next"` } : undefined;
+  return { status: 200, body: all.slice((page - 1) * size, page * size), headers };
+}
+
+function reviewOf(href: string, id: number, body: string) {
+  return {
+    ...{ id, node_id: `review-${id}`, user: null, body, state: 'COMMENTED', commit_id: null },
+    ...{ html_url: href, pull_request_url: href, _links: { html: { href }, pull_request: { href } } },
+    ...{ author_association: 'MEMBER', submitted_at: '2026-01-02T03:04:05Z' },
+  };
+}
+
+function tagOf(url: string, name: string) {
+  return { name, node_id: name, commit: { sha: '0'.repeat(40), url }, zipball_url: url, tarball_url: url };
+}
