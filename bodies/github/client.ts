@@ -1,4 +1,4 @@
-// Loaded on first use, with Octokit.
+// Loaded on first use, with Octokit. package.json pins three of its packages, whose later versions ask for Node 22.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/core';
 import { composePaginateRest } from '@octokit/plugin-paginate-rest';

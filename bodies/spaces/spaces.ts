@@ -90,7 +90,7 @@ export class Spaces {
     return {
       spaceId: space.id,
       conversationId: followsOpener ? opened : await this.thread(key, ctx.render(asText(title)) || defaultThread),
-      folder: space.hiddenRunId ? ctx.workDir() : await this.#workFolder(key, ctx.signal),
+      folder: space.hiddenRunId ? ctx.workDir() : await this.#workFolder(ctx, space.id),
       mode: space.mode,
     };
   }
@@ -140,13 +140,15 @@ export class Spaces {
   }
 
   /** The checkout, or with none or several the folder that holds them. The lock waits out a cleanup that has begun. */
-  #workFolder({ workspace, spaceId }: SpaceKey, signal: AbortSignal): Promise<string> {
+  #workFolder({ workspaceId: workspace, signal, read }: BodyContext, spaceId: string): Promise<string> {
     const folder = this.#folders.ofSpace(spaceId);
     return this.#folders.lock(folder, signal, async () => {
       const worktrees = await listWorktrees(this.#host.database.orm, workspace, [spaceId]);
       const paths = worktrees.map((worktree) => this.#folders.ofWorktree(worktree));
-      const lost = paths.find((path) => !existsSync(path));
-      if (lost) throw new Error(`The space's checkout ${lost} is gone. Open the space again`);
+      // A cleanup may have come between a run's failure and its retry. An agent must not be given an empty folder.
+      const expected = Object.values(read('space_repo_paths') ?? {}).map(asText);
+      const lost = [...paths, ...expected].find((path) => path.startsWith(folder) && !existsSync(path));
+      if (lost) throw new Error(`The space's checkout ${lost} is gone. Start a new run, or fork from the step that opens it`);
       await mkdir(folder, { recursive: true });
       return paths.length === 1 ? (paths[0] as string) : folder;
     });

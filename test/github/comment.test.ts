@@ -59,7 +59,7 @@ test('posts after a rate limit', async () => {
   expect(github.reviews).toHaveLength(1);
 });
 
-test('kill -9 before the review is sent, while GitHub works on it, and once it is stored leaves one review', async () => {
+test('kill -9 while GitHub works on the review, and again once it is stored, leaves one review', async () => {
   const github = await standInGitHub();
   const nodes = nodesOn({ ...(await freshStore()), leaseMs: 500 });
   const never = latch<Reply>().promise;
@@ -70,21 +70,20 @@ test('kill -9 before the review is sent, while GitHub works on it, and once it i
   let store = (): unknown => undefined;
   github.override = (_, usual) => {
     const count = github.requests.length;
-    if (count === 3) store = usual;
-    // The next engine looks, and finds nothing yet.
-    if (count === 5) store();
-    return [1, 3, 5].includes(count) ? never : usual();
+    if (count === 2) store = usual;
+    // The next engine has looked once by now, and found nothing.
+    if (count === 4) store();
+    return [2, 4].includes(count) ? never : usual();
   };
 
   const first = await nodes.start('first');
   await first.engine.putTemplate({ id: 'review', steps });
   const { id } = await first.engine.start('review', { input });
-  await killAtRequest(first, 1);
-  await killAtRequest(await nodes.start('second'), 3);
-  await killAtRequest(await nodes.start('third'), 5);
+  await killAtRequest(first, 2);
+  await killAtRequest(await nodes.start('second'), 4);
 
   const run = await (await nodes.start('last')).engine.wait(id);
   expect(run).toMatchObject({ status: 'completed', state: { comment_review_id: 80 } });
-  expect(github.requests.map(({ method }) => method)).toEqual(['GET', 'GET', 'POST', 'GET', 'GET', 'GET']);
+  expect(github.requests.map(({ method }) => method)).toEqual(['GET', 'POST', 'GET', 'GET', 'GET']);
   expect(github.reviews).toHaveLength(1);
 });

@@ -29,7 +29,8 @@ function copy(value, holdsNames = false) {
 
 for (const [path, methods] of Object.entries(whole.paths)) {
   for (const [method, operation] of Object.entries(methods)) {
-    if (wanted.includes(operation.operationId)) extract.paths[path] = { ...extract.paths[path], [method]: copy(operation) };
+    if (wanted.includes(operation.operationId))
+      extract.paths[path] = { ...extract.paths[path], [method]: copy(operation) };
   }
 }
 // Any operation can answer with one of these.

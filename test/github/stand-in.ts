@@ -47,7 +47,11 @@ export async function standInGitHub() {
 
   const operations: Record<string, (request: Seen) => Reply> = {
     'pulls/list-reviews': (request) => pageOf(request, github.reviews),
-    'repos/list-tags': (request) => pageOf(request, github.tags.map((name) => tagOf(github.url, name))),
+    'repos/list-tags': (request) =>
+      pageOf(
+        request,
+        github.tags.map((name) => tagOf(github.url, name)),
+      ),
     'pulls/create-review'({ body }) {
       if ([...body.body].length > 65_536) return refusal(422, 'Body is too long (maximum is 65536 characters)');
       github.addReview(body.body);

@@ -19,7 +19,8 @@ async function servePrivateRepo() {
   const offered: (string | undefined)[] = [];
   const server = createServer(({ url = '', headers }, response) => {
     offered.push(headers.authorization);
-    if (headers.authorization !== `Basic ${encoded}`) return response.writeHead(401, { 'WWW-Authenticate': 'Basic' }).end();
+    if (headers.authorization !== `Basic ${encoded}`)
+      return response.writeHead(401, { 'WWW-Authenticate': 'Basic' }).end();
     return readFile(join(repo, '.git', url.replace('/acme/app.git', '').replace(/\?.*/, ''))).then(
       (bytes) => response.end(bytes),
       () => response.writeHead(404).end(),

@@ -10,7 +10,9 @@ const inputs = [{ key: 'repo', type: 'repo', required: true }];
 
 /** Starts a run that waits for the event, and gives a function that gives the event's data. */
 async function listenFor(eventType: string) {
-  const { id } = await host.runUntilIdle([{ id: 'on', bodyKey: 'flow.waitForEvent', outputKey: 'data', extras: { eventType } }]);
+  const { id } = await host.runUntilIdle([
+    { id: 'on', bodyKey: 'flow.waitForEvent', outputKey: 'data', extras: { eventType } },
+  ]);
   return async () => (await host.ws.wait(id)).state.data;
 }
 
@@ -18,13 +20,19 @@ test('a repo input adds its keys, to a run and to a child', async () => {
   const path = freshRepo();
   git(path, 'remote', 'add', 'origin', 'git@github.example:acme/web.git');
   await host.ws.putRepo({ id: 'app', path });
-  const keys = { repo_id: 'app', repo_local_path: path, repo_full_name: 'acme/web', repo_owner: 'acme', repo_name: 'web' };
+  const keys = {
+    repo_id: 'app',
+    repo_local_path: path,
+    repo_full_name: 'acme/web',
+    repo_owner: 'acme',
+    repo_name: 'web',
+  };
   const templateId = await host.save({ inputs, steps: [pass('a')] });
   const start = (input: Record<string, string>) => host.ws.start(templateId, { input });
   expect((await start({ repo: 'ACME/web', repo_local_path: '/etc' })).input).toEqual({ repo: 'ACME/web', ...keys });
-  await expect(start({ repo: 'ap' })).rejects.toMatchObject({
+  await expect(start({ repo: 'appp' })).rejects.toMatchObject({
     code: 'invalid-input',
-    message: 'The input "repo" is wrong. There is no repository "ap". Did you mean "app"?',
+    message: 'The input "repo" is wrong. There is no repository "appp". Did you mean "app"?',
   });
 
   const call = [{ id: 'call', bodyKey: 'flow.callPipeline', inputKeys: ['repo'], extras: { templateId } }];
