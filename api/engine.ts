@@ -1,10 +1,12 @@
 import type { Logger } from 'pino';
+import type { CheckResult } from '../machines/check/check.ts';
 import type { Json, JsonObject } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
 import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../machines/run.ts';
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
+import type { Inspect } from '../runtime/node/inspection.ts';
 import type { Scope } from './scopes.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 
@@ -35,6 +37,8 @@ export interface EngineOptions {
   limits?: Partial<Limits>;
   /** Default: none, and nothing is printed. */
   logger?: Logger;
+  /** An XState inspection observer. It sees the events and snapshots of every run, as this engine commits them. */
+  inspect?: Inspect;
 }
 
 export interface PageQuery {
@@ -69,6 +73,15 @@ export interface StartOptions {
   dryRun?: boolean;
 }
 
+export interface ForkOptions {
+  /** This step and all that follows it run again. Without it, only the steps that have not settled run. */
+  fromStep?: string;
+  /** Keys to set in the state, after the kept steps' results. */
+  state?: Record<string, unknown>;
+  /** Runs on the template's latest version. A step that has changed runs again, with all that follows it. */
+  latest?: boolean;
+}
+
 export interface RunFilter extends PageQuery {
   templateId?: string;
   status?: RunStatus;
@@ -83,6 +96,14 @@ export interface HistoryEntry {
   at: string;
   type: string;
   [field: string]: Json;
+}
+
+/** An event as a run's XState machine took it, and the snapshot that it led to. */
+export interface RunTransition {
+  /** On a run's first transition: the machine's config. */
+  machine?: JsonObject;
+  event: { type: string };
+  snapshot: { status: string; value: Json; context: JsonObject };
 }
 
 /** A piece of a step's log. It need not end where a line does. */
@@ -147,6 +168,8 @@ export interface Workspace extends SpaceMethods {
   history(id: string, query?: PageQuery): Promise<Page<HistoryEntry>>;
   /** Oldest first. The cursor is an entry's `seq`, as text. */
   logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
+  /** Gives every transition of the run's machine: those of the past, then each as it is committed, until it ends. */
+  replay(id: string, options?: { signal?: AbortSignal }): AsyncIterable<RunTransition>;
   /** Deletes an ended run, with its logs and its folder. */
   deleteRun(id: string): Promise<void>;
 
@@ -160,6 +183,8 @@ export interface Workspace extends SpaceMethods {
   cancel(id: string): Promise<PipelineRun>;
   /** Runs the rest of a failed or cancelled run, and keeps what settled. */
   retry(id: string): Promise<PipelineRun>;
+  /** Starts a new run that keeps some of this one's work, and gives the new run. */
+  fork(id: string, options?: ForkOptions): Promise<PipelineRun>;
   /** Fails one open step. `keepGates` refuses a gate with `continueOnFail`, which the run would go on past. */
   kill(id: string, stepId: string, options?: { keepGates?: boolean }): Promise<PipelineRun>;
   /** Has an engine with `moves: 'own'` take this run up. */
@@ -178,6 +203,8 @@ export interface Engine extends Workspace {
   readonly limits: Limits;
   readonly logger: Logger;
   workspace(name: string): Workspace;
+  /** As the exported `check`, with this engine's bodies and limits. It saves nothing. */
+  check(template: string | object): CheckResult;
   listBodies(): BodyDescription[];
   /** The token that has this secret, in any workspace, unless it was revoked. */
   verifyToken(secret: string): Promise<Token | undefined>;

@@ -56,6 +56,7 @@ export function createProgram(): Command {
     .option('-i, --input <key=value>', 'an input; may be repeated', repeated)
     .option('--with <file>', 'first save a template that this one calls; may be repeated', repeated)
     .option('--dry-run', 'execute only the bodies that support a dry run')
+    .option('--inspect', 'also serve a page that feeds the run to the Stately inspector, until Ctrl-C')
     .action(lazy(async () => (await import('./commands/run.ts')).run));
 
   program
@@ -64,6 +65,19 @@ export function createProgram(): Command {
     .option('--port <number>', 'the port; 0 takes a free one', between(0, 65535), 4700)
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .action(lazy(async () => (await import('./commands/serve.ts')).serve));
+
+  program
+    .command('check <files...>')
+    .description('validate templates, explore their paths and prove their rules')
+    .option('--validate-only', 'do not explore, and prove no rule')
+    .addHelpText('after', '\nExits with 0 when all is clean, 1 with warnings, and 2 with errors.')
+    .action(lazy(async () => (await import('./commands/check.ts')).check));
+
+  program
+    .command('graph <file>')
+    .description("print a template's diagram, or its machine's config for Stately")
+    .addOption(new Option('--format <format>', 'what to print').choices(['mermaid', 'xstate']).default('mermaid'))
+    .action(lazy(async () => (await import('./commands/graph.ts')).graph));
 
   program
     .command('runs')
@@ -86,6 +100,11 @@ export function createProgram(): Command {
     .option('-f, --follow', 'keep printing until the run ends')
     .option('--step <id>', "only this step's log, exactly as it was written")
     .action(lazy(async () => (await import('./commands/logs.ts')).logs));
+
+  program
+    .command('inspect <run>')
+    .description('serve a local page that feeds a run to the Stately inspector')
+    .action(lazy(async () => (await import('./commands/inspect.ts')).inspect));
 
   program
     .command('resume <run>')
@@ -125,6 +144,14 @@ export function createProgram(): Command {
     .command('retry <run>')
     .description('run the rest of a failed or cancelled run')
     .action(lazy(async () => (await import('./commands/control.ts')).retry));
+
+  program
+    .command('fork <run>')
+    .description("start a new run that keeps some of this one's work")
+    .option('--from <step>', 'run this step again, with all that follows it')
+    .option('--state <json>', 'keys to set in the state')
+    .option('--latest', "use the template's latest version")
+    .action(lazy(async () => (await import('./commands/fork.ts')).fork));
 
   program
     .command('init')

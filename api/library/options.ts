@@ -3,18 +3,24 @@ import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { standardBodies, standardFamilies } from '../../bodies/index.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
+import type { CheckOptions } from '../../machines/check/check.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
+import { keysAt } from '../../machines/template/zod-keys.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
 import { Families } from '../../runtime/families.ts';
 import { checkName } from '../../runtime/names.ts';
+import type { Inspect } from '../../runtime/node/inspection.ts';
 import type { Settings } from '../../runtime/node/node.ts';
 import type { EngineOptions } from '../engine.ts';
 
 const count = z.number().int().positive();
 export const isBody = (value: unknown): value is Body | BodyFunction =>
   typeof value === 'function' || typeof (value as Body | null)?.run === 'function';
+
+const isObserver = (value: unknown): boolean =>
+  typeof value === 'function' || typeof (value as { next?: unknown } | null)?.next === 'function';
 
 /** The options that are plain data, and so can also stand in `runchart.yaml`. */
 export const plainOptions = {
@@ -41,6 +47,7 @@ const optionsSchema = z.strictObject({
     .record(z.string(), z.custom<Body | BodyFunction>(isBody, 'Expected a function, or what defineBody gives'))
     .default({}),
   moves: z.enum(['all', 'own']).default('all'),
+  inspect: z.custom<Inspect>(isObserver, 'Expected a function, or an observer with `next`').optional(),
   logger: z
     .custom<Logger>((value) => typeof (value as Logger | null)?.warn === 'function', 'Expected a pino logger')
     .optional(),
@@ -75,6 +82,13 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
 const declared = new Families(standardFamilies);
 
 export const knownEvents: readonly string[] = declared.eventNames;
+
+/** What templates are read and checked with, given an engine's options. */
+export function loadOptionsOf(given: Pick<EngineOptions, 'bodies' | 'limits'>): CheckOptions {
+  const { bodies, limits } = parseArgument(z.object(optionsSchema.shape), given, 'options');
+  const eventKeys = new Map([...declared.events].map(([name, { data }]) => [name, keysAt(data, [])]));
+  return { bodies: bodiesWith(bodies), limits: { ...defaultLimits, ...limits }, knownEvents, eventKeys };
+}
 
 /** The standard bodies and the user's, which may replace them. */
 export function bodiesWith(own: Record<string, Body | BodyFunction> = {}, families = declared): Map<string, Body> {

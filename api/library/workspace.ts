@@ -5,6 +5,7 @@ import type { Workspace } from '../engine.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
 import { spaceMethods } from './spaces.ts';
+import { replayMethod } from './replay.ts';
 import { templateMethods } from './templates.ts';
 import { tokenMethods } from './tokens.ts';
 
@@ -15,6 +16,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
   return {
     name,
     watch,
+    replay: replayMethod(node, name),
     ...guarded(node, {
       ...templateMethods(node, name),
       ...reading,

@@ -38,15 +38,28 @@ export function isCutOff(table: StepTable, context: RunContext, step: IndexedSte
   return step.kind === 'terminal' ? edges.length > 0 && !edges.some(endsRun) : edges.some(isDead);
 }
 
+/** All that its settled sources still mean to a pending step. Two runs that agree on it decide the step alike. */
+export function outlookOf(table: StepTable, context: RunContext, step: IndexedStep): string {
+  if (step.kind !== 'terminal') return isCutOff(table, context, step) ? 'x' : '';
+  const outlookOfEdge = ({ sources, bypassed }: LiveEdge): string =>
+    !bypassed && sources.some(hasPassed) ? '+' : bypassed || sources.every(hasSettled) ? 'x' : '?';
+  return liveEdges(table, context, step).map(outlookOfEdge).join('');
+}
+
 /** The steps that a run which enters at this trigger can reach. */
 export function reachableFrom(table: StepTable, entry: string): Set<string> {
+  return downstreamOf(table, entry, [entry]);
+}
+
+/** These steps and all that follow them, in a run that enters at `entry`. */
+export function downstreamOf(table: StepTable, entry: string, ids: readonly string[]): Set<string> {
   const successors = new Map<string, string[]>(table.all.map(({ id }) => [id, []]));
   for (const { id, kind, edges } of table.all) {
     const sources = edges.flatMap((edge) => edge.sourceStepIds);
     if (sources.length === 0 && kind !== 'trigger') sources.push(entry);
     for (const source of sources) successors.get(source)?.push(id);
   }
-  const reached = new Set([entry]);
+  const reached = new Set(ids);
   for (const id of reached) for (const next of successors.get(id) ?? []) reached.add(next);
   return reached;
 }
