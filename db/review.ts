@@ -1,7 +1,8 @@
-import { and, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
+import { tasks } from './schema/tasks.ts';
+import { and, eq, gt, type SQL, sql } from 'drizzle-orm';
 import type { Orm } from './database.ts';
 import { type FindingStatus, findings, sentReviews } from './schema/review.ts';
-import { runs } from './schema/runs.ts';
+import { type Lineage, runs } from './schema/runs.ts';
 import type { SpaceKey } from './spaces.ts';
 
 export type FindingRow = typeof findings.$inferSelect;
@@ -49,18 +50,33 @@ export async function setFindingStatus(orm: Orm, space: SpaceKey, id: string, st
     .where(and(inSpace(space), eq(findings.id, id)));
 }
 
-/** The run, with those that it descends from as a child or as a fork. */
-export async function lineOf(orm: Orm, workspace: string, runId: string): Promise<Set<string>> {
-  const line = new Set<string>();
-  for (let next = [runId]; next.length > 0; ) {
-    for (const id of next) line.add(id);
-    const rows = await orm
-      .select({ parentId: runs.parentId, lineage: runs.lineage })
-      .from(runs)
-      .where(and(eq(runs.workspace, workspace), inArray(runs.id, next)));
-    next = rows.flatMap(({ parentId, lineage }) => [parentId ?? [], lineage.forkOf ?? []].flat());
-  }
-  return line;
+export interface Descent {
+  id: string;
+  parentId: string | null;
+  lineage: Lineage;
+}
+
+/** The run, then its parent, and so on up. */
+export async function descentOf(orm: Orm, workspace: string, runId: string): Promise<Descent[]> {
+  const [run] = await orm
+    .select({ id: runs.id, parentId: runs.parentId, lineage: runs.lineage })
+    .from(runs)
+    .where(and(eq(runs.workspace, workspace), eq(runs.id, runId)));
+  if (!run) return [];
+  return [run, ...(run.parentId ? await descentOf(orm, workspace, run.parentId) : [])];
+}
+
+/** The steps of a run that have started a task or a child. */
+export async function delegatingSteps(orm: Orm, workspace: string, runId: string): Promise<string[]> {
+  const withTasks = await orm
+    .selectDistinct({ step: tasks.stepId })
+    .from(tasks)
+    .where(and(eq(tasks.workspace, workspace), eq(tasks.runId, runId)));
+  const children = await orm
+    .select({ lineage: runs.lineage })
+    .from(runs)
+    .where(and(eq(runs.workspace, workspace), eq(runs.parentId, runId)));
+  return [...withTasks, ...children.map(({ lineage }) => lineage)].flatMap(({ step }) => step ?? []);
 }
 
 const isSent = ({ workspace, runId, key }: SentReview): SQL | undefined =>

@@ -1,3 +1,4 @@
+import { resolveInputs } from './input-types.ts';
 import { constants, existsSync } from 'node:fs';
 import { cp, lstat, rm } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -50,7 +51,8 @@ export async function forkRun(node: Node, key: RunKey, request: ForkRequest): Pr
     const head = await catalog.head(workspace, definition.id);
     const version = request.latest ? head.version : source.identity.template.version;
     const template = await catalog.version(workspace, definition.id, version);
-    const input = checkStart(settings, head, template, original.context.input);
+    let input = checkStart(settings, head, template, original.context.input);
+    if (request.latest) input = await resolveInputs(settings.families, workspace, template.definition, input);
     const holder = await findDuplicate(database.orm, workspace, definition.id, keys);
     if (holder) throw new RunchartError('conflict', `The run ${holder} has the same dedupKey, and is unfinished`);
 

@@ -1,3 +1,4 @@
+import { passOf, type Source } from './pass.ts';
 import { createHash } from 'node:crypto';
 import { validate as isUuid, v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
@@ -6,7 +7,6 @@ import {
   confirmFinding,
   ensureFinding,
   type FindingRow,
-  lineOf,
   listFindings,
   setFindingStatus,
 } from '../../db/review.ts';
@@ -39,6 +39,7 @@ export interface Finding {
   confirmedBy: string[];
   status: FindingStatus;
   runId: string;
+  stepId: string;
 }
 
 export function viewFinding({ workspace, spaceId, key, createdAt, ...finding }: FindingRow): Finding {
@@ -53,10 +54,10 @@ export class Findings {
     this.#orm = orm;
   }
 
-  async add(space: SpaceKey, runId: string, author: string, fields: z.infer<typeof findingFields>): Promise<Finding> {
-    const said = JSON.stringify([runId, author, fields.type, fields.content, fields.file, fields.line]);
+  async add(space: SpaceKey, { runId, stepId, author }: Source & { author: string }, fields: z.infer<typeof findingFields>): Promise<Finding> {
+    const said = JSON.stringify([runId, stepId, author, fields.type, fields.content, fields.file, fields.line]);
     const key = createHash('sha256').update(said).digest('base64url');
-    const row = { ...fields, ...space, id: timeOrderedId(), key, runId, author };
+    const row = { ...fields, ...space, id: timeOrderedId(), key, runId, stepId, author };
     return viewFinding(await ensureFinding(this.#orm, { ...row, status: 'open', confirmedBy: [] }));
   }
 
@@ -74,17 +75,14 @@ export class Findings {
     return { ...finding, status };
   }
 
-  /**
-   * The open findings of one pass over a space: those filed in this run, in its children, and in the runs that it is a
-   * child or a fork of. A pull request's space also holds those of earlier passes, which were about other commits.
-   */
+  /** The open findings that belong to this run's review. */
   async ofPass(space: SpaceKey, runId: string): Promise<Finding[]> {
-    const open = (await listFindings(this.#orm, space)).filter(({ status }) => status === 'open');
-    const pass = await lineOf(this.#orm, space.workspace, runId);
-    for (const other of new Set(open.map((finding) => finding.runId))) {
-      if (!pass.has(other) && (await lineOf(this.#orm, space.workspace, other)).has(runId)) pass.add(other);
+    const belongs = await passOf(this.#orm, space.workspace, runId);
+    const found: Finding[] = [];
+    for (const row of await listFindings(this.#orm, space)) {
+      if (row.status === 'open' && (await belongs(row))) found.push(viewFinding(row));
     }
-    return open.filter((finding) => pass.has(finding.runId)).map(viewFinding);
+    return found;
   }
 
   async #require(space: SpaceKey, id: string): Promise<Finding> {

@@ -11,7 +11,7 @@ export function reviewTools(findings: Findings): Record<string, AgentTool> {
     add_review_node: defineTool({
       description: 'Files one finding of a code review. Call it once for each problem that you find.',
       input: findingFields,
-      handle: (fields, caller) => findings.add(spaceOf(caller), caller.runId, caller.agentId, fields),
+      handle: (fields, caller) => findings.add(spaceOf(caller), { ...caller, author: caller.agentId }, fields),
     }),
     list_review_nodes: defineTool({
       description: 'Lists the open findings of this review, with their ids and authors.',

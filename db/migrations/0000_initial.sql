@@ -67,6 +67,7 @@ CREATE TABLE "runchart"."findings" (
 	"id" uuid NOT NULL,
 	"key" text NOT NULL,
 	"run_id" uuid NOT NULL,
+	"step_id" text NOT NULL,
 	"author" text NOT NULL,
 	"type" text NOT NULL,
 	"content" text NOT NULL,

@@ -19,6 +19,7 @@ export const findings = runchart.table(
     /** A hash of who said what, so that an agent that starts again files nothing twice. */
     key: text('key').notNull(),
     runId: uuid('run_id').notNull(),
+    stepId: jsonText('step_id').$type<string>().notNull(),
     author: text('author').notNull(),
     type: jsonText('type').$type<string>().notNull(),
     content: jsonText('content').$type<string>().notNull(),

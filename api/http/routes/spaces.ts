@@ -30,7 +30,7 @@ const findingSchema = z
   .object({
     ...{ id: text, type: text, content: text, priority: z.enum(priorities), confidence: z.number() },
     ...{ file: text.nullable(), line: z.int().nullable(), author: text, confirmedBy: z.array(text) },
-    ...{ status: z.enum(findingStatuses), runId: text },
+    ...{ status: z.enum(findingStatuses), runId: text, stepId: text },
   })
   .openapi('Finding');
 
