@@ -8,6 +8,7 @@ import { waitForEvent } from './flow/wait-for-event.ts';
 import { github } from './github/family.ts';
 import { gate } from './human/gate.ts';
 import { bashScript } from './shell/bash-script.ts';
+import { spaceFamily } from './spaces/family.ts';
 
 /**
  * The keys of the bodies that every engine has.
@@ -26,7 +27,7 @@ export const BuiltInBodyKeys = {
 } as const;
 
 /** Those with events, records or services of their own. */
-export const standardFamilies: readonly Family[] = [github];
+export const standardFamilies: readonly Family[] = [github, spaceFamily];
 
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,

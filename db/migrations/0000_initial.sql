@@ -36,6 +36,58 @@ CREATE TABLE "runchart"."nodes" (
 	"lease_until" timestamp (3) with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."folder_locks" (
+	"folder" text PRIMARY KEY NOT NULL,
+	"holder" uuid NOT NULL,
+	"expires_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."repos" (
+	"workspace" text NOT NULL,
+	"id" text NOT NULL,
+	"path" text,
+	"url" text,
+	"full_name" text,
+	CONSTRAINT "repos_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."worktrees" (
+	"workspace" text NOT NULL,
+	"space_id" uuid NOT NULL,
+	"repo_id" text NOT NULL,
+	"source" text NOT NULL,
+	"ready" boolean NOT NULL,
+	"unwanted" boolean NOT NULL,
+	CONSTRAINT "worktrees_workspace_space_id_repo_id_pk" PRIMARY KEY("workspace","space_id","repo_id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."findings" (
+	"workspace" text NOT NULL,
+	"space_id" uuid NOT NULL,
+	"id" uuid NOT NULL,
+	"key" text NOT NULL,
+	"run_id" uuid NOT NULL,
+	"author" text NOT NULL,
+	"type" text NOT NULL,
+	"content" text NOT NULL,
+	"priority" text NOT NULL,
+	"confidence" double precision NOT NULL,
+	"file" text,
+	"line" integer,
+	"status" text NOT NULL,
+	"confirmed_by" text[] NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "findings_workspace_space_id_id_pk" PRIMARY KEY("workspace","space_id","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."sent_reviews" (
+	"workspace" text NOT NULL,
+	"run_id" uuid NOT NULL,
+	"key" text NOT NULL,
+	"sent_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "sent_reviews_workspace_run_id_key_pk" PRIMARY KEY("workspace","run_id","key")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."runs" (
 	"workspace" text NOT NULL,
 	"id" uuid NOT NULL,
@@ -64,6 +116,50 @@ CREATE TABLE "runchart"."runs" (
 	"tokens" double precision NOT NULL,
 	"finished_at" timestamp (3) with time zone,
 	CONSTRAINT "runs_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."conversations" (
+	"workspace" text NOT NULL,
+	"space_id" uuid NOT NULL,
+	"id" uuid NOT NULL,
+	"title" text NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "conversations_workspace_space_id_id_pk" PRIMARY KEY("workspace","space_id","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."messages" (
+	"workspace" text NOT NULL,
+	"space_id" uuid NOT NULL,
+	"id" uuid NOT NULL,
+	"conversation_id" uuid,
+	"key" text NOT NULL,
+	"sender" text NOT NULL,
+	"is_agent" boolean NOT NULL,
+	"content" text NOT NULL,
+	"run_id" uuid,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "messages_workspace_space_id_id_pk" PRIMARY KEY("workspace","space_id","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."space_runs" (
+	"workspace" text NOT NULL,
+	"space_id" uuid NOT NULL,
+	"run_id" uuid NOT NULL,
+	CONSTRAINT "space_runs_workspace_space_id_run_id_pk" PRIMARY KEY("workspace","space_id","run_id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."spaces" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"key" text NOT NULL,
+	"name" text NOT NULL,
+	"mode" text NOT NULL,
+	"hidden_run_id" uuid,
+	"ticket_id" text,
+	"repo_full_name" text,
+	"pr_number" integer,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "spaces_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint
 CREATE TABLE "runchart"."tasks" (
@@ -112,6 +208,13 @@ CREATE TABLE "runchart"."waits" (
 	CONSTRAINT "waits_workspace_run_id_step_kind_name_pk" PRIMARY KEY("workspace","run_id","step","kind","name")
 );
 --> statement-breakpoint
+ALTER TABLE "runchart"."findings" ADD CONSTRAINT "findings_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."sent_reviews" ADD CONSTRAINT "sent_reviews_run" FOREIGN KEY ("workspace","run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."conversations" ADD CONSTRAINT "conversations_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."messages" ADD CONSTRAINT "messages_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."space_runs" ADD CONSTRAINT "space_runs_run" FOREIGN KEY ("workspace","run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."spaces" ADD CONSTRAINT "spaces_hidden_run" FOREIGN KEY ("workspace","hidden_run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE UNIQUE INDEX "findings_by_key" ON "runchart"."findings" USING btree ("key","workspace","space_id");--> statement-breakpoint
 CREATE INDEX "runs_by_template" ON "runchart"."runs" USING btree ("template_id","workspace","id");--> statement-breakpoint
 CREATE INDEX "runs_by_status" ON "runchart"."runs" USING btree ("status","workspace","id");--> statement-breakpoint
 CREATE INDEX "runs_by_parent" ON "runchart"."runs" USING btree ("parent_id","workspace","id") WHERE parent_id is not null;--> statement-breakpoint
@@ -120,6 +223,10 @@ CREATE INDEX "runs_by_owner" ON "runchart"."runs" USING btree ("owner") WHERE ow
 CREATE INDEX "runs_by_timer" ON "runchart"."runs" USING btree ("wake_at") WHERE wake_at is not null;--> statement-breakpoint
 CREATE UNIQUE INDEX "runs_dedup" ON "runchart"."runs" USING btree ("dedup_key","workspace","template_id") WHERE dedup_key is not null and finished_at is null;--> statement-breakpoint
 CREATE UNIQUE INDEX "runs_idempotency" ON "runchart"."runs" USING btree ("idempotency_key","workspace","template_id") WHERE idempotency_key is not null;--> statement-breakpoint
+CREATE UNIQUE INDEX "messages_by_key" ON "runchart"."messages" USING btree ("key","workspace","space_id");--> statement-breakpoint
+CREATE INDEX "space_runs_by_run" ON "runchart"."space_runs" USING btree ("run_id","workspace");--> statement-breakpoint
+CREATE UNIQUE INDEX "spaces_by_key" ON "runchart"."spaces" USING btree ("key","workspace");--> statement-breakpoint
+CREATE INDEX "spaces_by_hidden_run" ON "runchart"."spaces" USING btree ("hidden_run_id","workspace");--> statement-breakpoint
 CREATE INDEX "tasks_by_run" ON "runchart"."tasks" USING btree ("run_id","workspace");--> statement-breakpoint
 CREATE INDEX "tasks_undelivered" ON "runchart"."tasks" USING btree ("workspace","id") WHERE undelivered;--> statement-breakpoint
 CREATE INDEX "waits_by_name" ON "runchart"."waits" USING btree ("name","kind","workspace");--> statement-breakpoint
