@@ -1,5 +1,19 @@
 CREATE SCHEMA "runchart";
 --> statement-breakpoint
+CREATE TABLE "runchart"."agents" (
+	"workspace" text NOT NULL,
+	"id" text NOT NULL,
+	"definition" text NOT NULL,
+	CONSTRAINT "agents_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."teams" (
+	"workspace" text NOT NULL,
+	"id" text NOT NULL,
+	"definition" text NOT NULL,
+	CONSTRAINT "teams_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."journal" (
 	"workspace" text NOT NULL,
 	"run_id" uuid NOT NULL,
@@ -168,10 +182,17 @@ CREATE TABLE "runchart"."tasks" (
 	"run_id" uuid,
 	"step_id" text,
 	"attempt" integer,
+	"parent_id" text,
+	"assignee" text,
 	"request" text,
 	"status" text NOT NULL,
 	"outcome" text,
 	"undelivered" boolean DEFAULT false NOT NULL,
+	"claimed_by" text,
+	"token_hash" text,
+	"refused_answers" integer DEFAULT 0 NOT NULL,
+	"cost_cents" double precision DEFAULT 0 NOT NULL,
+	"tokens" double precision DEFAULT 0 NOT NULL,
 	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
 	"finished_at" timestamp (3) with time zone,
 	CONSTRAINT "tasks_workspace_id_pk" PRIMARY KEY("workspace","id")
@@ -195,6 +216,17 @@ CREATE TABLE "runchart"."templates" (
 	"max_parallel_runs" integer,
 	"deleted" boolean DEFAULT false NOT NULL,
 	CONSTRAINT "templates_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."tokens" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"name" text NOT NULL,
+	"hash" text NOT NULL,
+	"scopes" text[] NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"revoked_at" timestamp (3) with time zone,
+	CONSTRAINT "tokens_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint
 CREATE TABLE "runchart"."waits" (
@@ -228,6 +260,11 @@ CREATE INDEX "space_runs_by_run" ON "runchart"."space_runs" USING btree ("run_id
 CREATE UNIQUE INDEX "spaces_by_key" ON "runchart"."spaces" USING btree ("key","workspace");--> statement-breakpoint
 CREATE INDEX "spaces_by_hidden_run" ON "runchart"."spaces" USING btree ("hidden_run_id","workspace");--> statement-breakpoint
 CREATE INDEX "tasks_by_run" ON "runchart"."tasks" USING btree ("run_id","workspace");--> statement-breakpoint
+CREATE INDEX "tasks_open" ON "runchart"."tasks" USING btree ("workspace","id") WHERE status = 'open';--> statement-breakpoint
+CREATE INDEX "tasks_by_parent" ON "runchart"."tasks" USING btree ("parent_id","workspace") WHERE parent_id is not null;--> statement-breakpoint
+CREATE UNIQUE INDEX "tasks_by_token" ON "runchart"."tasks" USING btree ("token_hash") WHERE token_hash is not null;--> statement-breakpoint
 CREATE INDEX "tasks_undelivered" ON "runchart"."tasks" USING btree ("workspace","id") WHERE undelivered;--> statement-breakpoint
+CREATE UNIQUE INDEX "tokens_by_hash" ON "runchart"."tokens" USING btree ("hash");--> statement-breakpoint
+CREATE UNIQUE INDEX "tokens_by_name" ON "runchart"."tokens" USING btree ("workspace","name") WHERE revoked_at is null;--> statement-breakpoint
 CREATE INDEX "waits_by_name" ON "runchart"."waits" USING btree ("name","kind","workspace");--> statement-breakpoint
 CREATE INDEX "waits_by_kind" ON "runchart"."waits" USING btree ("kind","workspace","run_id");

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { RunchartError } from '../../../machines/errors.ts';
 import { isToken } from '../../http/access.ts';
 import { createClient, UnreachableError, type WorkspaceClient } from '../../http/client.ts';
@@ -81,16 +82,19 @@ export async function connected<Result>(
   }
 }
 
-async function open({ settings, workspace, signal }: Invocation, stay: 'brief' | 'lasting'): Promise<Link> {
+async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<Link> {
+  const { settings, workspace, namesWorkspace, signal } = invocation;
   const { url, token } = settings;
   if (url !== undefined) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new UsageError('RUNCHART_URL must be an address such as http://127.0.0.1:4700');
     }
     if (!isToken(token)) throw new UsageError("With RUNCHART_URL, set RUNCHART_TOKEN to that server's token");
-    return { place: 'server', workspace: createClient({ url, token }, workspace, signal) };
+    return { place: 'server', workspace: createClient({ url, token }, namesWorkspace ? workspace : undefined, signal) };
   }
 
+  // V8 would spend a second of CPU on optimising the embedded database, which a single command does not earn back.
+  setFlagsFromString('--wasm-tiering-budget=2000000000');
   const found = await engineOrHolder(settings, { moves: 'own' }, signal);
   if ('holder' in found) return { place: 'holder', workspace: createClient(found.holder, workspace, signal) };
   const { engine } = found;
