@@ -1,9 +1,11 @@
 import { mkdir } from 'node:fs/promises';
+import { agentFamily } from '../bodies/agents/family.ts';
 import { openDatabase } from '../db/open.ts';
 import { checkName } from '../runtime/names.ts';
 import { Node } from '../runtime/node/node.ts';
 import { asRefusal } from '../runtime/refusals.ts';
 import type { Engine, EngineOptions } from './engine.ts';
+import { desks } from './library/agent-setup.ts';
 import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
 import { readOptions } from './library/options.ts';
@@ -33,7 +35,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     throw asRefusal(error);
   }
   const opened = node;
-  return {
+  const engine: Engine = {
     ...createWorkspace(opened, 'default'),
     ...guarded(opened, operatingMethods(opened)),
     home,
@@ -43,4 +45,6 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
     close: () => opened.close(),
   };
+  desks.set(engine, settings.families.servicesOf(agentFamily));
+  return engine;
 }

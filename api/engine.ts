@@ -5,6 +5,7 @@ import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../ma
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
+import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { Scope } from './scopes.ts';
 
 export interface EngineOptions {
@@ -14,6 +15,9 @@ export interface EngineOptions {
   databaseUrl?: string;
   /** Bodies by key, beside the standard ones. */
   bodies?: Record<string, Body | BodyFunction>;
+  /** Agents and teams that every workspace has, beside those saved in it. */
+  agents?: AgentDefinition[];
+  teams?: Team[];
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
   /** How long after its last sign of life a node's runs move to another. Default 10,000. */
@@ -118,7 +122,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace {
+export interface Workspace extends AgentMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

@@ -22,6 +22,7 @@ export {
 export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
+export type { Agent, AgentDefinition, Task, Team, Usage } from './agents.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
 export type { Engine, EngineOptions, Token, Workspace } from './engine.ts';

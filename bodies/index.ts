@@ -1,5 +1,7 @@
 import type { Body } from '../runtime/contract/body.ts';
 import type { Family } from '../runtime/contract/family.ts';
+import { agentFamily } from './agents/family.ts';
+import { toolbox } from './agents/toolbox.ts';
 import { callPipeline } from './flow/call-pipeline.ts';
 import { condition } from './flow/condition.ts';
 import { sleep } from './flow/sleep.ts';
@@ -25,11 +27,14 @@ export const BuiltInBodyKeys = {
   waitForEvent: 'flow.waitForEvent',
   sleep: 'flow.sleep',
   humanGate: 'human.gate',
+  promptAgent: 'conversation.promptAgent',
+  teamDispatch: 'team.dispatch',
+  forEach: 'flow.forEach',
   httpRequest: 'http.request',
 } as const;
 
 /** Those with events, records or services of their own. */
-export const standardFamilies: readonly Family[] = [github, spaceFamily];
+export const standardFamilies: readonly Family[] = [toolbox, agentFamily, github, spaceFamily];
 
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,

@@ -19,6 +19,8 @@ export interface RunUpdate extends RunKey {
   entries?: string;
   checkpoint?: string;
   error?: string;
+  /** Only where they have changed. */
+  warnings?: string;
   costCents: number;
   tokens: number;
   finishedAt?: number;
@@ -61,7 +63,7 @@ export interface Commit {
   logs?: (OfRun & { seq: number; step: number; attempt: number; stream: string; text: string; at: number })[];
   waitsBegun?: WaitRow[];
   waitsEnded?: WaitRow[];
-  tasksOpened?: (OfRun & { id: string; stepId: string; attempt: number; request: string })[];
+  tasksOpened?: (OfRun & { id: string; stepId: string; attempt: number; assignee?: string; request: string })[];
   tasksClosed?: (OfRun & { id: string; status: string; outcome?: string })[];
   sent?: (OfRun & { recipient: string; message: string })[];
   consumed?: (OfRun & { id: number })[];
@@ -69,9 +71,10 @@ export interface Commit {
 }
 
 const updateFields = `workspace text, id uuid, version integer, status text, owner uuid, "wakeAt" float8, seq integer,
-  "logSeq" integer, entries text, checkpoint text, error text, "costCents" float8, tokens float8, "finishedAt" float8`;
+  "logSeq" integer, entries text, checkpoint text, error text, warnings text, "costCents" float8, tokens float8,
+  "finishedAt" float8`;
 const newRunFields = `${updateFields}, "templateId" text, "templateVersion" integer, "parentId" uuid, "rootId" uuid,
-  lineage text, "dedupKey" text, "idempotencyKey" text, "dryRun" boolean, input text, bodies text[], warnings text,
+  lineage text, "dedupKey" text, "idempotencyKey" text, "dryRun" boolean, input text, bodies text[],
   "createdAt" float8`;
 const waitFields = 'step integer, kind text, name text, since integer, match text';
 
@@ -116,7 +119,8 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
       update runchart.runs r set version = c.version, status = c.status, owner = c.owner, wake_at = ${time('c."wakeAt"')},
         seq = c.seq, log_seq = c."logSeq", checkpoint = coalesce(c.checkpoint, r.checkpoint),
         checkpoint_seq = case when c.checkpoint is null then r.checkpoint_seq else c.seq end,
-        error = c.error, cost_cents = c."costCents", tokens = c.tokens, finished_at = ${time('c."finishedAt"')}
+        error = c.error, warnings = coalesce(c.warnings, r.warnings),
+        cost_cents = c."costCents", tokens = c.tokens, finished_at = ${time('c."finishedAt"')}
       from ${rows(param, updateFields)} c
       where r.workspace = c.workspace and r.id = c.id and r.version = c.version - 1
       returning c.workspace, c.id, c.seq, c.entries),
@@ -138,16 +142,19 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
 
   // A task may have been completed already: a body can hand its id out before it suspends.
   tasksOpened: (param) => `tasks_opened as (
-    insert into runchart.tasks (workspace, id, run_id, step_id, attempt, request, status)
-    select workspace, id, "runId", "stepId", attempt, request, 'open'
-    from ${fenced(param, 'id text, "stepId" text, attempt integer, request text')} c
+    insert into runchart.tasks (workspace, id, run_id, step_id, attempt, assignee, request, status)
+    select workspace, id, "runId", "stepId", attempt, assignee, request, 'open'
+    from ${fenced(param, 'id text, "stepId" text, attempt integer, assignee text, request text')} c
     on conflict (workspace, id) do update
-      set run_id = excluded.run_id, step_id = excluded.step_id, attempt = excluded.attempt, request = excluded.request)`,
+      set run_id = excluded.run_id, step_id = excluded.step_id, attempt = excluded.attempt,
+        assignee = excluded.assignee, request = excluded.request)`,
 
   tasksClosed: (param) => `tasks_closed as (
     update runchart.tasks t set undelivered = false, finished_at = coalesce(t.finished_at, now()),
       status = case t.status when 'open' then c.status else t.status end, outcome = coalesce(t.outcome, c.outcome)
-    from ${fenced(param, 'id text, status text, outcome text')} c where t.workspace = c.workspace and t.id = c.id)`,
+    from ${fenced(param, 'id text, status text, outcome text')} c where t.workspace = c.workspace and t.id = c.id),
+    subtasks_closed as (update runchart.tasks t set status = 'cancelled', finished_at = now()
+      from ${fenced(param, 'id text')} c where t.workspace = c.workspace and t.parent_id = c.id and t.status = 'open')`,
 
   sent: (param) => `sent as (insert into runchart.inbox (workspace, run_id, message)
     select workspace, recipient, message from ${fenced(param, 'recipient uuid, message text')} c)`,

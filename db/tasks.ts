@@ -24,9 +24,33 @@ export async function endTask(orm: Orm, workspace: string, outcome: TaskOutcome)
   const ended = await orm
     .insert(tasks)
     .values({ workspace, id: outcome.id, ...ending })
-    .onConflictDoUpdate({ target: [tasks.workspace, tasks.id], set: ending, setWhere: eq(tasks.status, 'open') })
+    .onConflictDoUpdate({
+      target: [tasks.workspace, tasks.id],
+      set: { ...ending, undelivered: sql`${tasks.parentId} is null` },
+      setWhere: eq(tasks.status, 'open'),
+    })
     .returning({ id: tasks.id });
-  return ended.length > 0;
+  if (ended.length === 0) return false;
+  await orm
+    .update(tasks)
+    .set({ status: 'cancelled', finishedAt: sql`now()` })
+    .where(and(eq(tasks.workspace, workspace), eq(tasks.parentId, outcome.id), eq(tasks.status, 'open')));
+  return true;
+}
+
+/** Adds to a task's totals, and gives the step that it belongs to. */
+export async function addToTaskCost(
+  orm: Orm,
+  workspace: string,
+  id: string,
+  { cents, tokens }: { cents: number; tokens: number },
+): Promise<{ runId: string | null; stepId: string | null } | undefined> {
+  const [owner] = await orm
+    .update(tasks)
+    .set({ costCents: sql`${tasks.costCents} + ${cents}`, tokens: sql`${tasks.tokens} + ${tokens}` })
+    .where(and(eq(tasks.workspace, workspace), eq(tasks.id, id)))
+    .returning({ runId: tasks.runId, stepId: tasks.stepId });
+  return owner;
 }
 
 const deliver = `

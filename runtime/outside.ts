@@ -1,9 +1,11 @@
-// What reaches runs from outside without naming one: the ends of tasks.
-import { deliverEndedTasks, endTask, findTask } from '../db/tasks.ts';
+// What reaches runs from outside without naming one: the ends and the costs of tasks.
+import { sendMessages } from '../db/inbox.ts';
+import { addToTaskCost, deliverEndedTasks, endTask, findTask } from '../db/tasks.ts';
 import { findWaiters } from '../db/waits.ts';
 import type { TaskOutcome } from '../machines/chart/wait.ts';
 import { messageOf, RunchartError } from '../machines/errors.ts';
 import type { JsonSchema } from '../machines/template/model.ts';
+import type { Note } from './actor/messages.ts';
 import { checkAnswer, readOutput } from './answers.ts';
 import { checkName } from './names.ts';
 import type { Node } from './node/node.ts';
@@ -28,7 +30,7 @@ export async function completeTask(
   if (task?.status === 'open' && outcome.error === undefined)
     checkAnswer(task.request?.schema as JsonSchema | undefined, outcome.output);
   const waiters = await findWaiters(database.orm, workspace, 'task', id);
-  if (!(await endTask(database.orm, workspace, outcome))) {
+  if (!(await database.transaction((orm) => endTask(orm, workspace, outcome)))) {
     throw new RunchartError(
       'conflict',
       `The task "${id}" has ended${task && task.status !== 'open' ? `: it is ${task.status}` : ''}`,
@@ -40,6 +42,22 @@ export async function completeTask(
     workspace,
     waiters.map(({ runId }) => runId),
   );
+}
+
+/** The task's totals and the note to its run are one transaction, so a crash cannot make them differ. */
+export async function addTaskCost(
+  node: Node,
+  workspace: string,
+  id: string,
+  cost: { cents: number; tokens: number },
+): Promise<void> {
+  const runId = await node.database.transaction(async (orm) => {
+    const { runId, stepId } = (await addToTaskCost(orm, workspace, id, cost)) ?? {};
+    if (!runId || typeof stepId !== 'string') return undefined;
+    await sendMessages(orm, workspace, [{ runId, message: { type: 'spent', step: stepId, ...cost } satisfies Note }]);
+    return runId;
+  });
+  if (runId) await catchUp(node, workspace, [runId]);
 }
 
 /** Resolves once these runs have read their inboxes. What stands there is safe, so a failure here is none of the caller's. */

@@ -12,7 +12,7 @@ import type { Node } from './node/node.ts';
 import { noSuch } from './refusals.ts';
 import type { TemplateVersion } from './templates/template-version.ts';
 
-/** What is settled when a run is created. */
+/** What is settled when a run is created. Only its warnings can grow. */
 export interface RunIdentity extends RunKey {
   template: TemplateVersion;
   parentId: string | null;

@@ -1,5 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Context } from 'hono';
+import type { Desk } from '../../bodies/agents/desk.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { Engine } from '../engine.ts';
 import { type Scope, scopes, withImplied } from '../scopes.ts';
@@ -13,6 +14,8 @@ export interface Caller {
   scopes: readonly Scope[];
   /** The one workspace that it reaches. The admin token has none, and reaches all. */
   workspace?: string;
+  /** For a task's token, which has no scopes: the one task that it reaches. */
+  taskId?: string;
   /** Asks again, for a response that lasts. */
   isRevoked?(): Promise<boolean>;
 }
@@ -46,6 +49,14 @@ export function withStoredTokens(engine: Engine, authenticate: Authenticate): Au
   };
 }
 
+/** Accepts the tokens of tasks. */
+export function taskTokens(desk: Desk | undefined): Authenticate {
+  return async (token) => {
+    const task = await desk?.taskOfToken(token);
+    return task && { name: task.claimedBy ?? task.id, scopes: [], workspace: task.workspace, taskId: task.id };
+  };
+}
+
 const callers = new WeakMap<Context, Caller>();
 
 /** Whom `authorize` has let in. */
@@ -59,11 +70,14 @@ export async function authorize(c: Context, authenticate: Authenticate, scope?: 
   if (token === undefined) throw new RequestError('unauthorized', 'Send a token as "Authorization: Bearer <token>"');
   const caller = await authenticate(token);
   if (!caller) throw new RequestError('unauthorized', 'The token is not one that this server accepts');
-  if (scope && !caller.scopes.includes(scope)) {
-    throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
-  }
+  if (scope) requireScope(caller, scope);
   callers.set(c, caller);
   return caller;
+}
+
+export function requireScope({ scopes, taskId }: Caller, scope: Scope): void {
+  if (taskId !== undefined) throw new RequestError('forbidden', "A task's token reaches its own task and nothing else");
+  if (!scopes.includes(scope)) throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
 }
 
 /** The name of the workspace that a request is for. `named` is the one that it asks for, if any. */

@@ -1,12 +1,15 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { Env, Hono } from 'hono';
 import type { Engine } from '../engine.ts';
+import { desks } from '../library/agent-setup.ts';
 import { adminName } from '../scopes.ts';
-import { type Authenticate, adminToken, authorize, withStoredTokens } from './access.ts';
+import { type Authenticate, adminToken, authorize, taskTokens, withStoredTokens } from './access.ts';
 import { problem, problemOf, problemResponse } from './problem.ts';
+import { agentRoutes } from './routes/agents.ts';
 import { bodyRoutes } from './routes/bodies.ts';
 import { eventRoutes } from './routes/events.ts';
 import { journalRoutes } from './routes/journal.ts';
+import { mcpRoute } from './routes/mcp.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
 import { stepRoutes } from './routes/steps.ts';
@@ -22,6 +25,8 @@ const routes = [
   ...journalRoutes,
   ...eventRoutes,
   ...taskRoutes,
+  ...agentRoutes,
+  mcpRoute,
   ...tokenRoutes,
   ...serviceRoutes,
 ];
@@ -41,7 +46,9 @@ export function createApp(engine: Engine, options: AppOptions): Hono<Env> {
   return createAppFor(engine, withStoredTokens(engine, adminToken(options?.token, adminName)));
 }
 
-export function createAppFor(engine: Engine, authenticate: Authenticate): Hono<Env> {
+export function createAppFor(engine: Engine, knownCaller: Authenticate): Hono<Env> {
+  const taskCaller = taskTokens(desks.get(engine));
+  const authenticate: Authenticate = async (token) => (await knownCaller(token)) ?? taskCaller(token);
   const app = new OpenAPIHono();
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   for (const addTo of routes) addTo(app, engine, authenticate);

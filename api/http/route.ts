@@ -2,7 +2,7 @@ import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
 import type { Context } from 'hono';
 import type { Engine, Workspace } from '../engine.ts';
 import type { Scope } from '../scopes.ts';
-import { type Authenticate, authorize, type Caller, workspaceFor } from './access.ts';
+import { type Authenticate, authorize, type Caller, requireScope, workspaceFor } from './access.ts';
 import { readJson, readQuery, readWorkspace, validate } from './request.ts';
 import { problemSchema } from './schemas.ts';
 
@@ -25,6 +25,8 @@ export interface RouteDefinition<Path extends string, Query, Body> {
   path: Path;
   summary: string;
   scope: Scope;
+  /** The token of the task that `{id}` names needs no scope. */
+  orOwnTaskToken?: boolean;
   query?: z.ZodObject & z.ZodType<Query>;
   headers?: z.ZodRawShape;
   /** The schema of a JSON body. */
@@ -48,7 +50,8 @@ export function defineRoute<Path extends string, Query, Body>(route: RouteDefini
   return (app, engine, authenticate) => {
     app.openAPIRegistry.registerPath(describe(route));
     app.on(route.method, route.path.replace(placeholder, ':$1'), async (c: Context) => {
-      const caller = await authorize(c, authenticate, route.scope);
+      const caller = await authorize(c, authenticate);
+      if (!route.orOwnTaskToken || caller.taskId !== c.req.param('id')) requireScope(caller, route.scope);
       const workspace = engine.workspace(workspaceFor(caller, readWorkspace(c)));
       const query = validate<unknown>(route.query ?? nothing, readQuery(c), 'query');
       const body = route.textBody

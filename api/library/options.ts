@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
+import { agentSchema, listOf, teamSchema } from '../../bodies/agents/definitions.ts';
 import { standardBodies, standardFamilies } from '../../bodies/index.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
@@ -10,6 +11,7 @@ import { Families } from '../../runtime/families.ts';
 import { checkName } from '../../runtime/names.ts';
 import type { Settings } from '../../runtime/node/node.ts';
 import type { EngineOptions } from '../engine.ts';
+import { agentSetup } from './agent-setup.ts';
 
 const count = z.number().int().positive();
 export const isBody = (value: unknown): value is Body | BodyFunction =>
@@ -27,6 +29,8 @@ export const plainOptions = {
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),
   unknownBody: z.enum(['skip', 'refuse']).default('skip'),
   retentionDays: z.number().positive().optional(),
+  agents: listOf(agentSchema).default([]),
+  teams: listOf(teamSchema).default([]),
   limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
 };
 
@@ -53,7 +57,7 @@ export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown,
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');
-  const families = new Families(standardFamilies);
+  const families = new Families([...standardFamilies, agentSetup(options)]);
   return {
     ...options,
     home: resolve(options.home),

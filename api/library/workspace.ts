@@ -2,6 +2,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import type { Workspace } from '../engine.ts';
+import { agentMethods } from './agents.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
 import { templateMethods } from './templates.ts';
@@ -19,6 +20,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...reading,
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
+      ...agentMethods(node, name),
     }),
   };
 }

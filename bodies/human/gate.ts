@@ -2,13 +2,16 @@ import { z } from 'zod';
 import { defineBody } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 
+export const gateConfig = z.object({
+  prompt: z.string().nullish().describe('The question to ask.'),
+  agentId: z.string().nullish().describe('The agent that answers. Without one, a person does.'),
+  extras: z.object({}),
+});
+
+/** As a person answers it. The agents' family adds what `agentId` does. */
 export const gate = defineBody({
   description: 'Waits until someone submits an answer. A rejection completes the step too; a router acts on it.',
-  config: z.object({
-    prompt: z.string().nullish().describe('The question to ask.'),
-    agentId: z.string().nullish().describe('The agent that answers. Without one, a person does.'),
-    extras: z.object({}),
-  }),
+  config: gateConfig,
   renders: ({ prompt }) => (prompt ? [prompt] : []),
   outputKey: 'approval_decision',
   outputSchema: {
@@ -17,11 +20,5 @@ export const gate = defineBody({
     required: ['decision'],
   },
   asksForAnswer: true,
-  run({ config: { agentId, prompt }, render }) {
-    if (agentId) {
-      const message = `No agent "${agentId}" is configured. Leave out agentId to have a person answer this gate`;
-      return StepResult.failed(message, { retry: false });
-    }
-    return StepResult.suspendUntilAnswer(prompt ? { prompt: render(prompt) } : {});
-  },
+  run: ({ config: { prompt }, render }) => StepResult.suspendUntilAnswer(prompt ? { prompt: render(prompt) } : {}),
 });

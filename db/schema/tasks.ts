@@ -1,10 +1,11 @@
 import { sql } from 'drizzle-orm';
-import { boolean, index, integer, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import { boolean, doublePrecision, index, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
 import type { TaskOutcome } from '../../machines/chart/wait.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { instant, jsonText, runchart } from './base.ts';
 
-export type TaskStatus = 'open' | 'completed' | 'failed' | 'cancelled';
+export const taskStatuses = ['open', 'completed', 'failed', 'cancelled'] as const;
+export type TaskStatus = (typeof taskStatuses)[number];
 
 /** Tasks that steps created. A row with no run is a name that was completed, and goes once a step has waited for it. */
 export const tasks = runchart.table(
@@ -15,17 +16,30 @@ export const tasks = runchart.table(
     runId: uuid('run_id'),
     stepId: jsonText('step_id').$type<string>(),
     attempt: integer('attempt'),
+    /** The task that this is a part of. No step waits for a subtask, and it is cancelled when its parent ends. */
+    parentId: text('parent_id'),
+    assignee: text('assignee'),
     request: jsonText('request').$type<JsonObject>(),
     status: text('status').$type<TaskStatus>().notNull(),
     outcome: jsonText('outcome').$type<TaskOutcome>(),
     /** It has ended, and no run has been told yet. */
     undelivered: boolean('undelivered').notNull().default(false),
+    claimedBy: text('claimed_by'),
+    /** The SHA-256 of the one token that reaches it. */
+    tokenHash: text('token_hash'),
+    /** How many answers have broken its schema. */
+    refusedAnswers: integer('refused_answers').notNull().default(0),
+    costCents: doublePrecision('cost_cents').notNull().default(0),
+    tokens: doublePrecision('tokens').notNull().default(0),
     createdAt: instant('created_at').notNull().defaultNow(),
     finishedAt: instant('finished_at'),
   },
   (table) => [
     primaryKey({ columns: [table.workspace, table.id] }),
     index('tasks_by_run').on(table.runId, table.workspace),
+    index('tasks_open').on(table.workspace, table.id).where(sql`status = 'open'`),
+    index('tasks_by_parent').on(table.parentId, table.workspace).where(sql`parent_id is not null`),
+    uniqueIndex('tasks_by_token').on(table.tokenHash).where(sql`token_hash is not null`),
     index('tasks_undelivered').on(table.workspace, table.id).where(sql`undelivered`),
   ],
 );

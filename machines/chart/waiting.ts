@@ -60,9 +60,11 @@ export function takeAnswer(context: RunContext, step: IndexedStep, output: Json,
   return task ? takeTaskOutcome(answered, step, { id: task.id, output }) : context;
 }
 
-/** The task that an answer for a step completes: one of its own, if that is all that it still waits for. */
+/** The task that an answer for a step completes: one of its own, if that is all that it still waits for or works on. */
 export function soleTask(wait: Wait | undefined, tasks: readonly TrackedTask[]): TrackedTask | undefined {
-  const open = wait?.kind === 'tasks' ? tasks.filter(({ id, outcome }) => !outcome && wait.ids.includes(id)) : [];
+  const counts = ({ id, started }: TrackedTask): boolean =>
+    wait ? wait.kind === 'tasks' && wait.ids.includes(id) : started;
+  const open = tasks.filter((task) => !task.outcome && counts(task));
   return open.length === 1 && open[0]?.spawn?.kind === 'task' ? open[0] : undefined;
 }
 
@@ -85,7 +87,10 @@ function trackTasks(context: RunContext, step: IndexedStep, tasks: readonly Trac
     const ended = wait.ids.flatMap((id) => byId.get(id) ?? []);
     if (ended.length === wait.ids.length || (wait.failFast && ended.some(({ error }) => error !== undefined))) {
       // A name is used up by the wait, and can be waited for again.
-      return updateStep(context, step, { outcome: { tasks: ended }, tasks: tasks.filter(({ spawn }) => spawn) });
+      const own = tasks.filter(({ spawn }) => spawn);
+      // A wait for nothing is how a body has its tasks stored before it works on them itself.
+      const left = wait.ids.length === 0 ? own.map((task) => ({ ...task, started: true })) : own;
+      return updateStep(context, step, { outcome: { tasks: ended }, tasks: left });
     }
   }
   if (tasks.length === 0) return context;

@@ -46,7 +46,7 @@ export class CommitPlan {
     const checkpoint = due && tailWeight > 0 ? template.chart.save(snapshot) : undefined;
     this.bytes = (entries?.length ?? 0) + (checkpoint?.length ?? 0);
     this.after = {
-      identity: before.identity,
+      identity: turn.warnings ? { ...before.identity, warnings: turn.warnings } : before.identity,
       snapshot,
       status,
       owner,
@@ -56,7 +56,7 @@ export class CommitPlan {
       tailWeight: due ? 0 : tailWeight,
     };
     if (before.version === 0) this.commit.started = [this.#newRow(this.after, entries, checkpoint)];
-    else this.commit.updated = [rowOf(this.after, entries, checkpoint)];
+    else this.commit.updated = [rowOf(this.after, entries, checkpoint, turn.warnings)];
 
     const earlier = before.snapshot.context.steps;
     const later = snapshot.context.steps;
@@ -119,6 +119,7 @@ export class CommitPlan {
         id: spawn.id,
         stepId: JSON.stringify(step.id),
         attempt,
+        assignee: spawn.request.assignee as string | undefined,
         request: JSON.stringify(spawn.request),
       });
   }
@@ -158,7 +159,7 @@ export class CommitPlan {
     if (parentId === null || step === undefined) return;
     for (const entry of this.#turn.entries) {
       if (entry.type === 'step.cost')
-        this.#send(parentId, { type: 'childCost', step, cents: entry.cents, tokens: entry.tokens });
+        this.#send(parentId, { type: 'spent', step, cents: entry.cents, tokens: entry.tokens });
     }
     if (!hasEnded(status) || hasEnded(before.status)) return;
     const child = `The child run ${id} of "${template.definition.id}"`;
@@ -194,7 +195,7 @@ export class CommitPlan {
   }
 }
 
-function rowOf(run: Run, entries: string | undefined, checkpoint: string | undefined): RunUpdate {
+function rowOf(run: Run, entries: string | undefined, checkpoint: string | undefined, warnings?: string[]): RunUpdate {
   const { identity, snapshot, version, status, owner, seq, logSeq } = run;
   const { error, costCents, tokens, now } = snapshot.context;
   return {
@@ -208,6 +209,7 @@ function rowOf(run: Run, entries: string | undefined, checkpoint: string | undef
     logSeq,
     entries,
     checkpoint,
+    warnings: warnings && JSON.stringify(warnings),
     error: error === null ? undefined : JSON.stringify(error),
     costCents,
     tokens,

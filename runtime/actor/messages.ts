@@ -25,7 +25,8 @@ export type Note =
   | { type: 'published'; step: number; since: number; event: OutsideEvent }
   | { type: 'taskEnded'; step: number; outcome: TaskOutcome }
   | { type: 'childEnded'; step: string; outcome: TaskOutcome }
-  | { type: 'childCost'; step: string; cents: number; tokens: number }
+  /** What one of the step's children or tasks has cost. */
+  | { type: 'spent'; step: string; cents: number; tokens: number }
   | { type: 'parentLeft' };
 
 export interface InboxMessage {
@@ -47,5 +48,6 @@ export type Report = { step: string; call: number } & (
   | { type: 'interrupted' }
   | { type: 'progress'; progress: Json }
   | { type: 'cost'; cents: number; tokens: number }
+  | { type: 'warning'; text: string }
   | { type: 'log'; attempt: number; stream: LogStream; text: string; at: number }
 );

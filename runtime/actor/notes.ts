@@ -11,7 +11,7 @@ export function takeNote(turn: Turn, note: Note): void {
     case 'parentLeft':
       turn.apply({ type: 'run.cancelled' });
       return;
-    case 'childCost':
+    case 'spent':
       turn.addCost(note.step, note.cents, note.tokens);
       return;
     case 'childEnded':

@@ -11,6 +11,8 @@ import type { Report, Verdict } from './messages.ts';
 
 /** Past this many at once, results cost XState more in one transition than in several. */
 const mostResultsPerEvent = 8;
+/** They come with the run in every list. */
+const mostWarnings = 100;
 
 /**
  * Takes a run from one commit to the next, in memory. Each event is tried on the chart before it joins the journal,
@@ -23,6 +25,8 @@ export class Turn {
   readonly entries: JournalEntry[];
   readonly logs: Extract<Report, { type: 'log' }>[] = [];
   snapshot: RunSnapshot;
+  /** The run's, if this turn has added to them. */
+  warnings: string[] | undefined;
   #seq: number;
   /** Results that came together, to be folded into one transition. */
   #completions: Completion[] = [];
@@ -91,6 +95,7 @@ export class Turn {
   takeReports(reports: readonly Report[]): void {
     for (const report of reports) {
       if (report.type === 'log') this.logs.push(report);
+      else if (report.type === 'warning') this.#warn(report.text);
       else this.#takeReport(report);
     }
     this.#fold();
@@ -121,7 +126,12 @@ export class Turn {
     }
   }
 
-  #takeReport(report: Exclude<Report, { type: 'log' }>): void {
+  #warn(text: string): void {
+    const warnings = this.warnings ?? this.before.identity.warnings;
+    if (warnings.length < mostWarnings && !warnings.includes(text)) this.warnings = [...warnings, text];
+  }
+
+  #takeReport(report: Exclude<Report, { type: 'log' | 'warning' }>): void {
     const { step } = report;
     const folds = report.type === 'ended' && report.verdict.type === 'completed' && !report.verdict.endsRun;
     if (!folds) this.#fold();

@@ -67,6 +67,7 @@ export function createContext(call: Call): BodyContext {
     log: (text, stream) => output.log(text, stream),
     progress: (value) => output.progress(value),
     addCost: (cost) => output.addCost(cost),
+    warn: (text) => output.warn(text),
     publish: (event) => {
       const live = call.isExecuting && !context.dryRun;
       const published = live ? publishEvent(node, workspace, event).then(() => {}) : Promise.resolve();

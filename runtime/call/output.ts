@@ -3,11 +3,12 @@ import { recordOf } from '../../machines/chart/context.ts';
 import { byteSize, type Json, toJson } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import type { Report } from '../actor/messages.ts';
+import { Masker } from '../contract/masker.ts';
 import type { Call } from './call.ts';
-import { Masker } from './masker.ts';
 
 const progressEveryMs = 250;
 const largestProgress = 16 * 1024;
+const longestWarning = 1000;
 
 /** What a body gives out while it executes: its log, its progress and its cost. Once closed it takes no more. */
 export class CallOutput {
@@ -59,6 +60,11 @@ export class CallOutput {
       throw new Error(`addCost takes numbers that are not negative, and got cents: ${cents}, tokens: ${tokens}`);
     }
     if (!this.#closed && cents + tokens > 0) this.#report({ type: 'cost', ...this.#from(), cents, tokens });
+  }
+
+  warn(text: string): void {
+    if (this.#closed) return;
+    this.#report({ type: 'warning', ...this.#from(), text: this.mask(String(text)).slice(0, longestWarning) });
   }
 
   close(): void {

@@ -23,6 +23,7 @@ export function taskRequest(id: string, given: TaskRequest | undefined, limits: 
   const request = readOutput(given ?? {}, 'task', limits);
   if (!isObject(request)) throw new Error('createTask takes an object, such as { prompt, schema }');
   checkSchema(request.schema as JsonSchema | undefined);
+  if (request.assignee !== undefined) checkName(request.assignee, "A task's assignee");
   return { kind: 'task', id, request };
 }
 

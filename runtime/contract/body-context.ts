@@ -20,6 +20,8 @@ export interface TaskRequest {
   prompt?: string;
   /** What the task's output must satisfy. */
   schema?: JsonSchema;
+  /** Whom it is for. Tasks can be listed by this name. */
+  assignee?: string;
   /** Anything else that whoever does the task should know. It must be JSON. */
   [detail: string]: unknown;
 }
@@ -74,6 +76,8 @@ export interface BodyContext<Config = unknown> {
   /** Shows how far the step is. Any small JSON value will do. */
   progress(value: unknown): void;
   addCost(cost: { cents?: number; tokens?: number }): void;
+  /** Adds a sentence to the run's `warnings`, unless it is there. */
+  warn(text: string): void;
   /** Publishes an event to the workspace. */
   publish(event: { type: string; data?: unknown }): Promise<void>;
   /** Gives an id to wait for. The task is stored with the result that suspends this step. */

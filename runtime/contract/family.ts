@@ -50,6 +50,8 @@ export interface FamilyHost {
   transaction<Result>(workspace: string, work: (change: Change) => Promise<Result>): Promise<Result>;
   /** As the engine's method of this name. It cannot be called inside a transaction. */
   completeTask(workspace: string, taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
+  /** Adds to the totals of a task, its step and its run, whether or not the step's body is executing. */
+  addTaskCost(workspace: string, taskId: string, cost: { cents: number; tokens: number }): Promise<void>;
   /** Another family's services. Two families cannot both ask for each other's while they open. */
   servicesOf<Services>(family: Family<Services>): Services;
 }

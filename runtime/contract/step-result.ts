@@ -63,7 +63,10 @@ export const StepResult = {
     type: 'suspendUntil',
     time,
   }),
-  /** Waits until these tasks, child runs or names have all ended. The output is one task's, or a list of them. */
+  /**
+   * Waits until these tasks, child runs or names have all ended. The output is one task's, or a list of them.
+   * With no ids, the tasks that were created are stored and `resume` is called at once.
+   */
   suspendUntilTasksComplete: (ids: readonly string[], options?: TaskOptions): StepResult => ({
     ...options,
     type: 'suspendUntilTasksComplete',

@@ -1,6 +1,6 @@
 import type { FamilyHost } from '../contract/family.ts';
 import { changeAndPublish } from '../events/publish.ts';
-import { completeTask } from '../outside.ts';
+import { addTaskCost, completeTask } from '../outside.ts';
 import type { Node } from './node.ts';
 
 export function familyHost(node: Node): FamilyHost {
@@ -13,6 +13,7 @@ export function familyHost(node: Node): FamilyHost {
     now: () => clock.now(),
     transaction: (workspace, work) => changeAndPublish(node, workspace, work),
     completeTask: (workspace, taskId, outcome) => completeTask(node, workspace, taskId, outcome),
+    addTaskCost: (workspace, taskId, cost) => addTaskCost(node, workspace, taskId, cost),
     servicesOf: (family) => families.servicesOf(family),
   };
 }

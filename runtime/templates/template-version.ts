@@ -73,7 +73,10 @@ export class TemplateVersion {
     const body = source && this.#bodyOf(source);
     const config = withDefaults(source?.config ?? {}, body);
     const parsed = body ? parseConfig(config, body) : { config };
-    if (!parsed.error) return { step, body, config: parsed.config };
+    if (!parsed.error) {
+      const bound = body?.resumes?.(parsed.config) === false ? { ...body, resume: undefined } : body;
+      return { step, body: bound, config: parsed.config };
+    }
     const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
     return { step, body, config, problem: `Its body does not accept its config. ${problems.join('; ')}` };
   }

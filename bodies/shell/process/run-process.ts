@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stopGroup } from './process-group.ts';
 import { watchGroup } from './watchdog.ts';
@@ -9,8 +10,11 @@ export interface ProcessRequest {
   cwd: string;
   /** The whole environment. */
   env: Record<string, string>;
-  /** All of stdin. It is sent once the watchdog knows of the process, and the program need not read it. */
-  input: string;
+  /**
+   * All of stdin, or a function that is given the stream. Either comes once the watchdog knows of the process, and the
+   * program need not read it.
+   */
+  input: string | ((stdin: Writable) => void);
   signal: AbortSignal;
   /** Throwing from here stops the program, as an abort does. */
   onOutput(text: string, stream: 'stdout' | 'stderr'): void;
@@ -65,7 +69,9 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
       }
     });
   }
-  child.stdin.on('error', () => {}).end(request.input);
+  child.stdin.on('error', () => {});
+  if (typeof request.input === 'string') child.stdin.end(request.input);
+  else request.input(child.stdin);
 
   // execa's promise also waits for the streams to end, which a process in the background can put off for ever.
   const end = await new Promise<ProcessEnd>((resolve) => {

@@ -1,0 +1,21 @@
+import { desks } from '../../library/agent-setup.ts';
+import { authorize, requireScope } from '../access.ts';
+import type { Route } from '../route.ts';
+
+export const mcpRoute: Route = (app, engine, authenticate) => {
+  app.openAPIRegistry.registerPath({
+    operationId: 'callMcp',
+    method: 'post',
+    path: '/mcp',
+    summary: "The MCP server, for a task's token or one that may approve",
+    security: [{ token: ['approve'] }],
+    responses: { 200: { description: 'As the Streamable HTTP transport of MCP defines it' } },
+  });
+  app.all('/mcp', async (c) => {
+    const caller = await authorize(c, authenticate);
+    if (caller.taskId === undefined) requireScope(caller, 'approve');
+    const desk = desks.get(engine);
+    if (!desk) throw new Error('createApp needs the very object that createEngine gave');
+    return (await import('../../mcp/server.ts')).serveMcp(c, desk, caller);
+  });
+};

@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { type AgentTask, asAgentTask } from '../../bodies/agents/assignment.ts';
+import { type Desk, requireOpen } from '../../bodies/agents/desk.ts';
+import { toolbox } from '../../bodies/agents/toolbox.ts';
+import { submitAnswer } from '../../bodies/agents/tools/answer.ts';
+import { delegate } from '../../bodies/agents/tools/delegate.ts';
+import { usageSchema } from '../../bodies/agents/usage.ts';
+import type { TaskRow } from '../../db/task-work.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { isObject, type Json } from '../../machines/json.ts';
+import { taskMethods, viewTask } from '../library/agents.ts';
+
+interface Tool<Extra extends unknown[] = [], Input = Record<string, unknown>> {
+  description: string;
+  input: z.ZodObject & z.ZodType<Input>;
+  /** Gives text, or JSON. */
+  call(input: Input, ...extra: Extra): Promise<unknown>;
+}
+
+export type Tools = Record<string, Tool>;
+type TaskTool = Tool<[task: TaskRow]>;
+
+/** Types `call` by `input`. */
+function tool<Input, Extra extends unknown[] = [task: TaskRow]>(definition: Tool<Extra, Input>): Tool<Extra> {
+  return definition as unknown as Tool<Extra>;
+}
+
+/** For a task's token: each tool works on that task. */
+export function toolsForTask(desk: Desk, task: TaskRow, signal: AbortSignal): Tools {
+  const entries = Object.entries(taskTools(desk, task, signal));
+  return Object.fromEntries(
+    entries.map(([name, each]) => [name, { ...each, call: (input) => each.call(input, task) }]),
+  );
+}
+
+/** For a workspace's token. A client cannot change its token between calls, so each tool is told its task. */
+export function toolsForWorker(desk: Desk, workspace: string, actor: string, signal: AbortSignal): Tools {
+  const { listTasks, claimTask } = taskMethods(desk, workspace);
+  const taskId = z.string();
+  const onAnyTask = Object.entries(taskTools(desk, undefined, signal)).map(([name, each]): [string, Tool] => [
+    name,
+    {
+      description: each.description,
+      input: each.input.safeExtend({ taskId }),
+      call: async ({ taskId, ...input }) => each.call(input, await desk.require(workspace, String(taskId))),
+    },
+  ]);
+  return {
+    list_tasks: {
+      description: 'Lists the open tasks, newest first. Those whose claimedBy is null are free.',
+      input: z.strictObject({ agentId: z.string().optional(), cursor: z.string().optional() }),
+      call: (filter) => listTasks({ ...filter, status: 'open' }),
+    },
+    claim_task: {
+      description: 'Claims an open task, so that nobody else starts on it.',
+      input: z.strictObject({ taskId, takeOver: z.boolean().optional() }),
+      call: ({ taskId, ...options }) => claimTask(String(taskId), { ...options, actor }),
+    },
+    ...Object.fromEntries(onAnyTask),
+  };
+}
+
+/** With a task, only the tools that it can use, and described for it. */
+function taskTools(desk: Desk, known: TaskRow | undefined, signal: AbortSignal): Record<string, TaskTool> {
+  const members = asAgentTask(known)?.request.members;
+  const team = members?.map(({ id, description }) => `\n- ${id}${description ? `: ${description}` : ''}`).join('');
+  const schema = known?.request?.schema;
+  const mustFit = schema === undefined ? '' : ` It must fit this JSON Schema: ${JSON.stringify(schema)}`;
+  const tools: Record<string, TaskTool> = {
+    submit_output: tool({
+      description: `Hands in your answer, and so ends the task. Call it last, and once.${mustFit}`,
+      input: z.strictObject({ output: outputField(schema) }),
+      call: ({ output }, task) => submitAnswer(desk, task, output),
+    }),
+    report_usage: tool({
+      description: 'Records what you have used since your last report. Call it only with figures that you know.',
+      input: usageSchema,
+      call: (usage, task) => desk.reportUsage(task, usage).then(() => 'Recorded.'),
+    }),
+    get_task: tool({
+      description: 'Gives the task: its prompt, the schema of its answer, its folder and its mode.',
+      input: z.strictObject({}),
+      call: async (_, task) => viewTask(task),
+    }),
+  };
+  if (members || !known) {
+    tools.delegate_task = tool({
+      description: `Gives a member of the team that you lead a part of your task, and returns the answer. The member sees only this prompt.${team ?? ''}`,
+      input: z.strictObject({ agentId: z.string(), prompt: z.string().min(1) }),
+      call: (part, task) => delegate(desk, openAgentTask(task), part, signal),
+    });
+  }
+  if (known && !asAgentTask(known)) return tools;
+  for (const [name, offered] of desk.host.servicesOf(toolbox)) {
+    tools[name] = tool({
+      description: offered.description,
+      input: offered.input,
+      call(input, task) {
+        const { workspace, id: taskId, runId, stepId, request } = openAgentTask(task);
+        return offered.handle(input, {
+          workspace,
+          taskId,
+          agentId: request.assignee,
+          runId,
+          stepId,
+          spaceId: request.spaceId,
+        });
+      },
+    });
+  }
+  return tools;
+}
+
+/**
+ * Any JSON. It is shown with its type, without which models send an object as text, and with no more of its schema,
+ * because each model's API refuses other keywords.
+ */
+function outputField(schema: Json | undefined): z.ZodType<unknown> {
+  const field = z.unknown().refine((value) => value !== undefined, 'Required');
+  const type = isObject(schema) ? (schema.type ?? (schema.properties && 'object')) : undefined;
+  return field.meta({
+    description: 'Your answer.',
+    ...(typeof type === 'string' && { type }),
+    ...(type === 'array' && { items: {} }),
+  });
+}
+
+function openAgentTask(row: TaskRow): AgentTask {
+  requireOpen(row);
+  const task = asAgentTask(row);
+  if (!task) throw new RunchartError('conflict', `The task "${row.id}" was not dispatched to an agent`);
+  return task;
+}

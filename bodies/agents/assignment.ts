@@ -1,0 +1,34 @@
+import type { TaskRow } from '../../db/task-work.ts';
+import type { JsonSchema } from '../../machines/template/model.ts';
+import type { Place } from '../spaces/spaces.ts';
+import type { Agent } from './definitions.ts';
+
+/** What an agent's task asks. It is stored with the task, so its shape is part of the stored format. */
+export interface Assignment extends Place {
+  /** The agent's id. */
+  assignee: string;
+  harness: Agent['harness']['type'];
+  prompt: string;
+  schema?: JsonSchema;
+  /** Neither a last message nor stdout counts as its answer. */
+  mustSubmit?: true;
+  /** Whom the agent may delegate to. */
+  members?: { id: string; description?: string }[];
+}
+
+export interface AgentTask extends Omit<TaskRow, 'request' | 'runId' | 'stepId'> {
+  runId: string;
+  stepId: string;
+  request: Assignment;
+}
+
+/** The task, if it was dispatched to an agent. Any other body may create tasks too. */
+export function asAgentTask(task: TaskRow | undefined): AgentTask | undefined {
+  const { harness, spaceId, assignee } = task?.request ?? {};
+  return harness && spaceId && assignee ? (task as unknown as AgentTask) : undefined;
+}
+
+/** Whether Runchart starts a program for it. Any other task is left for someone to claim. */
+export function needsProgram(task: TaskRow | AgentTask): boolean {
+  return task.request?.harness === 'acp' || task.request?.harness === 'command';
+}

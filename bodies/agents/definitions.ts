@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { recordOf, scalar } from '../config-fields.ts';
+
+const name = z.string().regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, 'Expected 1 to 200 characters with no control character');
+const withoutNul = z.string().refine((text) => !text.includes('\0'), 'A command cannot hold a NUL character');
+const variableName = /^[^=\0]+$/;
+const badVariable = 'The name of a variable cannot be empty or contain "="';
+const cents = z.number().min(0).max(1e9);
+
+export const rolePrefix = 'role:';
+
+const program = {
+  command: z
+    .array(withoutNul)
+    .refine(([first]) => Boolean(first), 'Expected the program, and then its arguments')
+    .describe('The program and its arguments. No shell reads them.'),
+  env: recordOf(scalar)
+    .refine((all) => Object.keys(all).every((key) => variableName.test(key)), badVariable)
+    .optional()
+    .describe('Variables to set.'),
+  secrets: z
+    .array(z.string().regex(variableName, badVariable))
+    .optional()
+    .describe("Variables to pass on from the engine's environment, and to mask."),
+  idleTimeoutMs: z
+    .int()
+    .min(1)
+    .max(2 ** 31 - 1)
+    .optional()
+    .describe('How long the program may stay silent. Default 30 minutes.'),
+};
+
+export const agentSchema = z.strictObject({
+  id: name.refine((id) => !id.startsWith(rolePrefix), `An id cannot begin with "${rolePrefix}", which names a role`),
+  description: z.string().optional().describe("What a team's leader is told of it."),
+  roles: z.array(name).default([]).describe('With "*" it fills any role that no other agent has.'),
+  harness: z.discriminatedUnion('type', [
+    z.strictObject({ type: z.literal('acp'), ...program }),
+    z.strictObject({ type: z.literal('command'), ...program }),
+    z.strictObject({ type: z.literal('external') }),
+  ]),
+  price: z
+    .union([cents, z.strictObject({ input: cents, output: cents })], {
+      error: 'Expected cents per million tokens: a number, or {input, output}',
+    })
+    .optional()
+    .describe('Cents per million tokens, for an agent that reports only tokens.'),
+});
+
+export const teamSchema = z.strictObject({
+  id: name,
+  leader: name.optional().describe('An agent or "role:<name>". Only dispatchMode: manager needs one.'),
+  members: z.array(name).min(1).describe('Each is an agent or "role:<name>".'),
+});
+
+export type Agent = z.output<typeof agentSchema>;
+export type AgentDefinition = z.input<typeof agentSchema>;
+export type Team = z.output<typeof teamSchema>;
+
+/** A harness that Runchart starts by itself. */
+export type ProgramHarness = Exclude<Agent['harness'], { type: 'external' }>;
+
+/** A list of agents or teams, in which no id comes twice. */
+export function listOf<Item extends z.ZodType<{ id: string }>>(item: Item): z.ZodArray<Item> {
+  return z.array(item).superRefine((all, check) => {
+    for (const [index, { id }] of all.entries()) {
+      if (all.findIndex((other) => other.id === id) === index) continue;
+      check.addIssue({ code: 'custom', message: `The id "${id}" is used twice`, path: [index, 'id'] });
+    }
+  });
+}

@@ -1,0 +1,141 @@
+// What every agent step does: it has its tasks stored, works on those that need a program, and waits for the others.
+import { tasksOfStep } from '../../db/task-work.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { type Body, outputOf } from '../../runtime/contract/body.ts';
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { StepResult } from '../../runtime/contract/step-result.ts';
+import { type AgentTask, type Assignment, asAgentTask, needsProgram } from './assignment.ts';
+import type { Agent } from './definitions.ts';
+import type { Desk } from './desk.ts';
+import { pickAgent } from './roster.ts';
+import { Shift } from './shift.ts';
+
+/** What a step wants done. Agents are named by id or by role. */
+export interface Plan {
+  tasks: { agent: string; prompt: string }[];
+  /** The output is a list of the answers, however many there are. */
+  gathers?: boolean;
+  /** Default: all at once. */
+  concurrency?: number;
+  /** Whom the agents may delegate to. */
+  members?: readonly string[];
+  /** The agents decide a gate: they may not edit, and must submit. */
+  approves?: boolean;
+}
+
+/** It stands in the run's journal. */
+interface Memo {
+  ids: string[];
+  gathers: boolean;
+  concurrency: number;
+}
+
+/** The `run` and `resume` of a body that does what `planOf` says. */
+export function dispatching<Config>(
+  desk: () => Desk,
+  planOf: (ctx: BodyContext<Config>) => Plan | Promise<Plan>,
+): Required<Pick<Body<Config>, 'run' | 'resume'>> {
+  return {
+    async run(ctx) {
+      try {
+        return await begin(desk(), ctx, await planOf(ctx));
+      } catch (error) {
+        // An agent, team or space that does not exist will not exist a second later either.
+        if (!(error instanceof RunchartError && error.code === 'not-found')) throw error;
+        return StepResult.failed(error.message, { retry: false });
+      }
+    },
+    resume: (ctx) => goOn(desk(), ctx, ctx.memo as unknown as Memo),
+  };
+}
+
+async function begin(desk: Desk, ctx: BodyContext, plan: Plan): Promise<StepResult> {
+  if (plan.tasks.length === 0) return StepResult.ok({ mutatedState: outputOf(ctx.config, []) });
+  const { workspaceId: workspace, runId, stepId } = ctx;
+  const agents = await desk.agents.list(workspace);
+  const tasks = plan.tasks.map(({ agent, prompt }) => ({ agent: pickAgent(agents, agent), prompt }));
+  const members = plan.members && [...new Set(plan.members.map((member) => pickAgent(agents, member)))];
+  const place = await desk.spaces.join(ctx);
+  const earlier = await tasksOfStep(desk.host.database.orm, workspace, runId, stepId);
+
+  const ids: string[] = [];
+  for (const { agent, prompt } of tasks) {
+    const request: Assignment = {
+      ...place,
+      ...{ assignee: agent.id, harness: agent.harness.type, prompt, schema: ctx.config.outputSchema },
+      ...(plan.approves && { mustSubmit: true, mode: place.mode === 'chat' ? 'review' : place.mode }),
+      members: members?.map(({ id, description }) => ({ id, description })),
+    };
+    // The key holds across an interruption, and changes once these tasks are stored. A team hears its prompt once.
+    const key = `prompt ${ctx.idempotencyKey} ${earlier.length} ${tasks.findIndex((task) => task.prompt === prompt)}`;
+    await desk.storePrompt({ workspace, runId, request }, stepId, key);
+    ids.push(ctx.createTask({ ...request }));
+  }
+  const memo: Memo = { ids, gathers: Boolean(plan.gathers), concurrency: plan.concurrency ?? ids.length };
+  if (tasks.every(({ agent }) => agent.harness.type === 'external')) return waitFor(memo);
+  // No program starts before its task is committed, or a crash would leave work that nobody knows of.
+  return StepResult.suspendUntilTasksComplete([], { memo });
+}
+
+function waitFor(memo: Memo): StepResult {
+  return StepResult.suspendUntilTasksComplete(memo.ids, { memo, concurrency: memo.concurrency, failFast: true });
+}
+
+/** It goes by the tasks' rows alone, so it does the same after a wait, after an interruption and on another node. */
+async function goOn(desk: Desk, ctx: BodyContext, memo: Memo): Promise<StepResult> {
+  const ids = new Set(memo.ids);
+  const readTasks = async (): Promise<AgentTask[]> => {
+    const rows = await tasksOfStep(desk.host.database.orm, ctx.workspaceId, ctx.runId, ctx.stepId);
+    return rows.filter(({ id, parentId }) => ids.has(parentId ?? id)).flatMap((row) => asAgentTask(row) ?? []);
+  };
+  const failureIn = (all: AgentTask[]): string | undefined =>
+    all.find(({ id, status }) => ids.has(id) && status === 'failed')?.outcome?.error;
+
+  let tasks = await readTasks();
+  const due = tasks.filter((task) => ids.has(task.id) && task.status === 'open' && needsProgram(task));
+  if (due.length > 0 && failureIn(tasks) === undefined) {
+    await workOn(desk, ctx, due, memo);
+    ctx.signal.throwIfAborted();
+    tasks = await readTasks();
+  }
+  for (const task of tasks) await desk.storeReply(task);
+  if (ctx.template.maxCostCents !== undefined) warnOfUncounted(ctx, tasks, await desk.agents.list(ctx.workspaceId));
+
+  const failure = failureIn(tasks);
+  if (failure !== undefined) return StepResult.failed(failure);
+  const outcomes = new Map(tasks.map(({ id, outcome }) => [id, outcome]));
+  const answers = memo.ids.map((id) => outcomes.get(id)?.output);
+  if (answers.includes(undefined)) return waitFor(memo);
+  return StepResult.ok({ mutatedState: outputOf(ctx.config, memo.gathers ? answers : answers[0]) });
+}
+
+/** One failure fails the attempt, so it stops the others before they cost more. */
+async function workOn(desk: Desk, ctx: BodyContext, due: AgentTask[], { ids, concurrency }: Memo): Promise<void> {
+  const failed = new AbortController();
+  const queue = due.values();
+  const takeTurns = async (): Promise<void> => {
+    const signal = AbortSignal.any([ctx.signal, failed.signal]);
+    try {
+      for (const task of queue) {
+        const shared = ids.length > 1 || task.request.members !== undefined;
+        if (await new Shift(desk, ctx, task, shared).work(signal)) failed.abort();
+      }
+    } catch (error) {
+      failed.abort();
+      throw error;
+    }
+  };
+  const lanes = Array.from({ length: Math.min(concurrency, due.length) }, takeTurns);
+  await Promise.allSettled(lanes);
+  await Promise.all(lanes);
+}
+
+function warnOfUncounted(ctx: BodyContext, tasks: AgentTask[], agents: Agent[]): void {
+  for (const { status, costCents, tokens, assignee } of tasks) {
+    if (status === 'open' || costCents > 0) continue;
+    const priced = agents.some(({ id, price }) => id === assignee && price !== undefined);
+    if (tokens > 0 && priced) continue;
+    const reason = tokens > 0 ? 'reported only tokens and has no price' : 'reported no usage';
+    ctx.warn(`The agent "${assignee}" ${reason}, so maxCostCents does not count its work`);
+  }
+}

@@ -1,0 +1,64 @@
+import { resolve } from 'node:path';
+import { messageOf } from '../../../machines/errors.ts';
+import type { Limits } from '../../../machines/limits.ts';
+import { type ProcessEnd, type ProcessRequest, runProcess } from '../../shell/process/run-process.ts';
+import type { AgentLog } from '../agent-log.ts';
+import type { Assignment } from '../assignment.ts';
+import type { Meter } from '../usage.ts';
+
+/** All that a harness is given. */
+export interface Job {
+  assignment: Assignment;
+  command: readonly string[];
+  /** The whole environment. */
+  env: Record<string, string>;
+  mcp: { url: string; token: string };
+  log: AgentLog;
+  meter: Meter;
+  limits: Limits;
+  /** The program must stop now. */
+  signal: AbortSignal;
+  /** Aborts when the agent has submitted its answer. */
+  answered: AbortSignal;
+  /** Says that the agent is not hung. */
+  touch(): void;
+}
+
+/**
+ * Resolves once the program is gone, with its answer unless it submitted one. An error's message goes on from
+ * "The agent "x" …".
+ */
+export type Harness = (job: Job) => Promise<{ output: unknown } | undefined>;
+
+/** Runs the job's program in its folder. Gives nothing if it was stopped because `done` aborted. */
+export async function runProgram(
+  job: Job,
+  done: AbortSignal,
+  streams: Pick<ProcessRequest, 'input' | 'onOutput'>,
+): Promise<ProcessEnd | undefined> {
+  const [program = '', ...args] = job.command;
+  const signal = AbortSignal.any([job.signal, done]);
+  // From the checkout, a relative path would name a file that a pull request's author wrote.
+  const located = program.includes('/') ? resolve(program) : program;
+  try {
+    return await runProcess({ program: located, args, cwd: job.assignment.folder, env: job.env, signal, ...streams });
+  } catch (cause) {
+    job.signal.throwIfAborted();
+    if (done.aborted) return undefined;
+    if (!(cause instanceof Error && cause.cause)) throw cause;
+    throw new Error(`did not start. ${messageOf(cause)}. Install it, or correct its harness's command`, { cause });
+  }
+}
+
+export function howItEnded({ exitCode, killedBy }: ProcessEnd): string {
+  return exitCode === null ? `was killed by ${killedBy}` : `exited with code ${exitCode}`;
+}
+
+/** Calls `act` this long after the agent has answered, if its job is still going on. */
+export function afterAnswer({ answered, signal }: Job, delayMs: number, act: () => void): void {
+  answered.addEventListener('abort', () => {
+    if (signal.aborted) return;
+    const timer = setTimeout(act, delayMs);
+    signal.addEventListener('abort', () => clearTimeout(timer));
+  });
+}

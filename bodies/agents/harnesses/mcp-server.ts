@@ -1,0 +1,25 @@
+import type { McpServer } from '@agentclientprotocol/sdk/unstable';
+import type { Job } from './job.ts';
+
+/** Posts each line of its stdin to our server, and prints the messages that come back as JSON or as events. */
+const relay = `
+require('node:readline').createInterface({ input: process.stdin }).on('line', async (body) => {
+  const headers = {
+    Authorization: 'Bearer ' + process.env.RUNCHART_TASK_TOKEN,
+    'Content-Type': 'application/json',
+    Accept: 'application/json, text/event-stream',
+  };
+  const response = await fetch(process.env.RUNCHART_MCP_URL, { method: 'POST', headers, body });
+  for (const [, message] of (await response.text()).matchAll(/(?:^|\\n)(?:data: )?(\\{[^\\n]*)/g)) console.log(message);
+});`;
+
+/** Our MCP server, as an ACP agent is told of it. Every agent can start a program, but HTTP is optional. */
+export function mcpServerFor({ url, token }: Job['mcp'], speaksHttp: boolean): McpServer {
+  const name = 'runchart';
+  if (speaksHttp) return { type: 'http', name, url, headers: [{ name: 'Authorization', value: `Bearer ${token}` }] };
+  const env = [
+    { name: 'RUNCHART_MCP_URL', value: url },
+    { name: 'RUNCHART_TASK_TOKEN', value: token },
+  ];
+  return { name, command: process.execPath, args: ['--eval', relay], env };
+}

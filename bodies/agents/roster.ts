@@ -1,0 +1,73 @@
+import { type DefinitionTable, deleteDefinition, listDefinitions, putDefinition } from '../../db/agents.ts';
+import type { Database } from '../../db/database.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import type { JsonObject } from '../../machines/json.ts';
+import { type Agent, rolePrefix } from './definitions.ts';
+
+const quote = (id: unknown): string => JSON.stringify(String(id).slice(0, 200));
+
+/** A workspace's agents, or its teams: those of the engine's options, which every workspace has, and its own. */
+export class Roster<Item extends { id: string }> {
+  configured: readonly Item[] = [];
+  readonly #database: Database;
+  readonly #table: DefinitionTable;
+  readonly #noun: 'agent' | 'team';
+
+  constructor(database: Database, table: DefinitionTable, noun: 'agent' | 'team') {
+    this.#database = database;
+    this.#table = table;
+    this.#noun = noun;
+  }
+
+  /** By id. */
+  async list(workspace: string): Promise<Item[]> {
+    // They passed their schema when they were saved.
+    const saved = (await listDefinitions(this.#database.orm, this.#table, workspace)) as unknown as Item[];
+    const byId = new Map([...saved, ...structuredClone(this.configured)].map((item) => [item.id, item]));
+    return [...byId.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+  }
+
+  async require(workspace: string, id: string): Promise<Item> {
+    const all = await this.list(workspace);
+    return all.find((item) => item.id === id) ?? missing(this.#noun, id, all);
+  }
+
+  async put(workspace: string, item: Item): Promise<void> {
+    this.#refuseConfigured(item.id);
+    await putDefinition(this.#database.orm, this.#table, { workspace, id: item.id, definition: item as JsonObject });
+  }
+
+  async delete(workspace: string, id: string): Promise<void> {
+    this.#refuseConfigured(id);
+    await this.require(workspace, id);
+    await deleteDefinition(this.#database.orm, this.#table, workspace, id);
+  }
+
+  #refuseConfigured(id: string): void {
+    if (!this.configured.some((item) => item.id === id)) return;
+    const message = `The ${this.#noun} ${quote(id)} is defined in runchart.yaml or the engine's options. Change it there`;
+    throw new RunchartError('conflict', message);
+  }
+}
+
+/** The agent that an id or `role:<name>` stands for. Of several with a role, it is the first. */
+export function pickAgent(agents: readonly Agent[], reference: string): Agent {
+  if (!reference.startsWith(rolePrefix)) {
+    return agents.find(({ id }) => id === reference) ?? missing('agent', reference, agents);
+  }
+  const role = reference.slice(rolePrefix.length);
+  const agent = agents.find(({ roles }) => roles.includes(role)) ?? agents.find(({ roles }) => roles.includes('*'));
+  if (agent) return agent;
+  const example = `{ id: helper, roles: [${quote(role)}], harness: { type: acp, command: [my-agent, --acp] } }`;
+  throw new RunchartError(
+    'not-found',
+    `No agent has the role ${quote(role)}. Add one under "agents" in runchart.yaml, such as ${example}. The role "*" fills every role`,
+  );
+}
+
+function missing(noun: string, id: string, all: readonly { id: string }[]): never {
+  const others = all.slice(0, 20).map((item) => item.id);
+  const known = others.length > 0 ? ` (there are: ${others.join(', ')})` : '';
+  const remedy = `Add it under "${noun}s" in runchart.yaml, or with PUT /v1/${noun}s/{id}`;
+  throw new RunchartError('not-found', `There is no ${noun} ${quote(id)}${known}. ${remedy}`);
+}

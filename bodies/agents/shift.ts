@@ -1,0 +1,164 @@
+import { messageOf } from '../../machines/errors.ts';
+import { asText } from '../../machines/json.ts';
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { environmentOf } from '../shell/environment.ts';
+import { AgentLog } from './agent-log.ts';
+import type { AgentTask } from './assignment.ts';
+import type { ProgramHarness } from './definitions.ts';
+import type { Desk } from './desk.ts';
+import { runCommand } from './harnesses/command.ts';
+import type { Harness, Job } from './harnesses/job.ts';
+import { Meter } from './usage.ts';
+
+const defaultIdleMs = 30 * 60_000;
+/** Far below the 128 KiB at which one variable keeps a program from starting. */
+const longestSchemaVariable = 32 * 1024;
+
+const harnesses: Record<ProgramHarness['type'], Harness> = {
+  command: runCommand,
+  acp: async (job) => (await import('./harnesses/acp.ts')).runAcp(job),
+};
+
+/** One start of an agent's program, for one task. When it is over, the task has ended or is left for another start. */
+export class Shift {
+  readonly log: AgentLog;
+  meter: Meter | undefined;
+  readonly #desk: Desk;
+  readonly #ctx: BodyContext;
+  readonly #task: AgentTask;
+  /** Its reason, if the task is still open, is why the task fails. */
+  readonly #stop = new AbortController();
+  readonly #answered = new AbortController();
+  readonly #subtasks = new Map<string, Promise<void>>();
+  #answering: Promise<void> | undefined;
+  #idle: NodeJS.Timeout | undefined;
+
+  /** `shared` says that the step has other agents at work. */
+  constructor(desk: Desk, ctx: BodyContext, task: AgentTask, shared: boolean) {
+    this.#desk = desk;
+    this.#ctx = ctx;
+    this.#task = task;
+    this.log = new AgentLog(ctx, task.request.assignee, shared, (reason) => this.#stop.abort(reason));
+  }
+
+  /** Gives whether the task failed here. If `signal` aborts, the program is stopped and the task stays as it is. */
+  async work(signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return false;
+    const desk = this.#desk;
+    const task = this.#task;
+    const stop = (): void => this.#stop.abort();
+    signal.addEventListener('abort', stop);
+    desk.shifts.set(task.id, this);
+    // An agent that has answered gets a moment to report its usage. One whose task another has ended does not.
+    void desk.untilEnded(task, this.#stop.signal).then(async () => {
+      await this.#answering;
+      if (!this.#answered.signal.aborted) stop();
+    });
+    try {
+      const outcome = await this.#runProgram().catch((error) => ({ error: this.#explain(error) }));
+      stop();
+      await Promise.allSettled(this.#subtasks.values());
+      await this.meter?.settle();
+      if (signal.aborted || !outcome) return false;
+      await desk.endUnlessEnded(task, outcome).catch((error) => {
+        // Its last words may break the schema or a limit.
+        return desk.endUnlessEnded(task, {
+          error: this.#explain(new Error(`gave no usable answer. ${messageOf(error)}`)),
+        });
+      });
+      return (await desk.require(task.workspace, task.id)).status === 'failed';
+    } finally {
+      stop();
+      clearTimeout(this.#idle);
+      signal.removeEventListener('abort', stop);
+      if (desk.shifts.get(task.id) === this) desk.shifts.delete(task.id);
+    }
+  }
+
+  /** The agent has shown that it is alive. */
+  touch(): void {
+    this.#idle?.refresh();
+  }
+
+  /** Completes the task with the answer that its agent has submitted. */
+  async answerWith(output: unknown): Promise<void> {
+    const answering = this.#desk.host.completeTask(this.#task.workspace, this.#task.id, { output });
+    this.#answering = answering.then(
+      () => this.#answered.abort(),
+      () => {},
+    );
+    await answering;
+  }
+
+  /** Starts a member's program for a subtask, unless it is at work. It is stopped when this one is. */
+  delegate(subtask: AgentTask): void {
+    if (this.#subtasks.has(subtask.id)) return;
+    const done = new Shift(this.#desk, this.#ctx, subtask, true).work(this.#stop.signal).then(
+      () => {},
+      (error) => this.#stop.abort(new Error(`lost a member's work: ${messageOf(error)}`)),
+    );
+    this.#subtasks.set(subtask.id, done);
+  }
+
+  async #runProgram(): Promise<{ output: unknown } | undefined> {
+    const desk = this.#desk;
+    const ctx = this.#ctx;
+    const task = this.#task;
+    const { harness, price, id } = await desk.agents.require(task.workspace, task.request.assignee).catch((cause) => {
+      throw new Error(`could not be started. ${messageOf(cause)}`, { cause });
+    });
+    if (harness.type === 'external') throw new Error('became external while its task was open. Retry the run');
+    const claim = await desk.issueToken(task, id, true);
+    if (!claim) return undefined;
+
+    const mcp = { url: await desk.mcpUrl(), token: claim.token };
+    const env = this.#environment(harness, mcp);
+    const idleMs = harness.idleTimeoutMs ?? defaultIdleMs;
+    const hung = `was silent for ${idleMs} ms, and was stopped. If it needs longer, raise its harness's idleTimeoutMs`;
+    this.#idle = setTimeout(() => this.#stop.abort(new Error(hung)), idleMs);
+    const meter = new Meter(price, (cost) => desk.host.addTaskCost(task.workspace, task.id, cost));
+    this.meter = meter;
+    const job: Job = {
+      ...{ assignment: task.request, command: harness.command, env, mcp, meter, log: this.log, limits: ctx.limits },
+      signal: this.#stop.signal,
+      answered: this.#answered.signal,
+      touch: () => this.touch(),
+    };
+    try {
+      return await harnesses[harness.type](job);
+    } catch (cause) {
+      const tail = this.log.stderrTail();
+      throw new Error(`${messageOf(cause)}${tail && `. The end of its stderr: ${tail}`}`, { cause });
+    } finally {
+      this.log.flush();
+    }
+  }
+
+  #environment(harness: ProgramHarness, mcp: Job['mcp']): Record<string, string> {
+    const granted = (harness.secrets ?? []).map((name) => {
+      const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+      if (!value) throw new Error(`needs the secret ${name}, which is not set in the engine's environment`);
+      return [name, value] as const;
+    });
+    const { schema, mode } = this.#task.request;
+    const schemaText = schema === undefined ? '' : JSON.stringify(schema);
+    const { variables, secrets } = environmentOf(this.#ctx, [
+      ...Object.entries(harness.env ?? {}).map(([name, value]) => [name, asText(value)] as const),
+      ...granted,
+      ['RUNCHART_MCP_URL', mcp.url],
+      ['RUNCHART_TASK_TOKEN', mcp.token],
+      ['RUNCHART_TASK_ID', this.#task.id],
+      ['RUNCHART_MODE', mode],
+      ...(schemaText && schemaText.length <= longestSchemaVariable
+        ? [['RUNCHART_OUTPUT_SCHEMA', schemaText] as const]
+        : []),
+    ]);
+    this.log.hide([...secrets, ...granted.map(([, value]) => value), mcp.token]);
+    return variables;
+  }
+
+  /** The step masks its own error, but not the one that is stored with the task. */
+  #explain(error: unknown): string {
+    return this.log.mask(`The agent "${this.#task.request.assignee}" ${messageOf(error)}`);
+  }
+}

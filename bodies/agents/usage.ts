@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import type { Agent } from './definitions.ts';
+
+const count = z.number().min(0).max(1e12);
+
+export const usageSchema = z.strictObject({
+  costCents: count.optional().describe('What it cost, in US cents. Leave it out if you know only the tokens.'),
+  inputTokens: count.optional(),
+  outputTokens: count.optional(),
+  tokens: count.optional().describe('All tokens together. Default: the sum of the two above.'),
+});
+
+export type Usage = z.infer<typeof usageSchema>;
+
+export interface Cost {
+  cents: number;
+  tokens: number;
+}
+
+/** An agent's own figure wins over its price. Tokens that are neither input nor output, such as thoughts, count as output. */
+export function costOf(usage: Usage, price: Agent['price']): Cost {
+  const { inputTokens = 0, outputTokens = 0, costCents } = usage;
+  const tokens = Math.max(usage.tokens ?? 0, inputTokens + outputTokens);
+  const { input, output } = typeof price === 'object' ? price : { input: price ?? 0, output: price ?? 0 };
+  return { cents: costCents ?? (inputTokens * input + (tokens - inputTokens) * output) / 1e6, tokens };
+}
+
+/**
+ * What one start of a program has used. It can tell of the same work in several ways, so each way keeps its own total,
+ * and the task is charged up to the highest.
+ */
+export class Meter {
+  readonly #price: Agent['price'];
+  readonly #charge: (cost: Cost) => Promise<void>;
+  readonly #totals = new Map<string, Cost>();
+  #statedCents: number | undefined;
+  #charged: Cost = { cents: 0, tokens: 0 };
+  #charging: Promise<void> = Promise.resolve();
+
+  constructor(price: Agent['price'], charge: (cost: Cost) => Promise<void>) {
+    this.#price = price;
+    this.#charge = charge;
+  }
+
+  /** What was used since this source's last report. */
+  add(source: string, usage: Usage): void {
+    const { cents, tokens } = costOf(usage, this.#price);
+    const before = this.#totals.get(source) ?? { cents: 0, tokens: 0 };
+    this.#totals.set(source, { cents: before.cents + cents, tokens: before.tokens + tokens });
+    this.#settleSoon();
+  }
+
+  /** The agent's own figure for all that it has done so far. From now on its tokens are not priced. */
+  stateTotal(cents: number): void {
+    this.#statedCents = cents;
+    this.#settleSoon();
+  }
+
+  /** Resolves once all that was reported is stored. What a failure leaves unstored goes with the next call. */
+  settle(): Promise<void> {
+    this.#charging = this.#charging.catch(() => {}).then(() => this.#chargeTheRest());
+    return this.#charging;
+  }
+
+  #settleSoon(): void {
+    this.settle().catch(() => {});
+  }
+
+  async #chargeTheRest(): Promise<void> {
+    const totals = [...this.#totals.values()];
+    const charged = this.#charged;
+    const cents = Math.max(charged.cents, this.#statedCents ?? Math.max(...totals.map((total) => total.cents)));
+    const tokens = Math.max(charged.tokens, ...totals.map((total) => total.tokens));
+    if (cents === charged.cents && tokens === charged.tokens) return;
+    await this.#charge({ cents: cents - charged.cents, tokens: tokens - charged.tokens });
+    this.#charged = { cents, tokens };
+  }
+}

@@ -1,0 +1,92 @@
+// Tasks as those who do them see them: finding, claiming and dividing.
+import { and, asc, desc, eq, isNotNull, isNull, lt, type SQL, sql } from 'drizzle-orm';
+import type { JsonObject } from '../machines/json.ts';
+import type { Orm } from './database.ts';
+import { type TaskStatus, tasks } from './schema/tasks.ts';
+
+export type TaskRow = typeof tasks.$inferSelect;
+type TaskKey = Pick<TaskRow, 'workspace' | 'id'>;
+
+const theTask = ({ workspace, id }: TaskKey): SQL | undefined => and(eq(tasks.workspace, workspace), eq(tasks.id, id));
+const isOpen = eq(tasks.status, 'open');
+
+export interface TaskQuery {
+  status?: TaskStatus;
+  assignee?: string;
+  runId?: string;
+  before?: string;
+  limit: number;
+}
+
+/** Newest first. */
+export function listTasks(orm: Orm, workspace: string, query: TaskQuery): Promise<TaskRow[]> {
+  const { status, assignee, runId, before, limit } = query;
+  const wanted = and(
+    eq(tasks.workspace, workspace),
+    runId === undefined ? isNotNull(tasks.runId) : eq(tasks.runId, runId),
+    status === undefined ? undefined : eq(tasks.status, status),
+    assignee === undefined ? undefined : eq(tasks.assignee, assignee),
+    before === undefined ? undefined : lt(tasks.id, before),
+  );
+  return orm.select().from(tasks).where(wanted).orderBy(desc(tasks.id)).limit(limit);
+}
+
+/** Those of every attempt, with their subtasks, oldest first. */
+export function tasksOfStep(orm: Orm, workspace: string, runId: string, stepId: string): Promise<TaskRow[]> {
+  const ofStep = and(eq(tasks.workspace, workspace), eq(tasks.runId, runId), eq(tasks.stepId, stepId));
+  return orm.select().from(tasks).where(ofStep).orderBy(asc(tasks.id));
+}
+
+export async function statusOfTask(orm: Orm, task: TaskKey): Promise<TaskStatus | undefined> {
+  return (await orm.select({ status: tasks.status }).from(tasks).where(theTask(task)))[0]?.status;
+}
+
+export async function findTaskByToken(orm: Orm, tokenHash: string): Promise<TaskRow | undefined> {
+  return (await orm.select().from(tasks).where(eq(tasks.tokenHash, tokenHash)))[0];
+}
+
+/** Gives nothing if the task has ended or, without `takeOver`, is claimed. An earlier token stops working. */
+export async function claimTask(
+  orm: Orm,
+  task: TaskKey,
+  claim: { claimedBy: string; tokenHash: string },
+  takeOver: boolean,
+): Promise<TaskRow | undefined> {
+  const free = and(theTask(task), isOpen, takeOver ? undefined : isNull(tasks.claimedBy));
+  return (await orm.update(tasks).set(claim).where(free).returning())[0];
+}
+
+/** Gives how many there have been, with this one. */
+export async function countRefusedAnswer(orm: Orm, task: TaskKey): Promise<number> {
+  const [row] = await orm
+    .update(tasks)
+    .set({ refusedAnswers: sql`${tasks.refusedAnswers} + 1` })
+    .where(theTask(task))
+    .returning({ count: tasks.refusedAnswers });
+  return row?.count ?? 0;
+}
+
+/**
+ * Gives the parent's subtask with this assignee and prompt, and adds it if there is none. Gives nothing if the parent
+ * has ended. Call it in a transaction: the lock on the parent keeps out both its end and a second caller.
+ */
+export async function ensureSubtask(
+  orm: Orm,
+  parentKey: TaskKey,
+  wanted: { id: string; assignee: string; request: JsonObject },
+): Promise<TaskRow | undefined> {
+  const [parent] = await orm
+    .select()
+    .from(tasks)
+    .where(and(theTask(parentKey), isOpen))
+    .for('update');
+  if (!parent) return undefined;
+  const { workspace, id: parentId, runId, stepId, attempt } = parent;
+  const earlier = await orm
+    .select()
+    .from(tasks)
+    .where(and(eq(tasks.workspace, workspace), eq(tasks.parentId, parentId), eq(tasks.assignee, wanted.assignee)));
+  const same = earlier.find(({ request }) => request?.prompt === wanted.request.prompt);
+  const row = { ...wanted, workspace, parentId, runId, stepId, attempt, status: 'open' as const };
+  return same ?? (await orm.insert(tasks).values(row).returning())[0];
+}
