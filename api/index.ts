@@ -25,6 +25,7 @@ export { StepResult } from '../runtime/contract/step-result.ts';
 export type { Agent, AgentDefinition, Task, Team, Usage } from './agents.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
-export type { Engine, EngineOptions, Token, Workspace } from './engine.ts';
+export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './engine.ts';
+export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';
 export type { Scope } from './scopes.ts';

@@ -14,6 +14,7 @@ import type { CompiledChart } from './compile.ts';
 import { initialContext, type RunContext } from './context.ts';
 import type { ChartEvent, Completion, JournalEntry, TimerName } from './events.ts';
 import { createRunMachine } from './machine.ts';
+import { stateFrom } from './seed.ts';
 import { StateBag } from './state-bag.ts';
 
 /** One of the chart's `after` delays, as a deadline that survives a restart. */
@@ -28,6 +29,12 @@ export interface RunSnapshot {
   readonly machine: AnyMachineSnapshot;
   readonly context: RunContext;
   readonly timers: readonly Timer[];
+}
+
+/** An event under the name that the machine knows it by, and where it led. */
+export interface Transition {
+  event: { type: string };
+  snapshot: RunSnapshot;
 }
 
 /** The stored form of a snapshot. The input is stored once, apart from it. */
@@ -51,6 +58,7 @@ export class Chart {
   readonly #initial: AnyMachineSnapshot;
   readonly #scope: AnyActorScope;
   #requests: Request[] = [];
+  #traced: Transition[] | undefined;
 
   constructor({ config, steps }: CompiledChart) {
     this.steps = new StepTable(steps);
@@ -84,8 +92,9 @@ export class Chart {
     const { seq, at } = entry;
     switch (entry.type) {
       case 'run.created': {
-        const { entry: trigger, unregistered, dryRun } = entry;
-        return this.#queued({ ...run.context, seq, now: at, entry: trigger, unregistered, dryRun });
+        const { entry: trigger, unregistered, dryRun, fork } = entry;
+        const kept = fork && { steps: fork.steps, state: stateFrom(this.steps, fork.steps, fork.contributions) };
+        return this.#queued({ ...run.context, ...kept, seq, now: at, entry: trigger, unregistered, dryRun });
       }
       case 'run.retried': {
         const { steps, state } = entry.seed;
@@ -99,6 +108,21 @@ export class Chart {
         return this.#send(run, this.endsBranches(run, entry.results) ? { ...entry, type: 'branches.done' } : entry);
       default:
         return this.#send(run, entry);
+    }
+  }
+
+  /** Advances by each entry, and gives every transition on the way. A timer's entry is an `after` event, for example. */
+  *trace(from: RunSnapshot, entries: readonly JournalEntry[]): Generator<Transition> {
+    let snapshot = from;
+    for (const entry of entries) {
+      const traced: Transition[] = [];
+      this.#traced = traced;
+      try {
+        snapshot = this.advance(snapshot, entry);
+      } finally {
+        this.#traced = undefined;
+      }
+      yield* traced.length > 0 ? traced : [{ event: entry, snapshot }];
     }
   }
 
@@ -137,6 +161,7 @@ export class Chart {
         timers = [...timers, { ...timer, dueAt: context.now + (params.delay ?? 0) }];
     }
     const next = { machine, context, timers };
+    this.#traced?.push({ event, snapshot: next });
     return immediate && machine.status === 'active' ? this.#send(next, immediate) : next;
   }
 
