@@ -12,6 +12,7 @@ steps:
     extras: { mode: chat }
 
   - id: change
+    after: space
     bodyKey: conversation.promptAgent
     agentId: role:coder
     prompt: "{{goal}}"
@@ -22,20 +23,23 @@ steps:
       required: [summary]
 
   - id: test
+    after: change
     script: bash -c {{test_command}}
     extras: { cwd: "{{repo_local_path}}" }
 
   - id: approve
+    after: test
     bodyKey: human.gate
     prompt: "Commit this? {{change.summary}}"
 
   - id: decide
+    after: approve
     bodyKey: pipeline.condition
     extras: { switchKey: approval_decision, cases: [approved, rejected] }
 
   - id: commit
     after: decide
-    routeKey: approved
+    route: approved
     script: git add --all && git commit --quiet --message {{change.summary}} && git rev-parse HEAD
     outputKey: commit
     extras: { cwd: "{{repo_local_path}}" }

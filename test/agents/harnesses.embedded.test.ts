@@ -76,7 +76,7 @@ describe.each(['acp', 'command'])('the program of %s', (type) => {
 
   test('under a schema its last words count only as JSON that fits', async () => {
     await save();
-    const saying = (id, say) => ask(id, 'a', [{ say }], { outputSchema: verdict, continueOnFail: true, after: [] });
+    const saying = (id, say) => ask(id, 'a', [{ say }], { outputSchema: verdict, continueOnFail: true });
     const run = await host.run([
       saying('json', '```json\n{"verdict":"hold","score":2}\n```'),
       saying('prose', 'Fine.'),

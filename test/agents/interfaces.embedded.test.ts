@@ -8,7 +8,7 @@ const host = useEngine({ agents: [external('person', { price: 100 })] });
 const bearer = (token) => ({ Authorization: `Bearer ${token}` });
 
 async function openTasks() {
-  const steps = ['a', 'b'].map((id) => ask(id, 'person', `Judge ${id}`, { outputSchema: verdict, after: [] }));
+  const steps = ['a', 'b'].map((id) => ask(id, 'person', `Judge ${id}`, { outputSchema: verdict }));
   const run = await host.runUntilIdle(steps);
   const { items } = await host.ws.listTasks();
   return { run, ...Object.fromEntries(items.map((task) => [task.stepId, task])) };

@@ -16,7 +16,7 @@ describe('conversation.promptAgent', () => {
   test('five parallel steps share one agent, and each gets its own answer', async () => {
     const track = tracker();
     const names = ['a', 'b', 'c', 'd', 'e'];
-    const id = await host.start(names.map((name) => ask(name, 'actor', [track.hold, submit(name)], { after: [] })));
+    const id = await host.start(names.map((name) => ask(name, 'actor', [track.hold, submit(name)])));
     await track.started(5);
     track.release();
     expect((await host.ws.wait(id)).state).toEqual({ a: 'a', b: 'b', c: 'c', d: 'd', e: 'e' });
@@ -146,7 +146,7 @@ describe('a budget', () => {
     ]);
     const [idle, spender] = [tracker(), tracker()];
     const spend = [report({ costCents: 6 }), spender.hold, report({ costCents: 6 }), idle.hold];
-    const steps = [ask('a', 'actor', [idle.hold]), ask('b', 'actor', spend, { after: [], continueOnFail: true })];
+    const steps = [ask('a', 'actor', [idle.hold]), ask('b', 'actor', spend, { continueOnFail: true })];
     const id = await host.start({ maxCostCents: 10, steps });
     await Promise.all([idle.started(), spender.started()]);
     expect(await host.ws.getRun(id)).toMatchObject({ status: 'running', costCents: 6 });
