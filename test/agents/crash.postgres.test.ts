@@ -13,8 +13,14 @@ test('kill -9 leaves one task for each piece of work, and only unfinished work i
   ].map((actions) => JSON.stringify(actions));
   const first = await nodes.start('first');
   const extras = { iterableKey: 'list', fanOut: true };
-  await first.engine.putTemplate({ id: 'many', steps: [ask('each', 'a', '{{item}}', { bodyKey: 'flow.forEach', extras })] });
-  await first.engine.putTemplate({ id: 'once', steps: [ask('push', 'a', [fragile.hold], { extras: { idempotent: false } })] });
+  await first.engine.putTemplate({
+    id: 'many',
+    steps: [ask('each', 'a', '{{item}}', { bodyKey: 'flow.forEach', extras })],
+  });
+  await first.engine.putTemplate({
+    id: 'once',
+    steps: [ask('push', 'a', [fragile.hold], { extras: { idempotent: false } })],
+  });
   const many = await first.engine.start('many', { input: { list } });
   const once = await first.engine.start('once');
   await Promise.all([working.started(), answered.started(), fragile.started()]);

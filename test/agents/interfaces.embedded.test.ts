@@ -16,7 +16,9 @@ async function openTasks() {
 
 async function connect(api, token) {
   const client = new Client({ name: 'worker', version: '1' });
-  await client.connect(new StreamableHTTPClientTransport(new URL(`${api.url}/mcp`), { requestInit: { headers: bearer(token) } }));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(`${api.url}/mcp`), { requestInit: { headers: bearer(token) } }),
+  );
   onTestFinished(() => client.close());
   return {
     tools: async () => (await client.listTools()).tools,
@@ -31,7 +33,10 @@ test('agents and teams are saved, listed and deleted over HTTP', async () => {
   const api = await serveApi(host);
   const put = (path, body, headers?) => api.call('PUT', path, { body, headers });
   const { harness } = shell('x', 'cat');
-  expect(await put('/v1/agents/echo', { harness })).toMatchObject({ status: 200, body: { id: 'echo', roles: [], harness } });
+  expect(await put('/v1/agents/echo', { harness })).toMatchObject({
+    status: 200,
+    body: { id: 'echo', roles: [], harness },
+  });
   expect((await put('/v1/teams/pair', { members: ['echo', 'person'] })).status).toBe(200);
   expect((await api.get('/v1/agents?limit=1')).body).toMatchObject({ items: [{ id: 'echo' }], nextCursor: 'echo' });
   expect((await api.get('/v1/agents?cursor=echo')).body).toMatchObject({ items: [{ id: 'person' }], nextCursor: null });
@@ -47,7 +52,10 @@ test('agents and teams are saved, listed and deleted over HTTP', async () => {
     [{ harness, price: -1 }, 'price'],
     [{ harness, id: 'other' }, '"other"'],
   ]) {
-    expect(await put('/v1/agents/bad', body)).toMatchObject({ status: 422, body: { detail: expect.stringContaining(detail) } });
+    expect(await put('/v1/agents/bad', body)).toMatchObject({
+      status: 422,
+      body: { detail: expect.stringContaining(detail) },
+    });
   }
   for (const path of ['/v1/agents/echo', '/v1/teams/pair']) {
     expect((await api.call('DELETE', path)).status).toBe(204);
@@ -56,7 +64,7 @@ test('agents and teams are saved, listed and deleted over HTTP', async () => {
   for (const path of ['/v1/agents/a%00', '/v1/tasks/a%00']) expect((await api.get(path)).status).toBe(404);
 });
 
-test("a task is claimed once, and its token reaches that task and nothing else, until it ends", async () => {
+test('a task is claimed once, and its token reaches that task and nothing else, until it ends', async () => {
   const api = await serveApi(host);
   const { run, a, b } = await openTasks();
   expect((await api.get('/v1/tasks?status=open&agentId=person')).body.items).toHaveLength(2);
@@ -65,19 +73,28 @@ test("a task is claimed once, and its token reaches that task and nothing else, 
   const stale = bearer(claims.find(({ status }) => status === 200).body.token);
   const own = bearer((await api.post(`/v1/tasks/${a.id}/claim`, { takeOver: true })).body.token);
   expect((await api.call('GET', `/v1/tasks/${a.id}`, { headers: stale })).status).toBe(401);
-  expect((await api.call('GET', `/v1/tasks/${a.id}`, { headers: own })).body).toMatchObject({ prompt: 'Judge a', schema: verdict });
+  expect((await api.call('GET', `/v1/tasks/${a.id}`, { headers: own })).body).toMatchObject({
+    prompt: 'Judge a',
+    schema: verdict,
+  });
 
   const { paths } = (await api.get('/openapi.json')).body;
   for (const [path, methods] of Object.entries(paths).filter(([path]) => path.startsWith('/v1'))) {
     for (const method of Object.keys(methods)) {
       const target = path.replace(/\{\w+\}/g, path.startsWith('/v1/runs') ? run.id : b.id);
-      expect([method, path, (await api.call(method.toUpperCase(), target, { headers: own })).status]).toEqual([method, path, 403]);
+      expect([method, path, (await api.call(method.toUpperCase(), target, { headers: own })).status]).toEqual([
+        method,
+        path,
+        403,
+      ]);
     }
   }
 
   expect((await api.post(`/v1/tasks/${a.id}/usage`, { tokens: 20_000 }, own)).body.costCents).toBe(2);
   expect((await api.post(`/v1/tasks/${a.id}/complete`, { output: {} }, own)).status).toBe(422);
-  expect((await api.post(`/v1/tasks/${a.id}/complete`, { output: { verdict: 'ship', score: 1 } }, own)).status).toBe(200);
+  expect((await api.post(`/v1/tasks/${a.id}/complete`, { output: { verdict: 'ship', score: 1 } }, own)).status).toBe(
+    200,
+  );
   expect((await api.post('/mcp', {}, own)).status).toBe(401);
   expect((await host.idle(run.id)).costCents).toBe(2);
 });

@@ -7,9 +7,14 @@ const host = useEngine({
 });
 
 const tasksOf = async (runId, filter = {}) => (await host.ws.listTasks({ runId, ...filter })).items.toReversed();
-const team = (prompt, fields = {}) => ask('all', undefined, prompt, { bodyKey: 'team.dispatch', teamId: 't', ...fields });
+const team = (prompt, fields = {}) =>
+  ask('all', undefined, prompt, { bodyKey: 'team.dispatch', teamId: 't', ...fields });
 const each = (agentId, extras = {}, fields = {}) =>
-  ask('each', agentId, '{{item.n}}', { bodyKey: 'flow.forEach', extras: { iterableKey: 'list', ...extras }, ...fields });
+  ask('each', agentId, '{{item.n}}', {
+    bodyKey: 'flow.forEach',
+    extras: { iterableKey: 'list', ...extras },
+    ...fields,
+  });
 const list = (...values) => ({ input: { list: values.map((n) => ({ n })) } });
 
 describe('conversation.promptAgent', () => {
@@ -24,7 +29,10 @@ describe('conversation.promptAgent', () => {
   });
 
   test('a role goes to the agent that has it, else to "*", else the step says what to add', async () => {
-    const steps = [ask('a', 'role:coder', 'hello'), ask('b', 'role:qa', 'hello', { retryPolicy: { maxAttempts: 3 } })];
+    const steps = [
+      ask('a', 'role:coder', 'hello'),
+      ask('b', 'role:qa', 'hello', { after: 'a', retryPolicy: { maxAttempts: 3 } }),
+    ];
     const lacking = await host.run(steps);
     expect(lacking.error).toMatch(/No agent has the role "qa". Add one under "agents" in runchart.yaml/);
     expect(stepOf(lacking, 'b').attempts).toBe(1);
@@ -135,8 +143,13 @@ describe('flow.forEach', () => {
 test('only a submitted answer of its agent decides a gate', async () => {
   const gate = (agentId, prompt) => [ask('gate', agentId, prompt, { bodyKey: 'human.gate' })];
   const rejection = { decision: 'rejected', reason: 'No tests' };
-  expect(await host.run(gate('actor', [submit(rejection)]))).toMatchObject({ status: 'completed', state: { gate: rejection } });
-  expect((await host.run(gate('echo', '{"decision":"approved"}'))).error).toMatch(/without calling the tool submit_output/);
+  expect(await host.run(gate('actor', [submit(rejection)]))).toMatchObject({
+    status: 'completed',
+    state: { gate: rejection },
+  });
+  expect((await host.run(gate('echo', '{"decision":"approved"}'))).error).toMatch(
+    /without calling the tool submit_output/,
+  );
 });
 
 describe('a budget', () => {
@@ -151,14 +164,22 @@ describe('a budget', () => {
     await Promise.all([idle.started(), spender.started()]);
     expect(await host.ws.getRun(id)).toMatchObject({ status: 'running', costCents: 6 });
     spender.release();
-    expect(await host.ws.wait(id)).toMatchObject({ status: 'failed', costCents: 12, error: expect.stringContaining('maxCostCents') });
+    expect(await host.ws.wait(id)).toMatchObject({
+      status: 'failed',
+      costCents: 12,
+      error: expect.stringContaining('maxCostCents'),
+    });
     await Promise.all([idle.gone(), spender.gone()]);
     const crossed = { scope_type: 'run', scope_id: id, spent_cents: 12, budget_cents: 10, is_hard_stop: true };
     expect((await host.ws.wait(listener.id)).state.heard).toMatchObject(crossed);
   });
 
   test('warns once of each agent whose work it cannot count', async () => {
-    const steps = [ask('a', 'echo', 'x'), ask('b', 'echo', 'x'), ask('c', 'actor', [report({ tokens: 9 })])];
+    const steps = [
+      ask('a', 'echo', 'x'),
+      ask('b', 'echo', 'x'),
+      ask('c', 'actor', [report({ tokens: 9 })], { after: 'a' }),
+    ];
     const run = await host.run({ maxCostCents: 10, steps });
     expect(run.warnings).toEqual([
       'The agent "echo" reported no usage, so maxCostCents does not count its work',

@@ -25,14 +25,23 @@ export async function startModel() {
     const body = await json(request);
     const call = nextCall(body);
     const id = `call_${++model.requests}`;
-    const tool_calls = call && [{ index: 0, id, type: 'function', function: { name: call[0], arguments: JSON.stringify(call[1]) } }];
+    const tool_calls = call && [
+      { index: 0, id, type: 'function', function: { name: call[0], arguments: JSON.stringify(call[1]) } },
+    ];
     const message = { role: 'assistant', content: call ? null : 'Done.', tool_calls };
     const finish_reason = call ? 'tool_calls' : 'stop';
     const usage = { prompt_tokens: 1000, completion_tokens: 100, total_tokens: 1100 };
     const common = { id, created: 0, model: body.model };
     if (!body.stream) {
       response.setHeader('Content-Type', 'application/json');
-      return response.end(JSON.stringify({ ...common, object: 'chat.completion', choices: [{ index: 0, message, finish_reason }], usage }));
+      return response.end(
+        JSON.stringify({
+          ...common,
+          object: 'chat.completion',
+          choices: [{ index: 0, message, finish_reason }],
+          usage,
+        }),
+      );
     }
     const chunks = [
       { choices: [{ index: 0, delta: message, finish_reason: null }] },
