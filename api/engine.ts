@@ -7,6 +7,7 @@ import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { Inspect } from '../runtime/node/inspection.ts';
+import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { Scope } from './scopes.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 
@@ -19,6 +20,9 @@ export interface EngineOptions {
   bodies?: Record<string, Body | BodyFunction>;
   /** Repositories to register in the workspace `default`. */
   repos?: RepoDefinition[];
+  /** Agents and teams that every workspace has, beside those saved in it. */
+  agents?: AgentDefinition[];
+  teams?: Team[];
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
   /** How long after its last sign of life a node's runs move to another. Default 10,000. */
@@ -142,7 +146,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace extends SpaceMethods {
+export interface Workspace extends AgentMethods, SpaceMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

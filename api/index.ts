@@ -23,6 +23,7 @@ export {
 export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
+export type { Agent, AgentDefinition, Task, Team, Usage } from './agents.ts';
 export { check } from './check.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';

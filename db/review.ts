@@ -1,8 +1,8 @@
-import { tasks } from './schema/tasks.ts';
 import { and, eq, gt, type SQL, sql } from 'drizzle-orm';
 import type { Orm } from './database.ts';
 import { type FindingStatus, findings, sentReviews } from './schema/review.ts';
 import { type Lineage, runs } from './schema/runs.ts';
+import { tasks } from './schema/tasks.ts';
 import type { SpaceKey } from './spaces.ts';
 
 export type FindingRow = typeof findings.$inferSelect;

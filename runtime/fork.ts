@@ -1,4 +1,3 @@
-import { resolveInputs } from './input-types.ts';
 import { constants, existsSync } from 'node:fs';
 import { cp, lstat, rm } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -15,6 +14,7 @@ import { overLimit } from '../machines/limits.ts';
 import { overlaps } from '../machines/lookup.ts';
 import type { PipelineDefinition, PipelineStep } from '../machines/template/model.ts';
 import { didYouMean } from '../machines/template/wording.ts';
+import { resolveInputs } from './input-types.ts';
 import { checkStart, entryFor, newRun } from './new-run.ts';
 import type { Node } from './node/node.ts';
 import { noSuch } from './refusals.ts';

@@ -2,10 +2,11 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import type { Workspace } from '../engine.ts';
+import { agentMethods } from './agents.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
-import { spaceMethods } from './spaces.ts';
 import { replayMethod } from './replay.ts';
+import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
 import { tokenMethods } from './tokens.ts';
 
@@ -23,6 +24,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...spaceMethods(node, name),
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
+      ...agentMethods(node, name),
     }),
   };
 }

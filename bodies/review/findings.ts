@@ -1,19 +1,13 @@
-import { passOf, type Source } from './pass.ts';
 import { createHash } from 'node:crypto';
 import { validate as isUuid, v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import type { Orm } from '../../db/database.ts';
-import {
-  confirmFinding,
-  ensureFinding,
-  type FindingRow,
-  listFindings,
-  setFindingStatus,
-} from '../../db/review.ts';
+import { confirmFinding, ensureFinding, type FindingRow, listFindings, setFindingStatus } from '../../db/review.ts';
 import { type FindingStatus, type Priority, priorities } from '../../db/schema/review.ts';
 import type { SpaceKey } from '../../db/spaces.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { show } from '../../machines/template/wording.ts';
+import { passOf, type Source } from './pass.ts';
 
 export const findingFields = z.object({
   type: z.string().min(1).max(100).describe('Its kind, such as bug, security, performance, test or question'),
@@ -54,7 +48,11 @@ export class Findings {
     this.#orm = orm;
   }
 
-  async add(space: SpaceKey, { runId, stepId, author }: Source & { author: string }, fields: z.infer<typeof findingFields>): Promise<Finding> {
+  async add(
+    space: SpaceKey,
+    { runId, stepId, author }: Source & { author: string },
+    fields: z.infer<typeof findingFields>,
+  ): Promise<Finding> {
     const said = JSON.stringify([runId, stepId, author, fields.type, fields.content, fields.file, fields.line]);
     const key = createHash('sha256').update(said).digest('base64url');
     const row = { ...fields, ...space, id: timeOrderedId(), key, runId, stepId, author };

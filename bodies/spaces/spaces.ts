@@ -148,7 +148,8 @@ export class Spaces {
       // A cleanup may have come between a run's failure and its retry. An agent must not be given an empty folder.
       const expected = Object.values(read('space_repo_paths') ?? {}).map(asText);
       const lost = [...paths, ...expected].find((path) => path.startsWith(folder) && !existsSync(path));
-      if (lost) throw new Error(`The space's checkout ${lost} is gone. Start a new run, or fork from the step that opens it`);
+      if (lost)
+        throw new Error(`The space's checkout ${lost} is gone. Start a new run, or fork from the step that opens it`);
       await mkdir(folder, { recursive: true });
       return paths.length === 1 ? (paths[0] as string) : folder;
     });
