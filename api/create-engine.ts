@@ -11,6 +11,7 @@ import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
 import { readOptions } from './library/options.ts';
 import { spaceMethods } from './library/spaces.ts';
+import { webhookMethods } from './library/triggers.ts';
 import { createWorkspace, guarded } from './library/workspace.ts';
 
 /**
@@ -41,6 +42,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   const engine: Engine = {
     ...createWorkspace(opened, 'default'),
     ...guarded(opened, operatingMethods(opened)),
+    ...guarded(opened, webhookMethods(opened)),
     home,
     limits,
     logger,

@@ -18,16 +18,26 @@ export interface StartRequest {
   dryRun?: boolean;
 }
 
+/** A trigger's part in a start. */
+export interface Origin {
+  /** `schedule`, `webhook` or an event's name. */
+  eventType: string;
+  depth: number;
+  delivery: string;
+}
+
 /** Resolves once the run is committed, or with the run that already has one of its keys. */
 export async function startRun(
   node: Node,
   workspace: string,
   templateId: string,
   request: StartRequest,
+  origin?: Origin,
 ): Promise<{ run: Run; duplicate: boolean }> {
   const { catalog, settings, database, actors } = node;
   const given = readInput(request.input, settings.limits);
-  if (byteSize(given) > settings.limits.requestBytes) {
+  // What a trigger brings has met a limit of its own.
+  if (!origin && byteSize(given) > settings.limits.requestBytes) {
     throw new RunchartError('limit', overLimit('The input', 'requestBytes', settings.limits));
   }
   const keys = {
@@ -37,7 +47,8 @@ export async function startRun(
 
   const attempt = async (head: TemplateHead): Promise<Run | undefined> => {
     const template = await catalog.version(workspace, templateId, head.version);
-    let input = checkStart(settings, head, template, given);
+    const fixed = origin ? undefined : template.manualInput;
+    let input = checkStart(settings, head, template, fixed ? { ...fixed, ...given } : given);
     if (hasInputsToResolve(settings.families, template.definition)) {
       input = await resolveInputs(settings.families, workspace, template.definition, input);
     }
@@ -46,11 +57,11 @@ export async function startRun(
       ...{ workspace, id, template, keys },
       parentId: null,
       rootId: id,
-      lineage: { depth: 0, callers: [] },
+      lineage: { depth: origin?.depth ?? 0, callers: [], delivery: origin?.delivery },
       createdAt: settings.clock.now(),
       input,
       dryRun: Boolean(request.dryRun),
-      eventType: 'manual',
+      eventType: origin?.eventType ?? 'manual',
     });
     return actors.create(run, created);
   };

@@ -9,6 +9,7 @@ import { replayMethod } from './replay.ts';
 import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
 import { tokenMethods } from './tokens.ts';
+import { triggerMethods } from './triggers.ts';
 
 type Method = (...args: never[]) => Promise<unknown>;
 
@@ -25,6 +26,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
       ...agentMethods(node, name),
+      ...triggerMethods(node, name),
     }),
   };
 }

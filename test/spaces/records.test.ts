@@ -42,6 +42,18 @@ test('a repo input adds its keys, to a run and to a child', async () => {
   expect((await host.run(call, { input: { repo: 'a sample' }, dryRun: true })).status).toBe('completed');
 });
 
+test('a trigger resolves a repo input too, and check knows its keys', async () => {
+  const path = freshRepo();
+  const steps = [{ id: 'show', script: 'echo {{repo_local_path}} {{repo_name}}', outputKey: 'shown' }];
+  const template = { id: 'added', on: [{ event: 'Nightly', input: { repo: 'app' } }], inputs, steps };
+  expect(await host.engine.check(template)).toMatchObject({ issues: [] });
+  await host.save(template);
+  expect((await host.ws.publish({ type: 'Nightly' })).runIds).toEqual([]);
+  await host.ws.putRepo({ id: 'app', path });
+  const [id] = (await host.ws.publish({ type: 'Nightly' })).runIds;
+  expect((await host.ws.wait(id as string)).state.shown).toBe(`${path} app`);
+});
+
 test('a wrong repository is refused, and nothing is stored', async () => {
   const path = freshRepo();
   mkdirSync(join(path, 'src'));
