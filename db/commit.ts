@@ -1,6 +1,6 @@
 import type { RunStatus } from '../machines/run.ts';
 import type { Database } from './database.ts';
-import { insertRunEnded } from './outbox.ts';
+import { insertEndEvents } from './outbox.ts';
 
 // Fields that hold users' values are JSON text already, which no NUL or lone surrogate can upset on its way.
 
@@ -71,7 +71,7 @@ export interface Commit {
   sent?: (OfRun & { recipient: string; message: string })[];
   consumed?: (OfRun & { id: number })[];
   replied?: (OfRun & { id: number; reply: string })[];
-  ended?: (OfRun & { templateId: string; depth: number; data: string })[];
+  ended?: (OfRun & { type: string; templateId: string; depth: number; data: string })[];
 }
 
 const updateFields = `workspace text, id uuid, version integer, status text, owner uuid, "wakeAt" float8, seq integer,
@@ -169,7 +169,8 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
   replied: (param) => `replied as (update runchart.inbox i set reply = c.reply
     from ${fenced(param, 'id bigint, reply text')} c where ${sameRun('i')} and i.id = c.id)`,
 
-  ended: (param) => `ended as (${insertRunEnded(fenced(param, '"templateId" text, depth integer, data text'))})`,
+  ended: (param) =>
+    `ended as (${insertEndEvents(fenced(param, 'type text, "templateId" text, depth integer, data text'))})`,
 };
 
 type Part = keyof Commit;

@@ -4,14 +4,14 @@ import { outbox } from './schema/triggers.ts';
 
 export type OutboxRow = typeof outbox.$inferSelect;
 
-/** The part of a commit that writes `RunEnded` for these runs, where a trigger or a waiting step listens. */
-export function insertRunEnded(ended: string): string {
-  return `insert into runchart.outbox (workspace, template_id, depth, data, waiters)
-    select c.workspace, "templateId", depth, data, waiters from ${ended} c,
+/** The part of a commit that writes the events which tell of these runs' ends, where a trigger or a waiting step listens. */
+export function insertEndEvents(ended: string): string {
+  return `insert into runchart.outbox (workspace, type, template_id, depth, data, waiters)
+    select c.workspace, c.type, "templateId", depth, data, waiters from ${ended} c,
       lateral (select json_agg(json_build_object('runId', run_id, 'step', step, 'since', since, 'match', match))::text as waiters
-        from runchart.waits w where w.name = 'RunEnded' and w.kind = 'event' and w.workspace = c.workspace) w
+        from runchart.waits w where w.name = c.type and w.kind = 'event' and w.workspace = c.workspace) w
     where waiters is not null or exists (select from runchart.triggers t
-      where t.type = 'RunEnded' and t.workspace = c.workspace and t.template_id <> c."templateId" and t.enabled)
+      where t.type = c.type and t.workspace = c.workspace and t.template_id <> c."templateId" and t.enabled)
     returning id`;
 }
 

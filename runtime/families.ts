@@ -7,12 +7,16 @@ import type {
   OpenFamily,
   WebhookReader,
 } from './contract/family.ts';
+import { budgetCrossed } from './events/budget-crossed.ts';
 import { runEnded } from './events/run-ended.ts';
 
 /** What the body families have registered and, once an engine has opened them, their services. */
 export class Families {
   readonly bodies: Record<string, Body> = {};
-  readonly events = new Map<string, EventDeclaration>([['RunEnded', runEnded]]);
+  readonly events = new Map<string, EventDeclaration>([
+    ['RunEnded', runEnded],
+    ['BudgetThresholdCrossed', budgetCrossed],
+  ]);
   readonly webhooks = new Map<string, WebhookReader>();
   readonly inputTypes = new Map<string, InputResolver>();
   readonly #all: readonly Family[];

@@ -16,6 +16,7 @@ const ignore = (): void => {};
 export async function serveMcp(c: Context, desk: Desk, caller: Caller): Promise<Response> {
   const { signal } = c.req.raw;
   const workspace = workspaceFor(caller, readWorkspace(c));
+  if (caller.taskId !== undefined) desk.shifts.get(caller.taskId)?.touch();
   const tools =
     caller.taskId === undefined
       ? toolsForWorker(desk, workspace, caller.name, signal)

@@ -66,9 +66,10 @@ async function begin(desk: Desk, ctx: BodyContext, plan: Plan): Promise<StepResu
       ...(plan.approves && { mustSubmit: true, mode: place.mode === 'chat' ? 'review' : place.mode }),
       members: members?.map(({ id, description }) => ({ id, description })),
     };
-    // The key holds across an interruption, and changes once these tasks are stored. A team hears its prompt once.
-    const key = `prompt ${ctx.idempotencyKey} ${earlier.length} ${tasks.findIndex((task) => task.prompt === prompt)}`;
-    await desk.storePrompt({ workspace, runId, request }, stepId, key);
+    // The key holds across an interruption, and changes once these tasks are stored.
+    const key = `prompt ${ctx.idempotencyKey} ${earlier.length} ${ids.length}`;
+    // A team's thread has its prompt once.
+    if (prompt !== tasks[ids.length - 1]?.prompt) await desk.storePrompt({ workspace, runId, request }, stepId, key);
     ids.push(ctx.createTask({ ...request }));
   }
   const memo: Memo = { ids, gathers: Boolean(plan.gathers), concurrency: plan.concurrency ?? ids.length };

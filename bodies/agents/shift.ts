@@ -1,4 +1,5 @@
-import { messageOf } from '../../machines/errors.ts';
+import { setMaxListeners } from 'node:events';
+import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { asText } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { environmentOf } from '../shell/environment.ts';
@@ -38,6 +39,8 @@ export class Shift {
     this.#desk = desk;
     this.#ctx = ctx;
     this.#task = task;
+    // Each of a leader's subtasks listens, and past ten Node would print a warning.
+    setMaxListeners(0, this.#stop.signal);
     this.log = new AgentLog(ctx, task.request.assignee, shared, (reason) => this.#stop.abort(reason));
   }
 
@@ -61,7 +64,8 @@ export class Shift {
       await this.meter?.settle();
       if (signal.aborted || !outcome) return false;
       await desk.endUnlessEnded(task, outcome).catch((error) => {
-        // Its last words may break the schema or a limit.
+        // Its last words may be past a limit.
+        if (!(error instanceof RunchartError)) throw error;
         return desk.endUnlessEnded(task, {
           error: this.#explain(new Error(`gave no usable answer. ${messageOf(error)}`)),
         });

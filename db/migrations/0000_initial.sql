@@ -251,6 +251,7 @@ CREATE TABLE "runchart"."deliveries" (
 CREATE TABLE "runchart"."outbox" (
 	"workspace" text NOT NULL,
 	"id" bigint GENERATED ALWAYS AS IDENTITY (sequence name "runchart"."outbox_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"type" text NOT NULL,
 	"template_id" text NOT NULL,
 	"depth" integer NOT NULL,
 	"data" text NOT NULL,

@@ -80,12 +80,13 @@ export interface OutboxWaiter {
   match: string | null;
 }
 
-/** The `RunEnded` events that the commits of runs have written, until they are published. */
+/** The events that the last commits of runs have written, until they are published. */
 export const outbox = runchart.table(
   'outbox',
   {
     workspace: text('workspace').notNull(),
     id: bigint('id', { mode: 'number' }).generatedAlwaysAsIdentity(),
+    type: text('type').notNull(),
     /** The template that ended, and how deep in a chain its run was. */
     templateId: text('template_id').notNull(),
     depth: integer('depth').notNull(),

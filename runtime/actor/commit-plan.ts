@@ -6,6 +6,7 @@ import { recordOf, type StepRecord, type TrackedTask } from '../../machines/char
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
 import { hasEnded } from '../../machines/run.ts';
+import { crossingOf } from '../events/budget-crossed.ts';
 import { endOf } from '../events/run-ended.ts';
 import { newRun } from '../new-run.ts';
 import type { Node } from '../node/node.ts';
@@ -68,7 +69,7 @@ export class CommitPlan {
     }
     if (turn.logs.length > 0) this.#addLogs();
     this.#tellParent();
-    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.add('ended', endOf(this.after));
+    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.#tellOfEnd();
   }
 
   get entries(): readonly JournalEntry[] {
@@ -157,6 +158,13 @@ export class CommitPlan {
       });
       this.bytes += text.length;
     }
+  }
+
+  #tellOfEnd(): void {
+    const end = endOf(this.after);
+    if (this.#turn.crossedBudget)
+      this.add('ended', { ...end, type: 'BudgetThresholdCrossed', data: crossingOf(this.after) });
+    this.add('ended', { ...end, type: 'RunEnded' });
   }
 
   #tellParent(): void {

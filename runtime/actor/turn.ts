@@ -27,6 +27,7 @@ export class Turn {
   snapshot: RunSnapshot;
   /** The run's, if this turn has added to them. */
   warnings: string[] | undefined;
+  crossedBudget = false;
   #seq: number;
   /** Results that came together, to be folded into one transition. */
   #completions: Completion[] = [];
@@ -106,6 +107,7 @@ export class Turn {
     const budget = this.before.identity.template.definition.maxCostCents;
     const spent = this.snapshot.context.costCents;
     if (budget === undefined || cents === 0 || spent < budget) return;
+    this.crossedBudget = true;
     this.apply({
       type: 'run.failed',
       error: `The run has cost ${spent} cents, and its budget is ${budget} (maxCostCents)`,

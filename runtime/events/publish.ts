@@ -69,16 +69,16 @@ export async function changeAndPublish<Result>(
   return result;
 }
 
-/** Publishes `RunEnded` for runs whose commits asked for it, and leaves its deliveries pending. Gives whether any did. */
+/** Publishes the events that the ends of runs have left, and leaves their deliveries pending. Gives whether there were any. */
 export async function publishOutbox(node: Node, limit: number): Promise<boolean> {
   const told = await node.database.transaction(async (orm) => {
     const runs = [];
-    for (const { workspace, templateId, depth, data, waiters } of await takeFromOutbox(orm, limit)) {
+    for (const { workspace, type, templateId, depth, data, waiters } of await takeFromOutbox(orm, limit)) {
       const audience = {
         waiters: (waiters ?? []).map((waiter) => ({ ...waiter, match: JSON.parse(waiter.match ?? 'null') })),
-        triggers: (await findListeners(orm, workspace, 'RunEnded')).filter((each) => each.templateId !== templateId),
+        triggers: (await findListeners(orm, workspace, type)).filter((each) => each.templateId !== templateId),
       };
-      const effects = effectsOf(node, { type: 'RunEnded', data }, audience, depth + 1);
+      const effects = effectsOf(node, { type, data }, audience, depth + 1);
       await store(orm, workspace, effects);
       runs.push(effects.notes.map(({ runId }) => ({ workspace, id: runId })));
     }

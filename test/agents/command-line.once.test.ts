@@ -13,7 +13,9 @@ test('`run` serves MCP to the agents of runchart.yaml, and stops at one that is 
     ask('a', 'role:coder', [submit('done')]),
     ask('b', 'person', 'Well?', { after: 'a' }),
   ]);
-  expect(await cli.json('run', file)).toMatchObject({ code: 3, value: { state: { a: 'done' } } });
+  const { code, value, stderr } = await cli.json('run', file);
+  expect({ code, state: value.state }).toEqual({ code: 3, state: { a: 'done' } });
+  expect(stderr).toContain(`runchart answer ${value.id} b`);
 });
 
 test('a mistake in an agent is told with its place', async () => {

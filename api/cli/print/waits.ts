@@ -1,6 +1,7 @@
 import { isObject, type Json, own } from '../../../machines/json.ts';
 import type { Match } from '../../../machines/lookup.ts';
 import type { JsonSchema } from '../../../machines/template/model.ts';
+import { isRunId } from '../../../runtime/names.ts';
 import type { OutsideWait } from '../follow/run-tree.ts';
 import type { Invocation } from '../invocation.ts';
 import { commandLine } from './command-line.ts';
@@ -46,6 +47,10 @@ export function printWaits(write: Write, invocation: Invocation, waits: OutsideW
     } else if (waitingFor.kind === 'event') {
       heading(`the event ${oneLine(waitingFor.event)}`);
       offer('send', waitingFor.event, waitingFor.match ? jsonLine(sampleOf(waitingFor.match)) : undefined);
+    } else if (waitingFor.ids.length === 1 && isRunId(waitingFor.ids[0])) {
+      // An id of this form is one that the step made, and not a name, so the step can be answered like a gate.
+      heading(`the task ${waitingFor.ids[0]}`);
+      offer('answer', stepId, '<json>');
     } else {
       heading('tasks that are completed over HTTP');
       for (const id of waitingFor.ids) {

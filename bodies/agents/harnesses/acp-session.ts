@@ -70,7 +70,7 @@ export class AcpSession {
   decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
     const { assignment, log } = this.#job;
     const { title, kind, name, hasDiff } = this.#track(toolCall);
-    const changes = hasDiff || (changingKinds.includes(kind) && !ourTool.test(name ?? ''));
+    const changes = hasDiff || (changingKinds.includes(kind) && !ourTool.test(name ?? title));
     const allowed = assignment.mode === 'chat' || !changes;
     if (!allowed) log.note(`denied, since it works in ${assignment.mode} mode: ${title}`);
     // "Always" may be saved in the agent's settings, and so outlast this task and its mode.
