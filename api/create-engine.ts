@@ -1,13 +1,16 @@
 import { mkdir } from 'node:fs/promises';
+import { agentFamily } from '../bodies/agents/family.ts';
 import { openDatabase } from '../db/open.ts';
 import { checkName } from '../runtime/names.ts';
 import { Node } from '../runtime/node/node.ts';
 import { asRefusal } from '../runtime/refusals.ts';
 import { check } from './check.ts';
 import type { Engine, EngineOptions } from './engine.ts';
+import { desks } from './library/agent-setup.ts';
 import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
 import { readOptions } from './library/options.ts';
+import { spaceMethods } from './library/spaces.ts';
 import { webhookMethods } from './library/triggers.ts';
 import { createWorkspace, guarded } from './library/workspace.ts';
 
@@ -30,12 +33,13 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     await mkdir(home, { recursive: true, mode: 0o700 });
     node = new Node(await openDatabase({ home, databaseUrl, idleTransactionMs: Math.max(leaseMs, 2000) }), settings);
     await node.open();
+    for (const repo of options.repos ?? []) await spaceMethods(node, 'default').putRepo(repo);
   } catch (error) {
     await node?.close();
     throw asRefusal(error);
   }
   const opened = node;
-  return {
+  const engine: Engine = {
     ...createWorkspace(opened, 'default'),
     ...guarded(opened, operatingMethods(opened)),
     ...guarded(opened, webhookMethods(opened)),
@@ -47,4 +51,6 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
     close: () => opened.close(),
   };
+  desks.set(engine, settings.families.servicesOf(agentFamily));
+  return engine;
 }

@@ -7,7 +7,9 @@ import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { Inspect } from '../runtime/node/inspection.ts';
+import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { Scope } from './scopes.ts';
+import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 import type { TriggerMethods, WebhookMethods } from './triggers.ts';
 
 export interface EngineOptions {
@@ -17,6 +19,11 @@ export interface EngineOptions {
   databaseUrl?: string;
   /** Bodies by key, beside the standard ones. */
   bodies?: Record<string, Body | BodyFunction>;
+  /** Repositories to register in the workspace `default`. */
+  repos?: RepoDefinition[];
+  /** Agents and teams that every workspace has, beside those saved in it. */
+  agents?: AgentDefinition[];
+  teams?: Team[];
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
   /** How long after its last sign of life a node's runs move to another. Default 10,000. */
@@ -140,7 +147,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace extends TriggerMethods {
+export interface Workspace extends TriggerMethods, AgentMethods, SpaceMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

@@ -24,6 +24,7 @@ export type { Delivery, StoredTrigger } from '../machines/trigger.ts';
 export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
+export type { Agent, AgentDefinition, Task, Team, Usage } from './agents.ts';
 export { check } from './check.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
@@ -31,3 +32,4 @@ export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './e
 export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';
 export type { Scope } from './scopes.ts';
+export type { Conversation, Finding, Message, Repo, RepoDefinition, Space } from './spaces.ts';

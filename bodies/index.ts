@@ -1,5 +1,7 @@
 import type { Body } from '../runtime/contract/body.ts';
 import type { Family } from '../runtime/contract/family.ts';
+import { agentFamily } from './agents/family.ts';
+import { toolbox } from './agents/toolbox.ts';
 import { callPipeline } from './flow/call-pipeline.ts';
 import { condition } from './flow/condition.ts';
 import { sleep } from './flow/sleep.ts';
@@ -8,7 +10,9 @@ import { waitForEvent } from './flow/wait-for-event.ts';
 import { github } from './github/family.ts';
 import { request } from './http/request.ts';
 import { gate } from './human/gate.ts';
+import { reviewFamily } from './review/family.ts';
 import { bashScript } from './shell/bash-script.ts';
+import { spaceFamily } from './spaces/family.ts';
 
 /**
  * The keys of the bodies that every engine has.
@@ -24,11 +28,20 @@ export const BuiltInBodyKeys = {
   waitForEvent: 'flow.waitForEvent',
   sleep: 'flow.sleep',
   humanGate: 'human.gate',
+  promptAgent: 'conversation.promptAgent',
+  teamDispatch: 'team.dispatch',
+  forEach: 'flow.forEach',
   httpRequest: 'http.request',
+  githubRequest: 'github.request',
+  createSpace: 'messaging.createSpace',
+  postSpace: 'messaging.postSpace',
+  reposCleanup: 'repos.cleanup',
+  prReviewComment: 'prReview.comment',
+  prReviewFinalize: 'prReview.finalize',
 } as const;
 
 /** Those with events, records or services of their own. */
-export const standardFamilies: readonly Family[] = [github];
+export const standardFamilies: readonly Family[] = [toolbox, agentFamily, github, spaceFamily, reviewFamily];
 
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,

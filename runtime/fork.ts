@@ -14,6 +14,7 @@ import { overLimit } from '../machines/limits.ts';
 import { overlaps } from '../machines/lookup.ts';
 import type { PipelineDefinition, PipelineStep } from '../machines/template/model.ts';
 import { didYouMean } from '../machines/template/wording.ts';
+import { resolveInputs } from './input-types.ts';
 import { checkStart, entryFor, newRun } from './new-run.ts';
 import type { Node } from './node/node.ts';
 import { noSuch } from './refusals.ts';
@@ -50,7 +51,8 @@ export async function forkRun(node: Node, key: RunKey, request: ForkRequest): Pr
     const head = await catalog.head(workspace, definition.id);
     const version = request.latest ? head.version : source.identity.template.version;
     const template = await catalog.version(workspace, definition.id, version);
-    const input = checkStart(settings, head, template, original.context.input);
+    let input = checkStart(settings, head, template, original.context.input);
+    if (request.latest) input = await resolveInputs(settings.families, workspace, template.definition, input);
     const holder = await findDuplicate(database.orm, workspace, definition.id, keys);
     if (holder) throw new RunchartError('conflict', `The run ${holder} has the same dedupKey, and is unfinished`);
 

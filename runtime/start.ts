@@ -5,6 +5,7 @@ import type { TemplateHead } from '../db/templates.ts';
 import { RunchartError } from '../machines/errors.ts';
 import { byteSize } from '../machines/json.ts';
 import { overLimit } from '../machines/limits.ts';
+import { hasInputsToResolve, resolveInputs } from './input-types.ts';
 import { isName } from './names.ts';
 import { checkStart, newRun, readInput } from './new-run.ts';
 import type { Node } from './node/node.ts';
@@ -47,6 +48,10 @@ export async function startRun(
   const attempt = async (head: TemplateHead): Promise<Run | undefined> => {
     const template = await catalog.version(workspace, templateId, head.version);
     const fixed = origin ? undefined : template.manualInput;
+    let input = checkStart(settings, head, template, fixed ? { ...fixed, ...given } : given);
+    if (hasInputsToResolve(settings.families, template.definition)) {
+      input = await resolveInputs(settings.families, workspace, template.definition, input);
+    }
     const id = timeOrderedId();
     const { run, created } = newRun({
       ...{ workspace, id, template, keys },
@@ -54,7 +59,7 @@ export async function startRun(
       rootId: id,
       lineage: { depth: origin?.depth ?? 0, callers: [], delivery: origin?.delivery },
       createdAt: settings.clock.now(),
-      input: checkStart(settings, head, template, fixed ? { ...fixed, ...given } : given),
+      input,
       dryRun: Boolean(request.dryRun),
       eventType: origin?.eventType ?? 'manual',
     });

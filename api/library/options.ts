@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
+import { agentSchema, listOf, teamSchema } from '../../bodies/agents/definitions.ts';
 import { standardBodies, standardFamilies } from '../../bodies/index.ts';
+import { repoSchema } from '../../bodies/spaces/repos.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
@@ -13,6 +15,7 @@ import { checkName } from '../../runtime/names.ts';
 import type { Inspect } from '../../runtime/node/inspection.ts';
 import type { Settings } from '../../runtime/node/node.ts';
 import type { EngineOptions } from '../engine.ts';
+import { agentSetup } from './agent-setup.ts';
 
 const count = z.number().int().positive();
 export const isBody = (value: unknown): value is Body | BodyFunction =>
@@ -28,11 +31,17 @@ export const plainOptions = {
     .string()
     .regex(/^(postgres(ql)?:\/\/|$)/, 'Expected a URL that starts with postgres://')
     .optional(),
+  repos: z
+    .array(repoSchema)
+    .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, 'Two repositories have one id')
+    .default([]),
   concurrency: count.default(64),
   leaseMs: count.min(100).max(3_600_000).default(10_000),
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),
   unknownBody: z.enum(['skip', 'refuse']).default('skip'),
   retentionDays: z.number().positive().optional(),
+  agents: listOf(agentSchema).default([]),
+  teams: listOf(teamSchema).default([]),
   limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
 };
 
@@ -60,7 +69,7 @@ export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown,
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');
-  const families = new Families(standardFamilies);
+  const families = new Families([...standardFamilies, agentSetup(options)]);
   return {
     ...options,
     home: resolve(options.home),

@@ -2,9 +2,11 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import type { Workspace } from '../engine.ts';
+import { agentMethods } from './agents.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
 import { replayMethod } from './replay.ts';
+import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
 import { tokenMethods } from './tokens.ts';
 import { triggerMethods } from './triggers.ts';
@@ -20,8 +22,10 @@ export function createWorkspace(node: Node, name: string): Workspace {
     ...guarded(node, {
       ...templateMethods(node, name),
       ...reading,
+      ...spaceMethods(node, name),
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
+      ...agentMethods(node, name),
       ...triggerMethods(node, name),
     }),
   };

@@ -6,6 +6,7 @@ import { recordOf, type StepRecord, type TrackedTask } from '../../machines/char
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
 import { hasEnded } from '../../machines/run.ts';
+import { crossingOf } from '../events/budget-crossed.ts';
 import { endOf } from '../events/run-ended.ts';
 import { newRun } from '../new-run.ts';
 import type { Node } from '../node/node.ts';
@@ -48,7 +49,7 @@ export class CommitPlan {
     const checkpoint = due && tailWeight > 0 ? template.chart.save(snapshot) : undefined;
     this.bytes = (entries?.length ?? 0) + (checkpoint?.length ?? 0);
     this.after = {
-      identity: before.identity,
+      identity: turn.warnings ? { ...before.identity, warnings: turn.warnings } : before.identity,
       snapshot,
       status,
       owner,
@@ -58,7 +59,7 @@ export class CommitPlan {
       tailWeight: due ? 0 : tailWeight,
     };
     if (before.version === 0) this.commit.started = [this.#newRow(this.after, entries, checkpoint)];
-    else this.commit.updated = [rowOf(this.after, entries, checkpoint)];
+    else this.commit.updated = [rowOf(this.after, entries, checkpoint, turn.warnings)];
 
     const earlier = before.snapshot.context.steps;
     const later = snapshot.context.steps;
@@ -68,7 +69,7 @@ export class CommitPlan {
     }
     if (turn.logs.length > 0) this.#addLogs();
     this.#tellParent();
-    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.add('ended', endOf(this.after));
+    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.#tellOfEnd();
   }
 
   get entries(): readonly JournalEntry[] {
@@ -126,6 +127,7 @@ export class CommitPlan {
         id: spawn.id,
         stepId: JSON.stringify(step.id),
         attempt,
+        assignee: spawn.request.assignee as string | undefined,
         request: JSON.stringify(spawn.request),
       });
   }
@@ -158,6 +160,13 @@ export class CommitPlan {
     }
   }
 
+  #tellOfEnd(): void {
+    const end = endOf(this.after);
+    if (this.#turn.crossedBudget)
+      this.add('ended', { ...end, type: 'BudgetThresholdCrossed', data: crossingOf(this.after) });
+    this.add('ended', { ...end, type: 'RunEnded' });
+  }
+
   #tellParent(): void {
     const { before, snapshot, status } = this.#turn;
     const { id, parentId, lineage, template } = before.identity;
@@ -165,7 +174,7 @@ export class CommitPlan {
     if (parentId === null || step === undefined) return;
     for (const entry of this.#turn.entries) {
       if (entry.type === 'step.cost')
-        this.#send(parentId, { type: 'childCost', step, cents: entry.cents, tokens: entry.tokens });
+        this.#send(parentId, { type: 'spent', step, cents: entry.cents, tokens: entry.tokens });
     }
     if (!hasEnded(status) || hasEnded(before.status)) return;
     const child = `The child run ${id} of "${template.definition.id}"`;
@@ -202,7 +211,7 @@ export class CommitPlan {
   }
 }
 
-function rowOf(run: Run, entries: string | undefined, checkpoint: string | undefined): RunUpdate {
+function rowOf(run: Run, entries: string | undefined, checkpoint: string | undefined, warnings?: string[]): RunUpdate {
   const { identity, snapshot, version, status, owner, seq, logSeq } = run;
   const { error, costCents, tokens, now } = snapshot.context;
   return {
@@ -216,6 +225,7 @@ function rowOf(run: Run, entries: string | undefined, checkpoint: string | undef
     logSeq,
     entries,
     checkpoint,
+    warnings: warnings && JSON.stringify(warnings),
     error: error === null ? undefined : JSON.stringify(error),
     costCents,
     tokens,

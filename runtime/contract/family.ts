@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { z } from 'zod';
 import type { Database, Orm } from '../../db/database.ts';
-import type { Json } from '../../machines/json.ts';
+import type { Json, JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
 import type { Body } from './body.ts';
 
@@ -23,6 +23,8 @@ export interface Family<Services = unknown> {
   bodies?(services: () => Services): Record<string, Body>;
   /** The webhooks that a workspace can have, by name. Each says which events a signed delivery amounts to. */
   webhooks?: Record<string, WebhookReader>;
+  /** By the type of input that each resolves when a run starts. They may call `services`. */
+  inputTypes?(services: () => Services): Record<string, InputResolver>;
   /** Called once for each engine, whether or not it will use the family. So it does no work, and loads no package. */
   open?(host: FamilyHost): OpenFamily<Services>;
 }
@@ -50,6 +52,8 @@ export interface FamilyHost {
   transaction<Result>(workspace: string, work: (change: Change) => Promise<Result>): Promise<Result>;
   /** As the engine's method of this name. It cannot be called inside a transaction. */
   completeTask(workspace: string, taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
+  /** Adds to the totals of a task, its step and its run, whether or not the step's body is executing. */
+  addTaskCost(workspace: string, taskId: string, cost: { cents: number; tokens: number }): Promise<void>;
   /** Another family's services. Two families cannot both ask for each other's while they open. */
   servicesOf<Services>(family: Family<Services>): Services;
 }
@@ -68,6 +72,9 @@ export interface GivenEvent {
 
 /** Throws an `invalid-input` error where the payload is not what its event promises. */
 export type WebhookReader = (delivery: { event: string | null; payload: Json }) => GivenEvent[];
+
+/** Gives the keys that an input's text adds to the run's input. Throws `not-found` if the text names nothing. */
+export type InputResolver = (workspace: string, name: string) => Promise<JsonObject>;
 
 export interface EventDeclaration<Data = unknown> {
   /** It only checks. The data goes on as it was given, with any further keys, and with `workspace_id`. */

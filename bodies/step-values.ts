@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import type { Json } from '../machines/json.ts';
+import { describe } from '../machines/template/wording.ts';
+import type { BodyContext } from '../runtime/contract/body-context.ts';
+
+export const someText = z.string().regex(/\S/).describe('text with something in it');
+
+/** A key that a body reads, or an error that names it. The schema's description says what it must be. */
+export function readValue<Value>(ctx: BodyContext, key: string, schema: z.ZodType<Value>): Value {
+  return checkValue(key, ctx.read(key), schema);
+}
+
+export function checkValue<Value>(key: string, value: Json | undefined, schema: z.ZodType<Value>): Value {
+  if (value === undefined || value === null) {
+    throw new Error(`This step reads "${key}", which is not in the run's state or input`);
+  }
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new Error(`"${key}" must be ${schema.description}, not ${describe(value)}`);
+  return parsed.data;
+}
