@@ -10,6 +10,7 @@ import type { Inspect } from '../runtime/node/inspection.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { Scope } from './scopes.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
+import type { TicketMethods } from './tickets.ts';
 import type { TriggerMethods, WebhookMethods } from './triggers.ts';
 
 export interface EngineOptions {
@@ -147,7 +148,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace extends TriggerMethods, AgentMethods, SpaceMethods {
+export interface Workspace extends TriggerMethods, TicketMethods, AgentMethods, SpaceMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

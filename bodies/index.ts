@@ -13,6 +13,7 @@ import { gate } from './human/gate.ts';
 import { reviewFamily } from './review/family.ts';
 import { bashScript } from './shell/bash-script.ts';
 import { spaceFamily } from './spaces/family.ts';
+import { ticketFamily } from './tickets/family.ts';
 
 /**
  * The keys of the bodies that every engine has.
@@ -41,7 +42,14 @@ export const BuiltInBodyKeys = {
 } as const;
 
 /** Those with events, records or services of their own. */
-export const standardFamilies: readonly Family[] = [toolbox, agentFamily, github, spaceFamily, reviewFamily];
+export const standardFamilies: readonly Family[] = [
+  toolbox,
+  agentFamily,
+  github,
+  spaceFamily,
+  ticketFamily,
+  reviewFamily,
+];
 
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,

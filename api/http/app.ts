@@ -17,6 +17,7 @@ import { spaceRoutes } from './routes/spaces.ts';
 import { stepRoutes } from './routes/steps.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import { templateRoutes } from './routes/templates.ts';
+import { ticketRoutes } from './routes/tickets.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { triggerRoutes } from './routes/triggers.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
@@ -30,6 +31,7 @@ const routes = [
   ...eventRoutes,
   ...repoRoutes,
   ...spaceRoutes,
+  ...ticketRoutes,
   ...triggerRoutes,
   ...webhookRoutes,
   ...taskRoutes,

@@ -8,6 +8,7 @@ import { readingMethods } from './reading.ts';
 import { replayMethod } from './replay.ts';
 import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
+import { ticketMethods } from './tickets.ts';
 import { tokenMethods } from './tokens.ts';
 import { triggerMethods } from './triggers.ts';
 
@@ -23,6 +24,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...templateMethods(node, name),
       ...reading,
       ...spaceMethods(node, name),
+      ...ticketMethods(node, name),
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
       ...agentMethods(node, name),

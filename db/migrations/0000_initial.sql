@@ -219,6 +219,23 @@ CREATE TABLE "runchart"."templates" (
 	CONSTRAINT "templates_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."tickets" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"parent_id" uuid,
+	"title" text NOT NULL,
+	"body" text,
+	"url" text,
+	"repo_id" text,
+	"assignee" text,
+	"status" text NOT NULL,
+	"error" text,
+	"deliverable" text,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"updated_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "tickets_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."tokens" (
 	"workspace" text NOT NULL,
 	"id" uuid NOT NULL,
@@ -290,6 +307,7 @@ ALTER TABLE "runchart"."conversations" ADD CONSTRAINT "conversations_space" FORE
 ALTER TABLE "runchart"."messages" ADD CONSTRAINT "messages_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."space_runs" ADD CONSTRAINT "space_runs_run" FOREIGN KEY ("workspace","run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."spaces" ADD CONSTRAINT "spaces_hidden_run" FOREIGN KEY ("workspace","hidden_run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."tickets" ADD CONSTRAINT "tickets_parent" FOREIGN KEY ("workspace","parent_id") REFERENCES "runchart"."tickets"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE UNIQUE INDEX "findings_by_key" ON "runchart"."findings" USING btree ("key","workspace","space_id");--> statement-breakpoint
 CREATE INDEX "runs_by_template" ON "runchart"."runs" USING btree ("template_id","workspace","id");--> statement-breakpoint
 CREATE INDEX "runs_by_status" ON "runchart"."runs" USING btree ("status","workspace","id");--> statement-breakpoint
@@ -308,6 +326,7 @@ CREATE INDEX "tasks_open" ON "runchart"."tasks" USING btree ("workspace","id") W
 CREATE INDEX "tasks_by_parent" ON "runchart"."tasks" USING btree ("parent_id","workspace") WHERE parent_id is not null;--> statement-breakpoint
 CREATE UNIQUE INDEX "tasks_by_token" ON "runchart"."tasks" USING btree ("token_hash") WHERE token_hash is not null;--> statement-breakpoint
 CREATE INDEX "tasks_undelivered" ON "runchart"."tasks" USING btree ("workspace","id") WHERE undelivered;--> statement-breakpoint
+CREATE INDEX "tickets_by_parent" ON "runchart"."tickets" USING btree ("parent_id","workspace");--> statement-breakpoint
 CREATE UNIQUE INDEX "tokens_by_hash" ON "runchart"."tokens" USING btree ("hash");--> statement-breakpoint
 CREATE UNIQUE INDEX "tokens_by_name" ON "runchart"."tokens" USING btree ("workspace","name") WHERE revoked_at is null;--> statement-breakpoint
 CREATE INDEX "deliveries_by_trigger" ON "runchart"."deliveries" USING btree ("trigger_id","workspace","id");--> statement-breakpoint

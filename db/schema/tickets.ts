@@ -1,0 +1,36 @@
+import { foreignKey, index, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import type { Json } from '../../machines/json.ts';
+import { instant, jsonText, runchart } from './base.ts';
+
+export const ticketStatuses = ['open', 'in_progress', 'done', 'failed', 'cancelled'] as const;
+export type TicketStatus = (typeof ticketStatuses)[number];
+
+export const tickets = runchart.table(
+  'tickets',
+  {
+    workspace: text('workspace').notNull(),
+    /** A UUID of version 7, so ids sort by age. */
+    id: uuid('id').notNull(),
+    parentId: uuid('parent_id'),
+    title: jsonText('title').$type<string>().notNull(),
+    body: jsonText('body').$type<string>(),
+    url: jsonText('url').$type<string>(),
+    repoId: text('repo_id'),
+    assignee: jsonText('assignee').$type<string>(),
+    status: text('status').$type<TicketStatus>().notNull(),
+    /** Why it failed. Null in any other status. */
+    error: jsonText('error').$type<string>(),
+    deliverable: jsonText('deliverable').$type<Json>(),
+    createdAt: instant('created_at').notNull().defaultNow(),
+    updatedAt: instant('updated_at').notNull().defaultNow(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspace, table.id] }),
+    index('tickets_by_parent').on(table.parentId, table.workspace),
+    foreignKey({
+      name: 'tickets_parent',
+      columns: [table.workspace, table.parentId],
+      foreignColumns: [table.workspace, table.id],
+    }).onDelete('cascade'),
+  ],
+);
