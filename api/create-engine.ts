@@ -33,6 +33,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     await mkdir(home, { recursive: true, mode: 0o700 });
     node = new Node(await openDatabase({ home, databaseUrl, idleTransactionMs: Math.max(leaseMs, 2000) }), settings);
     await node.open();
+    for (const id of options.enable ?? []) await node.catalog.change('default', id, { enabled: true });
     for (const repo of options.repos ?? []) await spaceMethods(node, 'default').putRepo(repo);
   } catch (error) {
     await node?.close();

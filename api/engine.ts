@@ -22,6 +22,8 @@ export interface EngineOptions {
   bodies?: Record<string, Body | BodyFunction>;
   /** Repositories to register in the workspace `default`. */
   repos?: RepoDefinition[];
+  /** The ids of templates, such as built-in ones, to turn on in the workspace `default`. */
+  enable?: string[];
   /** Agents and teams that every workspace has, beside those saved in it. */
   agents?: AgentDefinition[];
   teams?: Team[];

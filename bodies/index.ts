@@ -30,6 +30,7 @@ export const BuiltInBodyKeys = {
   sleep: 'flow.sleep',
   humanGate: 'human.gate',
   promptAgent: 'conversation.promptAgent',
+  hasAgent: 'conversation.hasAgent',
   teamDispatch: 'team.dispatch',
   forEach: 'flow.forEach',
   httpRequest: 'http.request',

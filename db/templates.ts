@@ -21,6 +21,7 @@ export async function saveTemplate(
   workspace: string,
   definition: PipelineDefinition,
   chart: CompiledChart,
+  stamp: string | null,
 ): Promise<TemplateHead> {
   const { id } = definition;
   // Writing the row locks it, also where it is new, so that two nodes cannot take the same version number.
@@ -39,7 +40,10 @@ export async function saveTemplate(
   // Where the template is silent the switch stays, unless it was the template that had turned it off.
   const enabled = definition.isEnabled ?? (before.enabled || before.deleted || previous?.isEnabled === false);
   const maxParallelRuns = definition.maxParallelRuns ?? null;
-  await orm.update(templates).set({ version, enabled, maxParallelRuns, deleted: false }).where(named(workspace, id));
+  await orm
+    .update(templates)
+    .set({ version, enabled, maxParallelRuns, stamp, deleted: false })
+    .where(named(workspace, id));
   return { version, enabled };
 }
 

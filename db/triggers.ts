@@ -67,6 +67,10 @@ export async function saveTrigger(orm: Orm, row: TriggerRow): Promise<void> {
     .onConflictDoUpdate({ target: [triggers.workspace, triggers.id], set: row });
 }
 
+export async function addTriggers(orm: Orm, rows: TriggerRow[]): Promise<void> {
+  await orm.insert(triggers).values(rows);
+}
+
 /** One that is there already keeps its id, token and switch. */
 export async function saveWorkspaceWebhook(
   orm: Orm,

@@ -13,6 +13,8 @@ export type ErrorCode =
   | 'conflict'
   | 'template-disabled'
   | 'unknown-body'
+  /** A built-in template needs something that the workspace lacks, such as an agent. */
+  | 'not-configured'
   /** A webhook's signature is missing or wrong. */
   | 'bad-signature'
   | 'home-locked'

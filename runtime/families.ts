@@ -4,6 +4,7 @@ import type {
   Family,
   FamilyHost,
   InputResolver,
+  Need,
   OpenFamily,
   WebhookReader,
 } from './contract/family.ts';
@@ -19,6 +20,7 @@ export class Families {
   ]);
   readonly webhooks = new Map<string, WebhookReader>();
   readonly inputTypes = new Map<string, InputResolver>();
+  readonly needs = new Map<string, Need>();
   readonly #all: readonly Family[];
   /** A family comes after those whose services it asked for while it opened. */
   readonly #opened = new Map<Family, OpenFamily<unknown>>();
@@ -31,6 +33,7 @@ export class Families {
       Object.assign(this.bodies, family.bodies?.(services));
       for (const [type, resolver] of Object.entries(family.inputTypes?.(services) ?? {}))
         this.inputTypes.set(type, resolver);
+      for (const [key, need] of Object.entries(family.needs?.(services) ?? {})) this.needs.set(key, need);
       for (const [name, event] of Object.entries(family.events ?? {})) this.events.set(name, event);
       for (const [name, reader] of Object.entries(family.webhooks ?? {})) this.webhooks.set(name, reader);
     }

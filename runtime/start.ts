@@ -10,6 +10,7 @@ import { isName } from './names.ts';
 import { checkStart, newRun, readInput } from './new-run.ts';
 import type { Node } from './node/node.ts';
 import { type Run, requireRun } from './run.ts';
+import { requireNeeds } from './templates/needs.ts';
 
 export interface StartRequest {
   input?: unknown;
@@ -52,6 +53,8 @@ export async function startRun(
     if (hasInputsToResolve(settings.families, template.definition)) {
       input = await resolveInputs(settings.families, workspace, template.definition, input);
     }
+    if (settings.builtIns.has(templateId) && !request.dryRun)
+      await requireNeeds(settings, workspace, template.definition);
     const id = timeOrderedId();
     const { run, created } = newRun({
       ...{ workspace, id, template, keys },
@@ -87,9 +90,8 @@ export async function leaveQueue(node: Node, run: Run): Promise<Run> {
 }
 
 function unlessRefusal(error: unknown): undefined {
-  const stale =
-    error instanceof RunchartError && ['template-disabled', 'invalid-input', 'unknown-body'].includes(error.code);
-  if (!stale) throw error;
+  const mayBeStale = ['template-disabled', 'invalid-input', 'unknown-body', 'not-configured'];
+  if (!(error instanceof RunchartError && mayBeStale.includes(error.code))) throw error;
 }
 
 /** Dry runs have keys of their own, or a rehearsal would stand in for the real run. */

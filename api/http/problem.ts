@@ -22,6 +22,7 @@ const statuses: Record<ProblemCode, number> = {
   'not-found': 404,
   conflict: 409,
   'template-disabled': 409,
+  'not-configured': 409,
   'invalid-template': 422,
   'invalid-input': 422,
   'invalid-output': 422,

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { agentSchema, listOf, teamSchema } from '../../bodies/agents/definitions.ts';
 import { standardBodies, standardFamilies } from '../../bodies/index.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
+import { builtInTemplates } from '../../bodies/templates/index.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
@@ -35,6 +36,7 @@ export const plainOptions = {
     .array(repoSchema)
     .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, 'Two repositories have one id')
     .default([]),
+  enable: z.array(z.string().min(1)).default([]),
   concurrency: count.default(64),
   leaseMs: count.min(100).max(3_600_000).default(10_000),
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),
@@ -76,6 +78,7 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
     startedIn: process.cwd(),
     bodies: bodiesWith(options.bodies, families),
     families,
+    builtIns,
     limits: Object.freeze({ ...defaultLimits, ...options.limits }),
     logger: options.logger ?? pino({ enabled: false }),
     clock: systemClock,
@@ -84,6 +87,8 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
 
 /** What the families declare, for work on templates with no engine. */
 const declared = new Families(standardFamilies);
+
+const builtIns = builtInTemplates(bodiesWith());
 
 export const knownEvents: readonly string[] = declared.eventNames;
 

@@ -41,6 +41,7 @@ export function templateMethods({ catalog, database, queues, triggers }: Node, w
     },
     async listTemplates(query) {
       const { limit, cursor } = parseArgument(templateQuery, query ?? {}, 'query');
+      await catalog.seeder.seed(workspace);
       const rows = await listTemplates(database.orm, workspace, { after: cursor, limit: limit + 1 });
       const stored = rows.map(({ definition, enabled, version }) => ({ ...definition, isEnabled: enabled, version }));
       return pageOf(stored, limit, ({ id }) => Buffer.from(id).toString('base64url'));

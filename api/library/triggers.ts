@@ -50,6 +50,8 @@ export function triggerMethods(node: Node, workspace: string): TriggerMethods {
     },
     async setTriggerEnabled(id, given) {
       const enabled = parseArgument(z.boolean(), given, 'switch');
+      // Or the seeding that came later would undo this.
+      await catalog.seeder.seed(workspace);
       const now = settings.clock.now();
       const row = await database.transaction((orm) => switchTrigger(orm, { workspace, id }, enabled, now));
       triggers.look();

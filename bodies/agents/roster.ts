@@ -29,7 +29,9 @@ export class Roster<Item extends { id: string }> {
 
   async require(workspace: string, id: string): Promise<Item> {
     const all = await this.list(workspace);
-    return all.find((item) => item.id === id) ?? missing(this.#noun, id, all);
+    const found = all.find((item) => item.id === id);
+    if (!found) throw missing(this.#noun, id, all);
+    return found;
   }
 
   async put(workspace: string, item: Item): Promise<void> {
@@ -51,23 +53,32 @@ export class Roster<Item extends { id: string }> {
 }
 
 /** The agent that an id or `role:<name>` stands for. Of several with a role, it is the first. */
-export function pickAgent(agents: readonly Agent[], reference: string): Agent {
-  if (!reference.startsWith(rolePrefix)) {
-    return agents.find(({ id }) => id === reference) ?? missing('agent', reference, agents);
-  }
+export function findAgent(agents: readonly Agent[], reference: string): Agent | undefined {
+  if (!reference.startsWith(rolePrefix)) return agents.find(({ id }) => id === reference);
   const role = reference.slice(rolePrefix.length);
-  const agent = agents.find(({ roles }) => roles.includes(role)) ?? agents.find(({ roles }) => roles.includes('*'));
-  if (agent) return agent;
+  return agents.find(({ roles }) => roles.includes(role)) ?? agents.find(({ roles }) => roles.includes('*'));
+}
+
+export function pickAgent(agents: readonly Agent[], reference: string): Agent {
+  const agent = findAgent(agents, reference);
+  if (!agent) throw noAgent(agents, reference);
+  return agent;
+}
+
+/** Says how to add the agent that `findAgent` did not find. */
+export function noAgent(agents: readonly Agent[], reference: string): RunchartError {
+  if (!reference.startsWith(rolePrefix)) return missing('agent', reference, agents);
+  const role = reference.slice(rolePrefix.length);
   const example = `{ id: helper, roles: [${quote(role)}], harness: { type: acp, command: [my-agent, --acp] } }`;
-  throw new RunchartError(
+  return new RunchartError(
     'not-found',
     `No agent has the role ${quote(role)}. Add one under "agents" in runchart.yaml, such as ${example}. The role "*" fills every role`,
   );
 }
 
-function missing(noun: string, id: string, all: readonly { id: string }[]): never {
+function missing(noun: string, id: string, all: readonly { id: string }[]): RunchartError {
   const others = all.slice(0, 20).map((item) => item.id);
   const known = others.length > 0 ? ` (there are: ${others.join(', ')})` : '';
   const remedy = `Add it under "${noun}s" in runchart.yaml, or with PUT /v1/${noun}s/{id}`;
-  throw new RunchartError('not-found', `There is no ${noun} ${quote(id)}${known}. ${remedy}`);
+  return new RunchartError('not-found', `There is no ${noun} ${quote(id)}${known}. ${remedy}`);
 }

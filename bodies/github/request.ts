@@ -25,6 +25,10 @@ const config = z.object({
       .nullish()
       .describe("They fill the route's {names}. The rest are the query of a GET, or else the JSON body."),
     paginate: z.boolean().nullish().describe('Gives the items of all pages, as one list.'),
+    fields: z
+      .array(z.string().min(1))
+      .nullish()
+      .describe('Keeps only these fields of the reply, or of each item of a list. Dotted paths work: "user.login".'),
   }),
 });
 type Config = z.infer<typeof config>;
@@ -37,7 +41,9 @@ export const githubRequest = defineBody<Config>({
     const { extras } = ctx.config;
     const params = paramsOf(ctx);
     const route = routeOf(ctx, params);
-    const data = extras.paginate ? await allPages(ctx, github, route, params) : await github.request(route, params);
+    const data = extras.paginate
+      ? await allPages(ctx, github, route, params)
+      : only(extras.fields, await github.request(route, params));
     return StepResult.ok({ mutatedState: outputOf(ctx.config, data) });
   }),
 });
@@ -55,15 +61,29 @@ function routeOf(ctx: BodyContext<Config>, params: JsonObject): string {
   return route;
 }
 
-async function allPages(ctx: BodyContext, github: GitHub, route: string, params: JsonObject): Promise<Json[]> {
+async function allPages(ctx: BodyContext<Config>, github: GitHub, route: string, params: JsonObject): Promise<Json[]> {
   const items: Json[] = [];
   let bytes = 0;
   for await (const page of github.pages(route, params)) {
-    bytes += byteSize(page);
+    const kept = page.map((item) => only(ctx.config.extras.fields, item));
+    bytes += byteSize(kept);
     if (bytes > ctx.limits.outputBytes) throw new Error(overLimit('The list', 'outputBytes', ctx.limits));
-    items.push(...page);
+    items.push(...kept);
   }
   return items;
+}
+
+/** One pull request is some 20 KB of JSON, which a prompt or the state has no use for. */
+function only(paths: readonly string[] | null | undefined, value: Json): Json {
+  if (!paths) return value;
+  if (Array.isArray(value)) return value.map((item) => only(paths, item));
+  if (!isObject(value)) return value;
+  const kept = Object.entries(value).flatMap(([key, member]): [string, Json][] => {
+    if (paths.includes(key)) return [[key, member]];
+    const inner = paths.filter((path) => path.startsWith(`${key}.`)).map((path) => path.slice(key.length + 1));
+    return inner.length > 0 ? [[key, only(inner, member)]] : [];
+  });
+  return Object.fromEntries(kept);
 }
 
 function paramsOf(ctx: BodyContext<Config>): JsonObject {

@@ -8,7 +8,7 @@ import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { PullRequest } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
 import { Git, GitError } from './git/git.ts';
-import { ensureClone, fetchPullHead, refreshClone } from './git/remote.ts';
+import { ensureClone, fetchPull, type PullCommits, refreshClone } from './git/remote.ts';
 import { addWorktree, forgetWorktree } from './git/worktree.ts';
 import { checkRepository } from './repos.ts';
 
@@ -28,15 +28,16 @@ export class Checkouts {
     this.#folders = folders;
   }
 
-  /** Makes the worktree, or keeps the one that is there. Gives the head of a pull request, to which it is moved. */
-  open(ctx: BodyContext, space: SpaceRow, { repo, branch, pullRequest }: Checkout): Promise<string | undefined> {
+  /** Makes the worktree, or keeps the one that is there. Gives a pull request's commits, and moves to its head. */
+  open(ctx: BodyContext, space: SpaceRow, { repo, branch, pullRequest }: Checkout): Promise<PullCommits | undefined> {
     const git = new Git(this.#folders.ofRepo(repo), ctx.signal);
     const record = { workspace: space.workspace, spaceId: space.id, repoId: repo.id, source: git.folder };
     const folder = this.#folders.ofWorktree(record);
 
     return this.#folders.lock(git.folder, ctx.signal, async () => {
       await (repo.url ? ensureClone(git, repo.url).then(() => refreshClone(git)) : checkRepository(git));
-      const head = pullRequest && (await fetchPullHead(git, pullRequest.fullName, pullRequest.number));
+      const pull = pullRequest && (await fetchPull(git, pullRequest.fullName, pullRequest.number));
+      const head = pull?.head;
       const earlier = (await listWorktrees(this.#orm, space.workspace, [space.id])).find(
         ({ repoId }) => repoId === repo.id,
       );
@@ -56,7 +57,7 @@ export class Checkouts {
         ctx.log(`Checked out ${repo.id} ${where}`);
       }
       await saveWorktree(this.#orm, { ...record, ready: true, unwanted: false });
-      return head;
+      return pull;
     });
   }
 

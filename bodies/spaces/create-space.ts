@@ -12,6 +12,7 @@ import { type PullRequest, pullRequestKeys, readPullRequest } from '../github/pu
 import type { Checkout } from './checkouts.ts';
 import type { SpaceServices } from './family.ts';
 import { Git } from './git/git.ts';
+import type { PullCommits } from './git/remote.ts';
 import { checkBranchName } from './git/worktree.ts';
 import { defaultThread, pullRequestKey } from './spaces.ts';
 
@@ -42,7 +43,7 @@ export const createSpace = (services: () => SpaceServices): Body =>
     writes: ({ repoIds, extras }) => [
       'space_repo_paths',
       ...(extras.pr || extras.allRepos || repoIds?.length === 1 ? ['repo_local_path'] : []),
-      ...(extras.pr ? ['pr_head_sha'] : []),
+      ...(extras.pr ? ['pr_head_sha', 'pr_base_sha'] : []),
       ...(extras.createConversation ? ['pipeline_conversation_id'] : []),
       ...(extras.pathOutputKey ? [extras.pathOutputKey] : []),
     ],
@@ -56,10 +57,10 @@ export const createSpace = (services: () => SpaceServices): Body =>
       await recordUse(orm, key, ctx.runId);
 
       const folder = folders.ofSpace(space.id);
-      let head: string | undefined;
+      let pull: PullCommits | undefined;
       await folders.lock(folder, ctx.signal, async () => {
         await mkdir(folder, { recursive: true });
-        for (const checkout of wanted) head = (await checkouts.open(ctx, space, checkout)) ?? head;
+        for (const checkout of wanted) pull = (await checkouts.open(ctx, space, checkout)) ?? pull;
       });
 
       const paths = wanted.map(({ repo }) => [repo.id, folders.ofWorktree({ ...key, repoId: repo.id })] as const);
@@ -69,7 +70,8 @@ export const createSpace = (services: () => SpaceServices): Body =>
         mutatedState: {
           space_repo_paths: Object.fromEntries(paths),
           repo_local_path: only,
-          pr_head_sha: head,
+          pr_head_sha: pull?.head,
+          pr_base_sha: pull?.base,
           pipeline_conversation_id: extras.createConversation ? await spaces.thread(key, title) : undefined,
           ...(extras.pathOutputKey && { [extras.pathOutputKey]: only ?? folder }),
           ...outputOf(ctx.config, space.id),

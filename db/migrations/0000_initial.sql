@@ -216,6 +216,7 @@ CREATE TABLE "runchart"."templates" (
 	"enabled" boolean NOT NULL,
 	"max_parallel_runs" integer,
 	"deleted" boolean DEFAULT false NOT NULL,
+	"stamp" text,
 	CONSTRAINT "templates_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint

@@ -14,6 +14,8 @@ export const templates = runchart.table(
     maxParallelRuns: integer('max_parallel_runs'),
     /** The row outlives the template, so that its runs keep their limit and no version number is used twice. */
     deleted: boolean('deleted').notNull().default(false),
+    /** On a built-in template that nobody has edited: the hash of the file that it came from. */
+    stamp: text('stamp'),
   },
   (table) => [primaryKey({ columns: [table.workspace, table.id] })],
 );

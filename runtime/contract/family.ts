@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { Database, Orm } from '../../db/database.ts';
 import type { Json, JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
+import type { PipelineNodeConfig } from '../../machines/template/model.ts';
 import type { Body } from './body.ts';
 
 /**
@@ -25,6 +26,8 @@ export interface Family<Services = unknown> {
   webhooks?: Record<string, WebhookReader>;
   /** By the type of input that each resolves when a run starts. They may call `services`. */
   inputTypes?(services: () => Services): Record<string, InputResolver>;
+  /** By the key of a body that cannot work in every workspace. They may call `services`. */
+  needs?(services: () => Services): Record<string, Need>;
   /** Called once for each engine, whether or not it will use the family. So it does no work, and loads no package. */
   open?(host: FamilyHost): OpenFamily<Services>;
 }
@@ -75,6 +78,9 @@ export type WebhookReader = (delivery: { event: string | null; payload: Json }) 
 
 /** Gives the keys that an input's text adds to the run's input. Throws `not-found` if the text names nothing. */
 export type InputResolver = (workspace: string, name: string) => Promise<JsonObject>;
+
+/** Says what the workspace lacks for a step with this config, if anything, and how to supply it. */
+export type Need = (workspace: string, config: PipelineNodeConfig) => Promise<string | undefined>;
 
 export interface EventDeclaration<Data = unknown> {
   /** It only checks. The data goes on as it was given, with any further keys, and with `workspace_id`. */

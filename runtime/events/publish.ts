@@ -39,6 +39,8 @@ export async function publishEvent(
 ): Promise<{ runIds: string[] }> {
   const { database, settings } = node;
   const event = checkEvent(settings, workspace, given);
+  // A built-in template may be listening.
+  if (settings.families.events.has(event.type)) await node.catalog.seeder.seed(workspace);
   const effects = effectsOf(node, event, await audienceOf(database.orm, workspace, event), depth);
   if (effects.notes.length + effects.deliveries.length > 0) {
     await database.transaction((orm) => store(orm, workspace, effects));
@@ -58,6 +60,7 @@ export async function changeAndPublish<Result>(
       orm,
       async publish(given, { runId } = {}) {
         const event = checkEvent(node.settings, workspace, given);
+        await node.catalog.seeder.seedWithin(orm, workspace);
         const cause = isRunId(runId) ? await findLineage(orm, { workspace, id: runId }) : undefined;
         const effects = effectsOf(node, event, await audienceOf(orm, workspace, event), cause ? cause.depth + 1 : 0);
         await store(orm, workspace, effects);
@@ -65,6 +68,7 @@ export async function changeAndPublish<Result>(
       },
     }),
   );
+  if (published.length > 0) node.catalog.seeder.committed(workspace);
   for (const effects of published) await act(node, workspace, effects);
   return result;
 }

@@ -4,6 +4,7 @@ import type { Limits } from '../../machines/limits.ts';
 import { Directory } from '../actor/directory.ts';
 import type { Clock } from '../clock.ts';
 import type { Body } from '../contract/body.ts';
+import type { BuiltInTemplate } from '../contract/built-in.ts';
 import type { Families } from '../families.ts';
 import { Tally } from '../observe/tally.ts';
 import { asRefusal } from '../refusals.ts';
@@ -27,6 +28,8 @@ export interface Settings {
   startedIn: string;
   bodies: ReadonlyMap<string, Body>;
   families: Families;
+  /** By id. */
+  builtIns: ReadonlyMap<string, BuiltInTemplate>;
   concurrency: number;
   leaseMs: number;
   suspendedStepTimeoutMs: number;

@@ -8,12 +8,14 @@ import { isName } from '../names.ts';
 import type { Settings } from '../node/node.ts';
 import { noSuch } from '../refusals.ts';
 import { deleteTriggers, restartSchedule, saveTriggers } from '../triggers/stored.ts';
+import { Seeder } from './seeder.ts';
 import { TemplateVersion } from './template-version.ts';
 
 const mostVersionsInMemory = 200;
 
 /** Saves templates, and keeps the versions in use in memory. */
 export class Catalog {
+  readonly seeder: Seeder;
   readonly #database: Database;
   readonly #settings: Settings;
   readonly #heads = new Map<string, TemplateHead>();
@@ -23,6 +25,7 @@ export class Catalog {
   constructor(database: Database, settings: Settings) {
     this.#database = database;
     this.#settings = settings;
+    this.seeder = new Seeder(database, settings);
   }
 
   async save(
@@ -35,9 +38,11 @@ export class Catalog {
     const { definition, warnings } = loaded;
     const chart = compileChart(definition, bodies);
     requireProofs(loaded, bodies, chart);
+    await this.#seedFor(workspace, definition.id);
+    const stamp = this.seeder.stampOf(definition);
     const head = await this.#database.transaction(async (orm) => {
       const before = await findHead(orm, workspace, definition.id);
-      const saved = await saveTemplate(orm, workspace, definition, chart);
+      const saved = await saveTemplate(orm, workspace, definition, chart, stamp);
       warnings.push(...(await saveTriggers(orm, workspace, definition, clock.now())));
       if (saved.enabled && before?.enabled === false) await restartSchedule(orm, workspace, definition.id, clock.now());
       return saved;
@@ -47,6 +52,7 @@ export class Catalog {
   }
 
   async change(workspace: string, id: string, change: { enabled: boolean } | { deleted: true }): Promise<void> {
+    await this.#seedFor(workspace, id);
     await this.#database.transaction(async (orm) => {
       const before = isName(id) ? await findHead(orm, workspace, id) : undefined;
       if (!before || !(await changeTemplate(orm, workspace, id, change))) throw noSuch('template', id);
@@ -62,6 +68,7 @@ export class Catalog {
   }
 
   async head(workspace: string, id: string): Promise<TemplateHead> {
+    await this.#seedFor(workspace, id);
     const head = isName(id) ? await findHead(this.#database.orm, workspace, id) : undefined;
     if (!head) throw noSuch('template', id);
     this.#heads.set(keyOf(workspace, id), head);
@@ -76,6 +83,10 @@ export class Catalog {
     const [oldest] = this.#versions.keys();
     if (oldest && this.#versions.size > mostVersionsInMemory) this.#versions.delete(oldest);
     return loading;
+  }
+
+  async #seedFor(workspace: string, id: string): Promise<void> {
+    if (this.#settings.builtIns.has(id)) await this.seeder.seed(workspace);
   }
 
   async #load(workspace: string, id: string, version: number, key: string): Promise<TemplateVersion> {

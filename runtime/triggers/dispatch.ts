@@ -40,7 +40,7 @@ async function start(node: Node, delivery: DeliveryRow): Promise<Outcome> {
   } catch (error) {
     const code = error instanceof RunchartError ? error.code : undefined;
     if (node.closing || isOutage(error) || isDeadlock(error) || code === 'database-too-new') throw error;
-    const status = code === 'template-disabled' || code === 'not-found' ? 'ignored' : 'failed';
+    const status = ['template-disabled', 'not-found', 'not-configured'].includes(code ?? '') ? 'ignored' : 'failed';
     return { status, reason: messageOf(driverError(error)), runId: null };
   }
 }

@@ -16,32 +16,47 @@ export function newToken(): string {
   return randomBytes(32).toString('hex');
 }
 
-/** A trigger of a type that the template had before keeps its id, token and switch. Gives the warnings. */
+interface NewTriggers {
+  /** The switch of a schedule that the template did not have before. Default on, as for any other trigger. */
+  scheduleOn?: boolean;
+}
+
+/** Gives the warnings. */
 export async function saveTriggers(
   orm: Orm,
   workspace: string,
   definition: PipelineDefinition,
   now: number,
+  options: NewTriggers = {},
 ): Promise<Issue[]> {
-  const former = new Map((await lockTriggersOf(orm, workspace, definition.id)).map((row) => [row.type, row]));
-  const warnings: Issue[] = [];
-  for (const { type, config } of definition.on.map(splitTrigger)) {
-    const before = former.get(type);
-    former.delete(type);
+  const former = await lockTriggersOf(orm, workspace, definition.id);
+  const rows = triggerRows(workspace, definition, former, now, options);
+  for (const row of rows) await saveTrigger(orm, row);
+  for (const row of former) if (!rows.some(({ id }) => id === row.id)) await deleteTrigger(orm, row);
+  return rows.flatMap(({ problem }) => (problem ? { severity: 'warning', code: 'bad-trigger', message: problem } : []));
+}
+
+/** A trigger of a type that the template had before keeps its id, token and switch. */
+export function triggerRows(
+  workspace: string,
+  definition: PipelineDefinition,
+  former: readonly TriggerRow[],
+  now: number,
+  { scheduleOn = true }: NewTriggers,
+): TriggerRow[] {
+  return definition.on.map(splitTrigger).map(({ type, config }) => {
+    const before = former.find((row) => row.type === type);
     const problem = type === 'schedule' ? missingInputs(definition, config) : null;
-    if (problem) warnings.push({ severity: 'warning', code: 'bad-trigger', message: problem });
     const sameTimes = before?.config.schedule === config.schedule && before?.config.timezone === config.timezone;
     const row = {
       ...{ workspace, templateId: definition.id, type, config, problem },
       id: before?.id ?? timeOrderedId(),
-      enabled: before?.enabled ?? true,
+      enabled: before?.enabled ?? (type !== 'schedule' || scheduleOn),
       token: before?.token ?? (type === 'webhook' ? newToken() : null),
       nextRunAt: (sameTimes && before?.nextRunAt) || null,
     };
-    await saveTrigger(orm, planned(row, now));
-  }
-  for (const row of former.values()) await deleteTrigger(orm, row);
-  return warnings;
+    return planned(row, now);
+  });
 }
 
 export async function deleteTriggers(orm: Orm, workspace: string, templateId: string): Promise<void> {

@@ -63,7 +63,7 @@ test.each([
     message: expect.stringContaining(words),
     issues: [{ severity: 'error', code: 'rule-broken', stepId: 'publish', path: expect.any(Array) }],
   });
-  expect((await host.ws.listTemplates()).items.filter(({ rules }) => rules.length > 0)).toEqual([]);
+  expect((await host.ws.listTemplates()).items.filter(({ rules }) => rules[0]?.step === 'publish')).toEqual([]);
 });
 
 test('a router whose body declares no routes can choose any', async () => {

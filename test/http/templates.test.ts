@@ -14,7 +14,10 @@ test('a template is saved, read, listed, versioned and deleted', async () => {
   const changed = await api.post('/v1/templates', { id: 'greet', steps: [pass('other')] });
   expect(changed.body.version).toBe(2);
   expect((await api.get('/v1/templates/greet?version=1')).body.steps).toEqual(saved.body.steps);
-  expect((await api.get('/v1/templates')).body).toMatchObject({ items: [{ version: 2 }], nextCursor: null });
+  expect((await api.get('/v1/templates')).body).toEqual({
+    items: expect.arrayContaining([expect.objectContaining({ id: 'greet', version: 2 })]),
+    nextCursor: null,
+  });
   expect((await api.get('/v1/templates/greet/machine')).body).toEqual(await host.ws.getMachine('greet'));
 
   expect((await api.call('DELETE', '/v1/templates/greet')).status).toBe(204);
@@ -32,6 +35,7 @@ test('what GET gives, and a file with a byte-order mark and CRLF, save as the sa
 
 test('an invalid template is refused with the line of each issue, in YAML and in JSON', async () => {
   const api = await serveApi(host);
+  const { items: before } = await host.ws.listTemplates();
   const texts = [
     'steps:\n  - id: a\n    script: ls\n    after: nowhere\n',
     '{"steps": [\n{"id": "a",\n"script": "ls",\n"after": "nowhere"}]}',
@@ -45,7 +49,7 @@ test('an invalid template is refused with the line of each issue, in YAML and in
     });
   }
   expect((await api.call('PUT', '/v1/templates/other', { body: yaml })).status).toBe(422);
-  expect((await api.get('/v1/templates')).body.items).toEqual([]);
+  expect((await api.get('/v1/templates')).body.items).toEqual(before);
 });
 
 test('a template that is switched off starts no run', async () => {

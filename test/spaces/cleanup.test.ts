@@ -10,6 +10,7 @@ const spacesFolder = () => join(host.store.home, 'spaces');
 let repo: string;
 
 beforeEach(async () => {
+  await host.ws.deleteTemplate('pr_merged_cleanup');
   repo = freshRepo();
   await host.ws.putRepo({ id: 'app', path: repo, fullName: 'acme/app' });
 });

@@ -168,6 +168,7 @@ describe("a workspace's GitHub webhook", () => {
 
   /** `send` gives the templates that a payload started, each named after its event, with their inputs. */
   async function github() {
+    await host.ws.deleteTemplate('pr_merged_cleanup');
     const api = await serveApi(host);
     for (const event of [detected, published, changed, merged]) await host.save({ id: event, on: [{ event }], steps });
     const hook = (await api.call('PUT', '/v1/github/webhook')).body;

@@ -19,7 +19,6 @@ function sectionsFor(folder: string) {
   return z.strictObject({
     templates: z.array(path).optional(),
     bodies: z.array(path).optional(),
-    enable: z.array(z.string().min(1)).optional(),
     ...plainOptions,
     home: path.optional(),
   });

@@ -26,16 +26,31 @@ export function fullNameIn(url: string): string | undefined {
   return /^(?:(?:https?|ssh|git):\/\/[^/]+\/|[^/:]+:)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(url)?.[1];
 }
 
-/** Brings a pull request's current head into the repository, and gives it. No ref is made or moved. */
-export async function fetchPullHead(git: Git, fullName: string, number: number): Promise<string> {
-  const ref = `refs/pull/${number}/head`;
+export interface PullCommits {
+  head: string;
+  /** Where it left the branch that it is to be merged into. */
+  base: string;
+}
+
+/** Brings a pull request's current commits into the repository. No ref is made or moved. */
+export async function fetchPull(git: Git, fullName: string, number: number): Promise<PullCommits> {
+  const [headRef, mergeRef] = [`refs/pull/${number}/head`, `refs/pull/${number}/merge`];
   const remote = await remoteFor(git, fullName);
-  const [commit] = (await git.run('ls-remote', '--', remote, ref)).split('\t');
-  if (!commit) throw new GitError(`${fullName} has no pull request ${number}: the remote "${remote}" lacks ${ref}`);
-  if (await git.commitOf(commit)) return commit;
+  const listed = (await git.run('ls-remote', '--', remote, headRef, mergeRef, 'HEAD')).split('\n');
+  const [head, merge, defaultBranch] = [headRef, mergeRef, 'HEAD'].map(
+    (ref) => listed.find((line) => line.endsWith(`\t${ref}`))?.split('\t')[0],
+  );
+  if (!head) throw new GitError(`${fullName} has no pull request ${number}: the remote "${remote}" lacks ${headRef}`);
+
+  const absent: string[] = [];
+  for (const commit of [head, merge ?? defaultBranch]) if (commit && !(await git.commitOf(commit))) absent.push(commit);
   const onlyObjects = ['--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
-  await git.run('fetch', '--quiet', ...onlyObjects, '--', remote, commit);
-  return commit;
+  if (absent.length > 0) await git.run('fetch', '--quiet', ...onlyObjects, '--', remote, ...absent);
+
+  // GitHub's trial merge has the target branch as its first parent. A pull request with conflicts may have none.
+  const target = merge ? `${merge}^1` : (defaultBranch ?? 'HEAD');
+  // A shallow clone may lack the commit where the two meet.
+  return { head, base: (await git.ask('merge-base', target, head)) ?? (await git.run('rev-parse', target)) };
 }
 
 /** In the clone of a fork, the pull requests are not at `origin`. With no remote, the repository stands for itself. */
