@@ -18,6 +18,13 @@ export async function analyzeOutgrown(database: Database): Promise<void> {
   }
 }
 
+const selectWritten = "select (pg_current_wal_lsn() - '0/0')::float8 as bytes";
+
+/** How much the database has written to its log since it was made. */
+export async function bytesWritten(database: Database): Promise<number> {
+  return (await database.prepared<{ bytes: number }>(selectWritten, []))[0]?.bytes ?? 0;
+}
+
 /** Removes what dead nodes left behind, and does the work of autovacuum and the checkpointer where they do not run. */
 export async function tidy({ orm, exclusive }: Database): Promise<void> {
   const yesterday = sql`now() - interval '1 day'`;

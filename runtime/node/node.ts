@@ -19,6 +19,7 @@ import { Queues } from './queues.ts';
 import { Retention } from './retention.ts';
 import { Slots } from './slots.ts';
 import { Sweeper } from './sweeper.ts';
+import { Upkeep } from './upkeep.ts';
 import { Watchers } from './watchers.ts';
 
 export interface Settings {
@@ -56,6 +57,7 @@ export class Node {
   readonly queues: Queues;
   readonly sweeper: Sweeper;
   readonly tally = new Tally();
+  readonly upkeep = new Upkeep(this);
   readonly #retention = new Retention(this);
   readonly inspection: Inspection | undefined;
   readonly triggers: TriggerDriver;
@@ -84,6 +86,7 @@ export class Node {
   async open(): Promise<void> {
     await this.lease.acquire();
     await this.peers.join();
+    await this.upkeep.start();
     await this.settings.families.open(familyHost(this));
     this.sweeper.start();
     this.#retention.start();
@@ -99,6 +102,7 @@ export class Node {
       await this.#retention.stop();
       await this.triggers.stop();
       await this.queues.drained();
+      await this.upkeep.stop().catch((err) => this.settings.logger.warn({ err }, 'tidying the database failed'));
       await this.lease.release();
       await this.peers.leave();
       await this.database.close();

@@ -1,35 +1,30 @@
 import { findQueues } from '../../db/queue.ts';
 import { deliverEndedTasks } from '../../db/tasks.ts';
-import { analyzeOutgrown, tidy } from '../../db/upkeep.ts';
 import { findNextTimer, findOwnedBy, findWork, type Work } from '../../db/work.ts';
 import type { Node } from './node.ts';
 import { SingleFlight } from './single-flight.ts';
 
 const batch = 100;
-const tidyEveryMs = 5 * 60_000;
 
 /** Finds the runs that are only rows and now need attention: a timer is due, there is mail, or they have no node. */
 export class Sweeper {
   readonly #node: Node;
   readonly #sweeps = new SingleFlight(() => this.#sweep());
   readonly #polls = new SingleFlight(() => this.#poll());
-  readonly #upkeep = new SingleFlight(() => this.#keepUp());
   #poller: NodeJS.Timeout | undefined;
   #alarm: { time: number; cancel(): void } | undefined;
   /** Runs that need a node were, or may have been, left for want of worker slots. */
   #wantsRoom = false;
-  #tidied = { at: performance.now(), commits: 0 };
-  #analyzedAt = 0;
 
   constructor(node: Node) {
     this.#node = node;
   }
 
   start(): void {
-    const { settings, triggers, warn } = this.#node;
+    const { settings, triggers, upkeep, warn } = this.#node;
     const poll = (): void => {
       this.#polls.request().catch(warn);
-      this.#upkeep.request().catch(warn);
+      upkeep.look();
       triggers.look();
     };
     // It is the poll that notices a dead node, within the quarter of `leaseMs` that a lease leaves for that.
@@ -40,7 +35,7 @@ export class Sweeper {
   async stop(): Promise<void> {
     clearInterval(this.#poller);
     this.#alarm?.cancel();
-    await Promise.all([this.#polls.drained(), this.#sweeps.drained(), this.#upkeep.drained()]);
+    await Promise.all([this.#polls.drained(), this.#sweeps.drained()]);
   }
 
   sweep(): void {
@@ -98,16 +93,5 @@ export class Sweeper {
     // A commit whose connection broke can still land, after its actor has concluded that it did not.
     for (const run of await findOwnedBy(database, lease.id)) if (!actors.has(run)) void actors.poke(run);
     await watchers.poll();
-  }
-
-  async #keepUp(): Promise<void> {
-    const { database, committer, closing } = this.#node;
-    const { commits } = committer;
-    if (closing || commits === this.#analyzedAt) return;
-    this.#analyzedAt = commits;
-    await analyzeOutgrown(database);
-    if (performance.now() - this.#tidied.at < tidyEveryMs && commits - this.#tidied.commits < 200_000) return;
-    this.#tidied = { at: performance.now(), commits };
-    await tidy(database);
   }
 }

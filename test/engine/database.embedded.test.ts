@@ -1,3 +1,5 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaNode } from 'execa';
 import { expect, test } from 'vitest';
@@ -23,6 +25,21 @@ test('a second process is refused, even while the first is frozen, and opens it 
   expect(contenders.map(({ reason }) => reason?.code).sort()).toEqual(['home-locked', 'home-locked', undefined]);
   const engine = contenders.find(({ value }) => value).value;
   expect((await engine.getTemplate(templateId)).version).toBe(1);
+});
+
+test('an engine that lives briefly gives back the room of the rows that it deleted', async () => {
+  const store = await freshStore();
+  const bytes = () => {
+    const files = readdirSync(join(store.home, 'db/base'), { recursive: true, withFileTypes: true });
+    return files.reduce((sum, file) => sum + statSync(join(file.parentPath, file.name)).size, 0);
+  };
+  const before = bytes();
+  const engine = await openEngine(store);
+  const noise = randomBytes(2_250_000).toString('base64');
+  const { id } = await engine.wait(await start(engine, [set('a', noise), set('b', noise), set('c', noise)]));
+  await engine.deleteRun(id);
+  await engine.close();
+  expect(bytes() - before).toBeLessThan(noise.length);
 });
 
 test('a home is created on first use, however long and odd its path, beside another engine', async () => {

@@ -1,0 +1,62 @@
+import { analyzeOutgrown, bytesWritten, tidy } from '../../db/upkeep.ts';
+import type { Node } from './node.ts';
+import { SingleFlight } from './single-flight.ts';
+
+const MiB = 2 ** 20;
+const tidyEvery = { ms: 5 * 60_000, bytes: 128 * MiB };
+const markBytes = 16 * MiB;
+
+/** Keeps the database's statistics fresh and, where it is the embedded one, its dead rows and its log from piling up. */
+export class Upkeep {
+  readonly #node: Node;
+  readonly #passes = new SingleFlight(() => this.#pass());
+  #tidied: { at: number; bytes: number; commits: number } | undefined;
+  #analyzedCommits = 0;
+
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  async start(): Promise<void> {
+    await this.#noteTidy();
+  }
+
+  look(): void {
+    this.#passes.request().catch(this.#node.warn);
+  }
+
+  /**
+   * A command lives too briefly for any pass, and PGlite forgets its count of dead rows when it closes. The position
+   * in the log lasts, so of many such processes, each that takes it past a mark tidies up for all.
+   */
+  async stop(): Promise<void> {
+    await this.#passes.drained();
+    if (!this.#tidied) return;
+    if (Math.floor((await this.#written()) / markBytes) === Math.floor(this.#tidied.bytes / markBytes)) return;
+    await analyzeOutgrown(this.#node.database);
+    await tidy(this.#node.database);
+  }
+
+  async #pass(): Promise<void> {
+    const { database, committer, closing } = this.#node;
+    if (closing || !this.#tidied) return;
+    if (committer.commits !== this.#analyzedCommits) {
+      this.#analyzedCommits = committer.commits;
+      await analyzeOutgrown(database);
+    }
+    const written = (await this.#written()) - this.#tidied.bytes;
+    const wasUsed = written > 0 || committer.commits !== this.#tidied.commits;
+    if (written < tidyEvery.bytes && !(wasUsed && performance.now() - this.#tidied.at > tidyEvery.ms)) return;
+    await tidy(database);
+    await this.#noteTidy();
+  }
+
+  async #noteTidy(): Promise<void> {
+    this.#tidied = { at: performance.now(), bytes: await this.#written(), commits: this.#node.committer.commits };
+  }
+
+  /** A server looks after its own log. */
+  async #written(): Promise<number> {
+    return this.#node.database.exclusive ? bytesWritten(this.#node.database) : 0;
+  }
+}
