@@ -31,13 +31,18 @@ function codeOf(error: unknown): string {
   return String((driverError(error) as { code?: unknown } | undefined)?.code);
 }
 
-// PostgreSQL's classes for connections, resources and shutdowns; a standby; our own idle timeout; then the socket's codes.
-const outageCodes =
-  /^(08...|53...|57P0.|25006|25P03|CONNECTION_\w+|CONNECT_TIMEOUT|ECONN\w+|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)$/;
+const outageCodes = [
+  // PostgreSQL's classes for connections, resources and shutdowns; a standby; our own idle timeout.
+  /^(08...|53...|57P0.|25006|25P03)$/,
+  // What an operator's `statement_timeout`, `lock_timeout` and `default_transaction_isolation` make of a busy moment.
+  /^(57014|55P03|40001)$/,
+  // The driver's and the socket's.
+  /^(CONNECTION_\w+|CONNECT_TIMEOUT|ECONN\w+|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)$/,
+];
 
-/** Whether the database could not be reached, so that the same statement may work later. */
+/** Whether the database could not be reached or was too busy, so that the same statement may work later. */
 export function isOutage(error: unknown): boolean {
-  return outageCodes.test(codeOf(error));
+  return outageCodes.some((codes) => codes.test(codeOf(error)));
 }
 
 export function isDeadlock(error: unknown): boolean {

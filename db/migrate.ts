@@ -17,7 +17,10 @@ export async function migrate(database: Database): Promise<void> {
   await database.transaction(async (orm) => {
     await orm.execute(sql.raw(`select pg_advisory_xact_lock(${lockKey})`));
     const [found] = await orm
-      .select({ exists: sql<boolean>`to_regclass('runchart.migrations') is not null` })
+      .select({
+        hasSchema: sql<boolean>`to_regnamespace('runchart') is not null`,
+        exists: sql<boolean>`to_regclass('runchart.migrations') is not null`,
+      })
       .from(sql`(select) as one_row`);
     const done = found?.exists ? ((await orm.select({ done: count() }).from(applied))[0]?.done ?? 0) : 0;
     if (done > migrations.length) {
@@ -27,7 +30,11 @@ export async function migrate(database: Database): Promise<void> {
       );
     }
     for (const [index, migration] of [...migrations.entries()].slice(done)) {
-      for (const statement of migration.sql) await orm.execute(sql.raw(statement));
+      for (const statement of migration.sql) {
+        // An operator makes the schema for a role that may not, and `if not exists` would still ask for that right.
+        if (!(found?.hasSchema && statement.startsWith('CREATE SCHEMA "runchart"')))
+          await orm.execute(sql.raw(statement));
+      }
       await orm.execute(sql`create table if not exists ${applied} (number integer primary key)`);
       await orm.insert(applied).values({ number: index + 1 });
     }

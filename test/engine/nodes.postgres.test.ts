@@ -218,6 +218,34 @@ describe('ownership', () => {
   });
 });
 
+describe('as an operator sets PostgreSQL up', () => {
+  test('a role that may create nothing but in the schema that it was given is enough', async () => {
+    const { home, databaseUrl } = await freshStore();
+    const url = Object.assign(new URL(databaseUrl), { username: `limited_${crypto.randomUUID().slice(0, 8)}` });
+    await query(databaseUrl, `create role ${url.username} login`);
+    await query(databaseUrl, `create schema runchart authorization ${url.username}`);
+    const engine = await openEngine({ home, databaseUrl: url.href });
+    expect((await engine.wait(await start(engine, [set('a', 1)]))).state).toEqual({ a: 1 });
+  });
+
+  test('a commit that meets statement_timeout is made again, and does not fail its run', async () => {
+    const { home, databaseUrl } = await freshStore();
+    const engine = await openEngine({ home, databaseUrl });
+    const held = latch();
+    const id = await start(engine, [step('a', () => held.promise.then(() => StepResult.ok()))]);
+    // A sequence is not rolled back, so only the first commit is cancelled.
+    await query(
+      databaseUrl,
+      `create sequence tries;
+      create function busy() returns trigger language plpgsql as
+        $$ begin if nextval('tries') = 1 then raise query_canceled; end if; return new; end $$;
+      create trigger busy before update on runchart.runs for each row execute function busy()`,
+    );
+    held.open();
+    expect((await engine.wait(id)).status).toBe('completed');
+  });
+});
+
 describe('when PostgreSQL crashes', () => {
   test('nothing is acknowledged meanwhile, and afterwards runs finish with no engine restart', async () => {
     const server = await startPostgres();
