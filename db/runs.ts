@@ -9,7 +9,7 @@ import { type Lineage, runs } from './schema/runs.ts';
 import { tasks } from './schema/tasks.ts';
 import { waits } from './schema/waits.ts';
 
-/** All that it takes to bring a run back. `lineage`, `input`, `warnings`, `tail` and `inbox` are JSON text. */
+/** All that it takes to bring a run back. `lineage`, `input`, `bodies`, `warnings`, `tail` and `inbox` are JSON text. */
 export interface StoredRun {
   templateId: string;
   templateVersion: number;
@@ -17,6 +17,7 @@ export interface StoredRun {
   rootId: string;
   lineage: string;
   input: string;
+  bodies: string;
   warnings: string;
   createdAt: number;
   version: number;
@@ -34,7 +35,8 @@ export interface StoredRun {
 
 const selectRun = `
   select template_id as "templateId", template_version as "templateVersion", parent_id::text as "parentId",
-    root_id::text as "rootId", lineage, input, warnings, (extract(epoch from created_at) * 1000)::float8 as "createdAt",
+    root_id::text as "rootId", lineage, input, to_json(bodies)::text as bodies, warnings,
+    (extract(epoch from created_at) * 1000)::float8 as "createdAt",
     version, status, owner::text, seq, log_seq as "logSeq", checkpoint,
     (select lease_until > now() from runchart.nodes n where n.id = r.owner) as "leaseHolds",
     (select concat('[', string_agg(entries, ',' order by seq), ']') from runchart.journal j

@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import type { Issue } from './template/issue.ts';
 
 export type ErrorCode =
@@ -36,10 +37,22 @@ export class RunchartError extends Error {
   }
 }
 
+/** A zod error's issues, each after the path to its value. */
+export function issuesInWords(error: z.ZodError, root: string[] = []): string {
+  const inWords = ({ path, message }: z.core.$ZodIssue): string =>
+    [[...root, ...path].join('.'), message].filter(Boolean).join(': ');
+  return error.issues.map(inWords).join('; ');
+}
+
 /** The text of whatever was thrown. */
 export function messageOf(thrown: unknown): string {
   try {
-    return String(thrown instanceof Error ? thrown.message || thrown.name : thrown);
+    if (typeof thrown !== 'object' || thrown === null) return String(thrown);
+    const { message } = thrown as { message?: unknown };
+    if (typeof message === 'string' && message !== '') return message;
+    // This is how Node says that each of a host's addresses has refused a connection.
+    if (thrown instanceof AggregateError && thrown.errors.length > 0) return thrown.errors.map(messageOf).join('; ');
+    return thrown instanceof Error ? thrown.name : JSON.stringify(thrown);
   } catch {
     return 'a value that cannot be shown as text was thrown';
   }

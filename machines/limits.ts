@@ -2,6 +2,8 @@ const MiB = 2 ** 20;
 
 export interface Limits {
   templateBytes: number;
+  /** The words, marks and line ends of a template in YAML, which is slow to read. */
+  yamlTokens: number;
   steps: number;
   parallelBranches: number;
   /** How deep JSON values and predicates may nest. */
@@ -23,6 +25,7 @@ export interface Limits {
 
 export const defaultLimits: Readonly<Limits> = {
   templateBytes: 2 * MiB,
+  yamlTokens: 300_000,
   steps: 2000,
   parallelBranches: 256,
   nesting: 64,

@@ -31,6 +31,13 @@ export function parsePlaceholders(text: string): (string | Placeholder)[] {
   return literal ? [...parts, literal] : parts;
 }
 
+/** Puts text in the place of each placeholder. What goes in is never looked at again. */
+export function fillPlaceholders(text: string, textOf: (placeholder: Placeholder) => string): string {
+  return parsePlaceholders(text)
+    .map((part) => (typeof part === 'string' ? part : textOf(part)))
+    .join('');
+}
+
 export function placeholdersIn(text: string): Placeholder[] {
   return parsePlaceholders(text).filter((part) => typeof part !== 'string');
 }

@@ -62,7 +62,8 @@ export function entryFor({ steps }: PipelineDefinition, eventType: string): stri
 
 /** A run that has yet to be committed, with the first entry of its journal. */
 export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan): { run: Run; created: JournalEntry } {
-  const { definition, chart, unregistered } = identity.template;
+  const template = identity.template.forRunWith(identity.template.bodyKeys);
+  const { definition, chart, unregistered } = template;
   const created: JournalEntry = {
     seq: 1,
     at: identity.createdAt,
@@ -76,7 +77,7 @@ export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan)
     ({ id, bodyKey }) => `The step "${id}" is skipped: its body "${bodyKey}" is not registered`,
   );
   const run: Run = {
-    identity: { ...identity, warnings },
+    identity: { ...identity, template, warnings },
     snapshot: chart.advance(chart.begin(input), created),
     version: 0,
     status: definition.maxParallelRuns === undefined ? 'running' : 'queued',

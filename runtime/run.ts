@@ -47,7 +47,8 @@ export function weightOf(entries: number, bytes: number): number {
 }
 
 export async function restoreRun(node: Node, key: RunKey, stored: StoredRun): Promise<Run> {
-  const template = await node.catalog.version(key.workspace, stored.templateId, stored.templateVersion);
+  const saved = await node.catalog.version(key.workspace, stored.templateId, stored.templateVersion);
+  const template = saved.forRunWith(JSON.parse(stored.bodies));
   const { chart } = template;
   const input = JSON.parse(stored.input);
   const tail = (JSON.parse(stored.tail) as JournalEntry[][]).flat();

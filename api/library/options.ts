@@ -6,7 +6,7 @@ import { standardBodies, standardFamilies } from '../../bodies/index.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
 import { builtInTemplates } from '../../bodies/templates/index.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
-import { RunchartError } from '../../machines/errors.ts';
+import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { keysAt } from '../../machines/template/zod-keys.ts';
 import { systemClock } from '../../runtime/clock.ts';
@@ -63,10 +63,7 @@ const optionsSchema = z.strictObject({
 export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown, subject: string): Parsed {
   const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) =>
-    path.length > 0 ? `${path.join('.')}: ${message}` : message,
-  );
-  throw new RunchartError('invalid-input', `Wrong ${subject}. ${problems.join('; ')}`);
+  throw new RunchartError('invalid-input', `Wrong ${subject}. ${issuesInWords(parsed.error)}`);
 }
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {

@@ -3,6 +3,7 @@ import type { TaskOutcome } from '../../machines/chart/wait.ts';
 import { isObject, type Json, type JsonObject } from '../../machines/json.ts';
 import { sampleOf } from '../../machines/json-schema.ts';
 import { valueAt } from '../../machines/lookup.ts';
+import { storedName } from '../../machines/template/schema.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
@@ -13,7 +14,7 @@ const key = z.string().min(1);
 const config = z.object({
   extras: z
     .object({
-      templateId: key.describe("The template to call. Its input is the step's inputKeys."),
+      templateId: storedName.describe("The template to call. Its input is the step's inputKeys."),
       resultKey: key.nullish().describe("The key of the child's state to give. Default: the whole state."),
       iterableKey: key.nullish().describe('A list: the template is called once for each item.'),
       itemKey: key.nullish().describe('The input key that holds the item. Default "item".'),

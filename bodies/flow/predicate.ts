@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { asNumber, asText, type Json } from '../../machines/json.ts';
-import { type Placeholder, parsePlaceholders, placeholdersIn } from '../../machines/placeholders.ts';
+import { fillPlaceholders, type Placeholder, placeholdersIn } from '../../machines/placeholders.ts';
 import { scalar } from '../config-fields.ts';
 import { anyFileExists } from './file-search.ts';
 
@@ -110,7 +110,5 @@ function readKey(key: string, subject: Subject): Json | undefined {
 }
 
 function render(text: string, subject: Subject): string {
-  return parsePlaceholders(text)
-    .map((part) => (typeof part === 'string' ? part : asText(subject.read(part))))
-    .join('');
+  return fillPlaceholders(text, (placeholder) => asText(subject.read(placeholder)));
 }

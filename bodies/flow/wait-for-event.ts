@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Json } from '../../machines/json.ts';
+import { storedName } from '../../machines/template/schema.ts';
 import { defineBody } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { recordOf, scalar } from '../config-fields.ts';
@@ -10,7 +11,7 @@ export const waitForEvent = defineBody({
   description: "Waits for an event. The event's data is the step's output.",
   config: z.object({
     extras: z.object({
-      eventType: z.string().min(1).describe('The type of the event.'),
+      eventType: storedName.describe('The type of the event.'),
       match: recordOf(z.union([choice, z.array(choice)], { error: 'expected a value or a list of values' }))
         .nullish()
         .describe("Maps a dotted path in the event's data to the value, or one of the values, that it must have."),

@@ -1,6 +1,8 @@
 import { messageOf } from '../../machines/errors.ts';
 import { asText, type Json } from '../../machines/json.ts';
 import { parseJson } from '../../machines/parse-json.ts';
+import { Masker } from '../../runtime/contract/masker.ts';
+import { readAtMost } from '../../runtime/contract/read-at-most.ts';
 import type { Outgoing } from './send.ts';
 
 const longestExcerpt = 500;
@@ -20,18 +22,11 @@ export function networkError(subject: string, error: unknown): Error {
 
 /** The body, parsed where it is JSON and says so. Gives nothing, and reads no further, once it is over `mostBytes`. */
 export async function readBody(response: Response, mostBytes: number): Promise<Json | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > mostBytes) return undefined;
-      chunks.push(chunk);
-    }
-  } catch (error) {
+  const bytes = await readAtMost(response.body ?? [], mostBytes).catch((error) => {
     throw networkError('The response broke off', error);
-  }
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  });
+  if (!bytes) return undefined;
+  const text = new TextDecoder().decode(bytes);
   if (!/^[^;]*[/+]json\s*(;|$)/i.test(response.headers.get('Content-Type') ?? '')) return text;
   try {
     return parseJson(text);
@@ -44,9 +39,10 @@ export async function readBody(response: Response, mostBytes: number): Promise<J
 /** The start of a refusal's body. Services quote what they were sent, so secrets go before it is cut. */
 export async function excerptOf(response: Response, secrets: string[]): Promise<string> {
   const body = await readBody(response, largestErrorBody).catch(() => undefined);
-  const text = secrets
-    .flatMap((secret) => (secret ? [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)] : []))
-    .sort((a, b) => b.length - a.length)
-    .reduce((masked, secret) => masked.replaceAll(secret, '***'), asText(body).trim());
+  const masker = new Masker();
+  for (const secret of secrets) {
+    for (const form of [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)]) masker.add(form);
+  }
+  const text = masker.mask(asText(body).trim());
   return text.length > longestExcerpt ? `${text.slice(0, longestExcerpt)}…` : text;
 }

@@ -6,7 +6,7 @@ type Path = readonly string[];
 /**
  * XState offers each event to every active state, which is half of what a result costs in a wide fan-out. Our events
  * name their steps, and only those steps' states and the states around them can take one. So this has the machine
- * look no further.
+ * look no further. That, and how `Chart` drives the machine, reach into XState, which is why its minor version is pinned.
  */
 export function offerEventsToAddressees(machine: AnyStateMachine): void {
   const ofStep = new Map<string, Path>();

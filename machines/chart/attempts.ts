@@ -7,7 +7,7 @@ import type { Completion } from './events.ts';
 import { applyWrites, closeDrafts, withSkippedOutput, withStepError } from './writes.ts';
 
 /** A step fails at this interruption, so that one which kills its node cannot do so for ever. */
-export const mostInterruptions = 10;
+const mostInterruptions = 10;
 const longestDelayMs = 2 ** 45;
 
 /** Drops what belongs to the attempt in progress. */

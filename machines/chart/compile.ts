@@ -2,6 +2,7 @@ import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
 import { type ChartStep, chartStepOf, StepTable } from './chart-step.ts';
 import { type Block, type Lane, layOut, stepsIn } from './layout.ts';
+import { type OrderedStep, orderOf } from './order.ts';
 import { type StateConfig, stepState } from './step-state.ts';
 
 /** Rises when the meaning of a stored chart's guards, actions or events changes. */
@@ -12,13 +13,27 @@ export interface CompiledChart {
   format: number;
   /** An XState machine config. Its guards, actions and delays are named, and implemented in machine.ts. */
   config: StateConfig;
+  /**
+   * For a run that starts on an engine which lacks one of the bodies. Any step may then be skipped, and what waits for
+   * it and for others must hear of that at once. Absent where `config` already sees to that.
+   */
+  configWithoutBodies?: StateConfig;
   steps: ChartStep[];
 }
 
 export function compileChart(definition: PipelineDefinition, bodies: BodyDeclarations): CompiledChart {
   const steps = definition.steps.map((step) => chartStepOf(step, bodies.get(step.bodyKey ?? '')));
+  const table = new StepTable(steps);
+  const order = orderOf(definition, bodies);
+  const compiled = { format: chartFormat, config: configOf(definition, table, order), steps };
+  const wary = orderOf(definition, new Map());
+  if (wary.every(({ before }, index) => before === order[index]?.before)) return compiled;
+  return { ...compiled, configWithoutBodies: configOf(definition, table, wary) };
+}
+
+function configOf(definition: PipelineDefinition, table: StepTable, order: readonly OrderedStep[]): StateConfig {
   const ended = (status: string): StateConfig => ({ id: `run ${status}`, type: 'final', entry: 'closeSteps' });
-  const config: StateConfig = {
+  return {
     id: plainName(definition.id),
     description: definition.name,
     initial: 'queued',
@@ -36,7 +51,7 @@ export function compileChart(definition: PipelineDefinition, bodies: BodyDeclara
     states: {
       queued: { on: { 'run.started': { target: 'running', actions: 'enterAtTrigger' } } },
       running: {
-        ...new StateBuilder(new StepTable(steps)).region(layOut(definition, bodies)),
+        ...new StateBuilder(table).region(layOut(order)),
         onDone: { target: 'completed' },
         on: { 'terminal.reached': { target: 'completed' } },
       },
@@ -45,7 +60,6 @@ export function compileChart(definition: PipelineDefinition, bodies: BodyDeclara
       cancelled: ended('cancelled'),
     },
   };
-  return { format: chartFormat, config, steps };
 }
 
 function plainName(text: string): string {

@@ -46,6 +46,12 @@ export function outlookOf(table: StepTable, context: RunContext, step: IndexedSt
   return liveEdges(table, context, step).map(outlookOfEdge).join('');
 }
 
+/** The routes that the edges out of a router ask for. */
+export function routesDrawnFrom(table: StepTable, router: string): string[] {
+  const edges = table.all.flatMap((step) => step.edges).filter(({ sourceStepIds }) => sourceStepIds[0] === router);
+  return [...new Set(edges.flatMap(({ routeKey }) => routeKey ?? []))];
+}
+
 /** The steps that a run which enters at this trigger can reach. */
 export function reachableFrom(table: StepTable, entry: string): Set<string> {
   return downstreamOf(table, entry, [entry]);

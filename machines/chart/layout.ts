@@ -1,6 +1,5 @@
-import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
-import { among, includes, type OrderedStep, orderSteps, routesInto, type StepSet, union } from './order.ts';
+import { among, includes, type OrderedStep, orderOf, routesInto, type StepSet, union } from './order.ts';
 
 /** Blocks that follow one another. */
 export type Lane = Block[];
@@ -14,18 +13,9 @@ export type Block =
 
 type Group = readonly OrderedStep[];
 
-/**
- * Arranges a template's steps in series and in parallel, adding no dependency that it lacks.
- * Without `bodies`, every step's body is taken to be registered.
- */
-export function layOut(definition: PipelineDefinition, bodies?: BodyDeclarations): Lane {
-  return laneOf(orderOf(definition, bodies), 0n);
-}
-
-export function orderOf(definition: PipelineDefinition, bodies?: BodyDeclarations): OrderedStep[] {
-  const maySkipItself = ({ kind, bodyKey = '', config }: PipelineStep): boolean =>
-    config.extras?.runWhen !== undefined || (kind !== 'terminal' && bodies?.has(bodyKey) === false);
-  return orderSteps(definition.steps, maySkipItself);
+/** Arranges a template's steps in series and in parallel, adding no dependency that it lacks. */
+export function layOut(order: readonly OrderedStep[]): Lane {
+  return laneOf(order, 0n);
 }
 
 /** How many branches with work in them can be open at once. */
@@ -36,7 +26,7 @@ export function widthOf(definition: PipelineDefinition): number {
     if (block.type === 'choice') return Math.max(...block.branches.map(({ lane }) => ofLane(lane)));
     return block.step.kind === 'trigger' || block.step.kind === 'terminal' ? 0 : 1;
   };
-  return ofLane(layOut(definition));
+  return ofLane(layOut(orderOf(definition)));
 }
 
 export function stepsIn(lane: Lane, found: PipelineStep[] = []): PipelineStep[] {

@@ -1,6 +1,7 @@
-import { type PipelineStep, sourcesOf } from '../template/model.ts';
+import type { BodyDeclarations } from '../template/declaration.ts';
+import { type PipelineDefinition, type PipelineStep, sourcesOf } from '../template/model.ts';
 
-/** A set of steps, one bit each. */
+/** A set of steps, one bit each. Comparing all pairs of 2,000 steps is then 2,000 operations. */
 export type StepSet = bigint;
 const everything: StepSet = -1n;
 
@@ -27,12 +28,11 @@ export interface OrderedStep {
  *
  * An edge is not enough for that. A step is skipped as soon as one of its sources is, and a join below it may then
  * fire while another source still runs. So a step goes after another only if that other has settled however this one
- * is decided. Every remaining edge becomes a guard.
+ * is decided. Every remaining edge becomes a guard. Without `bodies`, every step's body is taken to be registered.
  */
-export function orderSteps(
-  steps: readonly PipelineStep[],
-  maySkipItself: (step: PipelineStep) => boolean,
-): OrderedStep[] {
+export function orderOf({ steps }: PipelineDefinition, bodies?: BodyDeclarations): OrderedStep[] {
+  const maySkipItself = ({ kind, bodyKey = '', config }: PipelineStep): boolean =>
+    config.extras?.runWhen !== undefined || (kind !== 'terminal' && bodies?.has(bodyKey) === false);
   const ordered = sourcesFirst(steps);
   const triggers = union(ordered.filter(({ step }) => step.kind === 'trigger').map(({ bit }) => bit));
   const skippedWith = spreadSkips(ordered);

@@ -1,6 +1,5 @@
 import { hasBody } from '../chart/chart-step.ts';
-import { orderOf } from '../chart/layout.ts';
-import { includes, type OrderedStep, routesInto, type StepSet, union } from '../chart/order.ts';
+import { includes, type OrderedStep, orderOf, routesInto, type StepSet, union } from '../chart/order.ts';
 import {
   type BodyDeclaration,
   type BodyDeclarations,
@@ -71,7 +70,7 @@ export class Graph {
     const { step, bit, atStart } = ordered;
     const sources = ordered.sources.map((source) => this.get(source.step.id));
     const registered = hasBody(step) ? bodies.get(step.bodyKey ?? '') : undefined;
-    const parsed = registered && parseConfig(step.config, registered);
+    const parsed = registered && parseConfig(step, registered);
     // A body that has changed since the template was saved may refuse its config, and then declares nothing of it.
     const body = parsed?.error ? undefined : registered;
     const config = parsed && !parsed.error ? parsed.config : withDefaults(step.config, undefined);

@@ -1,5 +1,6 @@
 // What a test can have happen to a run: the ways in which it can start, and in which each body can end.
 import { hasBody, type StepTable } from '../chart/chart-step.ts';
+import { routesDrawnFrom } from '../chart/edges.ts';
 import { reduceIfFits } from '../chart/reducers.ts';
 import { type DeclaredStep, sampleInput, sampleWrites } from '../chart/samples.ts';
 import { RunchartError } from '../errors.ts';
@@ -34,7 +35,7 @@ export class Script {
     this.conditions = table.all.flatMap((step) => (hasBody(step) && step.runWhen) || []);
     for (const source of definition.steps.filter(hasBody)) {
       const body = bodies.get(source.bodyKey ?? '') ?? {};
-      const parsed = parseConfig(source.config, body);
+      const parsed = parseConfig(source, body);
       const config = parsed.error ? withDefaults(source.config, body) : parsed.config;
       const declared = { step: table.get(source.id), body, config };
       this.#declared.set(source.id, declared);
@@ -90,9 +91,7 @@ export class Script {
 
   /** Those that its body declares, or else those that the template draws. */
   #routesOf({ step, body, config }: DeclaredStep): readonly string[] {
-    if (body?.routes) return keysOf(body.routes, config, step.id);
-    const edges = this.#table.all.flatMap((each) => each.edges);
-    return [...new Set(edges.flatMap((edge) => (edge.sourceStepIds[0] === step.id ? (edge.routeKey ?? []) : [])))];
+    return body?.routes ? keysOf(body.routes, config, step.id) : routesDrawnFrom(this.#table, step.id);
   }
 
   /** A key that some `runWhen` reads and no step writes is taken to come with the input. */

@@ -1,9 +1,9 @@
 import { isObject, type Json } from '../json.ts';
 import { schemaProblem } from '../json-schema.ts';
-import { type BodyDeclaration, parseConfig } from './declaration.ts';
+import { type BodyDeclaration, type ConfigProblem, declarationFault, parseConfig } from './declaration.ts';
 import { compact, expectObject, parseWritten, readFields } from './fields.ts';
 import { tellMismatches, tellUnknownField } from './mismatch.ts';
-import type { PipelineNodeConfig, StepConfig, StepExtras } from './model.ts';
+import type { PipelineNodeConfig, PipelineStep, StepConfig, StepExtras } from './model.ts';
 import type { Report } from './report.ts';
 import { commonExtrasSchema, configSchema, triggerExtrasSchema } from './schema.ts';
 import { didYouMean, listOf, pathText } from './wording.ts';
@@ -70,13 +70,13 @@ function readExtras(written: Written, isTrigger: boolean, report: Report): StepE
  * and, if it passed, the config as the body sees it.
  */
 export function checkBodyConfig(
-  config: PipelineNodeConfig,
+  { id, config }: Pick<PipelineStep, 'id' | 'config'>,
   written: Written,
   body: BodyDeclaration,
   report: Report,
 ): { stored: PipelineNodeConfig; parsed?: StepConfig } {
   const fitted = parseWritten(placed(config as Json, written), (value) =>
-    parseConfig(value as PipelineNodeConfig, body),
+    parseConfig({ id, config: value as PipelineNodeConfig }, body),
   );
   const stored = fitted.written.value as PipelineNodeConfig;
   if (fitted.result.error) {
@@ -84,13 +84,21 @@ export function checkBodyConfig(
     const untold = fitted.mismatches.filter(
       ({ path: [field = ''] }) => Object.hasOwn(config, field) || !isGiven(at(written, field)) || field === 'extras',
     );
-    if (body.config) tellMismatches(untold, body.config, fitted.written, [], report);
+    tellMismatches(untold, body.config ?? configSchema, fitted.written, [], report);
     return { stored };
   }
-  for (const { severity, code, message, path = [] } of body.lint?.(fitted.result.config) ?? []) {
+  for (const { severity, code, message, path = [] } of lint(body, fitted.result.config)) {
     report.add(severity, code, message, at(written, ...path));
   }
   return { stored, parsed: fitted.result.config };
+}
+
+function lint(body: BodyDeclaration, config: StepConfig): ConfigProblem[] {
+  try {
+    return [...(body.lint?.(config) ?? [])];
+  } catch (error) {
+    return [{ severity: 'error', code: 'schema', message: `${declarationFault('lint', error)}.` }];
+  }
 }
 
 /** A value that has been read, with the positions and other readings of the text that it was read from. */

@@ -1,6 +1,8 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import { messageOf } from '../errors.ts';
 import type { IssueCode } from './issue.ts';
-import type { JsonSchema, PipelineNodeConfig, StepConfig } from './model.ts';
+import type { JsonSchema, PipelineNodeConfig, PipelineStep, StepConfig } from './model.ts';
+import { show } from './wording.ts';
 
 /** A fixed list, or one that depends on the step. */
 export type StepKeys<Config> = readonly string[] | ((config: Config, stepId: string) => readonly string[]);
@@ -35,6 +37,8 @@ export interface BodyDeclaration<Config = StepConfig> {
   outputSchema?: JsonSchema;
   /** Its output is a list of answers, and `outputSchema` describes each of them. */
   gathers?: (config: Config) => boolean;
+  /** Where this gives false, the step does without `resume`, and so completes in the commit that ends its wait. */
+  resumes?: (config: Config) => boolean;
   /** Only a submitted answer may fill its `outputKey`, so a run cannot start with input under that key. */
   asksForAnswer?: boolean;
   /** It always ends the run, and so counts as a terminal. */
@@ -65,15 +69,37 @@ export function withDefaults(config: PipelineNodeConfig, body: BodyDeclaration |
 /**
  * Passes a step's config through its body's schema. What the schema does not mention is kept,
  * so that a body can always see the common fields.
+ *
+ * The declaration is the user's code too. Each of its functions is tried here, so that one which fails is an error of
+ * this step, and whoever has the config can call them unguarded.
  */
 export function parseConfig(
-  config: PipelineNodeConfig,
+  { id, config }: Pick<PipelineStep, 'id' | 'config'>,
   body: BodyDeclaration,
 ): { config: StepConfig; error?: undefined } | { error: z.ZodError } {
   const whole = withDefaults(config, body);
-  const result = body.config?.safeParse(whole);
-  if (!result) return { config: whole };
-  if (!result.success) return { error: result.error };
-  const parsed = result.data as PipelineNodeConfig;
-  return { config: { ...whole, ...parsed, extras: { ...whole.extras, ...parsed.extras } } };
+  let trying = 'config';
+  try {
+    const result = body.config?.safeParse(whole);
+    if (result?.error) return { error: result.error };
+    const parsed = result?.data as PipelineNodeConfig | undefined;
+    const seen = { ...whole, ...parsed, extras: { ...whole.extras, ...parsed?.extras } };
+    for (const field of ['reads', 'renders', 'writes', 'routes'] as const) {
+      trying = field;
+      const keys = keysOf(body[field], seen, id);
+      if (Array.isArray(keys) && keys.every((key) => typeof key === 'string')) continue;
+      throw new Error(`it must give a list of texts, and gave ${show(keys)}`);
+    }
+    for (const field of ['gathers', 'resumes'] as const) {
+      trying = field;
+      body[field]?.(seen);
+    }
+    return { config: seen };
+  } catch (error) {
+    return { error: new z.ZodError([{ code: 'custom', path: [], message: declarationFault(trying, error) }]) };
+  }
+}
+
+export function declarationFault(field: string, error: unknown): string {
+  return `its body's declaration fails at "${field}": ${messageOf(error)}`;
 }

@@ -6,7 +6,7 @@ import { describe, pathText } from './wording.ts';
 import { at, atKey, isGiven, itemsOf, mapMembers, membersOf, objectOf, type Path, type Written } from './written.ts';
 
 /**
- * Parses a value, letting the schema settle what the text left open: where the first reading does not parseWritten,
+ * Parses a value, letting the schema settle what the text left open: where the first reading does not fit,
  * a bare word is read the other way and `null` is taken as absent.
  */
 export function parseWritten<Result extends { error?: z.ZodError }>(

@@ -11,7 +11,7 @@ import { readOn, startTypes, warnOfUnknownEvent } from './on.ts';
 import { Report, refusal } from './report.ts';
 import { readRules } from './rules.ts';
 import { exportedNames, templateSchema } from './schema.ts';
-import { copyAsJson, readSource } from './source.ts';
+import { checkFullForm, readSource } from './source.ts';
 import { addedTrigger, impliedStep, type ReadStep, readStep } from './step.ts';
 import { describe, show } from './wording.ts';
 import { warnOfWriteRaces } from './write-race.ts';
@@ -77,8 +77,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   }
   warnOfEventTypes(steps, knownEvents, report);
 
-  // The short form stands one level higher than the full form, which must load too.
-  copyAsJson(definition, limits, report);
+  checkFullForm(definition, limits, report);
   const issues = withoutAllowed(report.issues, definition.steps);
   if (issues.some(({ severity }) => severity === 'error')) throw refusal(issues);
   return { definition, warnings: issues, written: { template, steps: byId } };

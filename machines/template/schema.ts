@@ -13,11 +13,13 @@ const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of an envi
 const anyJson = z.unknown() as z.ZodType<Json>;
 const anyObject = z.unknown().refine(isObject, 'must be an object').meta({ type: 'object' }) as z.ZodType<JsonObject>;
 
-const templateId = name
+/** A name that is stored as plain text, and indexed. */
+export const storedName = name
   .max(200)
-  .refine((id) => !/[\p{Cc}\p{Cs}]/u.test(id), 'must have no control characters or lone surrogates')
-  // A URL cannot have these as a path segment.
-  .refine((id) => id !== '.' && id !== '..', 'must be more than "." or ".."');
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must have no control characters or lone surrogates');
+
+// A URL cannot have these as a path segment.
+const templateId = storedName.refine((id) => id !== '.' && id !== '..', 'must be more than "." or ".."');
 
 /** YAML's bare `true` and `false` mean those words. */
 const route = z.union([name, z.boolean(), z.number()]);
@@ -89,7 +91,7 @@ export const inputSchema = z.strictObject({
 /** The entries of `on` that are objects, by the key that tells them apart. */
 export const triggerSchemas = {
   manual: z.strictObject({ manual: z.literal(true), input: anyObject.optional() }),
-  event: z.strictObject({ event: name, match: anyObject.optional(), input: anyObject.optional() }),
+  event: z.strictObject({ event: storedName, match: anyObject.optional(), input: anyObject.optional() }),
   schedule: z.strictObject({
     schedule: name,
     timezone: name.optional(),

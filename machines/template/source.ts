@@ -1,6 +1,7 @@
 import { RunchartError } from '../errors.ts';
 import { byteSize, type Json, toJson } from '../json.ts';
 import { type Limits, overLimit } from '../limits.ts';
+import type { PipelineDefinition } from './model.ts';
 import type { Report } from './report.ts';
 import type { Written } from './written.ts';
 import { readYaml } from './yaml.ts';
@@ -25,8 +26,15 @@ export function readSource(source: string | object, limits: Limits, report: Repo
   return written;
 }
 
+/** The full form is deeper and larger than the short, and must load too: as it is served, with its switch and version. */
+export function checkFullForm(definition: PipelineDefinition, limits: Limits, report: Report): void {
+  const served = copyAsJson({ ...definition, isEnabled: false, version: 2 ** 31 }, limits, report);
+  if (byteSize(served) <= limits.templateBytes) return;
+  report.error('limit', overLimit('In its full form, as JSON, the template', 'templateBytes', limits));
+}
+
 /** A frozen copy of a template, which must be JSON and within the nesting limit. */
-export function copyAsJson(template: unknown, limits: Limits, report: Report): Json {
+function copyAsJson(template: unknown, limits: Limits, report: Report): Json {
   try {
     return toJson(template, 'template', { ...limits, nesting: limits.nesting + ownLevels });
   } catch (error) {

@@ -61,7 +61,7 @@ export function readStep(
 
   const common = readConfig(config, kind === 'trigger', report);
   const { stored, parsed }: { stored: PipelineNodeConfig; parsed?: StepConfig } = body
-    ? checkBodyConfig(common, config, body, report)
+    ? checkBodyConfig({ id: id ?? '', config: common }, config, body, report)
     : { stored: common };
   const bodilessExtras = kind === 'trigger' ? ['eventType'] : [];
   warnOfUnknownExtras(config, hasBody ? body && extrasOf(body) : bodilessExtras, report);

@@ -1,12 +1,10 @@
+import { type StepSet, union } from '../chart/order.ts';
 import { asText } from '../json.ts';
 import { type PipelineStep, sourcesOf } from './model.ts';
 import type { Report } from './report.ts';
 import type { ReadStep } from './step.ts';
 import { listOf, show } from './wording.ts';
 import { at } from './written.ts';
-
-/** A set of steps, a bit for each. Comparing all pairs of 2,000 steps is then 2,000 operations. */
-type StepSet = bigint;
 
 /** A step runs only if `subject`, a router's choice or a key, has one of these values. */
 interface Condition {
@@ -115,8 +113,4 @@ function conditionsOf({ triggers, config }: PipelineStep): Condition[] {
   if (!runWhen) return routes;
   const values = runWhen.in.map((value) => (value === null ? null : asText(value)));
   return [...routes, { subject: `value of ${runWhen.key}`, values }];
-}
-
-function union(sets: readonly StepSet[]): StepSet {
-  return sets.reduce((all, set) => all | set, 0n);
 }

@@ -1,7 +1,7 @@
 import {
   type Alias,
   Composer,
-  type CST,
+  CST,
   isAlias,
   isMap,
   isScalar,
@@ -16,6 +16,7 @@ import {
 } from 'yaml';
 import { isObject } from '../json.ts';
 import { type Limits, overLimit } from '../limits.ts';
+import { parseJson } from '../parse-json.ts';
 import { type Report, refusal } from './report.ts';
 import { didYouMean, show } from './wording.ts';
 import { itemsOf, listOfItems, membersOf, objectOf, type Position, type Written } from './written.ts';
@@ -26,7 +27,18 @@ const mostSyntaxErrors = 20;
 /** Reads a template's text, YAML or JSON, keeping the position of every value. `deepest` bounds its nesting. */
 export function readYaml(source: string, deepest: number, limits: Limits, report: Report): Written {
   const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  return new YamlReader(text, deepest, limits, report).read();
+  if (!hasMoreTokens(text, limits.yamlTokens)) return new YamlReader(text, deepest, limits, report).read();
+  if (!isJson(text)) report.stop('limit', overLimit("The number of the template's YAML tokens", 'yamlTokens', limits));
+  // Whatever was saved must load again as the JSON that it is served as, if without positions.
+  return { value: parseJson(text) };
+}
+
+/** The parser takes seconds over a megabyte of tiny values, during which a server does nothing else. Its lexer is quick. */
+function hasMoreTokens(text: string, most: number): boolean {
+  if (text.length <= most) return false;
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) if (lexeme !== CST.SCALAR && ++count > most) return true;
+  return false;
 }
 
 class YamlReader {

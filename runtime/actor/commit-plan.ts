@@ -1,6 +1,5 @@
-import type { Commit, NewRun, RunUpdate, WaitRow } from '../../db/commit.ts';
+import type { Commit, NewRun, WaitRow } from '../../db/commit.ts';
 import { unclaimed } from '../../db/nodes.ts';
-import { nextTimer } from '../../machines/chart/chart.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import { recordOf, type StepRecord, type TrackedTask } from '../../machines/chart/context.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
@@ -12,6 +11,7 @@ import { newRun } from '../new-run.ts';
 import type { Node } from '../node/node.ts';
 import { type Run, weightOf } from '../run.ts';
 import type { Note } from './messages.ts';
+import { newRowOf, rowOf } from './run-row.ts';
 import type { Turn } from './turn.ts';
 
 /** A snapshot up to this size is saved whenever its run comes to rest, so that waking it replays nothing. */
@@ -192,45 +192,10 @@ export class CommitPlan {
   }
 
   #newRow(run: Run, entries: string | undefined, checkpoint: string | undefined): NewRun {
-    const { template, parentId, rootId, lineage, warnings, createdAt, keys } = run.identity;
-    const input = JSON.stringify(run.snapshot.context.input);
-    this.bytes += input.length;
-    return Object.assign(rowOf(run, entries, checkpoint), keys, {
-      templateId: template.definition.id,
-      templateVersion: template.version,
-      parentId,
-      rootId,
-      lineage: JSON.stringify(lineage),
-      forkOf: lineage.forkOf,
-      dryRun: run.snapshot.context.dryRun,
-      input,
-      bodies: template.bodyKeys,
-      warnings: JSON.stringify(warnings),
-      createdAt,
-    });
+    const row = newRowOf(run, entries, checkpoint);
+    this.bytes += row.input.length;
+    return row;
   }
-}
-
-function rowOf(run: Run, entries: string | undefined, checkpoint: string | undefined, warnings?: string[]): RunUpdate {
-  const { identity, snapshot, version, status, owner, seq, logSeq } = run;
-  const { error, costCents, tokens, now } = snapshot.context;
-  return {
-    workspace: identity.workspace,
-    id: identity.id,
-    version,
-    status,
-    owner,
-    wakeAt: nextTimer(snapshot)?.dueAt,
-    seq,
-    logSeq,
-    entries,
-    checkpoint,
-    warnings: warnings && JSON.stringify(warnings),
-    error: error === null ? undefined : JSON.stringify(error),
-    costCents,
-    tokens,
-    finishedAt: hasEnded(status) ? now : undefined,
-  };
 }
 
 const isUnderway = ({ started, outcome }: TrackedTask): boolean => started && !outcome;

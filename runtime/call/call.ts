@@ -91,6 +91,11 @@ export class Call {
     });
   }
 
+  /** Secrets are hidden before a long message is cut, which could leave half of one. */
+  failure(reason: unknown, retry = true): Verdict {
+    return failure(this.step.id, this.output.mask(messageOf(reason)), retry);
+  }
+
   #finish(): void {
     const holdsSlot = this.#phase === 'waiting' || this.#phase === 'executing';
     this.#phase = 'over';
@@ -114,11 +119,10 @@ export class Call {
     try {
       verdict = await this.#execute();
     } catch (error) {
-      verdict = failure(this.step.id, messageOf(error));
+      verdict = this.failure(error);
     }
     this.#onReturn?.();
     if (this.#stopped) return;
-    if (verdict.type === 'step.failed') verdict = failure(verdict.step, this.output.mask(verdict.error), verdict.retry);
     this.#finish();
     this.#report({ type: 'ended', ...from, verdict, at: this.node.settings.clock.now() });
   };
@@ -126,12 +130,12 @@ export class Call {
   async #execute(): Promise<Verdict> {
     const { body, problem } = this.bound;
     const { dryRun } = this.run.snapshot.context;
-    if (!body || problem) return failure(this.step.id, problem ?? 'Its body is not registered', false);
+    if (!body || problem) return this.failure(problem ?? 'Its body is not registered', false);
     const breach = breachOf(this);
-    if (breach) return failure(this.step.id, breach, false);
+    if (breach) return this.failure(breach, false);
     if (!dryRun) return this.#executeBody();
     if (!body.supportsDryRun) return sampleVerdict(this);
-    return dryVerdict(this, await this.#executeBody().catch((error) => failure(this.step.id, messageOf(error))));
+    return dryVerdict(this, await this.#executeBody().catch((error) => this.failure(error)));
   }
 
   async #executeBody(): Promise<Verdict> {

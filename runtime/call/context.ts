@@ -3,7 +3,7 @@ import { resolve as resolvePath } from 'node:path';
 import { v7 as timeOrderedId } from 'uuid';
 import { recordOf } from '../../machines/chart/context.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
-import { type Placeholder, parsePlaceholders } from '../../machines/placeholders.ts';
+import { fillPlaceholders, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
 import { publishEvent } from '../events/publish.ts';
 import { runFolder } from '../run.ts';
@@ -24,8 +24,7 @@ export function createContext(call: Call): BodyContext {
     resolvePlaceholder(call, placeholder, options);
   const render = (text: string, options: RenderOptions = {}): string => {
     const encode = options.encode ?? String;
-    const parts = parsePlaceholders(text);
-    return parts.map((part) => (typeof part === 'string' ? part : encode(asText(resolve(part, options))))).join('');
+    return fillPlaceholders(text, (placeholder) => encode(asText(resolve(placeholder, options))));
   };
   const runDir = (): string => {
     const folder = runFolder(settings.home, runId);
@@ -56,8 +55,9 @@ export function createContext(call: Call): BodyContext {
     now: () => settings.clock.now(),
     runDir,
     workDir: () => {
-      const cwd = config.extras.cwd ?? template.definition.cwd;
-      return cwd === undefined || cwd === null ? runDir() : resolvePath(settings.startedIn, render(String(cwd)));
+      // The output of a skipped step renders empty, which as a path would be the folder that the engine started in.
+      const cwd = render(String(config.extras.cwd ?? template.definition.cwd ?? ''));
+      return cwd === '' ? runDir() : resolvePath(settings.startedIn, cwd);
     },
     secret: (name) => readSecret(template.definition, name),
     mask: (text) => output.hide(text),

@@ -1,3 +1,4 @@
+import { routesDrawnFrom } from '../../machines/chart/edges.ts';
 import { sampleInput, sampleWrites } from '../../machines/chart/samples.ts';
 import { type JsonObject, own } from '../../machines/json.ts';
 import { keysOf } from '../../machines/template/declaration.ts';
@@ -41,7 +42,5 @@ export function sampleInputs(child: PipelineDefinition, passed: JsonObject): Jso
 }
 
 function firstRoute({ bound: { step, body, config }, run }: Call): string | undefined {
-  const edges = run.identity.template.chart.steps.all.flatMap((each) => each.edges);
-  const drawn = edges.find(({ sourceStepIds, routeKey }) => sourceStepIds[0] === step.id && routeKey !== undefined);
-  return keysOf(body?.routes, config, step.id)[0] ?? drawn?.routeKey;
+  return keysOf(body?.routes, config, step.id)[0] ?? routesDrawnFrom(run.identity.template.chart.steps, step.id)[0];
 }

@@ -1,6 +1,6 @@
 import type { LogStream } from '../../db/schema/history.ts';
 import { recordOf } from '../../machines/chart/context.ts';
-import { byteSize, type Json, toJson } from '../../machines/json.ts';
+import { byteSize, type Json, own, toJson } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import type { Report } from '../actor/messages.ts';
 import { Masker } from '../contract/masker.ts';
@@ -110,7 +110,7 @@ export class CallOutput {
   #secrets(): Masker {
     if (this.#masker) return this.#masker;
     this.#masker = new Masker();
-    for (const name of this.#call.run.identity.template.definition.secrets) this.#masker.add(process.env[name]);
+    for (const name of this.#call.run.identity.template.definition.secrets) this.#masker.add(own(process.env, name));
     return this.#masker;
   }
 

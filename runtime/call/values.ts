@@ -15,7 +15,7 @@ export function readKey({ run, step }: Call, key: string): Json | undefined {
 
 export function readSecret({ secrets }: PipelineDefinition, name: string): string {
   if (!secrets.includes(name)) throw new Error(`The secret ${name} is not listed under the template's "secrets"`);
-  const value = process.env[name];
+  const value = own(process.env, name);
   if (value === undefined) throw new Error(`The secret ${name} is not set in the engine's environment`);
   return value;
 }

@@ -32,7 +32,7 @@ export function verdictOnResult(call: Call, result: StepResult | undefined): Ver
   const step = bound.step.id;
   switch (result?.type) {
     case 'failed':
-      return failure(step, call.output.mask(messageOf(result.message ?? 'It failed')), result.retry !== false);
+      return call.failure(result.message ?? 'It failed', result.retry !== false);
     case 'ok':
     case 'terminal':
     case 'route': {

@@ -39,6 +39,7 @@ export interface BodyContext<Config = unknown> {
   readonly workspaceId: string;
   /** Counted from 1. */
   readonly attempt: number;
+  /** It is frozen, since every call of the step shares it. */
   readonly config: Config & StepConfig;
   /** The run's state when this call began. It is frozen: write through `mutatedState`. */
   readonly state: JsonObject;

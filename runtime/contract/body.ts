@@ -13,8 +13,6 @@ export interface Body<Config = unknown> extends BodyDeclaration<Config & StepCon
   run: BodyFunction<Config>;
   /** Called when the step's wait ends. Without it, what ended the wait is the step's output. */
   resume?: (ctx: BodyContext<Config>, outcome: WaitOutcome) => StepResult | Promise<StepResult>;
-  /** Where this gives false, the step does without `resume`, and so completes in the commit that ends its wait. */
-  resumes?: (config: Config & StepConfig) => boolean;
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
-import { RunchartError } from '../../machines/errors.ts';
+import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { readEvent } from '../answers.ts';
 import type { GivenEvent } from '../contract/family.ts';
@@ -15,6 +15,5 @@ export function checkEvent({ limits, families }: Settings, workspace: string, gi
     error: ({ input }) => (input === undefined ? 'Required' : undefined),
   });
   if (!error) return { type, data: { ...(data as JsonObject), workspace_id: workspace } };
-  const problems = error.issues.map(({ path, message }) => `${['data', ...path].join('.')}: ${message}`);
-  throw new RunchartError('invalid-input', `The event "${type}" has wrong data. ${problems.join('; ')}`);
+  throw new RunchartError('invalid-input', `The event "${type}" has wrong data. ${issuesInWords(error, ['data'])}`);
 }

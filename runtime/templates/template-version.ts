@@ -3,8 +3,8 @@ import { hasBody, type IndexedStep } from '../../machines/chart/chart-step.ts';
 import { type CompiledChart, chartFormat } from '../../machines/chart/compile.ts';
 import { Model } from '../../machines/check/model.ts';
 import { proveRules } from '../../machines/check/rules.ts';
-import { RunchartError } from '../../machines/errors.ts';
-import { deepFreeze, type JsonObject } from '../../machines/json.ts';
+import { issuesInWords, RunchartError } from '../../machines/errors.ts';
+import { deepFreeze, isObject, type JsonObject } from '../../machines/json.ts';
 import { parseConfig, withDefaults } from '../../machines/template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
 import { splitTrigger } from '../../machines/trigger.ts';
@@ -37,6 +37,7 @@ export class TemplateVersion {
   readonly #bodies: ReadonlyMap<string, Body>;
   readonly #bound: BoundStep[] = [];
   #doubts: string[] | undefined;
+  #withoutBodies: TemplateVersion | undefined;
 
   constructor(
     definition: PipelineDefinition,
@@ -63,6 +64,15 @@ export class TemplateVersion {
     this.#answerKeys = new Set(gates.flatMap((step) => withDefaults(step.config, this.#bodyOf(step)).outputKey ?? []));
   }
 
+  /** This version, on the chart that a run follows which started with these of its bodies. */
+  forRunWith(bodyKeys: readonly string[]): TemplateVersion {
+    const { configWithoutBodies: config, ...compiled } = this.compiled;
+    if (!config) return this;
+    if (this.definition.steps.every((step) => !hasBody(step) || bodyKeys.includes(step.bodyKey ?? ''))) return this;
+    this.#withoutBodies ??= new TemplateVersion(this.definition, this.version, { ...compiled, config }, this.#bodies);
+    return this.#withoutBodies;
+  }
+
   /** Whether an input under this key would be read as an answer, or as a part of one. */
   standsForAnswer(key: string): boolean {
     for (const answerKey of this.#answerKeys) if (key === answerKey || key.startsWith(`${answerKey}.`)) return true;
@@ -72,9 +82,8 @@ export class TemplateVersion {
   /** The rules that do not hold on this node: a step whose body it lacks is skipped, and a join below that fires. */
   get doubts(): readonly string[] {
     if (this.unregistered.length === 0 || this.definition.rules.length === 0) return [];
-    this.#doubts ??= proveRules(new Model(this.definition, this.#bodies, this.compiled)).map(
-      ({ issue }) => issue.message,
-    );
+    const { compiled } = this.forRunWith(this.bodyKeys);
+    this.#doubts ??= proveRules(new Model(this.definition, this.#bodies, compiled)).map(({ issue }) => issue.message);
     return this.#doubts;
   }
 
@@ -88,16 +97,22 @@ export class TemplateVersion {
     const source = this.definition.steps[step.index];
     const body = source && this.#bodyOf(source);
     const config = withDefaults(source?.config ?? {}, body);
-    const parsed = body ? parseConfig(config, body) : { config };
+    const parsed = body ? parseConfig({ id: step.id, config }, body) : { config };
     if (!parsed.error) {
       const bound = body?.resumes?.(parsed.config) === false ? { ...body, resume: undefined } : body;
-      return { step, body: bound, config: parsed.config };
+      return { step, body: bound, config: freezeData(parsed.config) };
     }
-    const problems = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
-    return { step, body, config, problem: `Its body does not accept its config. ${problems.join('; ')}` };
+    return { step, body, config, problem: `Its body does not accept its config. ${issuesInWords(parsed.error)}` };
   }
 
   #bodyOf({ bodyKey }: PipelineStep): Body | undefined {
     return this.#bodies.get(bodyKey ?? '');
   }
+}
+
+/** All the calls of a step share its config. What a schema has made of a class, such as a `RegExp`, may not work frozen. */
+function freezeData<Value>(value: Value): Value {
+  const isData = Array.isArray(value) || (isObject(value) && Object.getPrototypeOf(value) === Object.prototype);
+  if (isData && !Object.isFrozen(value)) Object.values(Object.freeze(value as object)).forEach(freezeData);
+  return value;
 }

@@ -99,6 +99,11 @@ describe('the script', () => {
     expect((await host.run([sh('true', { extras: { cwd: join(a, 'gone') } })])).error).toContain(join(a, 'gone'));
   });
 
+  test("works in the run's folder where the cwd renders empty", async () => {
+    const run = await host.run({ cwd: '{{folder?}}', steps: [sh('pwd -P')] });
+    expect(run.state.out).toBe(join(realpathSync(host.engine.home), 'pipelines', run.id));
+  });
+
   test('takes null for an absent extra', async () => {
     const extras = { cwd: null, env: null, parse: null, okExitCodes: null };
     expect((await host.run([sh('echo 1', { extras })])).state).toEqual({ out: '1', s_runDir: expect.any(String) });

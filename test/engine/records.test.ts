@@ -150,6 +150,19 @@ describe('secrets', () => {
     expect(JSON.stringify([run, items, stdout, await host.ws.history(id)])).not.toMatch(/hunter[23]/);
   });
 
+  test('no half of one is left where a long error is cut', async () => {
+    vi.stubEnv('DEPLOY_TOKEN', token);
+    const leak = () => Promise.reject(new Error(`${'x'.repeat(8192 - 7)}${token}${'x'.repeat(20_000)}`));
+    expect((await host.run({ secrets: ['DEPLOY_TOKEN'], steps: [step('a', leak)] })).error).not.toContain(
+      token.slice(0, 7),
+    );
+  });
+
+  test('one that is named like a method of every object is unset', async () => {
+    const run = await host.run({ secrets: ['toString'], steps: [doing('a', ({ secret }) => secret('toString'))] });
+    expect(run.error).toContain('toString is not set');
+  });
+
   test('a body can mask any text', async () => {
     const leak = ({ mask, log }) => {
       mask('p4$$.(word');

@@ -5,8 +5,24 @@ import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { hang, latch, pass, set, statuses, step, stepOf, until, useEngine } from '../support/index.ts';
 
+let isDeclarationBroken = false;
+
 const host = useEngine({
   bodies: {
+    'test.parsed': defineBody({
+      config: z.object({
+        extras: z.object({
+          pattern: z.string().transform((text) => new RegExp(text, 'g')),
+          more: z.object({}).optional(),
+        }),
+      }),
+      resumes: () => {
+        if (isDeclarationBroken) throw new Error('gone');
+        return true;
+      },
+      run: ({ config: { extras } }) =>
+        StepResult.ok({ mutatedState: { found: extras.pattern.test('a'), frozen: Object.isFrozen(extras.more) } }),
+    }),
     'test.greet': defineBody({
       config: z.object({ extras: z.object({ name: z.string(), greeting: z.string().default('Hello') }) }),
       run: ({ config: { extras } }) => StepResult.ok({ mutatedState: { text: `${extras.greeting} ${extras.name}` } }),
@@ -164,6 +180,35 @@ describe('the context', () => {
     const greet = (extras) => [{ id: 'a', bodyKey: 'test.greet', extras }];
     expect((await host.run(greet({ name: 'Ada' }))).state).toEqual({ text: 'Hello Ada' });
     await expect(host.save(greet({}))).rejects.toMatchObject({ code: 'invalid-template' });
+  });
+
+  test('no call can change the config that the next one sees', async () => {
+    const meddle = (change) => step('a', ({ config }) => change(config), { extras: { list: [1] } });
+    for (const change of [(config) => Object.assign(config, { label: 'x' }), ({ extras }) => extras.list.push(2)]) {
+      expect((await host.run([meddle(change)])).error).toContain('not extensible');
+    }
+    expect((await host.run([{ id: 'a', bodyKey: 'test.parsed', extras: { pattern: 'a', more: {} } }])).state).toEqual({
+      found: true,
+      frozen: true,
+    });
+  });
+
+  test('a declaration that has come to throw since the template was saved fails its step alone', async () => {
+    const templateId = await host.save([
+      { id: 'a', bodyKey: 'test.parsed', continueOnFail: true, extras: { pattern: 'a' } },
+    ]);
+    isDeclarationBroken = true;
+    const run = await host.ws.wait((await host.ws.start(templateId)).id);
+    isDeclarationBroken = false;
+    expect([run.status, stepOf(run, 'a').error]).toEqual(['completed', expect.stringContaining('at "resumes": gone')]);
+  });
+
+  test.each([
+    [{ code: 5, message: 'refused' }, 'refused'],
+    [{ code: 5 }, '{"code":5}'],
+    [new AggregateError([new Error('one'), new Error('two')]), 'one; two'],
+  ])('a throw of %j says what it holds', async (thrown, message) => {
+    expect(stepOf(await host.run([step('a', () => Promise.reject(thrown))]), 'a').error).toBe(message);
   });
 
   test('idempotencyKey is the same on every attempt and retry, and differs by step and run', async () => {

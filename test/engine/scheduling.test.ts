@@ -278,6 +278,20 @@ describe('unregistered bodies', () => {
     expect(statuses(run)).toMatchObject({ slow: 'suspended', both: 'skipped' });
   });
 
+  test('so does that of a body which was there when the template was saved, and a rule that this breaks refuses', async () => {
+    await host.restart({ bodies: { 'acme.missing': () => StepResult.ok() } });
+    const below = [pass('both', { after: ['slow', 'odd'] }), waitFor('join', { kind: 'join', after: 'both' })];
+    const template = { steps: [steps[0], waitFor('slow'), ...below] };
+    const templateId = await host.save(template);
+    const ruled = await host.save({ ...template, rules: [{ step: 'join', requires: { step: 'slow' } }] });
+    await host.restart();
+    const run = await host.idle((await host.ws.start(templateId)).id);
+    expect(statuses(run)).toMatchObject({ slow: 'suspended', both: 'skipped', join: 'suspended' });
+    await expect(host.ws.start(ruled)).rejects.toMatchObject({ code: 'unknown-body' });
+    for (const type of ['join', 'slow']) await host.ws.send(run.id, { type });
+    expect((await host.ws.wait(run.id)).status).toBe('completed');
+  });
+
   test('what was unregistered at the start stays so for that run', async () => {
     const templateId = await host.save([waitFor('go'), { id: 'odd', bodyKey: 'acme.missing', after: 'go' }]);
     const before = await host.idle((await host.ws.start(templateId)).id);

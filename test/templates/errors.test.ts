@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { errorsOf, issue, load, refusalOf, router, step, template } from './loading.ts';
 
 test('every problem is told at once, in the order of the text', () => {
@@ -21,6 +22,31 @@ steps:
     issue('schema', 'Did you mean "router"?', { line: 7 }),
   ]);
   expect(error.message).toContain('line 6, column 24: Step "ship": there is no step called "biuld".');
+});
+
+const broken = () => {
+  throw new Error('no such thing');
+};
+
+test.each([
+  ...['reads', 'renders', 'writes', 'routes', 'gathers', 'resumes', 'lint'].map((field) => [field, broken]),
+  ['config', z.object({}).refine(broken)],
+  ['writes', () => 'key'],
+])('a body whose declaration fails at %s is an error of its step', (field, declared) => {
+  const bodies = new Map([['any', { [field]: declared }]]);
+  expect(errorsOf(template([step('a')]), { bodies })).toEqual([
+    issue('schema', `fails at "${field}"`, { stepId: 'a' }),
+  ]);
+});
+
+test.each(['a\0b', 'x'.repeat(201)])('%j cannot be stored as the name of an event or a template', (name) => {
+  const steps = [
+    step('a', [], { bodyKey: 'flow.waitForEvent', extras: { eventType: name } }),
+    step('b', [], { bodyKey: 'flow.callPipeline', extras: { templateId: name } }),
+  ];
+  expect(errorsOf(template(steps, { on: [{ event: name }] }))).toEqual(
+    ['eventType', 'templateId', 'on[0].event'].map((field) => issue('schema', field)),
+  );
 });
 
 const condition = (predicate) => ({ bodyKey: 'pipeline.condition', extras: { predicate } });

@@ -18,7 +18,9 @@ test.each([
   ['a fan-out', 'parallelBranches', template(many(257, (n) => step(`s${n}`)))],
   ['a value', 'nesting', withExtra(nested(65))],
   ['brackets', 'nesting', nested(500_000)],
-  ['dashes', 'nesting', '- '.repeat(500_000)],
+  ['dashes', 'nesting', '- '.repeat(100_000)],
+  ['tiny values', 'yamlTokens', withExtra(`[${'1,'.repeat(1_000_000)}1]`)],
+  ['text that grows as JSON', 'templateBytes', yamlStep(`bodyKey: any\nlabel: a${'"'.repeat(2 ** 20)}`)],
   ['a tower of aliases', 'nesting', tower],
   ['a deep object', 'nesting', { id: JSON.parse(nested(100_000)) }],
 ])('%s over limits.%s is refused', (_name, limit, source) => {
@@ -55,6 +57,19 @@ test.each([
   },
   30_000,
 );
+
+test('what loads at the size limit loads again as it is served', () => {
+  const limits = { ...defaultLimits, templateBytes: 400, yamlTokens: 50 };
+  const sized = (length) => template([step('a', [], { label: 'x'.repeat(length) })]);
+  const loads = (length) => {
+    try {
+      return load(sized(length), { limits });
+    } catch {}
+  };
+  const { definition } = many(400, loads).findLast(Boolean);
+  const served = JSON.stringify({ ...definition, isEnabled: false, version: 12345 });
+  expect(load(served, { limits }).definition).toEqual({ ...definition, isEnabled: false });
+});
 
 test('a cycle of 2,000 is one error', () => {
   const ring = many(2000, (n) => step(`s${n}`, `s${(n + 1) % 2000}`));
