@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { DiarizationOptions } from '../bodies/meeting/voices/diarizer.ts';
 import type { CheckResult } from '../machines/check/check.ts';
 import type { Json, JsonObject } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
@@ -8,6 +9,7 @@ import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { Inspect } from '../runtime/node/inspection.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
+import type { MeetingMethods } from './meetings.ts';
 import type { Scope } from './scopes.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 import type { TicketMethods } from './tickets.ts';
@@ -27,6 +29,8 @@ export interface EngineOptions {
   /** Agents and teams that every workspace has, beside those saved in it. */
   agents?: AgentDefinition[];
   teams?: Team[];
+  /** The models for `meeting.diarize`. Without them, transcripts pass through it. */
+  diarization?: DiarizationOptions;
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
   /** How long after its last sign of life a node's runs move to another. Default 10,000. */
@@ -150,7 +154,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace extends TriggerMethods, TicketMethods, AgentMethods, SpaceMethods {
+export interface Workspace extends TriggerMethods, TicketMethods, MeetingMethods, AgentMethods, SpaceMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

@@ -31,6 +31,7 @@ export { createEngine } from './create-engine.ts';
 export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './engine.ts';
 export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';
+export type { Meeting } from './meetings.ts';
 export type { Scope } from './scopes.ts';
 export type { Conversation, Finding, Message, Repo, RepoDefinition, Space } from './spaces.ts';
 export type { Ticket } from './tickets.ts';

@@ -10,6 +10,7 @@ import { waitForEvent } from './flow/wait-for-event.ts';
 import { github } from './github/family.ts';
 import { request } from './http/request.ts';
 import { gate } from './human/gate.ts';
+import { meetingFamily } from './meeting/family.ts';
 import { reviewFamily } from './review/family.ts';
 import { bashScript } from './shell/bash-script.ts';
 import { spaceFamily } from './spaces/family.ts';
@@ -37,6 +38,13 @@ export const BuiltInBodyKeys = {
   githubRequest: 'github.request',
   createSpace: 'messaging.createSpace',
   postSpace: 'messaging.postSpace',
+  meetingDiarize: 'meeting.diarize',
+  meetingIdentifySpeakers: 'meeting.identifySpeakers',
+  meetingUpdateTranscript: 'meeting.updateTranscript',
+  meetingAssemblePlayback: 'meeting.assemblePlayback',
+  meetingSaveNotes: 'meeting.saveNotes',
+  meetingAddActionItems: 'meeting.addActionItems',
+  meetingAddDecisions: 'meeting.addDecisions',
   reposCleanup: 'repos.cleanup',
   prReviewComment: 'prReview.comment',
   prReviewFinalize: 'prReview.finalize',
@@ -49,6 +57,7 @@ export const standardFamilies: readonly Family[] = [
   github,
   spaceFamily,
   ticketFamily,
+  meetingFamily,
   reviewFamily,
 ];
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RunchartError } from '../machines/errors.ts';
 import type { Json } from '../machines/json.ts';
 import { describe } from '../machines/template/wording.ts';
 import type { BodyContext } from '../runtime/contract/body-context.ts';
@@ -17,4 +18,14 @@ export function checkValue<Value>(key: string, value: Json | undefined, schema: 
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw new Error(`"${key}" must be ${schema.description}, not ${describe(value)}`);
   return parsed.data;
+}
+
+/** The same for a list or an object, whose error names the parts that are wrong. */
+export function readShaped<Value>(ctx: BodyContext, key: string, schema: z.ZodType<Value>): Value {
+  const parsed = schema.safeParse(readValue(ctx, key, z.unknown()));
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues
+    .slice(0, 10)
+    .map(({ path, message }) => `${[key, ...path].join('.')}: ${message}`);
+  throw new RunchartError('invalid-input', `"${key}" is malformed. ${problems.join('; ')}`);
 }

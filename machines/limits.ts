@@ -17,6 +17,8 @@ export interface Limits {
   /** An HTTP request's body, and so a run's input. */
   requestBytes: number;
   webhookBytes: number;
+  /** The WAV file of one channel of a meeting. */
+  audioBytes: number;
   /** How many runs may start one another in a row. */
   callDepth: number;
   /** Events sent to one run that no step has taken yet. */
@@ -34,6 +36,7 @@ export const defaultLimits: Readonly<Limits> = {
   logBytes: 16 * MiB,
   requestBytes: 8 * MiB,
   webhookBytes: 25 * MiB,
+  audioBytes: 2048 * MiB,
   callDepth: 16,
   keptEvents: 1000,
 };

@@ -10,6 +10,8 @@ import { bodyRoutes } from './routes/bodies.ts';
 import { eventRoutes } from './routes/events.ts';
 import { journalRoutes } from './routes/journal.ts';
 import { mcpRoute } from './routes/mcp.ts';
+import { meetingItemRoutes } from './routes/meeting-items.ts';
+import { meetingRoutes } from './routes/meetings.ts';
 import { repoRoutes } from './routes/repos.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
@@ -20,6 +22,7 @@ import { templateRoutes } from './routes/templates.ts';
 import { ticketRoutes } from './routes/tickets.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { triggerRoutes } from './routes/triggers.ts';
+import { voiceProfileRoutes } from './routes/voice-profiles.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 
 const routes = [
@@ -32,6 +35,9 @@ const routes = [
   ...repoRoutes,
   ...spaceRoutes,
   ...ticketRoutes,
+  ...meetingRoutes,
+  ...meetingItemRoutes,
+  ...voiceProfileRoutes,
   ...triggerRoutes,
   ...webhookRoutes,
   ...taskRoutes,

@@ -3,6 +3,8 @@ import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { agentSchema, listOf, teamSchema } from '../../bodies/agents/definitions.ts';
 import { standardBodies, standardFamilies } from '../../bodies/index.ts';
+import { meetingSetup } from '../../bodies/meeting/family.ts';
+import { diarizationSchema } from '../../bodies/meeting/voices/diarizer.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
 import { builtInTemplates } from '../../bodies/templates/index.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
@@ -44,6 +46,7 @@ export const plainOptions = {
   retentionDays: z.number().positive().optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
+  diarization: diarizationSchema().optional(),
   limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
 };
 
@@ -68,7 +71,7 @@ export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown,
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');
-  const families = new Families([...standardFamilies, agentSetup(options)]);
+  const families = new Families([...standardFamilies, agentSetup(options), meetingSetup(options)]);
   return {
     ...options,
     home: resolve(options.home),

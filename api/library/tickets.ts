@@ -7,7 +7,7 @@ import { changeAndPublish } from '../../runtime/events/publish.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import type { Ticket, TicketMethods } from '../tickets.ts';
 import { parseArgument } from './options.ts';
-import { badCursor, pageLimit, pageOf } from './paging.ts';
+import { idPage, pageOf } from './paging.ts';
 
 const longText = z.string().max(100_000);
 const details = z.strictObject({
@@ -21,12 +21,7 @@ const status = z.enum(ticketStatuses).optional();
 
 export const newTicket = details.extend({ parentId: z.uuid().nullish() });
 export const ticketChange = details.partial().extend({ status, error: longText.nullish() });
-const page = z.object({
-  limit: pageLimit,
-  cursor: z.uuid(badCursor).optional(),
-  status,
-  parentId: z.uuid().optional(),
-});
+const page = idPage.extend({ status, parentId: z.uuid().optional() });
 
 export function ticketMethods(node: Node, workspace: string): TicketMethods {
   const { orm } = node.database;

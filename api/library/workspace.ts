@@ -3,6 +3,7 @@ import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import type { Workspace } from '../engine.ts';
 import { agentMethods } from './agents.ts';
+import { meetingMethods } from './meetings.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
 import { replayMethod } from './replay.ts';
@@ -25,6 +26,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...reading,
       ...spaceMethods(node, name),
       ...ticketMethods(node, name),
+      ...meetingMethods(node, name),
       ...movingMethods(node, name),
       ...tokenMethods(node, name),
       ...agentMethods(node, name),

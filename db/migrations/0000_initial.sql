@@ -45,6 +45,84 @@ CREATE TABLE "runchart"."inbox" (
 	CONSTRAINT "inbox_workspace_run_id_id_pk" PRIMARY KEY("workspace","run_id","id")
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."meeting_action_items" (
+	"workspace" text NOT NULL,
+	"meeting_id" uuid NOT NULL,
+	"id" uuid NOT NULL,
+	"text" text NOT NULL,
+	"origin" text,
+	"kept" boolean NOT NULL,
+	"owner" text,
+	"done" boolean DEFAULT false NOT NULL,
+	CONSTRAINT "meeting_action_items_workspace_meeting_id_id_pk" PRIMARY KEY("workspace","meeting_id","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."meeting_decisions" (
+	"workspace" text NOT NULL,
+	"meeting_id" uuid NOT NULL,
+	"id" uuid NOT NULL,
+	"text" text NOT NULL,
+	"origin" text,
+	"kept" boolean NOT NULL,
+	CONSTRAINT "meeting_decisions_workspace_meeting_id_id_pk" PRIMARY KEY("workspace","meeting_id","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."meeting_notes" (
+	"workspace" text NOT NULL,
+	"meeting_id" uuid NOT NULL,
+	"summary" text NOT NULL,
+	"enhanced_notes" text NOT NULL,
+	CONSTRAINT "meeting_notes_workspace_meeting_id_pk" PRIMARY KEY("workspace","meeting_id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."meeting_segments" (
+	"workspace" text NOT NULL,
+	"meeting_id" uuid NOT NULL,
+	"key" uuid NOT NULL,
+	"channel" text NOT NULL,
+	"start_ms" integer NOT NULL,
+	"end_ms" integer NOT NULL,
+	"text" text NOT NULL,
+	"arrival" bigint GENERATED ALWAYS AS IDENTITY (sequence name "runchart"."meeting_segments_arrival_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	CONSTRAINT "meeting_segments_workspace_meeting_id_key_pk" PRIMARY KEY("workspace","meeting_id","key")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."meeting_speakers" (
+	"workspace" text NOT NULL,
+	"meeting_id" uuid NOT NULL,
+	"label" text NOT NULL,
+	"name" text,
+	"embedding" text,
+	CONSTRAINT "meeting_speakers_workspace_meeting_id_label_pk" PRIMARY KEY("workspace","meeting_id","label")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."meeting_turns" (
+	"workspace" text NOT NULL,
+	"meeting_id" uuid NOT NULL,
+	"turns" text NOT NULL,
+	CONSTRAINT "meeting_turns_workspace_meeting_id_pk" PRIMARY KEY("workspace","meeting_id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."meetings" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"title" text NOT NULL,
+	"user_notes" text NOT NULL,
+	"summary_instructions" text NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"stopped_at" timestamp (3) with time zone,
+	CONSTRAINT "meetings_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."voice_profiles" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"name" text NOT NULL,
+	"embedding" text NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "voice_profiles_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."nodes" (
 	"id" uuid PRIMARY KEY NOT NULL,
 	"lease_until" timestamp (3) with time zone NOT NULL
@@ -302,6 +380,12 @@ CREATE TABLE "runchart"."waits" (
 	CONSTRAINT "waits_workspace_run_id_step_kind_name_pk" PRIMARY KEY("workspace","run_id","step","kind","name")
 );
 --> statement-breakpoint
+ALTER TABLE "runchart"."meeting_action_items" ADD CONSTRAINT "action_items_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."meeting_decisions" ADD CONSTRAINT "decisions_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."meeting_notes" ADD CONSTRAINT "notes_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."meeting_segments" ADD CONSTRAINT "segments_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."meeting_speakers" ADD CONSTRAINT "speakers_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."meeting_turns" ADD CONSTRAINT "turns_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."findings" ADD CONSTRAINT "findings_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."sent_reviews" ADD CONSTRAINT "sent_reviews_run" FOREIGN KEY ("workspace","run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."conversations" ADD CONSTRAINT "conversations_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { diarizationSchema } from '../../../bodies/meeting/voices/diarizer.ts';
 import { RunchartError } from '../../../machines/errors.ts';
 import { defaultLimits } from '../../../machines/limits.ts';
 import { readFields } from '../../../machines/template/fields.ts';
@@ -21,6 +22,7 @@ function sectionsFor(folder: string) {
     bodies: z.array(path).optional(),
     ...plainOptions,
     home: path.optional(),
+    diarization: diarizationSchema(folder).optional(),
   });
 }
 

@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { type Channel, channels } from '../../../db/schema/meetings.ts';
+import { RunchartError } from '../../../machines/errors.ts';
+import { type Limits, overLimit } from '../../../machines/limits.ts';
+import { mix } from './mix.ts';
+import { MonoReader } from './mono-reader.ts';
+import { readLayout } from './wav.ts';
+
+export const tracks = [...channels, 'playback'] as const;
+export type Track = (typeof tracks)[number];
+export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+const subjectOf = (track: Track): string => `The audio "${track}"`;
+
+/** The meetings' WAV files, in `<home>/meetings/<id>/`. */
+export class Recordings {
+  readonly #folder: string;
+  readonly #limits: Limits;
+
+  constructor(home: string, limits: Limits) {
+    this.#folder = join(home, 'meetings');
+    this.#limits = limits;
+  }
+
+  /** The file's path, or null if there is none. */
+  find(meetingId: string, track: Track): string | null {
+    const path = this.#pathOf(meetingId, track);
+    return existsSync(path) ? path : null;
+  }
+
+  /** The caller closes it. */
+  read(meetingId: string, channel: Channel): Promise<MonoReader> {
+    return MonoReader.open(this.#pathOf(meetingId, channel), subjectOf(channel));
+  }
+
+  /** Replaces a channel's audio. The playback has the old one in it, so it goes. */
+  async put(meetingId: string, channel: Channel, bytes: Bytes): Promise<void> {
+    await this.#write(meetingId, channel, this.#withinLimit(bytes));
+    await rm(this.#pathOf(meetingId, 'playback'), { force: true });
+  }
+
+  /** Mixes the channels into the playback. Gives false if there is no audio. */
+  async assemble(meetingId: string, signal: AbortSignal): Promise<boolean> {
+    const sources: MonoReader[] = [];
+    try {
+      for (const channel of channels) {
+        if (this.find(meetingId, channel)) sources.push(await this.read(meetingId, channel));
+      }
+      if (sources.length > 0) await this.#write(meetingId, 'playback', mix(sources), signal);
+      return sources.length > 0;
+    } finally {
+      await Promise.all(sources.map((source) => source.close()));
+    }
+  }
+
+  remove(meetingId: string): Promise<void> {
+    return rm(join(this.#folder, meetingId), { recursive: true, force: true });
+  }
+
+  #pathOf(meetingId: string, track: Track): string {
+    return join(this.#folder, meetingId, `${track}.wav`);
+  }
+
+  /** The file that is there stays until the new one is whole, valid and on disk. */
+  async #write(meetingId: string, track: Track, bytes: Bytes, signal?: AbortSignal): Promise<void> {
+    const path = this.#pathOf(meetingId, track);
+    const partial = `${path}.${randomUUID()}.partial`;
+    await mkdir(dirname(path), { recursive: true });
+    const file = await open(partial, 'w+');
+    try {
+      for await (const piece of bytes) await file.appendFile(piece, { signal });
+      await readLayout(file, subjectOf(track));
+      await file.sync();
+      await rename(partial, path);
+    } finally {
+      await file.close();
+      await rm(partial, { force: true });
+    }
+  }
+
+  async *#withinLimit(bytes: Bytes): AsyncGenerator<Uint8Array> {
+    let size = 0;
+    for await (const piece of bytes) {
+      size += piece.length;
+      if (size > this.#limits.audioBytes) {
+        throw new RunchartError('limit', overLimit('The audio', 'audioBytes', this.#limits));
+      }
+      yield piece;
+    }
+  }
+}

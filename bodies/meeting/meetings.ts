@@ -1,0 +1,63 @@
+import type { Orm } from '../../db/database.ts';
+import { findMeeting, lockMeeting, type MeetingKey, type MeetingRow, updateMeeting } from '../../db/meetings.ts';
+import type { Change, FamilyHost } from '../../runtime/contract/family.ts';
+import { requireRecord } from '../require-record.ts';
+import { Recordings } from './audio/recordings.ts';
+import { readTranscript } from './transcript.ts';
+import type { DiarizationOptions } from './voices/diarizer.ts';
+
+export type KeyedMeeting = MeetingRow & { key: MeetingKey };
+
+/** The way to a meeting's records and recordings. */
+export class Meetings {
+  /** From the engine's options. */
+  diarization: DiarizationOptions | undefined;
+  readonly orm: Orm;
+  readonly recordings: Recordings;
+  readonly #host: FamilyHost;
+
+  constructor(host: FamilyHost) {
+    this.orm = host.database.orm;
+    this.recordings = new Recordings(host.home, host.limits);
+    this.#host = host;
+  }
+
+  async require(workspace: string, meetingId: string): Promise<KeyedMeeting> {
+    return keyed(await requireRecord('meeting', meetingId, () => findMeeting(this.orm, { workspace, meetingId })));
+  }
+
+  /** A transaction that has the meeting to itself, so that a step and a person never undo each other's work. */
+  change<Result>(
+    workspace: string,
+    meetingId: string,
+    work: (change: Change, meeting: KeyedMeeting) => Promise<Result>,
+  ): Promise<Result> {
+    return this.#host.transaction(workspace, async (change) => {
+      const meeting = await requireRecord('meeting', meetingId, () =>
+        lockMeeting(change.orm, { workspace, meetingId }),
+      );
+      return work(change, keyed(meeting));
+    });
+  }
+
+  /** Publishes `MeetingRecordingStopped`, the first time only. */
+  stop(workspace: string, meetingId: string): Promise<void> {
+    return this.change(workspace, meetingId, async ({ orm, publish }, meeting) => {
+      if (meeting.stoppedAt) return;
+      await updateMeeting(orm, meeting.key, { stoppedAt: new Date(this.#host.now()) });
+      const data = {
+        meeting_id: meeting.id,
+        title: meeting.title,
+        user_notes: meeting.userNotes,
+        transcript: (await readTranscript(orm, meeting.key)).text,
+        summary_instructions: meeting.summaryInstructions,
+      };
+      await publish({ type: 'MeetingRecordingStopped', data });
+    });
+  }
+}
+
+/** The key has the id as it is stored, since the database takes it in either case and a folder's name does not. */
+function keyed(meeting: MeetingRow): KeyedMeeting {
+  return { ...meeting, key: { workspace: meeting.workspace, meetingId: meeting.id } };
+}

@@ -1,0 +1,47 @@
+import type { Channel } from '../../../db/schema/meetings.ts';
+import { deleteSpeakers, listSpeakers, putSpeaker } from '../../../db/voices.ts';
+import { readTranscript, type Span } from '../transcript.ts';
+import { diarize } from '../voices/diarizer.ts';
+import { nameOfVoice } from '../voices/likeness.ts';
+import { meetingStep, unchangedTranscript } from './meeting-step.ts';
+
+/** On a call, the others are all in `them` and `me` is one person. In a room there is only the microphone. */
+const crowdedFirst: Channel[] = ['them', 'me'];
+
+export const diarizeMeeting = meetingStep({
+  description: "Tells a meeting's speakers apart by their voices, and labels the transcript with them.",
+  writes: ['transcript', 'diarization_spans'],
+  async run(ctx, meetings, meeting) {
+    const { recordings, diarization } = meetings;
+    const passThrough = async (reason: string): Promise<Record<string, unknown>> => {
+      ctx.log(`${reason}, so the transcript passes through`);
+      return { transcript: await unchangedTranscript(ctx, meetings, meeting), diarization_spans: [] };
+    };
+    const channel = crowdedFirst.find((each) => recordings.find(meeting.id, each));
+    if (!channel) return passThrough('The meeting has no audio');
+    if (!diarization) return passThrough('No models are set under "diarization" in runchart.yaml or the options');
+
+    const audio = await recordings.read(meeting.id, channel);
+    const { stretches, embeddings } = await diarize(ctx, diarization, audio).finally(() => audio.close());
+    if (stretches.length === 0) return passThrough(`No speech was found in the audio "${channel}"`);
+    const clusters = [...new Set(stretches.map(({ speaker }) => speaker))];
+    const labelOf = (cluster: number): string => `Person ${clusters.indexOf(cluster) + 1}`;
+    const spans: Span[] = stretches.map(({ speaker, start, end }) => ({
+      ...{ speaker: labelOf(speaker), channel },
+      ...{ startMs: Math.round(start * 1000), endMs: Math.round(end * 1000) },
+    }));
+    ctx.log(`Speakers in the audio "${channel}": ${clusters.length}`);
+
+    return meetings.change(ctx.workspaceId, meeting.id, async ({ orm }, { key }) => {
+      // A second pass may number the speakers differently, so a name follows its voice.
+      const earlier = await listSpeakers(orm, key);
+      await deleteSpeakers(orm, key);
+      for (const cluster of clusters) {
+        const [label, embedding] = [labelOf(cluster), embeddings[cluster] ?? null];
+        const namesake = earlier.find((speaker) => speaker.label === label && !speaker.embedding);
+        await putSpeaker(orm, key, { label, embedding, name: namesake?.name ?? nameOfVoice(embedding, earlier) });
+      }
+      return { transcript: (await readTranscript(orm, key, spans)).text, diarization_spans: spans };
+    });
+  },
+});

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { RunchartError } from '../../../machines/errors.ts';
+import { type Body, defineBody } from '../../../runtime/contract/body.ts';
+import type { BodyContext } from '../../../runtime/contract/body-context.ts';
+import { StepResult } from '../../../runtime/contract/step-result.ts';
+import { readShaped, readValue, someText } from '../../step-values.ts';
+import type { KeyedMeeting, Meetings } from '../meetings.ts';
+import { readTranscript, type Span, spanSchema } from '../transcript.ts';
+
+interface MeetingStep {
+  description: string;
+  /** Besides `meeting_id`. */
+  reads?: string[];
+  writes?: string[];
+  /** Gives what it writes. */
+  run(ctx: BodyContext, meetings: Meetings, meeting: KeyedMeeting): Promise<Record<string, unknown>> | Promise<void>;
+}
+
+/** A body that works on the meeting that `meeting_id` names. */
+export function meetingStep({ description, reads = [], writes, run }: MeetingStep): (meetings: () => Meetings) => Body {
+  return (meetings) =>
+    defineBody({
+      ...{ description, writes, reads: ['meeting_id', ...reads] },
+      config: z.object({ extras: z.object({}) }),
+      async run(ctx) {
+        try {
+          const meeting = await meetings().require(ctx.workspaceId, readValue(ctx, 'meeting_id', someText));
+          return StepResult.ok({ mutatedState: (await run(ctx, meetings(), meeting)) ?? {} });
+        } catch (error) {
+          // What is missing or malformed will be so a second later too.
+          if (!(error instanceof RunchartError && ['not-found', 'invalid-input'].includes(error.code))) throw error;
+          return StepResult.failed(error.message, { retry: false });
+        }
+      },
+    });
+}
+
+export function readSpans(ctx: BodyContext): Span[] {
+  return (ctx.read('diarization_spans') ?? null) === null
+    ? []
+    : readShaped(ctx, 'diarization_spans', z.array(spanSchema));
+}
+
+/** The run's transcript as it is. A run that was started by hand has none, and gets the meeting's. */
+export async function unchangedTranscript(ctx: BodyContext, { orm }: Meetings, { key }: KeyedMeeting): Promise<string> {
+  const given = ctx.read('transcript');
+  return typeof given === 'string' && given !== '' ? given : (await readTranscript(orm, key)).text;
+}

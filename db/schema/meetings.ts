@@ -1,0 +1,128 @@
+import { bigint, boolean, foreignKey, integer, type PgColumn, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import { instant, jsonText, runchart } from './base.ts';
+
+export const channels = ['me', 'them'] as const;
+export type Channel = (typeof channels)[number];
+
+/** A stretch of speech. Its times count from the start of the recording. */
+export interface Segment {
+  channel: Channel;
+  startMs: number;
+  endMs: number;
+  text: string;
+}
+
+/** `speaker` is a speaker's label, or null where only the channel is known. */
+export interface Turn extends Segment {
+  speaker: string | null;
+}
+
+export const meetings = runchart.table(
+  'meetings',
+  {
+    workspace: text('workspace').notNull(),
+    /** A UUID of version 7, so ids sort by age. */
+    id: uuid('id').notNull(),
+    title: jsonText('title').$type<string>().notNull(),
+    userNotes: jsonText('user_notes').$type<string>().notNull(),
+    summaryInstructions: jsonText('summary_instructions').$type<string>().notNull(),
+    createdAt: instant('created_at').notNull().defaultNow(),
+    /** Null while it is being recorded. */
+    stoppedAt: instant('stopped_at'),
+  },
+  (table) => [primaryKey({ columns: [table.workspace, table.id] })],
+);
+
+const ofMeeting = () => ({ workspace: text('workspace').notNull(), meetingId: uuid('meeting_id').notNull() });
+
+/** The keys of a table whose rows belong to a meeting, and go with it. */
+function partOfMeeting(name: string, table: { workspace: PgColumn; meetingId: PgColumn }, ...own: PgColumn[]) {
+  return [
+    primaryKey({ columns: [table.workspace, table.meetingId, ...own] }),
+    foreignKey({
+      name: `${name}_meeting`,
+      columns: [table.workspace, table.meetingId],
+      foreignColumns: [meetings.workspace, meetings.id],
+    }).onDelete('cascade'),
+  ];
+}
+
+/** The transcript as it was sent. No step changes it. */
+export const meetingSegments = runchart.table(
+  'meeting_segments',
+  {
+    ...ofMeeting(),
+    /** A hash of the four fields below, so a segment that is sent twice is stored once. */
+    key: uuid('key').notNull(),
+    channel: text('channel').$type<Channel>().notNull(),
+    startMs: integer('start_ms').notNull(),
+    endMs: integer('end_ms').notNull(),
+    text: jsonText('text').$type<string>().notNull(),
+    /** Orders those that start together. */
+    arrival: bigint('arrival', { mode: 'number' }).generatedAlwaysAsIdentity(),
+  },
+  (table) => partOfMeeting('segments', table, table.key),
+);
+
+/** The segments with their speakers, merged. */
+export const meetingTurns = runchart.table(
+  'meeting_turns',
+  { ...ofMeeting(), turns: jsonText('turns').$type<Turn[]>().notNull() },
+  (table) => partOfMeeting('turns', table),
+);
+
+export const meetingSpeakers = runchart.table(
+  'meeting_speakers',
+  {
+    ...ofMeeting(),
+    /** Such as `Person 1`. */
+    label: text('label').notNull(),
+    name: jsonText('name').$type<string>(),
+    embedding: jsonText('embedding').$type<number[]>(),
+  },
+  (table) => partOfMeeting('speakers', table, table.label),
+);
+
+export const meetingNotes = runchart.table(
+  'meeting_notes',
+  {
+    ...ofMeeting(),
+    summary: jsonText('summary').$type<string>().notNull(),
+    enhancedNotes: jsonText('enhanced_notes').$type<string>().notNull(),
+  },
+  (table) => partOfMeeting('notes', table),
+);
+
+const listItem = () => ({
+  ...ofMeeting(),
+  /** A UUID of version 7, so ids sort by age. */
+  id: uuid('id').notNull(),
+  text: jsonText('text').$type<string>().notNull(),
+  /** How an outcome worded it, which still tells it once a person has edited it. Null if a person added it. */
+  origin: jsonText('origin').$type<string>(),
+  /** A person added, edited or ticked it, so no outcome removes it. */
+  kept: boolean('kept').notNull(),
+});
+
+export const meetingActionItems = runchart.table(
+  'meeting_action_items',
+  { ...listItem(), owner: jsonText('owner').$type<string>(), done: boolean('done').notNull().default(false) },
+  (table) => partOfMeeting('action_items', table, table.id),
+);
+
+export const meetingDecisions = runchart.table('meeting_decisions', listItem(), (table) =>
+  partOfMeeting('decisions', table, table.id),
+);
+
+export const voiceProfiles = runchart.table(
+  'voice_profiles',
+  {
+    workspace: text('workspace').notNull(),
+    /** A UUID of version 7, so ids sort by age. */
+    id: uuid('id').notNull(),
+    name: jsonText('name').$type<string>().notNull(),
+    embedding: jsonText('embedding').$type<number[]>().notNull(),
+    createdAt: instant('created_at').notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.workspace, table.id] })],
+);
