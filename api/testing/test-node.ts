@@ -7,14 +7,14 @@ import { migrate } from '../../db/migrate.ts';
 import { Node, type Settings } from '../../runtime/node/node.ts';
 import { readOptions } from '../library/options.ts';
 
-// Making a database takes seconds, so a process has one. In memory, it holds nothing open and needs no closing.
+// Making a database takes seconds, so a process has one.
 let shared: Promise<Database> | undefined;
 let lastTurn: Promise<unknown> = Promise.resolve();
 
 async function openShared(): Promise<Database> {
   const database = await openInMemory();
   await migrate(database);
-  return { ...database, close: async () => {} };
+  return database;
 }
 
 /** Gives `work` an engine of its own. Callers take turns, since a node on an embedded database assumes that it is alone. */

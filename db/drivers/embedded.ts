@@ -33,10 +33,14 @@ export async function openEmbedded(home: string): Promise<Database> {
   };
 }
 
-/** A database that goes with its process. */
+/** A database that goes with its process. It can be used again after `close`, which only lets the process exit. */
 export async function openInMemory(): Promise<Database> {
   const { PGlite } = await import('@electric-sql/pglite');
-  return connect(await PGlite.create(), async () => {});
+  const pglite = await PGlite.create();
+  // After a query, PostgreSQL sets a timer of ten seconds to write its statistics.
+  const close = () =>
+    pglite.runExclusive(async () => (pglite.Module as unknown as EmscriptenModule)._clear_setitimer());
+  return { ...(await connect(pglite, async () => {})), close };
 }
 
 async function connect(pglite: PGlite, unlock: () => Promise<void>): Promise<Database> {
@@ -93,6 +97,7 @@ export async function sync(path: string): Promise<void> {
 }
 
 interface EmscriptenModule {
+  _clear_setitimer(): void;
   NODEFS: {
     stream_ops: { fsync?: (stream: { nfd?: number; path: string; node: unknown }) => number };
     realPath(node: unknown): string;
