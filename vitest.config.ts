@@ -6,6 +6,8 @@ const everyTest = ['test/**/*.test.ts'];
 const installed = ['**/node_modules/**'];
 /** These need no database, or spawn the command, which brings its own. */
 const runOnce = ['test/{templates,cli,chaos,bench}/**/*.test.ts', 'test/**/*.once.test.ts'];
+/** These replace a module, to plant faults. */
+const mocking = ['test/actors/paths.once.test.ts'];
 
 const hasPostgres = findPostgres() !== undefined;
 if (!hasPostgres && process.env.RUNCHART_TEST_REQUIRE_POSTGRES === '1') {
@@ -30,13 +32,18 @@ export default defineConfig({
     ],
   },
   test: {
-    maxWorkers: 2,
+    maxWorkers: 3,
+    // Loading the source again for each file would take a third of the time.
+    isolate: false,
+    unstubEnvs: true,
+    restoreMocks: true,
     // Optimising the embedded database's WebAssembly in every worker takes longer than it saves.
     execArgv: ['--wasm-tiering-budget=2000000000'],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     projects: [
-      { extends: true, test: { name: 'once', include: runOnce, exclude: installed } },
+      { extends: true, test: { name: 'once', include: runOnce, exclude: [...installed, ...mocking] } },
+      { extends: true, test: { name: 'isolated', include: mocking, isolate: true } },
       {
         extends: true,
         test: {

@@ -72,7 +72,7 @@ describe('human.gate', () => {
   });
 
   test('fails for an agent that is not configured', async () => {
-    expect((await host.run([gate({ agentId: 'lead' })])).error).toContain('No agent "lead" is configured');
+    expect((await host.run([gate({ agentId: 'lead' })])).error).toContain('There is no agent "lead"');
   });
 });
 

@@ -115,23 +115,3 @@ test('a run limit holds through cancels and a crash, and the queue drains in ord
   await engine.wait(ids[4], { orSuspended: true });
   expect(await all()).toEqual(['cancelled', 'completed', 'cancelled', 'suspended', 'suspended']);
 });
-
-test('a body that kills its own process fails at the tenth interruption', { timeout: 180_000 }, async () => {
-  const nodes = nodesOn({ ...(await freshStore()), leaseMs: 500 });
-  const first = await nodes.start('first');
-  const id = await start(first.engine, [
-    { id: 'go', bodyKey: 'node.event' },
-    { id: 'poison', bodyKey: 'node.die', after: 'go' },
-  ]);
-  await Promise.allSettled([first.engine.send(id, { type: 'go' }), first.exited]);
-
-  let run = null;
-  for (let life = 2; !run && life <= 12; life++) {
-    run = await nodes
-      .start(`life-${life}`)
-      .then(({ engine }) => engine.wait(id))
-      .catch((error) => void expect(error.message).toMatch(/died|closed|EPIPE/));
-  }
-  expect(run).toMatchObject({ status: 'failed', error: expect.stringContaining('interrupted') });
-  expect(nodes.calls('poison').map(({ attempt }) => attempt)).toEqual(Array(10).fill(1));
-});

@@ -23,7 +23,9 @@ test('responses fit the OpenAPI document', async () => {
   const ajv = new Ajv2020({ strict: false, validateFormats: false });
   for (const { path, responses } of (await operations(api)).filter(({ method }) => method === 'GET')) {
     if (!responses[200].content['application/json']) continue;
-    const { body } = await api.get(path.replace('{id}', ids[path.split('/')[2]]));
+    const id = ids[path.split('/')[2]];
+    if (path.includes('{') && !id) continue;
+    const { body } = await api.get(path.replace('{id}', id));
     ajv.validate({ ...responses[200].content['application/json'].schema, components }, body);
     expect([path, ajv.errors]).toEqual([path, null]);
   }

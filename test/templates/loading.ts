@@ -14,7 +14,10 @@ const bodies = new Map([
   ['plain', { config: z.object({ prompt: z.string() }) }],
 ]);
 
-export const load = (source, options = {}) => loadTemplate(source, { bodies, limits: defaultLimits, ...options });
+export function load(source, options = {}) {
+  const { definition, warnings } = loadTemplate(source, { bodies, limits: defaultLimits, ...options });
+  return { definition, warnings };
+}
 
 export const template = (steps, fields = {}) => ({ id: 't', steps, ...fields });
 
