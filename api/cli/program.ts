@@ -165,7 +165,13 @@ export function createProgram(): Command {
     .description('make a starter project in this folder')
     .action(lazy(async () => (await import('./commands/init.ts')).init));
 
-  const templates = program.command('templates').description('list, enable, disable or export saved templates');
+  program
+    .command('schemas')
+    .description('write the JSON Schemas of templates and of runchart.yaml, for editors')
+    .argument('[folder]', 'where to write them (default: schemas)')
+    .action(lazy(async () => (await import('./commands/schemas.ts')).schemas));
+
+  const templates = program.command('templates').description('work on saved templates');
   templates
     .command('list')
     .description('list the templates')
@@ -178,6 +184,10 @@ export function createProgram(): Command {
     .command('disable <id>')
     .description('stop a template from starting runs')
     .action(lazy(async () => (await import('./commands/templates.ts')).disable));
+  templates
+    .command('triggers <id>')
+    .description("list a template's triggers, with a schedule's next run and a webhook's path")
+    .action(lazy(async () => (await import('./commands/templates.ts')).triggers));
   templates
     .command('export <id>')
     .description('print a template in the full form, as YAML')

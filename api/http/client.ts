@@ -11,6 +11,7 @@ export type WorkspaceClient = Pick<
   | 'getTemplate'
   | 'listTemplates'
   | 'setTemplateEnabled'
+  | 'listTriggers'
   | 'start'
   | 'getRun'
   | 'listRuns'
@@ -142,6 +143,7 @@ export function createClient(
     },
     getTemplate: async (id, query) => get(pathOf('template', id), query),
     listTemplates: async (query) => get('templates', query),
+    listTriggers: async (id) => get(`${pathOf('template', id)}/triggers`),
     async setTemplateEnabled(id, isEnabled) {
       await jsonOf(await request('PATCH', pathOf('template', id), { body: JSON.stringify({ isEnabled }) }));
     },

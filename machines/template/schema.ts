@@ -25,29 +25,32 @@ const templateId = storedName.refine((id) => id !== '.' && id !== '..', 'must be
 const route = z.union([name, z.boolean(), z.number()]);
 
 export const commonExtrasSchema = z.looseObject({
-  runWhen: z.strictObject({ key: name, in: z.array(anyJson), skippedOutput: anyJson.optional() }).optional(),
-  idempotent: z.boolean().optional(),
-  awaitApproval: z.boolean().optional(),
-  suspendTimeoutMs: positive.optional(),
-  allowUnresolvedPlaceholders: z.boolean().optional(),
-  allow: names.optional(),
+  runWhen: z
+    .strictObject({ key: name, in: z.array(anyJson), skippedOutput: anyJson.optional() })
+    .optional()
+    .describe("Skips the step unless the key's value is in the list."),
+  idempotent: z.boolean().optional().describe('With false, an interrupted step fails and does not run again.'),
+  awaitApproval: z.boolean().optional().describe('The step may wait without limit.'),
+  suspendTimeoutMs: positive.optional().describe('How long it may wait for an answer, an event or tasks.'),
+  allowUnresolvedPlaceholders: z.boolean().optional().describe('A placeholder with no value renders empty.'),
+  allow: names.optional().describe('Codes of warnings to silence on this step.'),
 });
 
 export const triggerExtrasSchema = commonExtrasSchema.extend({ eventType: name.optional() });
 
 export const configSchema = z
   .strictObject({
-    prompt: z.string(),
-    script: z.string(),
-    agentId: name,
+    prompt: z.string().describe('What an agent or a person is asked.'),
+    script: z.string().describe('What bash runs.'),
+    agentId: name.describe('The id of an agent, or "role:<name>".'),
     teamId: name,
     dispatchMode: z.enum(['allParallel', 'manager']),
-    inputKeys: names,
+    inputKeys: names.describe('Keys that the step reads.'),
     repoIds: names,
-    outputKey: name,
+    outputKey: name.describe("The key of the run's state that gets the output."),
     label: z.string(),
     outputSchema: z.unknown().meta({ type: ['object', 'boolean'] }) as z.ZodType<JsonSchema>,
-    reducer: z.enum(reducers),
+    reducer: z.enum(reducers).describe('How the output joins a value that is already there.'),
     retryPolicy: z
       .strictObject({
         maxAttempts: positive,
@@ -55,9 +58,9 @@ export const configSchema = z
         initialDelayMs: z.int().min(0),
       })
       .partial(),
-    continueOnFail: z.boolean(),
-    timeoutMs: positive,
-    extras: commonExtrasSchema,
+    continueOnFail: z.boolean().describe('The run goes on if the step fails.'),
+    timeoutMs: positive.describe('Bounds one attempt, with its waits.'),
+    extras: commonExtrasSchema.describe("The body's own settings."),
   })
   .partial();
 
@@ -65,12 +68,12 @@ export const edgeSchema = z.strictObject({ sourceStepIds: names, routeKey: route
 
 export const stepSchema = z.strictObject({
   id: name,
-  kind: z.enum(StepKind).optional(),
-  bodyKey: z.string().optional(),
+  kind: z.enum(StepKind).optional().describe('When the step runs.'),
+  bodyKey: z.string().optional().describe('What the step does. A script or a prompt implies one.'),
   triggers: z.array(edgeSchema).optional(),
-  after: z.union([name, names]).optional(),
-  route: route.optional(),
-  waitForStepIds: names.optional(),
+  after: z.union([name, names]).optional().describe('The step or steps that this one follows.'),
+  route: route.optional().describe('The route that the router in "after" must choose.'),
+  waitForStepIds: names.optional().describe('What a join waits for. Default: its sources.'),
   config: configSchema.optional(),
   ...configSchema.shape,
   x: z.number().optional(),
@@ -117,16 +120,23 @@ export const templateSchema = z.strictObject({
   name: z.string().optional(),
   description: z.string().optional(),
   isEnabled: z.boolean().optional(),
-  maxParallelRuns: z.int32().min(1).optional(),
-  maxCostCents: z.number().positive().optional(),
-  cwd: name.optional(),
-  mode: z.enum(['review', 'plan', 'chat']).optional(),
-  secrets: z.array(variable).optional(),
-  on: z.array(z.union([z.enum(['manual', 'webhook']), ...Object.values(triggerSchemas)])).optional(),
-  inputs: z.array(inputSchema).optional(),
-  rules: z.array(ruleSchema).optional(),
+  maxParallelRuns: z.int32().min(1).optional().describe('Further runs queue, oldest first.'),
+  maxCostCents: z.number().positive().optional().describe('The budget of one run and its children.'),
+  cwd: name.optional().describe("Where scripts and agents work. Default: the run's own folder."),
+  mode: z
+    .enum(['review', 'plan', 'chat'])
+    .optional()
+    .describe('With "chat", agents that have no space may edit files.'),
+  secrets: z.array(variable).optional().describe("Variables of the engine's environment that scripts get."),
+  on: z
+    .array(z.union([z.enum(['manual', 'webhook']), ...Object.values(triggerSchemas)]))
+    .optional()
+    .describe('What starts a run.'),
+  inputs: z.array(inputSchema).optional().describe('What a run is given.'),
+  rules: z.array(ruleSchema).optional().describe('Promises that are proved before the template is saved.'),
   steps: z.array(stepSchema).min(1),
-  // What an export or a GET adds, and loading ignores.
+  // What an editor, an export or a GET adds, and loading ignores.
+  $schema: z.string().optional(),
   version: anyJson.optional(),
   export_schema: z.literal(1).optional(),
   workspace_id: anyJson.optional(),

@@ -1,7 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { until } from '../support/index.ts';
 import { root, useCli } from './cli.ts';
 
@@ -17,10 +19,48 @@ function write(name: string, text: string) {
 
 test('init makes a project that runs, and overwrites nothing', async () => {
   write('.gitignore', 'dist');
-  expect((await cli.json('init')).value.files).toEqual(['runchart.yaml', 'pipelines/hello.yaml', '.gitignore']);
+  expect((await cli.json('init')).value.files).toEqual([
+    'runchart.yaml',
+    'pipelines/hello.yaml',
+    'schemas/runchart-template.json',
+    'schemas/runchart-project.json',
+    '.gitignore',
+  ]);
   expect(readFileSync(inProject('.gitignore'), 'utf8')).toBe('dist\n.runchart/\n');
   expect((await cli.json('run', 'hello', '-i', 'name=you')).value.state.shouted).toBe('HELLO, YOU');
   expect(await cli.run('init')).toMatchObject({ code: 2, stderr: expect.stringContaining('already has') });
+});
+
+test('the schemas that init points to take every example and built-in template, and refuse mistakes', async () => {
+  await cli.run('init');
+  const read = (file) => parse(readFileSync(file, 'utf8'));
+  const validatorOf = (file) => {
+    const [, schema] = readFileSync(inProject(file), 'utf8').match(/^# yaml-language-server: \$schema=(.*)/);
+    const validate = new Ajv({ strict: false, logger: false }).compile(read(join(dirname(inProject(file)), schema)));
+    return (value) => (validate(value) ? [] : validate.errors.map((error) => error.instancePath));
+  };
+  const [template, project] = ['pipelines/hello.yaml', 'runchart.yaml'].map(validatorOf);
+
+  const files = ['docs', 'bodies'].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true }).map((name) => join(root, folder, name)),
+  );
+  for (const file of [inProject('pipelines/hello.yaml'), ...files.filter((name) => name.endsWith('.yaml'))]) {
+    expect((file.endsWith('runchart.yaml') ? project : template)(read(file)), file).toEqual([]);
+  }
+  const withStep = (step) => template({ id: 't', steps: [{ id: 'a', ...step }] });
+  expect(withStep({ bodyKey: 'my.own', extras: { parse: 'xml' } })).toEqual([]);
+  expect(withStep({ scirpt: 'true' })).toContain('/steps/0');
+  expect(withStep({ script: 'true', extras: { parse: 'xml' } })).toContain('/steps/0/extras/parse');
+  expect(withStep({ bodyKey: 'flow.sleep', config: { extras: { durationMs: [] } } })).toContain(
+    '/steps/0/config/extras/durationMs',
+  );
+  expect(withStep({ bodyKey: 'pipeline.condition', extras: { predicate: { type: 'not', of: 1 } } })).toContain(
+    '/steps/0/extras/predicate/of',
+  );
+  expect(
+    project({ ...read(inProject('runchart.yaml')), agents: [{ id: 'a', harness: { type: 'external' } }] }),
+  ).toEqual([]);
+  expect(project({ concurrency: 'many' })).toEqual(['/concurrency']);
 });
 
 test('a file with a byte-order mark and CRLF gives templates, bodies and engine options', async () => {

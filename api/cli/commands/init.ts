@@ -4,9 +4,12 @@ import { ExitCode, UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { commandLine } from '../print/command-line.ts';
 import { note, paint, print, printJson } from '../print/terminal.ts';
+import { writeSchemas } from '../project/editor-schemas.ts';
 import { projectFile } from '../settings.ts';
 
-const project = `# Files and folders of templates. "runchart serve" reloads them as they change.
+const project = `# yaml-language-server: $schema=schemas/runchart-project.json
+
+# Files and folders of templates. "runchart serve" reloads them as they change.
 templates: [pipelines/]
 
 # Modules whose default export maps keys to your own step bodies.
@@ -17,7 +20,8 @@ templates: [pipelines/]
 `;
 
 const starterFile = 'pipelines/hello.yaml';
-const starter = `id: hello
+const starter = `# yaml-language-server: $schema=../schemas/runchart-template.json
+id: hello
 inputs:
   - { key: name, defaultValue: world }
 steps:
@@ -39,6 +43,7 @@ export async function init(invocation: Invocation): Promise<number> {
     await writeFile(starterFile, starter);
     files.push(starterFile);
   }
+  files.push(...(await writeSchemas(invocation.settings)));
   // The home holds the admin token.
   const ignored = existsSync('.gitignore') ? await readFile('.gitignore', 'utf8') : '';
   if (!/^\uFEFF?\/?\.runchart\/?$/m.test(ignored)) {

@@ -1,9 +1,11 @@
 import { stringify } from 'yaml';
+import type { StoredTrigger } from '../../../machines/trigger.ts';
 import type { StoredTemplate } from '../../engine.ts';
 import { everyItem, type WorkspaceClient } from '../../http/client.ts';
 import { connected } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
+import { localTime } from '../print/run.ts';
 import { note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
 import { loadProjectTemplates } from '../project/load-once.ts';
 
@@ -49,6 +51,23 @@ function turn(enabled: boolean) {
 
 export const enable = turn(true);
 export const disable = turn(false);
+
+export async function triggers(invocation: Invocation, _options: object, id: string): Promise<number> {
+  const page = await withTemplates(invocation, (workspace) => workspace.listTriggers(id));
+  if (invocation.json) printJson(page);
+  else {
+    table(print, [
+      ['TRIGGER', 'STATUS', 'DETAILS'].map((title) => paint('dim', title)),
+      ...page.items.map((each) => [oneLine(each.type), each.enabled ? 'on' : 'off', oneLine(detailsOf(each))]),
+    ]);
+  }
+  return ExitCode.ok;
+}
+
+function detailsOf({ problem, token, schedule, nextRunAt, match }: StoredTrigger): string {
+  const parts = [schedule, nextRunAt && `next at ${localTime(nextRunAt)}`, token && `POST /webhooks/${token}`];
+  return [...parts, match && JSON.stringify(match), problem].filter(Boolean).join(', ');
+}
 
 export async function exportTemplate(invocation: Invocation, _options: object, id: string): Promise<number> {
   const template = await withTemplates(invocation, (workspace) => workspace.getTemplate(id));

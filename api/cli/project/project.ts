@@ -12,14 +12,14 @@ import { plainOptions } from '../../library/options.ts';
 import { readTemplateFile, TemplateFileError } from '../template-file.ts';
 
 /** A section that is not named in `Project` is an engine option, and reaches `createEngine` under its own name. */
-function sectionsFor(folder: string) {
+export function sectionsFor(folder: string) {
   const path = z
     .string()
     .min(1)
     .transform((given) => resolve(folder, given));
   return z.strictObject({
-    templates: z.array(path).optional(),
-    bodies: z.array(path).optional(),
+    templates: z.array(path).optional().describe('Files and folders of templates.'),
+    bodies: z.array(path).optional().describe('Modules whose default export maps keys to bodies.'),
     ...plainOptions,
     home: path.optional(),
     diarization: diarizationSchema(folder).optional(),

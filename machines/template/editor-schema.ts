@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import type { JsonObject } from '../json.ts';
+import type { BodyDeclarations } from './declaration.ts';
+import { templateSchema } from './schema.ts';
+
+type Schema = z.core.JSONSchema.BaseSchema;
+
+/** The JSON Schema of a file that people write. Draft 7 is the newest that editors all know. */
+export function editorSchemaOf(schema: z.ZodType): Schema {
+  return z.toJSONSchema(schema, { target: 'draft-7', io: 'input', unrepresentable: 'any' });
+}
+
+/** A template's JSON Schema, in which a step's `extras` are those of its body. */
+export function templateEditorSchema(bodies: BodyDeclarations): JsonObject {
+  const configs = [...bodies].flatMap(([key, { config }]) => (config ? [[key, config] as const] : []));
+  // Converted together, so that a recursive config refers to one table of definitions.
+  const { properties, ...whole } = editorSchemaOf(
+    templateSchema.extend({ bodies: z.object(Object.fromEntries(configs)) }),
+  );
+  const { bodies: configsByKey, ...fields } = properties ?? {};
+  const step = fieldOf({ properties }, 'steps')?.items as Schema;
+
+  // Any other key stays allowed, since a body can be registered later.
+  const known = [...bodies].map(([key, { description }]) => ({ const: key, description }));
+  Object.assign(fieldOf(step, 'bodyKey') ?? {}, { anyOf: [...known, {}] });
+
+  step.allOf = configs.flatMap(([key]) => {
+    const extras = fieldOf(fieldOf(configsByKey as Schema, key), 'extras');
+    if (!extras) return [];
+    const named: Schema = { required: ['bodyKey'], properties: { bodyKey: { const: key } } };
+    const implied = impliedBy[key] ? [{ required: [impliedBy[key]], not: { required: ['bodyKey'] } }] : [];
+    // biome-ignore lint/suspicious/noThenProperty: it is a keyword of JSON Schema
+    return { if: { anyOf: [named, ...implied] }, then: { properties: { extras, config: { properties: { extras } } } } };
+  });
+  return { ...whole, required: whole.required?.filter((key) => key !== 'bodies'), properties: fields } as JsonObject;
+}
+
+/** The field that stands for a body's key in the short form. */
+const impliedBy: Record<string, string> = { 'pipeline.bashScript': 'script', 'conversation.promptAgent': 'prompt' };
+
+function fieldOf(object: Schema | undefined, key: string): Schema | undefined {
+  return object?.properties?.[key] as Schema | undefined;
+}
