@@ -11,6 +11,7 @@ import type { Inspect } from '../runtime/node/inspection.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { MeetingMethods } from './meetings.ts';
 import type { Scope } from './scopes.ts';
+import type { SkillMethods } from './skills.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 import type { TicketMethods } from './tickets.ts';
 import type { TriggerMethods, WebhookMethods } from './triggers.ts';
@@ -154,7 +155,13 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace extends TriggerMethods, TicketMethods, MeetingMethods, AgentMethods, SpaceMethods {
+export interface Workspace
+  extends TriggerMethods,
+    TicketMethods,
+    MeetingMethods,
+    AgentMethods,
+    SkillMethods,
+    SpaceMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

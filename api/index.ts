@@ -33,5 +33,6 @@ export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.t
 export { createApp } from './http/app.ts';
 export type { Meeting } from './meetings.ts';
 export type { Scope } from './scopes.ts';
+export type { Skill, SkillFile } from './skills.ts';
 export type { Conversation, Finding, Message, Repo, RepoDefinition, Space } from './spaces.ts';
 export type { Ticket } from './tickets.ts';

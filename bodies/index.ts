@@ -2,6 +2,7 @@ import type { Body } from '../runtime/contract/body.ts';
 import type { Family } from '../runtime/contract/family.ts';
 import { agentFamily } from './agents/family.ts';
 import { toolbox } from './agents/toolbox.ts';
+import { codeFamily } from './code/family.ts';
 import { callPipeline } from './flow/call-pipeline.ts';
 import { condition } from './flow/condition.ts';
 import { sleep } from './flow/sleep.ts';
@@ -13,6 +14,7 @@ import { gate } from './human/gate.ts';
 import { meetingFamily } from './meeting/family.ts';
 import { reviewFamily } from './review/family.ts';
 import { bashScript } from './shell/bash-script.ts';
+import { skillFamily } from './skills/family.ts';
 import { spaceFamily } from './spaces/family.ts';
 import { ticketFamily } from './tickets/family.ts';
 
@@ -36,6 +38,8 @@ export const BuiltInBodyKeys = {
   forEach: 'flow.forEach',
   httpRequest: 'http.request',
   githubRequest: 'github.request',
+  codeIndex: 'code.index',
+  skillsAnalyze: 'skills.analyze',
   createSpace: 'messaging.createSpace',
   postSpace: 'messaging.postSpace',
   meetingDiarize: 'meeting.diarize',
@@ -54,6 +58,8 @@ export const BuiltInBodyKeys = {
 export const standardFamilies: readonly Family[] = [
   toolbox,
   agentFamily,
+  codeFamily,
+  skillFamily,
   github,
   spaceFamily,
   ticketFamily,

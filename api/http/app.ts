@@ -15,6 +15,7 @@ import { meetingRoutes } from './routes/meetings.ts';
 import { repoRoutes } from './routes/repos.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
+import { skillRoutes } from './routes/skills.ts';
 import { spaceRoutes } from './routes/spaces.ts';
 import { stepRoutes } from './routes/steps.ts';
 import { taskRoutes } from './routes/tasks.ts';
@@ -33,6 +34,7 @@ const routes = [
   ...journalRoutes,
   ...eventRoutes,
   ...repoRoutes,
+  ...skillRoutes,
   ...spaceRoutes,
   ...ticketRoutes,
   ...meetingRoutes,

@@ -3,6 +3,7 @@ import { reviewFamily } from '../../bodies/review/family.ts';
 import { viewFinding } from '../../bodies/review/findings.ts';
 import { spaceFamily } from '../../bodies/spaces/family.ts';
 import { repoId, repoSchema } from '../../bodies/spaces/repos.ts';
+import { deleteIndex } from '../../db/code.ts';
 import { listConversations, listMessages, type MessageRow } from '../../db/messages.ts';
 import { deleteRepo, listRepos, type RepoRow } from '../../db/repos.ts';
 import { listFindings } from '../../db/review.ts';
@@ -59,7 +60,11 @@ export function spaceMethods({ settings: { families }, database: { orm } }: Node
       const { limit, cursor } = parseArgument(repoPage, query ?? {}, 'query');
       return pageOf((await listRepos(orm, workspace, { after: cursor, limit: limit + 1 })).map(viewRepo), limit, idOf);
     },
-    deleteRepo: async (id) => deleteRepo(orm, workspace, (await repos.require(workspace, String(id))).id),
+    async deleteRepo(name) {
+      const { id } = await repos.require(workspace, String(name));
+      await deleteIndex(orm, { workspace, repoId: id });
+      await deleteRepo(orm, workspace, id);
+    },
 
     async createSpace(space) {
       const fields = parseArgument(newSpace, space, 'space');

@@ -7,6 +7,7 @@ import { meetingMethods } from './meetings.ts';
 import { movingMethods } from './moving.ts';
 import { readingMethods } from './reading.ts';
 import { replayMethod } from './replay.ts';
+import { skillMethods } from './skills.ts';
 import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
 import { ticketMethods } from './tickets.ts';
@@ -24,6 +25,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
     ...guarded(node, {
       ...templateMethods(node, name),
       ...reading,
+      ...skillMethods(node, name),
       ...spaceMethods(node, name),
       ...ticketMethods(node, name),
       ...meetingMethods(node, name),

@@ -14,6 +14,30 @@ CREATE TABLE "runchart"."teams" (
 	CONSTRAINT "teams_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."code_files" (
+	"workspace" text NOT NULL,
+	"repo_id" text NOT NULL,
+	"path" text NOT NULL,
+	"stamp" text NOT NULL,
+	"hash" text NOT NULL,
+	"namespace" text,
+	"outline" text NOT NULL,
+	"symbols" integer NOT NULL,
+	"edges" integer NOT NULL,
+	"defines" text[] NOT NULL,
+	"mentions" text[] NOT NULL,
+	CONSTRAINT "code_files_workspace_repo_id_path_pk" PRIMARY KEY("workspace","repo_id","path")
+);
+--> statement-breakpoint
+CREATE TABLE "runchart"."code_indexes" (
+	"workspace" text NOT NULL,
+	"repo_id" text NOT NULL,
+	"revision" text NOT NULL,
+	"format" integer NOT NULL,
+	"manifests" text NOT NULL,
+	CONSTRAINT "code_indexes_workspace_repo_id_pk" PRIMARY KEY("workspace","repo_id")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."journal" (
 	"workspace" text NOT NULL,
 	"run_id" uuid NOT NULL,
@@ -211,6 +235,20 @@ CREATE TABLE "runchart"."runs" (
 	CONSTRAINT "runs_workspace_id_pk" PRIMARY KEY("workspace","id")
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."skills" (
+	"workspace" text NOT NULL,
+	"slug" text NOT NULL,
+	"description" text NOT NULL,
+	"origin" text NOT NULL,
+	"hash" text NOT NULL,
+	"files" text NOT NULL,
+	"verdict" text NOT NULL,
+	"findings" text NOT NULL,
+	"installed_at" timestamp (3) with time zone NOT NULL,
+	"scanned_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "skills_workspace_slug_pk" PRIMARY KEY("workspace","slug")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."conversations" (
 	"workspace" text NOT NULL,
 	"space_id" uuid NOT NULL,
@@ -380,6 +418,7 @@ CREATE TABLE "runchart"."waits" (
 	CONSTRAINT "waits_workspace_run_id_step_kind_name_pk" PRIMARY KEY("workspace","run_id","step","kind","name")
 );
 --> statement-breakpoint
+ALTER TABLE "runchart"."code_files" ADD CONSTRAINT "code_files_index" FOREIGN KEY ("workspace","repo_id") REFERENCES "runchart"."code_indexes"("workspace","repo_id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."meeting_action_items" ADD CONSTRAINT "action_items_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."meeting_decisions" ADD CONSTRAINT "decisions_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."meeting_notes" ADD CONSTRAINT "notes_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -393,6 +432,8 @@ ALTER TABLE "runchart"."messages" ADD CONSTRAINT "messages_space" FOREIGN KEY ("
 ALTER TABLE "runchart"."space_runs" ADD CONSTRAINT "space_runs_run" FOREIGN KEY ("workspace","run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."spaces" ADD CONSTRAINT "spaces_hidden_run" FOREIGN KEY ("workspace","hidden_run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."tickets" ADD CONSTRAINT "tickets_parent" FOREIGN KEY ("workspace","parent_id") REFERENCES "runchart"."tickets"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "code_files_by_definition" ON "runchart"."code_files" USING gin ("defines");--> statement-breakpoint
+CREATE INDEX "code_files_by_mention" ON "runchart"."code_files" USING gin ("mentions");--> statement-breakpoint
 CREATE UNIQUE INDEX "findings_by_key" ON "runchart"."findings" USING btree ("key","workspace","space_id");--> statement-breakpoint
 CREATE INDEX "runs_by_template" ON "runchart"."runs" USING btree ("template_id","workspace","id");--> statement-breakpoint
 CREATE INDEX "runs_by_status" ON "runchart"."runs" USING btree ("status","workspace","id");--> statement-breakpoint

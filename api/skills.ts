@@ -1,0 +1,27 @@
+import type { SkillFile, SkillFinding, SkillVerdict } from '../db/schema/skills.ts';
+import type { Page, PageQuery } from './engine.ts';
+
+export type { SkillFile };
+
+export interface Skill {
+  slug: string;
+  /** From the front matter of its `SKILL.md`. */
+  description: string;
+  origin: string;
+  /** SHA-256, over its files. */
+  hash: string;
+  /** A skill in `quarantine` is not given to agents. */
+  verdict: SkillVerdict;
+  findings: SkillFinding[];
+  installedAt: string;
+  scannedAt: string;
+}
+
+/** A workspace's skills. */
+export interface SkillMethods {
+  /** Scans and installs a folder's files, in place of any skill with this slug. A change publishes `SkillUpdated`. */
+  putSkill(slug: string, skill: { files: SkillFile[]; origin?: string }): Promise<Skill>;
+  getSkill(slug: string): Promise<Skill & { files: SkillFile[] }>;
+  listSkills(query?: PageQuery): Promise<Page<Skill>>;
+  deleteSkill(slug: string): Promise<void>;
+}

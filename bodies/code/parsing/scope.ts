@@ -1,0 +1,64 @@
+import type { Language } from '../languages/language.ts';
+import { supertypes, unknownValue } from '../outline.ts';
+
+/** A stretch of a file, and the variables that are declared in it. */
+export class Scope {
+  readonly parent: Scope | undefined;
+  readonly qualifiedName: string;
+  readonly end: number;
+  /** The name of the type that this scope is the body of. */
+  readonly type: string | undefined;
+  /** It is a function, or lies in one. */
+  readonly isLocal: boolean;
+  /** By name, the path of each one's type. A field is `this.<name>`. */
+  readonly #variables = new Map<string, string[]>();
+
+  constructor(
+    parent: Scope | undefined,
+    end: number,
+    own: { qualifiedName?: string; type?: string; isLocal?: boolean },
+  ) {
+    this.parent = parent;
+    this.end = end;
+    this.qualifiedName = own.qualifiedName ?? parent?.qualifiedName ?? '';
+    this.type = own.type;
+    this.isLocal = own.isLocal || (parent?.isLocal ?? false);
+  }
+
+  /** A name that is declared twice with different types has no known type. */
+  declare(name: string, type: string[] = [unknownValue]): void {
+    const earlier = this.#variables.get(name);
+    this.#variables.set(name, earlier && earlier.join() !== type.join() ? [unknownValue] : type);
+  }
+
+  /** The nearest body of a type. */
+  get body(): Scope | undefined {
+    for (let scope: Scope | undefined = this; scope; scope = scope.parent) if (scope.type) return scope;
+    return undefined;
+  }
+
+  /** Replaces the variable that a receiver starts with by its type. */
+  receiver(names: string[], language: Language): string[] {
+    const [first = '', second] = names;
+    const own = this.body?.type ?? unknownValue;
+    if (first === language.super) return names.length === 1 ? [own, supertypes] : [unknownValue];
+    if (language.self?.includes(first)) {
+      return second === undefined ? [own] : (names.length === 2 && this.#typeOf(`this.${second}`)) || [unknownValue];
+    }
+    const type = this.#typeOf(first) ?? (language.implicitSelf ? this.#typeOf(`this.${first}`) : undefined);
+    if (!type) return names;
+    return second === undefined ? type : [unknownValue];
+  }
+
+  hasVariable(name: string): boolean {
+    return this.#typeOf(name) !== undefined;
+  }
+
+  #typeOf(name: string): string[] | undefined {
+    for (let scope: Scope | undefined = this; scope; scope = scope.parent) {
+      const type = scope.#variables.get(name);
+      if (type) return type;
+    }
+    return undefined;
+  }
+}

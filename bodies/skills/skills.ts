@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { parseDocument } from 'yaml';
+import { z } from 'zod';
+import type { SkillFile } from '../../db/schema/skills.ts';
+import { findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSkill } from '../../db/skills.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { didYouMean, show } from '../../machines/template/wording.ts';
+import type { FamilyHost } from '../../runtime/contract/family.ts';
+import { normalized, scan, textOf } from './scan.ts';
+
+export const mainFile = 'SKILL.md';
+export const skillLimits = { files: 500, bytes: 5 * 2 ** 20 };
+
+export const skillSlug = z
+  .string()
+  .regex(/^\w[\w.-]{0,99}$/, 'Expected up to 100 letters, digits, "_", "." and "-", and not "." or "-" first');
+
+const isInside = (path: string): boolean => path.split('/').every((name) => /^(?!\.\.?$)[^\p{C}\\]+$/u.test(name));
+
+export const skillFile = z
+  .strictObject({
+    path: z.string().max(500).refine(isInside, 'Expected a path inside the skill, such as scripts/run.sh'),
+    content: z.string(),
+    encoding: z.literal('base64').optional().describe('For a file that is not text'),
+  })
+  .refine(({ content, encoding }) => !encoding || /^[\w+/\s-]*={0,2}\s*$/.test(content), 'The content is not base64');
+
+export const skillFields = z.strictObject({
+  files: z
+    .array(skillFile)
+    .max(skillLimits.files)
+    .refine((files) => files.some(({ path }) => path === mainFile), `A skill needs a ${mainFile}`)
+    .refine((files) => new Set(files.map(({ path }) => path)).size === files.length, 'Two files have one path')
+    .refine(
+      (files) =>
+        files.reduce((sum, file) => sum + Buffer.byteLength(file.content, file.encoding), 0) <= skillLimits.bytes,
+      'A skill may hold up to 5 MiB',
+    ),
+  origin: z.string().min(1).max(2000).default('local').describe('Where it comes from, such as an address'),
+});
+
+/** The skills that workspaces have installed. */
+export class Skills {
+  readonly #host: FamilyHost;
+
+  constructor(host: FamilyHost) {
+    this.#host = host;
+  }
+
+  /** The files are scanned before they are stored, so no skill is ever there without its verdict. */
+  async install(workspace: string, slug: string, given: z.infer<typeof skillFields>): Promise<SkillRow> {
+    const { origin } = given;
+    const files = given.files.map(normalized).sort((a, b) => (a.path < b.path ? -1 : 1));
+    const hash = createHash('sha256').update(JSON.stringify(files)).digest('hex');
+    const now = new Date(this.#host.now());
+    const described = { workspace, slug, origin, hash, files, description: descriptionIn(files) };
+    const skill = { ...described, ...(await scan(files)), installedAt: now, scannedAt: now };
+    return this.#host.transaction(workspace, async ({ orm, publish }) => {
+      if (!(await saveSkill(orm, skill))) return (await findSkill(orm, workspace, slug)) ?? skill;
+      await publish({ type: 'SkillUpdated', data: { slug, origin, computed_hash: hash } });
+      return skill;
+    });
+  }
+
+  list(workspace: string, page?: { after?: string; limit?: number }): Promise<SkillHead[]> {
+    return listSkills(this.#host.database.orm, workspace, page);
+  }
+
+  async find(workspace: string, slug: string): Promise<SkillRow | undefined> {
+    return skillSlug.safeParse(slug).success ? findSkill(this.#host.database.orm, workspace, slug) : undefined;
+  }
+
+  async require(workspace: string, slug: string): Promise<SkillRow> {
+    const skill = await this.find(workspace, slug);
+    if (skill) return skill;
+    const known = (await this.list(workspace)).map((each) => each.slug);
+    throw new RunchartError('not-found', `There is no skill ${show(slug)}.${didYouMean(slug, known)}`);
+  }
+
+  /** Scans with today's rules, which may not be those that it was installed under. */
+  async rescan(skill: SkillRow, { dryRun }: { dryRun: boolean }): Promise<SkillRow> {
+    const result = { ...(await scan(skill.files)), scannedAt: new Date(this.#host.now()) };
+    if (!dryRun) await saveScan(this.#host.database.orm, skill, result);
+    return { ...skill, ...result };
+  }
+}
+
+/** From the front matter, which is optional. */
+function descriptionIn(files: SkillFile[]): string {
+  const text = textOf(files.find(({ path }) => path === mainFile) as SkillFile);
+  if (text === undefined) throw new RunchartError('invalid-input', `${mainFile} is not text in UTF-8`);
+  const frontMatter = /^---[ \t]*\n(.{0,20000}?)\n---/s.exec(text)?.[1] ?? '';
+  // Many skills have a colon in a plain description, which is not YAML.
+  const document = parseDocument(frontMatter);
+  const description =
+    document.errors.length > 0 ? /^description:(.*)/m.exec(frontMatter)?.[1] : document.get('description');
+  return typeof description === 'string' ? description.trim() : '';
+}

@@ -1,0 +1,56 @@
+import { foreignKey, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
+import { jsonText, runchart } from './base.ts';
+
+/** A name that a manifest, such as `go.mod`, gives to a folder. */
+export interface Manifest {
+  /** The manifest's own file name. */
+  file: string;
+  folder: string;
+  name: string;
+}
+
+export const codeIndexes = runchart.table(
+  'code_indexes',
+  {
+    workspace: text('workspace').notNull(),
+    repoId: text('repo_id').notNull(),
+    /** Changes with every write, which is how a writer notices another. */
+    revision: text('revision').notNull(),
+    /** Of its files' outlines. */
+    format: integer('format').notNull(),
+    manifests: jsonText('manifests').$type<Manifest[]>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspace, table.repoId] })],
+);
+
+/** A row depends on its own file alone, so no change to another file can outdate it. */
+export const codeFiles = runchart.table(
+  'code_files',
+  {
+    workspace: text('workspace').notNull(),
+    repoId: text('repo_id').notNull(),
+    path: text('path').notNull(),
+    /** While the file's size, times and inode give this, it need not be read. */
+    stamp: text('stamp').notNull(),
+    hash: text('hash').notNull(),
+    /** The package or namespace that the file declares. */
+    namespace: text('namespace'),
+    /** Its symbols and edges, as JSON. */
+    outline: text('outline').notNull(),
+    symbols: integer('symbols').notNull(),
+    edges: integer('edges').notNull(),
+    /** The names of its symbols, and those that its edges lead to. */
+    defines: text('defines').array().notNull(),
+    mentions: text('mentions').array().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.workspace, table.repoId, table.path] }),
+    index('code_files_by_definition').using('gin', table.defines),
+    index('code_files_by_mention').using('gin', table.mentions),
+    foreignKey({
+      name: 'code_files_index',
+      columns: [table.workspace, table.repoId],
+      foreignColumns: [codeIndexes.workspace, codeIndexes.repoId],
+    }).onDelete('cascade'),
+  ],
+);

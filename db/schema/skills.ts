@@ -1,0 +1,39 @@
+import { primaryKey, text } from 'drizzle-orm/pg-core';
+import { instant, jsonText, runchart } from './base.ts';
+
+export const skillVerdicts = ['pass', 'warn', 'quarantine'] as const;
+export type SkillVerdict = (typeof skillVerdicts)[number];
+
+export interface SkillFile {
+  /** From the skill's folder, with `/` between names. */
+  path: string;
+  content: string;
+  /** For a file that is not text. */
+  encoding?: 'base64';
+}
+
+export interface SkillFinding {
+  rule: string;
+  verdict: Exclude<SkillVerdict, 'pass'>;
+  file: string;
+  line: number;
+}
+
+export const skills = runchart.table(
+  'skills',
+  {
+    workspace: text('workspace').notNull(),
+    slug: text('slug').notNull(),
+    description: jsonText('description').$type<string>().notNull(),
+    origin: jsonText('origin').$type<string>().notNull(),
+    /** Of the files. */
+    hash: text('hash').notNull(),
+    files: jsonText('files').$type<SkillFile[]>().notNull(),
+    /** Always that of these files: both are written together. */
+    verdict: text('verdict').$type<SkillVerdict>().notNull(),
+    findings: jsonText('findings').$type<SkillFinding[]>().notNull(),
+    installedAt: instant('installed_at').notNull(),
+    scannedAt: instant('scanned_at').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspace, table.slug] })],
+);
