@@ -167,6 +167,8 @@ export interface Workspace
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */
   putTemplate(template: string | object, options?: { id?: string }): Promise<SavedTemplate>;
   getTemplate(id: string, options?: { version?: number }): Promise<StoredTemplate>;
+  /** The text that it was last saved as, with its comments. One that was saved as an object is given as YAML. */
+  getTemplateSource(id: string): Promise<string>;
   listTemplates(query?: PageQuery): Promise<Page<StoredTemplate>>;
   setTemplateEnabled(id: string, enabled: boolean): Promise<void>;
   /** Its runs are kept, and go on. */
@@ -176,7 +178,10 @@ export interface Workspace
 
   /** Resolves once the start is committed. `duplicate` says that a key led to a run that was already there. */
   start(templateId: string, options?: StartOptions): Promise<PipelineRun & { duplicate: boolean }>;
-  getRun(id: string): Promise<PipelineRun>;
+  /** With `at`, the run as it was after the history entry with that `seq`. */
+  getRun(id: string, options?: { at?: number }): Promise<PipelineRun>;
+  /** The version of the template that a run follows, also once the template has been deleted. */
+  getRunTemplate(id: string): Promise<PipelineDefinition>;
   /** Newest first. */
   listRuns(filter?: RunFilter): Promise<Page<PipelineRunSummary>>;
   /** Resolves when the run has ended, or with `orSuspended` also when every open step waits. */
@@ -222,8 +227,13 @@ export interface Engine extends Workspace, WebhookMethods {
   readonly limits: Limits;
   readonly logger: Logger;
   workspace(name: string): Workspace;
-  /** As the exported `check`, with this engine's bodies and limits. It saves nothing. */
-  check(template: string | object): CheckResult;
+  /** The names of the workspaces in which a template has been saved, in order. */
+  listWorkspaces(): Promise<string[]>;
+  /**
+   * As the exported `check`, with this engine's bodies and limits. It saves nothing.
+   * `id` is as for `putTemplate`, and `expand` adds the full form to the result.
+   */
+  check(template: string | object, options?: { id?: string; expand?: boolean }): CheckResult;
   listBodies(): BodyDescription[];
   /** The token that has this secret, in any workspace, unless it was revoked. */
   verifyToken(secret: string): Promise<Token | undefined>;

@@ -21,7 +21,7 @@ export async function saveTemplate(
   workspace: string,
   definition: PipelineDefinition,
   chart: CompiledChart,
-  stamp: string | null,
+  { stamp, text }: { stamp: string | null; text?: string },
 ): Promise<TemplateHead> {
   const { id } = definition;
   // Writing the row locks it, also where it is new, so that two nodes cannot take the same version number.
@@ -40,15 +40,32 @@ export async function saveTemplate(
   // Where the template is silent the switch stays, unless it was the template that had turned it off.
   const enabled = definition.isEnabled ?? (before.enabled || before.deleted || previous?.isEnabled === false);
   const maxParallelRuns = definition.maxParallelRuns ?? null;
+  // Without new text, the old holds for as long as it means the same.
+  const source = text ?? (changed ? null : undefined);
   await orm
     .update(templates)
-    .set({ version, enabled, maxParallelRuns, stamp, deleted: false })
+    .set({ version, enabled, maxParallelRuns, stamp, source, deleted: false })
     .where(named(workspace, id));
   return { version, enabled };
 }
 
 export async function findHead(orm: Orm, workspace: string, id: string): Promise<TemplateHead | undefined> {
   return (await orm.select(head).from(templates).where(existing(workspace, id)))[0];
+}
+
+export async function findSource(
+  orm: Orm,
+  workspace: string,
+  id: string,
+): Promise<{ source: string | null; stamp: string | null } | undefined> {
+  const { source, stamp } = templates;
+  return (await orm.select({ source, stamp }).from(templates).where(existing(workspace, id)))[0];
+}
+
+/** A workspace is only a name in keys. These are the ones that have had a template, and so may have runs. */
+export async function listWorkspaces(orm: Orm): Promise<string[]> {
+  const rows = await orm.selectDistinct({ name: templates.workspace }).from(templates).orderBy(templates.workspace);
+  return rows.map(({ name }) => name);
 }
 
 function versionOf(workspace: string, id: string, version: number): SQL | undefined {

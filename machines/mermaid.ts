@@ -1,5 +1,6 @@
+import { arrowsOf } from './arrows.ts';
 import { asText } from './json.ts';
-import type { PipelineDefinition, PipelineStep, StepKind, StepTrigger } from './template/model.ts';
+import type { PipelineDefinition, PipelineStep, StepKind } from './template/model.ts';
 
 const shapes: Readonly<Record<StepKind, [open: string, close: string]>> = {
   trigger: ['([', '])'],
@@ -13,20 +14,15 @@ const shapes: Readonly<Record<StepKind, [open: string, close: string]>> = {
 /** A template as a Mermaid flowchart. Nodes are numbered, so that the author's text stands only in labels. */
 export function toMermaid({ steps }: PipelineDefinition): string {
   const names = new Map(steps.map(({ id }, index) => [id, `s${index}`]));
-  const triggerIds = steps.filter(({ kind }) => kind === 'trigger').map(({ id }) => id);
   const nodes = steps.map((step) => {
     const [open, close] = shapes[step.kind];
     return `${names.get(step.id)}${open}"${linesOf(step).map(asLabel).join('<br>')}"${close}`;
   });
-  const arrows = steps.flatMap((step) =>
-    edgesOf(step, triggerIds).flatMap(({ sourceStepIds, routeKey }) =>
-      sourceStepIds.map((source, index) => {
-        const route = index === 0 && routeKey !== undefined ? `|"${asLabel(routeKey)}"|` : '';
-        return `${names.get(source)} -->${route} ${names.get(step.id)}`;
-      }),
-    ),
-  );
-  return ['flowchart TD', ...nodes, ...new Set(arrows)].join('\n  ');
+  const arrows = arrowsOf(steps).map(({ from, to, route }) => {
+    const label = route === undefined ? '' : `|"${asLabel(route)}"|`;
+    return `${names.get(from)} -->${label} ${names.get(to)}`;
+  });
+  return ['flowchart TD', ...nodes, ...arrows].join('\n  ');
 }
 
 function linesOf({ id, config: { label, extras } }: PipelineStep): string[] {
@@ -34,12 +30,6 @@ function linesOf({ id, config: { label, extras } }: PipelineStep): string[] {
   if (!extras?.runWhen) return title;
   const values = extras.runWhen.in.map((value) => (value === null ? 'absent' : asText(value)));
   return [...title, `when ${extras.runWhen.key} is ${values.join(' or ')}`];
-}
-
-function edgesOf({ kind, triggers, waitForStepIds }: PipelineStep, triggerIds: string[]): StepTrigger[] {
-  const edges = waitForStepIds ? [{ sourceStepIds: waitForStepIds }] : triggers;
-  const hasSource = edges.some(({ sourceStepIds }) => sourceStepIds.length > 0);
-  return hasSource || kind === 'trigger' ? edges : [{ sourceStepIds: triggerIds }];
 }
 
 /**

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { RunKey } from '../db/commit.ts';
+import { readJournal } from '../db/history.ts';
 import { findRun, type StoredRun } from '../db/runs.ts';
 import type { Lineage } from '../db/schema/runs.ts';
-import type { RunSnapshot } from '../machines/chart/chart.ts';
+import { type RunSnapshot, statusOf } from '../machines/chart/chart.ts';
 import type { JournalEntry } from '../machines/chart/events.ts';
 import { isoTime, viewSteps } from '../machines/chart/view.ts';
 import { thaw } from '../machines/json.ts';
@@ -68,6 +69,18 @@ export async function requireRun(node: Node, key: RunKey): Promise<Run> {
   const stored = isRunId(key.id) ? await findRun(node.database, key) : undefined;
   if (!stored) throw noSuch('run', key.id);
   return restoreRun(node, key, stored);
+}
+
+/** The run as it was after the journal's entry `seq`, to be looked at. */
+export async function rewindRun(node: Node, run: Run, seq: number): Promise<Run> {
+  if (seq >= run.seq) return run;
+  const { chart } = run.identity.template;
+  const entries = await readJournal(node.database.orm, run.identity, 0, seq);
+  const snapshot = entries.reduce(
+    (before, entry) => chart.advance(before, entry),
+    chart.begin(run.snapshot.context.input),
+  );
+  return { ...run, snapshot, seq, status: statusOf(snapshot) };
 }
 
 /** The caller gets a copy, which it may change. */

@@ -7,6 +7,8 @@ import { type Authenticate, adminToken, authorize, taskTokens, withStoredTokens 
 import { problem, problemOf, problemResponse } from './problem.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { bodyRoutes } from './routes/bodies.ts';
+import { callerRoutes } from './routes/caller.ts';
+import { consoleRoute } from './routes/console.ts';
 import { eventRoutes } from './routes/events.ts';
 import { journalRoutes } from './routes/journal.ts';
 import { mcpRoute } from './routes/mcp.ts';
@@ -46,7 +48,9 @@ const routes = [
   ...agentRoutes,
   mcpRoute,
   ...tokenRoutes,
+  ...callerRoutes,
   ...serviceRoutes,
+  consoleRoute,
 ];
 
 export interface AppOptions {
@@ -55,7 +59,7 @@ export interface AppOptions {
 }
 
 /**
- * The HTTP API as a Hono app, to serve or to mount in another.
+ * The HTTP API and the console as a Hono app, to serve or to mount in another.
  *
  * @example
  * service.route('/pipelines', createApp(engine, { token }));

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { listWorkspaces } from '../../db/templates.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import type { Engine } from '../engine.ts';
 import { renderMetrics } from './metrics.ts';
@@ -9,8 +10,9 @@ import { verifyToken } from './tokens.ts';
 const backupOptions = z.strictObject({ replace: z.boolean().default(false) }).prefault({});
 
 /** What concerns the whole engine, and no one workspace. */
-export function operatingMethods(node: Node): Pick<Engine, 'verifyToken' | 'metrics' | 'backup'> {
+export function operatingMethods(node: Node): Pick<Engine, 'listWorkspaces' | 'verifyToken' | 'metrics' | 'backup'> {
   return {
+    listWorkspaces: () => listWorkspaces(node.database.orm),
     verifyToken: (secret) => verifyToken(node, secret),
     metrics: () => renderMetrics(node),
     async backup(file, options) {

@@ -5,7 +5,7 @@ import { hasEnded, type PipelineRun, type PipelineRunSummary, runStatuses, waitK
 import { isName, isRunId } from '../../runtime/names.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, noSuch } from '../../runtime/refusals.ts';
-import { type Run, requireRun, viewRun } from '../../runtime/run.ts';
+import { type Run, requireRun, rewindRun, viewRun } from '../../runtime/run.ts';
 import type { HistoryEntry, Workspace } from '../engine.ts';
 import { parseArgument } from './options.ts';
 import { badCursor, pageLimit, pageOf } from './paging.ts';
@@ -29,7 +29,9 @@ const seqQuery = z.object({
   stepId: z.string().optional(),
 });
 
-type ReadingMethods = Pick<Workspace, 'getRun' | 'listRuns' | 'wait' | 'watch' | 'history' | 'logs'>;
+const atOption = z.object({ at: z.int32().positive().optional() });
+
+type ReadingMethods = Pick<Workspace, 'getRun' | 'getRunTemplate' | 'listRuns' | 'wait' | 'watch' | 'history' | 'logs'>;
 
 export function readingMethods(node: Node, workspace: string): ReadingMethods {
   const { database, watchers, catalog, actors } = node;
@@ -40,7 +42,16 @@ export function readingMethods(node: Node, workspace: string): ReadingMethods {
   };
 
   return {
-    getRun: async (id) => viewRun(actors.current({ workspace, id }) ?? (await requireRun(node, { workspace, id }))),
+    async getRun(id, options) {
+      const at = options && parseArgument(atOption, options, 'options').at;
+      const run = actors.current({ workspace, id }) ?? (await requireRun(node, { workspace, id }));
+      return viewRun(at === undefined ? run : await rewindRun(node, run, at));
+    },
+
+    async getRunTemplate(id) {
+      const { templateId, templateVersion } = await templateOf(id);
+      return structuredClone((await catalog.version(workspace, templateId, templateVersion)).definition);
+    },
 
     async listRuns(filter) {
       const { limit, cursor, parentPipelineRunId, ...rest } = parseArgument(runFilter, filter ?? {}, 'filter');

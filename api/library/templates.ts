@@ -1,3 +1,4 @@
+import { stringify } from 'yaml';
 import { z } from 'zod';
 import { listTemplates } from '../../db/templates.ts';
 import { type JsonObject, thaw } from '../../machines/json.ts';
@@ -10,7 +11,13 @@ import { badCursor, pageLimit, pageOf } from './paging.ts';
 
 type TemplateMethods = Pick<
   Workspace,
-  'putTemplate' | 'getTemplate' | 'listTemplates' | 'setTemplateEnabled' | 'deleteTemplate' | 'getMachine'
+  | 'putTemplate'
+  | 'getTemplate'
+  | 'getTemplateSource'
+  | 'listTemplates'
+  | 'setTemplateEnabled'
+  | 'deleteTemplate'
+  | 'getMachine'
 >;
 
 const idCursor = z
@@ -19,6 +26,7 @@ const idCursor = z
   .refine(isName, badCursor);
 const templateQuery = z.object({ limit: pageLimit, cursor: idCursor.optional() });
 const versionOption = z.object({ version: z.int32().positive().optional() });
+const asYaml = { lineWidth: 0, aliasDuplicateObjects: false };
 
 export function templateMethods({ catalog, database, queues, triggers }: Node, workspace: string): TemplateMethods {
   const find = async (id: string, options: unknown): Promise<{ template: TemplateVersion; enabled: boolean }> => {
@@ -38,6 +46,10 @@ export function templateMethods({ catalog, database, queues, triggers }: Node, w
     async getTemplate(id, options) {
       const { template, enabled } = await find(id, options);
       return { ...structuredClone(template.definition), isEnabled: enabled, version: template.version };
+    },
+    async getTemplateSource(id) {
+      const { template } = await find(id, {});
+      return (await catalog.textOf(workspace, id)) ?? stringify(template.definition, asYaml);
     },
     async listTemplates(query) {
       const { limit, cursor } = parseArgument(templateQuery, query ?? {}, 'query');

@@ -45,6 +45,7 @@ function builtIn(id: string, bodies: BodyDeclarations): BuiltInTemplate {
     // Without it the disk would fill with worktrees.
     keepsSchedule: id === 'pr_merged_cleanup',
     stamp: () => read().stamp,
+    text: () => read().text,
     load() {
       if (seed) return seed;
       const { definition } = loadTemplate(read().text, { bodies, limits: defaultLimits, id });

@@ -331,6 +331,7 @@ CREATE TABLE "runchart"."templates" (
 	"version" integer NOT NULL,
 	"enabled" boolean NOT NULL,
 	"max_parallel_runs" integer,
+	"source" text,
 	"deleted" boolean DEFAULT false NOT NULL,
 	"stamp" text,
 	CONSTRAINT "templates_workspace_id_pk" PRIMARY KEY("workspace","id")

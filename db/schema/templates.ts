@@ -12,6 +12,8 @@ export const templates = runchart.table(
     version: integer('version').notNull(),
     enabled: boolean('enabled').notNull(),
     maxParallelRuns: integer('max_parallel_runs'),
+    /** The text that it was last saved as, if a person wrote it. A changed comment is no new version, so it is here. */
+    source: jsonText('source').$type<string>(),
     /** The row outlives the template, so that its runs keep their limit and no version number is used twice. */
     deleted: boolean('deleted').notNull().default(false),
     /** On a built-in template that nobody has edited: the hash of the file that it came from. */

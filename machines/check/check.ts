@@ -3,6 +3,7 @@ import { RunchartError } from '../errors.ts';
 import type { BodyDeclarations } from '../template/declaration.ts';
 import type { Issue } from '../template/issue.ts';
 import { type LoadedTemplate, type LoadOptions, loadTemplate } from '../template/load.ts';
+import type { PipelineDefinition } from '../template/model.ts';
 import { inTextOrder, refusal } from '../template/report.ts';
 import { at } from '../template/written.ts';
 import { allows, type Finding, placed } from './finding.ts';
@@ -18,19 +19,25 @@ export interface CheckResult {
   ok: boolean;
   /** In the order of the text. */
   issues: Issue[];
+  /** The full form, where it was asked for and the template is valid. Its rules need not hold. */
+  template?: PipelineDefinition;
 }
 
 export interface CheckOptions extends LoadOptions {
   eventKeys: EventKeys;
+  expand?: boolean;
 }
 
 /** Validates a template and, if it is valid, walks its chart. What is wrong with it is given, not thrown. */
 export function checkTemplate(source: string | object, options: CheckOptions): CheckResult {
-  return resultOf(() => {
+  let template: PipelineDefinition | undefined;
+  const result = resultOf(() => {
     const loaded = loadTemplate(source, options);
+    template = loaded.definition;
     const model = new Model(loaded.definition, options.bodies);
     return withFindings(loaded, [...proveRules(model), ...findMistakes(model, options.eventKeys)]);
   });
+  return options.expand && template ? { ...result, template } : result;
 }
 
 export function validateTemplate(source: string | object, options: LoadOptions): CheckResult {

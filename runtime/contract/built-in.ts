@@ -4,6 +4,8 @@ import type { Seed } from '../../db/seeds.ts';
 export interface BuiltInTemplate {
   /** Its `stamp`, without the cost of parsing it. */
   stamp(): string;
+  /** Its file's text. */
+  text(): string;
   load(): Seed;
   /** Its schedule is on at first, and again whenever it is seeded. Any other starts off. */
   keepsSchedule: boolean;

@@ -1,5 +1,12 @@
 import type { Database } from '../../db/database.ts';
-import { changeTemplate, findHead, findVersion, saveTemplate, type TemplateHead } from '../../db/templates.ts';
+import {
+  changeTemplate,
+  findHead,
+  findSource,
+  findVersion,
+  saveTemplate,
+  type TemplateHead,
+} from '../../db/templates.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
 import { requireProofs } from '../../machines/check/check.ts';
 import type { Issue } from '../../machines/template/issue.ts';
@@ -42,7 +49,7 @@ export class Catalog {
     const stamp = this.seeder.stampOf(definition);
     const head = await this.#database.transaction(async (orm) => {
       const before = await findHead(orm, workspace, definition.id);
-      const saved = await saveTemplate(orm, workspace, definition, chart, stamp);
+      const saved = await saveTemplate(orm, workspace, definition, chart, { stamp, text: authoredText(source) });
       warnings.push(...(await saveTriggers(orm, workspace, definition, clock.now())));
       if (saved.enabled && before?.enabled === false) await restartSchedule(orm, workspace, definition.id, clock.now());
       return saved;
@@ -85,6 +92,13 @@ export class Catalog {
     return loading;
   }
 
+  /** A template as a person wrote it, if one did. */
+  async textOf(workspace: string, id: string): Promise<string | undefined> {
+    const { source, stamp } = (await findSource(this.#database.orm, workspace, id)) ?? {};
+    const builtIn = this.#settings.builtIns.get(id);
+    return source ?? (builtIn && builtIn.stamp() === stamp ? builtIn.text() : undefined);
+  }
+
   async #seedFor(workspace: string, id: string): Promise<void> {
     if (this.#settings.builtIns.has(id)) await this.seeder.seed(workspace);
   }
@@ -99,6 +113,11 @@ export class Catalog {
       throw error;
     }
   }
+}
+
+/** JSON with no layout is an object on its way through HTTP, and nobody's writing. */
+function authoredText(source: string | object): string | undefined {
+  return typeof source === 'string' && !source.startsWith('{"') ? source : undefined;
 }
 
 function keyOf(workspace: string, id: string): string {

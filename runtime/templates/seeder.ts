@@ -65,7 +65,7 @@ export class Seeder {
     const { definition, chart, stamp } = builtIn.load();
     const before = await lockUnedited(orm, workspace, definition.id, formerStamp);
     if (!before) return;
-    await saveTemplate(orm, workspace, definition, chart, stamp);
+    await saveTemplate(orm, workspace, definition, chart, { stamp });
     await changeTemplate(orm, workspace, definition.id, before);
     await saveTriggers(orm, workspace, definition, this.#settings.clock.now(), { scheduleOn: false });
   }

@@ -50,11 +50,13 @@ test('a server that is killed while a run waits resumes it on an HTTP event', as
       .split('\n')
       .map((line) => JSON.parse(line).msg),
   ).toContain('Listening');
-  expect(closed.stdout + closed.stderr).not.toContain(first.token);
+  expect(closed.stdout).toContain(`${second.url}/#token=${first.token}\n`);
+  expect(closed.stderr).not.toContain(first.token);
 });
 
 test('RUNCHART_URL sends commands to a server, and a second server is refused', async () => {
   const server = await serve({ RUNCHART_TOKEN: 'chosen' });
+  expect(await server.prints(/The console is at (\S+)\n/)).toBe(`${server.url}/`);
   const env = { RUNCHART_URL: server.url, RUNCHART_TOKEN: 'chosen', RUNCHART_HOME: join(cli.cwd, 'unused') };
   const remote = (args, more) => cli.start(args, { ...env, ...more }).ended;
 

@@ -48,8 +48,14 @@ export async function serve(invocation: Invocation, { host, port }: { host: stri
     provide(createApp(engine, { token }));
 
     logger.info({ url: listener.url, home: engine.home }, 'Listening');
-    if (invocation.json) print(jsonLine({ url: listener.url }));
-    else print(`Listening on ${listener.url}\nThe admin token is in ${settings.token ? 'RUNCHART_TOKEN' : tokenFile}`);
+    // A token from the environment is a deployment's secret, and what is not a terminal there is a log.
+    const signIn = settings.token && !process.stdout.isTTY ? '' : `#token=${encodeURIComponent(token)}`;
+    const consoleUrl = `${listener.url}/${signIn}`;
+    if (invocation.json) print(jsonLine({ url: listener.url, consoleUrl }));
+    else {
+      print(`Listening on ${listener.url}\nThe console is at ${consoleUrl}`);
+      print(`The admin token is in ${settings.token ? 'RUNCHART_TOKEN' : tokenFile}`);
+    }
 
     if (!signal.aborted) await once(signal, 'abort');
     logger.info('Closing');

@@ -69,10 +69,17 @@ export const runRoutes: Route[] = [
     path: '/v1/runs/{id}',
     summary: 'Get a run, or follow it',
     scope: 'read',
+    query: z.strictObject({
+      at: z.coerce
+        .number()
+        .pipe(z.int32().min(1))
+        .optional()
+        .describe('Gives it as it was after this `seq` of its history'),
+    }),
     responses: { 200: jsonOrStream('The run. A stream sends it again after each change, until it ends', runSchema) },
-    async handle({ c, engine, workspace, params }) {
-      const run = await workspace.getRun(params.id);
-      if (!wantsStream(c)) return Response.json(run);
+    async handle({ c, engine, workspace, params, query }) {
+      const run = await workspace.getRun(params.id, query);
+      if (query.at || !wantsStream(c)) return Response.json(run);
       return eventStream(c, engine.logger, async function* (signal) {
         for await (const data of workspace.watch(params.id, { signal })) {
           yield { data };

@@ -3,15 +3,8 @@ import { readText } from '../request.ts';
 import { defineRoute, json, type Route } from '../route.ts';
 import { anyObject, issueSchema, pageOf, pageQuery } from '../schemas.ts';
 
-const templateSchema = z
-  .looseObject({
-    id: z.string(),
-    name: z.string(),
-    version: z.int(),
-    isEnabled: z.boolean(),
-    steps: z.array(anyObject),
-  })
-  .openapi('Template');
+const fullFormSchema = z.looseObject({ id: z.string(), name: z.string(), steps: z.array(anyObject) });
+const templateSchema = fullFormSchema.extend({ version: z.int(), isEnabled: z.boolean() }).openapi('Template');
 
 const saved = json('The template, with its warnings', templateSchema.extend({ warnings: z.array(issueSchema) }));
 const versionQuery = z.strictObject({
@@ -68,8 +61,17 @@ export const templateRoutes: Route[] = [
     summary: 'Validate a template, explore its paths and prove its rules, without saving it',
     scope: 'admin',
     textBody,
-    responses: { 200: json('What was found', z.object({ ok: z.boolean(), issues: z.array(issueSchema) })) },
-    handle: async ({ c, engine }) => Response.json(engine.check(await readText(c, engine.limits))),
+    query: z.strictObject({
+      id: z.string().optional().describe('The id that it would be saved under'),
+      expand: z.stringbool().optional().describe('With `true`, a valid template is also given in the full form'),
+    }),
+    responses: {
+      200: json(
+        'What was found',
+        z.object({ ok: z.boolean(), issues: z.array(issueSchema), template: fullFormSchema.optional() }),
+      ),
+    },
+    handle: async ({ c, engine, query }) => Response.json(engine.check(await readText(c, engine.limits), query)),
   }),
 
   defineRoute({
@@ -81,6 +83,26 @@ export const templateRoutes: Route[] = [
     query: versionQuery,
     responses: { 200: json('The template', templateSchema) },
     handle: async ({ workspace, params, query }) => Response.json(await workspace.getTemplate(params.id, query)),
+  }),
+
+  defineRoute({
+    operationId: 'getTemplateSource',
+    method: 'get',
+    path: '/v1/templates/{id}/source',
+    summary: 'Get a template as its author wrote it',
+    scope: 'read',
+    responses: { 200: json('The text that it was last saved as', z.object({ text: z.string() })) },
+    handle: async ({ workspace, params }) => Response.json({ text: await workspace.getTemplateSource(params.id) }),
+  }),
+
+  defineRoute({
+    operationId: 'getRunTemplate',
+    method: 'get',
+    path: '/v1/runs/{id}/template',
+    summary: 'Get the version of the template that a run follows, also once the template has been deleted',
+    scope: 'read',
+    responses: { 200: json('The full form', fullFormSchema) },
+    handle: async ({ workspace, params }) => Response.json(await workspace.getRunTemplate(params.id)),
   }),
 
   defineRoute({

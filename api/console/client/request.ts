@@ -1,0 +1,80 @@
+import type { Issue } from '../../../machines/template/issue.ts';
+import { currentWorkspace, root, withQuery } from '../navigation/address.ts';
+import { session } from './session.ts';
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+/** Why a request came to nothing, in words for people. */
+export class Refusal extends Error {
+  /** The API's code, or `unreachable`. */
+  readonly code: string;
+  readonly issues: Issue[];
+
+  constructor({ code, detail, issues = [] }: { code: string; detail: string; issues?: Issue[] }) {
+    super(detail);
+    this.code = code;
+    this.issues = issues;
+  }
+}
+
+function unreachable(detail = 'The server cannot be reached'): Refusal {
+  session.trigger.reached({ isConnected: false });
+  return new Refusal({ code: 'unreachable', detail });
+}
+
+/** Asks the API, below `/v1/`. It gives a good response, or throws a `Refusal`. */
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+  const { token } = session.get().context;
+  const workspace = encodeURIComponent(currentWorkspace() ?? '');
+  const headers = { Authorization: `Bearer ${token}`, 'X-Workspace': workspace, ...init.headers };
+  const response = await fetch(`${root}v1/${path}`, { ...init, headers, cache: 'no-store' }).catch(() => {
+    init.signal?.throwIfAborted();
+    throw unreachable();
+  });
+  if (response.ok) {
+    session.trigger.reached({ isConnected: true });
+    return response;
+  }
+  // Anything else is from a proxy.
+  const isOurs = response.headers.get('Content-Type') === 'application/problem+json';
+  const problem = isOurs ? await response.json() : { code: 'proxy', detail: `The reply was ${response.status}` };
+  if (response.status >= 502) throw unreachable(problem.detail);
+  session.trigger.reached({ isConnected: true });
+  if (response.status === 401 && token === session.get().context.token) {
+    session.trigger.signedOut({ refusal: problem.detail });
+  }
+  throw new Refusal(problem);
+}
+
+export async function get<Reply>(path: string, signal?: AbortSignal): Promise<Reply> {
+  return (await request(path, { signal })).json();
+}
+
+/** Reads the pages of a list until it has `most` items. The path must have no `limit` or `cursor`. */
+export async function getList<Item>(path: string, signal?: AbortSignal, most = Infinity): Promise<Page<Item>> {
+  const list: Page<Item> = { items: [], nextCursor: null };
+  do {
+    const page = await getPage<Item>(path, list.nextCursor ?? undefined, signal, most - list.items.length);
+    list.items.push(...page.items);
+    list.nextCursor = page.nextCursor;
+  } while (list.nextCursor !== null && list.items.length < most);
+  return list;
+}
+
+export function getPage<Item>(
+  path: string,
+  cursor?: string,
+  signal?: AbortSignal,
+  most = Infinity,
+): Promise<Page<Item>> {
+  const paging = withQuery('', { cursor, limit: Math.min(most, 1000) });
+  return get(path + (path.includes('?') ? paging.replace('?', '&') : paging), signal);
+}
+
+export async function send<Reply>(method: string, path: string, body?: unknown): Promise<Reply> {
+  const response = await request(path, { method, body: JSON.stringify(body) });
+  return response.status === 204 ? (undefined as Reply) : response.json();
+}

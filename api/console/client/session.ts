@@ -1,0 +1,36 @@
+import { createStore } from '@xstate/store';
+import { decoded, navigate, root } from '../navigation/address.ts';
+
+/** Several apps may be mounted on one host. */
+const storageKey = `runchart:${root}:token`;
+
+export const session = createStore({
+  context: {
+    token: localStorage.getItem(storageKey),
+    /** Why the last token is no longer used. */
+    refusal: null as string | null,
+    isConnected: true,
+  },
+  on: {
+    signedIn(context, { token }: { token: string }, enqueue) {
+      // Such text could not even be sent in a header.
+      if (!/^[\x21-\x7e]+$/.test(token)) return { ...context, token: null, refusal: 'That text is not a token' };
+      enqueue.effect(() => localStorage.setItem(storageKey, token));
+      return { ...context, token, refusal: null };
+    },
+    signedOut(context, { refusal }: { refusal: string | null }, enqueue) {
+      enqueue.effect(() => localStorage.removeItem(storageKey));
+      return { ...context, token: null, refusal };
+    },
+    reached: (context, { isConnected }: { isConnected: boolean }) =>
+      isConnected === context.isConnected ? undefined : { ...context, isConnected },
+  },
+});
+
+/** Signs in with `#token=…`, and takes it out of the address bar, from which it would be copied along. */
+export function takeTokenFromAddress(): void {
+  const token = location.hash.match(/^#token=(.*)$/)?.[1];
+  if (token === undefined) return;
+  navigate(location.pathname + location.search, { replace: true });
+  session.trigger.signedIn({ token: decoded(token) });
+}

@@ -1,0 +1,18 @@
+import { useState } from 'react';
+import { changes } from './pacing.ts';
+import type { Page } from './request.ts';
+import { type Live, useLiveList } from './use-live.ts';
+
+const pageSize = 50;
+
+/** The head of a long list, kept current. `showMore` is there while more follows. */
+export function useGrowingList<Item>(path: string, everyMs: number): Live<Page<Item>> & { showMore?: () => void } {
+  const [grown, setGrown] = useState({ path, most: pageSize });
+  const most = grown.path === path ? grown.most : pageSize;
+  const list = useLiveList<Item>(path, everyMs, most);
+  const showMore = (): void => {
+    setGrown({ path, most: most + pageSize });
+    changes.set((count) => count + 1);
+  };
+  return { ...list, showMore: list.value?.nextCursor ? showMore : undefined };
+}

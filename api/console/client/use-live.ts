@@ -1,0 +1,65 @@
+import { useEffect, useEffectEvent, useState } from 'react';
+import { changes, isVisible, pause } from './pacing.ts';
+import { get, getList, type Page, Refusal } from './request.ts';
+import { useStore } from './use-store.ts';
+
+/** With neither, it is loading. */
+export interface Live<Value> {
+  value?: Value;
+  refusal?: Refusal;
+}
+
+/** Gives values for as long as it likes. It is called again `everyMs` after it has ended. */
+type Source<Value> = (signal: AbortSignal, give: (value: Value) => void) => Promise<void>;
+
+/** For what does not change. */
+export const once = Infinity;
+const retryMs = 2000;
+
+/**
+ * Keeps a value current while the tab is visible. Through an outage the last value stays, and it tries again.
+ * `key` names the value: a new key forgets the old one.
+ */
+export function useSource<Value>(key: string, source: Source<Value>, everyMs: number): Live<Value> {
+  const [known, setKnown] = useState<Live<Value> & { key: string }>();
+  const visible = useStore(isVisible);
+  const changeCount = useStore(changes);
+  const round = everyMs === once ? 0 : changeCount;
+  const isFinal = everyMs === once && known?.key === key;
+  const read = useEffectEvent(source);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new round reads again at once
+  useEffect(() => {
+    if (!visible || isFinal) return;
+    const stop = new AbortController();
+    const { signal } = stop;
+    const know = (live: Live<Value>): void => {
+      if (!signal.aborted) setKnown({ key, ...live });
+    };
+    void (async () => {
+      while (!signal.aborted) {
+        try {
+          await read(signal, (value) => know({ value }));
+          if (everyMs === once) return;
+          await pause(everyMs, signal);
+        } catch (error) {
+          if (error instanceof Refusal && error.code !== 'unreachable') know({ refusal: error });
+          await pause(retryMs, signal);
+        }
+      }
+    })();
+    return () => stop.abort();
+  }, [key, everyMs, visible, isFinal, round]);
+
+  return known?.key === key ? known : {};
+}
+
+/** What a route gives, asked for again and again. */
+export function useLive<Value>(path: string, everyMs: number): Live<Value> {
+  return useSource(path, async (signal, give) => give(await get<Value>(path, signal)), everyMs);
+}
+
+/** The same for a list, of which it reads up to `most` items. */
+export function useLiveList<Item>(path: string, everyMs: number, most = Infinity): Live<Page<Item>> {
+  return useSource(path, async (signal, give) => give(await getList<Item>(path, signal, most)), everyMs);
+}

@@ -1,0 +1,35 @@
+import type { PipelineRun } from '../../../machines/run.ts';
+import { path } from '../navigation/address.ts';
+import { request } from './request.ts';
+import { type Live, useSource } from './use-live.ts';
+
+/** The server speaks every 15 seconds. A connection that is silent for longer has died unnoticed. */
+const silenceMs = 40_000;
+
+/** A stream closes when its run ends, and someone may yet retry that run. */
+const reopenMs = 3000;
+
+/** A run, as its server-sent events give it. `EventSource` is of no use here, since it cannot send a token. */
+export function useRun(id: string): Live<PipelineRun> {
+  return useSource(
+    id,
+    async (signal, give) => {
+      const { body } = await request(path`runs/${id}`, { signal, headers: { Accept: 'text/event-stream' } });
+      const reader = (body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();
+      let pending = '';
+      for (;;) {
+        const watchdog = setTimeout(() => reader.cancel(), silenceMs);
+        const { done, value } = await reader.read().finally(() => clearTimeout(watchdog));
+        if (done) return;
+        pending += value;
+        if (!value.includes('\n')) continue;
+        const lines = pending.split('\n');
+        pending = lines.pop() ?? '';
+        // Each event is the whole run, so only the last matters.
+        const data = lines.findLast((line) => line.startsWith('data: '));
+        if (data) give(JSON.parse(data.slice('data: '.length)));
+      }
+    },
+    reopenMs,
+  );
+}

@@ -1,0 +1,110 @@
+import { defaultKeymap, history, historyKeymap, indentLess, indentMore } from '@codemirror/commands';
+import { yaml } from '@codemirror/lang-yaml';
+import { bracketMatching } from '@codemirror/language';
+import { type Diagnostic, lintGutter, lintKeymap, setDiagnostics } from '@codemirror/lint';
+import { searchKeymap } from '@codemirror/search';
+import { EditorState, type Text } from '@codemirror/state';
+import { EditorView, highlightActiveLine, keymap, lineNumbers } from '@codemirror/view';
+import { type ReactNode, type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from 'react';
+import type { Issue } from '../../../machines/template/issue.ts';
+import { codeTheme } from './code-theme.ts';
+
+export interface CodeEditorHandle {
+  goTo(issue: Issue): void;
+  /** Undo brings the old text back. */
+  replace(text: string): void;
+}
+
+interface Props {
+  ref: Ref<CodeEditorHandle>;
+  initial: string;
+  isReadOnly: boolean;
+  /** Undefined while they are for an older text. The marks then move along with the typing. */
+  issues: Issue[] | undefined;
+  onChange(text: string): void;
+  /** The cursor has moved, and is on this line. */
+  onLine(line: number): void;
+  onSave(): void;
+}
+
+/** An issue has a start and no end, so its mark runs to the end of the line. */
+function rangeOf({ line = 1, column = 1 }: Issue, doc: Text): { from: number; to: number } {
+  const { from, to } = doc.line(Math.min(line, doc.lines));
+  return { from: Math.min(from + column - 1, to), to };
+}
+
+export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine, onSave }: Props): ReactNode {
+  const host = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(undefined);
+  const changed = useEffectEvent(onChange);
+  const moved = useEffectEvent(onLine);
+  const save = useEffectEvent(() => {
+    onSave();
+    return true;
+  });
+
+  const create = useEffectEvent(
+    (root: ShadowRoot) =>
+      new EditorView({
+        doc: initial,
+        root,
+        parent: root,
+        extensions: [
+          yaml(),
+          codeTheme,
+          lintGutter(),
+          lineNumbers(),
+          history(),
+          bracketMatching(),
+          highlightActiveLine(),
+          EditorView.lineWrapping,
+          EditorState.readOnly.of(isReadOnly),
+          EditorView.contentAttributes.of({ 'aria-label': "The template's text", tabindex: '0' }),
+          keymap.of([
+            { key: 'Mod-s', run: () => save() },
+            // Escape and then Tab leaves the editor.
+            { key: 'Tab', run: indentMore, shift: indentLess },
+            ...defaultKeymap,
+            ...historyKeymap,
+            ...searchKeymap,
+            ...lintKeymap,
+          ]),
+          EditorView.updateListener.of(({ docChanged, selectionSet, state }) => {
+            if (docChanged) changed(state.doc.toString());
+            if (selectionSet) moved(state.doc.lineAt(state.selection.main.head).number);
+          }),
+        ],
+      }),
+  );
+
+  useEffect(() => {
+    const element = host.current as HTMLElement;
+    // In a shadow root CodeMirror adopts its stylesheet. In the document it would write a <style>, which the
+    // content security policy forbids.
+    const created = create(element.shadowRoot ?? element.attachShadow({ mode: 'open' }));
+    view.current = created;
+    return () => created.destroy();
+  }, []);
+
+  useEffect(() => {
+    if (!issues || !view.current) return;
+    const { state } = view.current;
+    const marks = issues.map(
+      (issue): Diagnostic => ({ ...rangeOf(issue, state.doc), severity: issue.severity, message: issue.message }),
+    );
+    view.current.dispatch(setDiagnostics(state, marks));
+  }, [issues]);
+
+  useImperativeHandle(ref, () => ({
+    goTo(issue) {
+      view.current?.dispatch({
+        selection: { anchor: rangeOf(issue, view.current.state.doc).from },
+        scrollIntoView: true,
+      });
+      view.current?.focus();
+    },
+    replace: (insert) => view.current?.dispatch({ changes: { from: 0, to: view.current.state.doc.length, insert } }),
+  }));
+
+  return <div ref={host} className="code" />;
+}

@@ -1,0 +1,32 @@
+import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
+import type { Extension } from '@codemirror/state';
+import { EditorView } from '@codemirror/view';
+import { tags } from '@lezer/highlight';
+
+const panel = { background: 'var(--surface)', color: 'var(--text)', borderColor: 'var(--line-strong)' };
+
+/** In the page's own colours, which reach into the editor's shadow root, so it needs no second theme for the dark. */
+export const codeTheme: Extension = [
+  EditorView.theme({
+    '&': { height: '100%', fontSize: 'var(--text-s)' },
+    '&.cm-focused': { outline: 'none' },
+    '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.6' },
+    '.cm-content': { padding: 'var(--space-3) 0', caretColor: 'var(--text)' },
+    '.cm-line': { paddingLeft: 'var(--space-3)' },
+    '.cm-gutters': { background: 'var(--sunken)', color: 'var(--muted)', borderColor: 'var(--line)' },
+    '.cm-activeLine': { background: 'color-mix(in srgb, var(--accent) 6%, transparent)' },
+    '.cm-tooltip': { ...panel, maxWidth: '60ch', borderRadius: 'var(--radius-m)', fontFamily: 'var(--sans)' },
+    '.cm-panels': panel,
+    '.cm-textfield': panel,
+    '.cm-button': panel,
+  }),
+  syntaxHighlighting(
+    HighlightStyle.define([
+      { tag: tags.propertyName, color: 'var(--accent)' },
+      { tag: tags.string, color: 'var(--good)' },
+      { tag: [tags.labelName, tags.typeName], color: 'var(--wait)' },
+      { tag: tags.comment, color: 'var(--muted)', fontStyle: 'italic' },
+      { tag: [tags.punctuation, tags.meta], color: 'var(--muted)' },
+    ]),
+  ),
+];

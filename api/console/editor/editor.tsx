@@ -1,0 +1,103 @@
+import './editor.css';
+import { Play, Save } from 'lucide-react';
+import { type ReactNode, useMemo, useRef, useState } from 'react';
+import type { Issue } from '../../../machines/template/issue.ts';
+import { useLack } from '../client/caller.ts';
+import { useAction } from '../client/use-action.ts';
+import { LazyGraph } from '../graph/lazy-graph.tsx';
+import { navigate } from '../navigation/address.ts';
+import { toasts } from '../shell/toasts.tsx';
+import { type Template, templateHref, trailTo } from '../templates/template.ts';
+import { Button, LinkButton } from '../ui/button.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { PageHeader } from '../ui/page-header.tsx';
+import { CodeEditor, type CodeEditorHandle } from './code-editor.tsx';
+import { paintFinding } from './finding-path.ts';
+import { Findings } from './findings.tsx';
+import { saveTemplate } from './save.ts';
+import { useCheck } from './use-check.ts';
+import { useDraft } from './use-draft.ts';
+
+/** A template's text beside its graph. Without `template`, it is a new one. */
+export function Editor({ template, source }: { template?: Template; source: string }): ReactNode {
+  const lack = useLack('admin');
+  const draft = useDraft(template?.id, source);
+  const check = useCheck(lack ? undefined : draft.text, template);
+  const { isBusy, error, perform } = useAction();
+  const code = useRef<CodeEditorHandle>(null);
+
+  const [line, setLine] = useState(0);
+  const [picked, setPicked] = useState<Issue>();
+  const onLine = check.issues?.filter((issue) => issue.line === line) ?? [];
+  const finding = picked && check.issues?.includes(picked) ? picked : onLine[0];
+  const paint = useMemo(() => finding && check.steps && paintFinding(check.steps, finding), [finding, check.steps]);
+  const pick = (issue: Issue): void => {
+    code.current?.goTo(issue);
+    setPicked(issue);
+  };
+
+  const save = (): Promise<void> =>
+    perform(async () => {
+      const saved = await saveTemplate(template?.id, draft.text, draft.base);
+      if (!saved) return;
+      draft.markSaved(draft.text);
+      toasts.trigger.shown({ tone: 'good', text: `Saved ${saved.id} as version ${saved.version}` });
+      if (!template) navigate(templateHref(saved.id, 'edit'), { replace: true });
+    });
+
+  const actions = (
+    <>
+      {draft.isChanged && <Button onClick={() => code.current?.replace(draft.discard())}>Discard changes</Button>}
+      {template && !draft.isChanged && (
+        <LinkButton icon={Play} href={templateHref(template.id, 'run')}>
+          Run
+        </LinkButton>
+      )}
+      <Button tone="primary" icon={Save} lack={lack} disabled={isBusy || (template && !draft.isChanged)} onClick={save}>
+        Save
+      </Button>
+    </>
+  );
+
+  return (
+    <div className="page full">
+      <PageHeader
+        title={template ? (lack ? 'Source' : 'Edit') : 'New template'}
+        trail={trailTo(template)}
+        badges={draft.isChanged && <span className="tag">Unsaved</span>}
+        actions={actions}
+      />
+      {draft.wasRestored && <Notice tone="busy">These are changes that you made earlier and did not save.</Notice>}
+      {error && <Notice tone="bad">Not saved. {error}</Notice>}
+      <div className="halves">
+        <section className="card pane" aria-label="Text">
+          <CodeEditor
+            ref={code}
+            initial={draft.text}
+            isReadOnly={!!lack}
+            issues={check.isCurrent ? check.issues : undefined}
+            onChange={draft.change}
+            onLine={(line) => {
+              setLine(line);
+              setPicked(undefined);
+            }}
+            onSave={save}
+          />
+        </section>
+        <section className="card pane" aria-label="Graph and findings">
+          {check.steps ? (
+            <LazyGraph steps={check.steps} paint={paint} focus={finding?.stepId} />
+          ) : (
+            <p className="none no-graph">The graph appears once the text is a valid template.</p>
+          )}
+          {check.steps && check.isGraphOld && <p className="old-graph">The graph is that of the last valid text.</p>}
+          {lack ? (
+            <p className="none">{lack}, so you can only read this.</p>
+          ) : (
+            <Findings issues={check.issues} current={finding} onPick={pick} />
+          )}
+        </section>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import './gate.css';
+import { Check, Hand, X } from 'lucide-react';
+import { type MouseEvent, type ReactNode, useId } from 'react';
+import type { PipelineRunStep } from '../../../machines/run.ts';
+import { useLack } from '../client/caller.ts';
+import { send } from '../client/request.ts';
+import { useAction } from '../client/use-action.ts';
+import { Fields } from '../forms/fields.tsx';
+import { path, withQuery } from '../navigation/address.ts';
+import { toasts } from '../shell/toasts.tsx';
+import { Button } from '../ui/button.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { When } from '../ui/time.tsx';
+import { answerFormOf } from './answer-form.ts';
+
+/** A step's route. No path can hold the ids `.` and `..`, so every id goes in the query. */
+export function stepPath(runId: string, stepId: string, action: 'output' | 'kill'): string {
+  return withQuery(path`runs/${runId}/steps/-/${action}`, { stepId });
+}
+
+const buttons = new Map([
+  ['approved', { children: 'Approve', icon: Check, tone: 'primary' as const }],
+  ['rejected', { children: 'Reject', icon: X }],
+]);
+
+/** A step's question and the form that answers it, while it waits for an answer. `about` says whose it is. */
+export function Gate({ runId, step, about }: { runId: string; step: PipelineRunStep; about?: ReactNode }): ReactNode {
+  const { isBusy, error, perform } = useAction();
+  const lack = useLack('approve');
+  const titleId = useId();
+  if (step.waitingFor?.kind !== 'answer') return null;
+  const { prompt, schema, deadline } = step.waitingFor;
+  const { fields, decisions, read } = answerFormOf(schema);
+
+  // No button submits the form: Enter in a field would then approve.
+  const answer = ({ currentTarget: { form } }: MouseEvent<HTMLButtonElement>, decision?: string): void => {
+    if (!form?.reportValidity()) return;
+    void perform(async () => {
+      await send('POST', stepPath(runId, step.id, 'output'), read(form, decision));
+      toasts.trigger.shown({ tone: 'good', text: `Answered ${step.id}${decision ? `: ${decision}` : ''}` });
+    });
+  };
+
+  return (
+    <form className="card gate" aria-labelledby={titleId} onSubmit={(event) => event.preventDefault()}>
+      <div className="gate-head" data-tone="wait">
+        <Hand />
+        <h2 id={titleId}>{step.id} needs an answer</h2>
+        {deadline && (
+          <span>
+            Expires <When at={deadline} />
+          </span>
+        )}
+      </div>
+      <div className="stack">
+        {about}
+        {prompt && <p className="gate-prompt">{prompt}</p>}
+        {!lack && <Fields fields={fields} />}
+        {error && <Notice tone="bad">{error}</Notice>}
+        <div className="actions">
+          {decisions.map((decision) => (
+            <Button
+              key={decision}
+              {...(buttons.get(decision) ?? { children: decision })}
+              lack={lack}
+              disabled={isBusy}
+              onClick={(event) => answer(event, decision)}
+            />
+          ))}
+          {decisions.length === 0 && (
+            <Button tone="primary" lack={lack} disabled={isBusy} onClick={answer}>
+              Send answer
+            </Button>
+          )}
+          {lack && <span className="muted">{lack}</span>}
+        </div>
+      </div>
+    </form>
+  );
+}

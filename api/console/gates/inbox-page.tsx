@@ -1,0 +1,38 @@
+import { Inbox } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { PipelineRunSummary } from '../../../machines/run.ts';
+import { useGrowingList } from '../client/use-growing-list.ts';
+import { hrefOf } from '../navigation/address.ts';
+import { Button, LinkButton } from '../ui/button.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { PageHeader } from '../ui/page-header.tsx';
+import { GatesOfRun } from './run-gates.tsx';
+
+export function InboxPage(): ReactNode {
+  const waiting = useGrowingList<PipelineRunSummary>('runs?waitingFor=answer', 2000);
+  return (
+    <div className="page narrow">
+      <PageHeader title="Inbox">Every gate that waits for an answer, in child runs too.</PageHeader>
+      <Loaded live={waiting}>
+        {({ items }) =>
+          items.length > 0 ? (
+            // Oldest first, so that a gate which arrives does not slide under a finger that is about to press.
+            items.toReversed().map(({ id }) => <GatesOfRun key={id} id={id} />)
+          ) : (
+            <div className="card">
+              <Empty
+                icon={Inbox}
+                title="Nothing waits for you"
+                action={<LinkButton href={hrefOf('')}>See the runs</LinkButton>}
+              >
+                When a run reaches a <code>human.gate</code> step, its question appears here.
+              </Empty>
+            </div>
+          )
+        }
+      </Loaded>
+      {waiting.showMore && <Button onClick={waiting.showMore}>Show older gates</Button>}
+    </div>
+  );
+}

@@ -1,0 +1,27 @@
+import type { ReactNode } from 'react';
+import type { PipelineRun } from '../../../machines/run.ts';
+import { useLive } from '../client/use-live.ts';
+import { path } from '../navigation/address.ts';
+import { inputText, RunLink } from '../runs/run-link.tsx';
+import { Facts } from '../ui/facts.tsx';
+import { When } from '../ui/time.tsx';
+import { Gate } from './gate.tsx';
+
+export function Gates({ run, about }: { run: PipelineRun; about?: ReactNode }): ReactNode {
+  return run.steps
+    .filter(({ waitingFor }) => waitingFor?.kind === 'answer')
+    .map((step) => <Gate key={`${step.attempts} ${step.id}`} runId={run.id} step={step} about={about} />);
+}
+
+/** The gates of a run away from its own page, each with what it takes to know which run that is. */
+export function GatesOfRun({ id }: { id: string }): ReactNode {
+  const run = useLive<PipelineRun>(path`runs/${id}`, 5000).value;
+  if (!run) return null;
+  const facts = {
+    Run: <RunLink id={run.id} templateId={run.templateId} />,
+    'Called by': run.parentPipelineRunId && <RunLink id={run.parentPipelineRunId} />,
+    Started: <When at={run.createdAt} />,
+    Input: inputText(run.input),
+  };
+  return <Gates run={run} about={<Facts of={facts} />} />;
+}

@@ -1,0 +1,77 @@
+import { getViewportForBounds, Panel, useReactFlow, type Viewport } from '@xyflow/react';
+import { Crosshair, Maximize, Minus, Plus } from 'lucide-react';
+import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { IconButton } from '../ui/button.tsx';
+import { type Layout, stepSize } from './layout.ts';
+
+interface Props {
+  layout: Layout;
+  focus: string | undefined;
+  /** The user has moved the view, which then stays where they put it. */
+  isSteered: boolean;
+  setSteered(isSteered: boolean): void;
+}
+
+interface Size {
+  width: number;
+  height: number;
+}
+
+/** Below this, names cannot be read. */
+const legibleZoom = 0.6;
+const closeZoom = 0.85;
+const margin = 20;
+
+function whole({ bounds }: Layout, { width, height }: Size): Viewport {
+  return getViewportForBounds(bounds, width, height, 0.05, 1, `${margin}px`);
+}
+
+/** The whole graph if it can be read so, and otherwise the part around one step. */
+function framing(layout: Layout, focus: string | undefined, size: Size): Viewport {
+  const all = whole(layout, size);
+  if (all.zoom >= legibleZoom) return all;
+  const { x = 0, y = 0 } = (layout.nodes.find(({ data }) => data.step.id === focus) ?? layout.nodes[0])?.position ?? {};
+  const offset = (centre: number, room: number, length: number): number => {
+    const spare = room - length * closeZoom;
+    return spare > 0 ? spare / 2 : Math.min(margin, Math.max(spare - margin, room / 2 - centre * closeZoom));
+  };
+  return {
+    x: offset(x + stepSize.width / 2, size.width, layout.bounds.width),
+    y: offset(y + stepSize.height / 2, size.height, layout.bounds.height),
+    zoom: closeZoom,
+  };
+}
+
+/** Keeps what matters in view, and has the buttons that zoom. */
+export function Camera({ layout, focus, isSteered, setSteered }: Props): ReactNode {
+  const { setViewport, zoomIn, zoomOut, viewportInitialized } = useReactFlow();
+  const panel = useRef<HTMLDivElement>(null);
+  const [size, setSize] = useState<Size>();
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setSize(entry?.contentRect));
+    observer.observe(panel.current?.parentElement as HTMLElement);
+    return () => observer.disconnect();
+  }, []);
+
+  useEffect(() => {
+    if (size && viewportInitialized && !isSteered) void setViewport(framing(layout, focus, size));
+  }, [layout, focus, size, viewportInitialized, isSteered, setViewport]);
+
+  const steer = (move: () => unknown) => (): void => {
+    setSteered(true);
+    move();
+  };
+  return (
+    <Panel ref={panel} position="top-right" className="card camera">
+      <IconButton icon={Plus} label="Zoom in" onClick={steer(zoomIn)} />
+      <IconButton icon={Minus} label="Zoom out" onClick={steer(zoomOut)} />
+      <IconButton
+        icon={Maximize}
+        label="Show the whole graph"
+        onClick={steer(() => size && setViewport(whole(layout, size)))}
+      />
+      {isSteered && <IconButton icon={Crosshair} label="Reset the view" onClick={() => setSteered(false)} />}
+    </Panel>
+  );
+}

@@ -1,0 +1,58 @@
+import '@xyflow/react/base.css';
+import './graph.css';
+import { Background, ReactFlow } from '@xyflow/react';
+import { type ReactNode, useMemo, useState } from 'react';
+import type { PipelineStep } from '../../../machines/template/model.ts';
+import { ArrowLine } from './arrow-line.tsx';
+import { Camera } from './camera.tsx';
+import { layOut } from './layout.ts';
+import { type Paint, PaintContext, plain } from './paint.ts';
+import { StepBox } from './step-box.tsx';
+
+interface Props {
+  steps: readonly PipelineStep[];
+  paint?: Paint;
+  /** The step to keep in view, where the whole graph is too large for that. */
+  focus?: string;
+}
+
+const nodeTypes = { step: StepBox };
+const edgeTypes = { arrow: ArrowLine };
+
+/** Up to this many, every step is in the page, where the Tab key finds it. */
+const mostAlwaysDrawn = 60;
+
+export function Graph({ steps, paint = plain, focus }: Props): ReactNode {
+  const layout = useMemo(() => layOut(steps), [steps]);
+  const [isSteered, setSteered] = useState(false);
+  return (
+    <PaintContext value={paint}>
+      <div className="graph">
+        <ReactFlow
+          aria-label="Graph of the steps"
+          nodes={layout.nodes}
+          edges={layout.edges}
+          nodeTypes={nodeTypes}
+          edgeTypes={edgeTypes}
+          nodesDraggable={false}
+          nodesConnectable={false}
+          nodesFocusable={false}
+          edgesFocusable={false}
+          elementsSelectable={false}
+          deleteKeyCode={null}
+          panActivationKeyCode={null}
+          disableKeyboardA11y
+          onlyRenderVisibleElements={steps.length > mostAlwaysDrawn}
+          minZoom={0.05}
+          maxZoom={1.5}
+          panOnScroll
+          zoomOnDoubleClick={false}
+          onMove={(event) => event && setSteered(true)}
+        >
+          <Background gap={20} />
+          <Camera layout={layout} focus={focus} isSteered={isSteered} setSteered={setSteered} />
+        </ReactFlow>
+      </div>
+    </PaintContext>
+  );
+}

@@ -1,0 +1,76 @@
+export interface LogEntry {
+  seq: number;
+  stepId: string;
+  attempt: number;
+  stream: 'log' | 'stdout' | 'stderr';
+  text: string;
+}
+
+export interface LogLine {
+  /** Counted from 1. */
+  number: number;
+  /** The entry in which it began. */
+  from: LogEntry;
+  raw: string;
+}
+
+/** A longer line goes on in the next row, since a browser lays out all of a row that is partly in view. */
+const longestRow = 1000;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's escape sequences
+const escapes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
+
+/** A line as a terminal would leave it: without colour codes, and with the last state of a progress bar. */
+export function textOf({ raw }: LogLine): string {
+  const text = raw.replace(escapes, '').replace(/\r+$/, '');
+  return text.slice(text.lastIndexOf('\r') + 1);
+}
+
+/** Puts a log's entries together into lines. An entry may end within a line, which the next of its stream goes on with. */
+export class LogLines {
+  readonly all: LogLine[] = [];
+  /** The length of the longest. */
+  width = 0;
+  #taken = 0;
+  readonly #open = new Map<string, LogLine>();
+
+  /** Takes the entries that are new since the last call. */
+  catchUp(entries: readonly LogEntry[]): void {
+    for (const entry of entries.slice(this.#taken)) this.#add(entry);
+    this.#taken = entries.length;
+  }
+
+  #add(entry: LogEntry): void {
+    const stream = `${entry.attempt} ${entry.stream} ${entry.stepId}`;
+    const pieces = entry.text.split('\n');
+    let line = this.#open.get(stream);
+    for (const [index, piece] of pieces.entries()) {
+      const isEnded = index < pieces.length - 1;
+      if (isEnded || piece !== '') line = this.#append(line ?? this.#begin(entry), piece);
+      if (isEnded) line = undefined;
+    }
+    if (line) this.#open.set(stream, line);
+    else this.#open.delete(stream);
+  }
+
+  /** Gives the row in which the piece ends. */
+  #append(first: LogLine, piece: string): LogLine {
+    let line = first;
+    let rest = line.raw + piece;
+    if (rest.length > longestRow) rest = rest.slice(rest.lastIndexOf('\r', rest.length - 3) + 1);
+    for (; rest.length > longestRow; rest = rest.slice(longestRow)) {
+      line.raw = rest.slice(0, longestRow);
+      this.width = longestRow;
+      line = this.#begin(line.from);
+    }
+    line.raw = rest;
+    this.width = Math.max(this.width, textOf(line).length);
+    return line;
+  }
+
+  #begin(from: LogEntry): LogLine {
+    const line = { number: this.all.length + 1, from, raw: '' };
+    this.all.push(line);
+    return line;
+  }
+}

@@ -1,0 +1,85 @@
+import './log.css';
+import { Download } from 'lucide-react';
+import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
+import type { PipelineRun } from '../../../machines/run.ts';
+import { useEntries } from '../client/use-entries.ts';
+import { path, withQuery } from '../navigation/address.ts';
+import { IconButton } from '../ui/button.tsx';
+import { counted } from '../ui/figures.ts';
+import { Loading } from '../ui/loaded.tsx';
+import { VirtualList } from '../ui/virtual-list.tsx';
+import { type LogEntry, LogLines, textOf } from './log-lines.ts';
+
+/** A browser lays out no element that is taller than some millions of pixels. */
+const mostRows = 500_000;
+
+/** The log of a run or of one of its steps, live. Give it a `key` that changes with the step. */
+export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): ReactNode {
+  const entries = useEntries<LogEntry>(withQuery(path`runs/${run.id}/logs`, { stepId }), run);
+  const [lines] = useState(() => new LogLines());
+  const [typed, setTyped] = useState('');
+  const sought = useDeferredValue(typed.toLowerCase());
+  const found = useMemo(() => {
+    lines.catchUp(entries ?? []);
+    return sought ? lines.all.filter((line) => textOf(line).toLowerCase().includes(sought)) : lines.all;
+  }, [lines, entries, sought]);
+
+  if (!entries) return <Loading />;
+  if (lines.all.length === 0) return <p className="none">Nothing has been logged.</p>;
+
+  const count = Math.min(found.length, mostRows);
+  const total = counted(lines.all.length, 'line');
+  const digits = String(lines.all.length).length;
+  const wasRetried = entries.some(({ attempt }) => attempt > 1);
+  const row = (index: number): ReactNode => {
+    const line = found[found.length - count + index];
+    if (!line) return null;
+    const { stepId: from, attempt, stream } = line.from;
+    return (
+      <div key={line.number} className="log-line" data-stream={stream}>
+        <span className="log-margin">
+          {String(line.number).padStart(digits)}
+          {stepId === undefined ? `  ${from.slice(0, 14).padEnd(14)}` : wasRetried && `  #${attempt}`}
+        </span>
+        {textOf(line)}
+      </div>
+    );
+  };
+
+  return (
+    <>
+      <div className="toolbar log-bar">
+        <input
+          type="search"
+          aria-label="Filter the lines"
+          placeholder="Filter"
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+        <span className="muted">
+          {count === lines.all.length ? total : `${sought ? '' : 'The last '}${count.toLocaleString('en')} of ${total}`}
+        </span>
+        <IconButton
+          icon={Download}
+          label="Download the log"
+          onClick={() => download(entries, `${stepId ?? run.id}.log`)}
+        />
+      </div>
+      <VirtualList
+        label="Lines of the log"
+        className="log"
+        count={count}
+        rowHeight={20}
+        followsEnd
+        minWidth={`${lines.width + digits + 6}ch`}
+        row={row}
+      />
+    </>
+  );
+}
+
+function download(entries: readonly LogEntry[], name: string): void {
+  const href = URL.createObjectURL(new Blob(entries.map(({ text }) => text)));
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}

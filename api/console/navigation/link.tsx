@@ -1,0 +1,17 @@
+import type { ComponentProps, MouseEvent, ReactNode } from 'react';
+import { navigate } from './address.ts';
+
+interface Props extends ComponentProps<'a'> {
+  href: string;
+  /** For a change within a page, which Back should not have to undo. */
+  replace?: boolean;
+}
+
+export function Link({ href, replace, ...rest }: Props): ReactNode {
+  const follow = (event: MouseEvent): void => {
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    navigate(href, { replace });
+  };
+  return <a {...rest} href={href} onClick={follow} />;
+}

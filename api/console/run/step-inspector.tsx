@@ -1,0 +1,86 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { asText } from '../../../machines/json.ts';
+import type { WaitingFor } from '../../../machines/run.ts';
+import { RunLog } from '../logs/run-log.tsx';
+import { setParams } from '../navigation/address.ts';
+import { IconButton } from '../ui/button.tsx';
+import { Facts } from '../ui/facts.tsx';
+import { costText, counted } from '../ui/figures.ts';
+import { StatusBadge, statusOfStep } from '../ui/status.tsx';
+import { Tabs } from '../ui/tabs.tsx';
+import { Duration, When } from '../ui/time.tsx';
+import { Values } from '../ui/values.tsx';
+import { Attempts } from './attempts.tsx';
+import { childIdsOf, outputOf } from './history.ts';
+import type { RunView } from './run-view.ts';
+import { StepActions } from './step-actions.tsx';
+import { StepChildren } from './step-children.tsx';
+
+/** The step at this place in the template. */
+export function StepInspector({ view, index }: { view: RunView; index: number }): ReactNode {
+  const { template, live, shown, moment } = view;
+  const [definition, step, liveStep] = [template.steps[index], shown.steps[index], live.steps[index]];
+  if (!definition || !step || !liveStep) return null;
+  const history = moment ? view.history.slice(0, moment.seq) : view.history;
+  const childIds = childIdsOf(history, step.id);
+  const { kind, bodyKey, config } = definition;
+  const facts = {
+    Id: config.label && config.label !== step.id && step.id,
+    Started: step.startedAt && <When at={step.startedAt} />,
+    Duration: step.startedAt && <Duration from={step.startedAt} to={step.finishedAt ?? moment?.at ?? null} />,
+    Attempts: step.attempts,
+    Cost: costText(step),
+    Route: step.route,
+    'Answered by': step.answeredBy,
+    'Waits for': step.waitingFor && waitText(step.waitingFor),
+    Progress: asText(step.progress).slice(0, 200),
+  };
+  const output = outputOf(history, step.id);
+
+  return (
+    <>
+      <div className="step-head">
+        <h2>{config.label || step.id}</h2>
+        <StatusBadge status={statusOfStep(step)} />
+        <div className="actions">
+          <StepActions run={live} step={liveStep} />
+          <IconButton icon={X} label="Show the whole run" onClick={() => setParams({ step: '' })} />
+        </div>
+        <Facts of={facts} />
+        {step.error && <p className="error clamped">{step.error}</p>}
+      </div>
+      <Tabs
+        label="Details of the step"
+        tabs={[
+          { label: 'Log', content: <RunLog key={step.id} run={live} stepId={step.id} /> },
+          { label: 'Output', content: <Values of={output} none="This step has written nothing." /> },
+          { label: 'Attempts', content: <Attempts history={history} step={step} /> },
+          childIds.size > 0 && {
+            label: 'Children',
+            count: childIds.size,
+            content: <StepChildren runId={live.id} ids={childIds} />,
+          },
+          { label: 'Definition', content: <Values of={{ kind, ...(bodyKey && { bodyKey }), ...config }} none="" /> },
+        ]}
+      />
+    </>
+  );
+}
+
+function waitText(wait: WaitingFor): ReactNode {
+  switch (wait.kind) {
+    case 'answer':
+      return 'an answer';
+    case 'event':
+      return `the event ${wait.event}`;
+    case 'tasks':
+      return counted(wait.ids.length, wait.childRunIds.length > 0 ? 'child run' : 'task');
+    case 'time':
+      return (
+        <span>
+          a timer, due <When at={wait.time} />
+        </span>
+      );
+  }
+}

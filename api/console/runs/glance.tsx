@@ -1,0 +1,49 @@
+import { type ReactNode, use } from 'react';
+import type { PipelineRunSummary } from '../../../machines/run.ts';
+import type { Page } from '../client/request.ts';
+import { useLiveList } from '../client/use-live.ts';
+import { countOf, WaitingRuns } from '../gates/waiting-runs.ts';
+import { hrefOf } from '../navigation/address.ts';
+import { Link } from '../navigation/link.tsx';
+import { looks, type Status } from '../ui/status.tsx';
+
+type Runs = Page<PipelineRunSummary> | undefined;
+
+const most = 50;
+const dayMs = 86_400_000;
+
+/** What waits, what runs and what failed, whatever the list below is filtered by. */
+export function Glance(): ReactNode {
+  const waiting = use(WaitingRuns).value;
+  const running = useLiveList<PipelineRunSummary>('runs?status=running', 3000, most).value;
+  const failed = useLiveList<PipelineRunSummary>('runs?status=failed', 3000, most).value;
+  return (
+    <nav className="glance" aria-label="At a glance">
+      <Tile status="asking" label="Waiting for you" runs={waiting} href={hrefOf('inbox')} />
+      <Tile status="running" label="Running" runs={running} href={hrefOf('', { status: 'running' })} />
+      <Tile
+        status="failed"
+        label="Failed in 24 hours"
+        runs={ofLastDay(failed)}
+        href={hrefOf('', { status: 'failed' })}
+      />
+    </nav>
+  );
+}
+
+function ofLastDay(runs: Runs): Runs {
+  if (!runs) return undefined;
+  const items = runs.items.filter(({ finishedAt }) => Date.now() - Date.parse(finishedAt ?? '') < dayMs);
+  return { items, nextCursor: items.length === runs.items.length ? runs.nextCursor : null };
+}
+
+function Tile({ status, label, runs, href }: { status: Status; label: string; runs: Runs; href: string }): ReactNode {
+  const { Icon, tone } = looks[status];
+  return (
+    <Link className="card tile" href={href} data-tone={runs?.items.length ? tone : 'idle'}>
+      <Icon />
+      <b>{runs ? countOf(runs) : '–'}</b>
+      <span>{label}</span>
+    </Link>
+  );
+}

@@ -1,0 +1,45 @@
+import { createStore } from '@xstate/store';
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useStore } from '../client/use-store.ts';
+import { IconButton } from '../ui/button.tsx';
+import { Notice, type NoticeTone } from '../ui/notice.tsx';
+
+interface Toast {
+  tone: NoticeTone;
+  text: string;
+}
+
+const shownMs = 5000;
+
+export const toasts = createStore({
+  context: { all: [] as Toast[] },
+  on: {
+    shown({ all }, toast: Toast, enqueue) {
+      // A refusal stays until it has been read.
+      if (toast.tone !== 'bad') enqueue.effect(() => setTimeout(dismiss, shownMs, toast));
+      return { all: [...all.filter(({ text }) => text !== toast.text).slice(-2), toast] };
+    },
+    dismissed: ({ all }, { toast }: { toast: Toast }) => ({ all: all.filter((each) => each !== toast) }),
+  },
+});
+
+function dismiss(toast: Toast): void {
+  toasts.trigger.dismissed({ toast });
+}
+
+export function Toasts(): ReactNode {
+  return (
+    <div className="toasts" aria-live="polite">
+      {useStore(toasts).context.all.map((toast) => (
+        <Notice
+          key={toast.text}
+          tone={toast.tone}
+          action={<IconButton icon={X} label="Dismiss" onClick={() => dismiss(toast)} />}
+        >
+          {toast.text}
+        </Notice>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+import { Activity, Inbox, LogOut, Webhook, Workflow } from 'lucide-react';
+import { type ReactNode, use } from 'react';
+import { CallerContext } from '../client/caller.ts';
+import { session } from '../client/session.ts';
+import { countOf, WaitingRuns } from '../gates/waiting-runs.ts';
+import { hrefOf } from '../navigation/address.ts';
+import { Link } from '../navigation/link.tsx';
+import type { PageName } from '../navigation/pages.ts';
+import { IconButton } from '../ui/button.tsx';
+import logo from './logo.svg';
+import { ThemeButton } from './theme-button.tsx';
+import { WorkspacePicker } from './workspace-picker.tsx';
+
+const sections = [
+  { label: 'Runs', to: '', Icon: Activity, pages: ['runs', 'run'] },
+  { label: 'Inbox', to: 'inbox', Icon: Inbox, pages: ['inbox'] },
+  {
+    label: 'Templates',
+    to: 'templates',
+    Icon: Workflow,
+    pages: ['templates', 'template', 'launch', 'edit', 'newTemplate'],
+  },
+  { label: 'Deliveries', to: 'deliveries', Icon: Webhook, pages: ['deliveries'] },
+];
+
+export function TopBar({ page = 'runs' }: { page: PageName | undefined }): ReactNode {
+  const { name, scopes } = use(CallerContext);
+  const waiting = use(WaitingRuns).value;
+  return (
+    <header className="top-bar">
+      <Link className="brand" href={hrefOf('')}>
+        <img src={logo} alt="" width={24} height={24} />
+        Runchart
+      </Link>
+      <nav aria-label="Sections">
+        {sections.map(({ label, to, Icon, pages }) => (
+          <Link key={to} href={hrefOf(to)} aria-current={pages.includes(page) ? 'page' : undefined}>
+            <Icon />
+            {label}
+            {to === 'inbox' && waiting?.items[0] && <span className="count">{countOf(waiting)}</span>}
+          </Link>
+        ))}
+      </nav>
+      <WorkspacePicker />
+      <span className="caller" title={`Scopes: ${scopes.join(', ')}`}>
+        {name}
+      </span>
+      <ThemeButton />
+      <IconButton icon={LogOut} label="Sign out" onClick={() => session.trigger.signedOut({ refusal: null })} />
+    </header>
+  );
+}

@@ -1,0 +1,27 @@
+import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
+
+/** A modal dialog, open for as long as it is rendered. */
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose(): void;
+  children: ReactNode;
+}): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    // Closing it before it is removed gives the focus back to where it was.
+    return () => element?.close();
+  }, []);
+  return (
+    <dialog ref={dialog} className="card stack" aria-labelledby={titleId} onCancel={onClose}>
+      <h2 id={titleId}>{title}</h2>
+      {children}
+    </dialog>
+  );
+}

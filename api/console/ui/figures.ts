@@ -1,0 +1,25 @@
+/** Two units at most: `840 ms`, `4.2 s`, `3m 20s`, `2d 4h`. */
+export function durationText(ms: number): string {
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
+  const seconds = Math.floor(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (seconds < 60) return `${seconds < 10 ? Math.floor(ms / 100) / 10 : seconds} s`;
+  if (minutes < 60) return `${minutes}m ${seconds % 60}s`;
+  return hours < 24 ? `${hours}h ${minutes % 60}m` : `${Math.floor(hours / 24)}d ${hours % 24}h`;
+}
+
+/** Empty where nothing was spent. */
+export function costText({ costCents, tokens }: { costCents: number; tokens: number }): string {
+  const dollars = `$${(costCents / 100).toFixed(costCents < 1 ? 4 : 2)}`;
+  return [costCents > 0 && dollars, tokens > 0 && counted(tokens, 'token')].filter(Boolean).join(' · ');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The start of an id is its time, which runs that stand together share. */
+export function shortId(id: string): string {
+  return id.slice(-8);
+}

@@ -1,0 +1,54 @@
+import {
+  Ban,
+  CircleCheck,
+  CircleDashed,
+  CircleMinus,
+  CirclePause,
+  CircleX,
+  Clock,
+  Hand,
+  LoaderCircle,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { PipelineRunStep, RunStatus, StepStatus } from '../../../machines/run.ts';
+import type { DeliveryStatus } from '../../../machines/trigger.ts';
+
+/** `asking` is the kind of `suspended` that a person can do something about. */
+export type Status = RunStatus | StepStatus | DeliveryStatus | 'asking';
+
+type Tone = 'good' | 'bad' | 'busy' | 'wait' | 'idle';
+
+/** Each has a shape and a word of its own, so that none is told by its colour alone. */
+export const looks: Record<Status, { label: string; tone: Tone; Icon: LucideIcon }> = {
+  queued: { label: 'Queued', tone: 'idle', Icon: Clock },
+  pending: { label: 'Pending', tone: 'idle', Icon: CircleDashed },
+  running: { label: 'Running', tone: 'busy', Icon: LoaderCircle },
+  suspended: { label: 'Suspended', tone: 'wait', Icon: CirclePause },
+  asking: { label: 'Needs an answer', tone: 'wait', Icon: Hand },
+  completed: { label: 'Completed', tone: 'good', Icon: CircleCheck },
+  failed: { label: 'Failed', tone: 'bad', Icon: CircleX },
+  skipped: { label: 'Skipped', tone: 'idle', Icon: CircleMinus },
+  cancelled: { label: 'Cancelled', tone: 'idle', Icon: Ban },
+  dispatched: { label: 'Dispatched', tone: 'good', Icon: CircleCheck },
+  ignored: { label: 'Ignored', tone: 'idle', Icon: CircleMinus },
+  rejected: { label: 'Rejected', tone: 'bad', Icon: Ban },
+};
+
+export function statusOfStep({ status, waitingFor }: PipelineRunStep): Status {
+  return waitingFor?.kind === 'answer' ? 'asking' : status;
+}
+
+export function StatusIcon({ status }: { status: Status }): ReactNode {
+  const { Icon, tone } = looks[status];
+  return <Icon className={status === 'running' ? 'status-icon spin' : 'status-icon'} data-tone={tone} />;
+}
+
+export function StatusBadge({ status }: { status: Status }): ReactNode {
+  return (
+    <span className="badge" data-tone={looks[status].tone}>
+      <StatusIcon status={status} />
+      {looks[status].label}
+    </span>
+  );
+}

@@ -1,0 +1,38 @@
+import { type ReactNode, useState } from 'react';
+import type { Json } from '../../../machines/json.ts';
+import { Button } from './button.tsx';
+import { counted } from './figures.ts';
+
+/** A value may be megabytes, which a browser takes seconds to lay out. */
+const shownAtFirst = 3000;
+
+/** Text as it is, and anything else as JSON. */
+export function Value({ value }: { value: Json }): ReactNode {
+  const [isWhole, setWhole] = useState(false);
+  const text = typeof value === 'string' && value !== '' ? value : JSON.stringify(value, null, 2);
+  if (isWhole || text.length <= shownAtFirst) return <pre>{text}</pre>;
+  return (
+    <>
+      <pre>{text.slice(0, shownAtFirst)}…</pre>
+      <Button onClick={() => setWhole(true)}>Show all {counted(text.length, 'character')}</Button>
+    </>
+  );
+}
+
+/** The keys of an object, each with its value. */
+export function Values({ of, none }: { of: object; none: string }): ReactNode {
+  const entries = Object.entries(of);
+  if (entries.length === 0) return <p className="none">{none}</p>;
+  return (
+    <dl className="values">
+      {entries.map(([key, value]) => (
+        <div key={key}>
+          <dt>{key}</dt>
+          <dd>
+            <Value value={value} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,17 @@
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  base: './',
+  logLevel: 'warn',
+  build: {
+    outDir: '../../dist/api/console/static',
+    emptyOutDir: true,
+    // The first with `light-dark()`, which the themes are written in.
+    cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
+    // The content security policy allows no font that is part of a stylesheet.
+    assetsInlineLimit: 0,
+    license: { fileName: 'licenses.md' },
+    reportCompressedSize: false,
+    rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },
+  },
+});
