@@ -14,6 +14,7 @@ export const codeTheme: Extension = [
     '.cm-content': { padding: 'var(--space-3) 0', caretColor: 'var(--text)' },
     '.cm-line': { paddingLeft: 'var(--space-3)' },
     '.cm-gutters': { background: 'var(--sunken)', color: 'var(--muted)', borderColor: 'var(--line)' },
+    '.cm-lineNumbers .cm-gutterElement': { padding: '0 var(--space-2) 0 0' },
     '.cm-activeLine': { background: 'color-mix(in srgb, var(--accent) 6%, transparent)' },
     '.cm-tooltip': { ...panel, maxWidth: '60ch', borderRadius: 'var(--radius-m)', fontFamily: 'var(--sans)' },
     '.cm-panels': panel,

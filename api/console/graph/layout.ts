@@ -12,9 +12,9 @@ export interface Layout {
   bounds: Rect;
 }
 
-export const stepSize = { width: 184, height: 46 };
+export const stepSize = { width: 176, height: 46 };
 
-/** With these and the size given, React Flow has nothing to measure. */
+/** With these and the size given, React Flow can draw the arrows of steps that have never been in view. */
 const handles = [
   { type: 'target' as const, position: Position.Top, x: stepSize.width / 2, y: 0 },
   { type: 'source' as const, position: Position.Bottom, x: stepSize.width / 2, y: stepSize.height },
@@ -31,7 +31,7 @@ export function layOut(steps: readonly PipelineStep[]): Layout {
     name: `a${index}`,
   }));
 
-  const graph = new graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 20, ranksep: 28, edgesep: 16 });
+  const graph = new graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 20, ranksep: 32, edgesep: 16 });
   for (const number of numbers.values()) graph.setNode(number, { ...stepSize });
   for (const { arrow, v, w, name } of arrows) {
     const label =
@@ -40,17 +40,32 @@ export function layOut(steps: readonly PipelineStep[]): Layout {
   }
   layout(graph);
 
+  const { width = 0, height = 0 } = graph.graph();
+  const centres: XYPosition[] = steps.map(({ id }) => graph.node(numberOf(id)));
+  const isMirrored = readsBackwards(centres);
+  const place = ({ x, y }: XYPosition): XYPosition => ({ x: isMirrored ? width - x : x, y });
+
   const nodes = steps.map((step): StepNode => {
-    const { x, y } = graph.node(numberOf(step.id));
+    const { x, y } = place(graph.node(numberOf(step.id)));
     const position = { x: x - stepSize.width / 2, y: y - stepSize.height / 2 };
     return { id: numberOf(step.id), type: 'step', data: { step }, position, handles, ...stepSize, measured: stepSize };
   });
   const edges = arrows.map(({ arrow, v, w, name }): ArrowEdge => {
     const { points, x = 0, y = 0 } = graph.edge(v, w, name);
     // Dagre's first and last points are wherever the line meets a box, and ours are the handles.
-    const data = { arrow, points: points.slice(1, -1), middle: { x, y } };
+    const data = { arrow, points: points.slice(1, -1).map(place), middle: place({ x, y }) };
     return { id: name, type: 'arrow', source: v, target: w, data, domAttributes: { 'aria-hidden': true } };
   });
-  const { width = 0, height = 0 } = graph.graph();
   return { nodes, edges, bounds: { x: 0, y: 0, width, height } };
+}
+
+/** Dagre is as happy with a layout as with its mirror image. People expect the template's order, left to right. */
+function readsBackwards(centres: XYPosition[]): boolean {
+  const lastInRow = new Map<number, number>();
+  let forwards = 0;
+  for (const { x, y } of centres) {
+    forwards += Math.sign(x - (lastInRow.get(y) ?? x));
+    lastInRow.set(y, x);
+  }
+  return forwards < 0;
 }

@@ -1,13 +1,18 @@
-import type { NodeProps } from '@xyflow/react';
+import { Handle, type NodeProps, Position } from '@xyflow/react';
 import { Bot, Box, Flag, Hand, type LucideIcon, Merge, Repeat, Split, SquareTerminal, Zap } from 'lucide-react';
 import { memo, type ReactNode, use } from 'react';
-import type { PipelineStep } from '../../../machines/template/model.ts';
+import type { PipelineStep, StepKind } from '../../../machines/template/model.ts';
 import { Link } from '../navigation/link.tsx';
 import { looks, StatusIcon } from '../ui/status.tsx';
 import type { StepNode } from './layout.ts';
 import { PaintContext, type StepLook } from './paint.ts';
 
 const kindIcons = { trigger: Zap, router: Split, join: Merge, forEach: Repeat, terminal: Flag };
+const kindNotes: Partial<Record<StepKind, string>> = {
+  trigger: 'Begins the run',
+  terminal: 'Ends the run',
+  join: 'Join',
+};
 
 function iconOf({ kind, bodyKey, config }: PipelineStep): LucideIcon {
   if (kind !== 'listen') return kindIcons[kind];
@@ -27,12 +32,11 @@ const Drawn = memo(function Drawn({
 }: StepLook & { step: PipelineStep }): ReactNode {
   const Icon = iconOf(step);
   const name = step.config.label || step.id;
-  const hasBody = step.kind !== 'trigger' && step.kind !== 'terminal' && step.kind !== 'join';
   const content = (
     <>
       {status ? <StatusIcon status={status} /> : <Icon className="status-icon" />}
       <b>{name}</b>
-      <small>{note ?? (hasBody ? step.bodyKey : step.kind)}</small>
+      <small>{note ?? kindNotes[step.kind] ?? step.bodyKey}</small>
     </>
   );
   const look = {
@@ -42,11 +46,18 @@ const Drawn = memo(function Drawn({
     'data-mark': mark,
     'data-tone': looks[status ?? 'pending'].tone,
   };
-  if (!href) return <div {...look}>{content}</div>;
   return (
-    <Link {...look} href={href} replace draggable={false} aria-current={isSelected}>
-      {content}
-    </Link>
+    <>
+      <Handle type="target" position={Position.Top} isConnectable={false} />
+      {href ? (
+        <Link {...look} href={href} replace draggable={false} aria-current={isSelected}>
+          {content}
+        </Link>
+      ) : (
+        <div {...look}>{content}</div>
+      )}
+      <Handle type="source" position={Position.Bottom} isConnectable={false} />
+    </>
   );
 });
 

@@ -7,7 +7,7 @@ import { CopyButton } from '../ui/copy-button.tsx';
 import { Facts } from '../ui/facts.tsx';
 import { costText, shortId } from '../ui/figures.ts';
 import { PageHeader } from '../ui/page-header.tsx';
-import { StatusBadge } from '../ui/status.tsx';
+import { StatusBadge, statusOfStep } from '../ui/status.tsx';
 import { Duration, When } from '../ui/time.tsx';
 import { RunActions } from './run-actions.tsx';
 import type { RunView } from './run-view.ts';
@@ -41,7 +41,7 @@ export function RunHeader({ view: { live: run, template, history } }: { view: Ru
       trail={[{ label: 'Runs', href: hrefOf('') }]}
       badges={
         <span className="actions" role="status" aria-label="Status of the run">
-          <StatusBadge status={run.status} />
+          <StatusBadge status={run.steps.map(statusOfStep).includes('asking') ? 'asking' : run.status} />
           {run.dryRun && <span className="tag">Dry run</span>}
         </span>
       }

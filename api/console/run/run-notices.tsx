@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { PipelineRun, PipelineRunStep } from '../../../machines/run.ts';
 import { Notice } from '../ui/notice.tsx';
+import { gistOf } from './gist.ts';
 
 /** The step that failed a run. Those that failed before it did so under `continueOnFail`. */
 export function culpritOf({ status, steps }: PipelineRun): PipelineRunStep | undefined {
@@ -8,15 +9,10 @@ export function culpritOf({ status, steps }: PipelineRun): PipelineRunStep | und
   return failed.toSorted((a, b) => (a.finishedAt ?? '').localeCompare(b.finishedAt ?? '')).at(-1);
 }
 
-/** An error may end with a script's output, which is in the step's log too. */
 export function RunNotices({ run: { error, warnings } }: { run: PipelineRun }): ReactNode {
   return (
     <>
-      {error && (
-        <Notice tone="bad">
-          <span className="clamped">{error}</span>
-        </Notice>
-      )}
+      {error && <Notice tone="bad">{gistOf(error)}</Notice>}
       {warnings.length > 0 && <Notice tone="wait">{warnings.join('\n')}</Notice>}
     </>
   );

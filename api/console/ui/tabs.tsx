@@ -49,6 +49,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: (Tab | false)[] }):
         role="tabpanel"
         id={id}
         aria-labelledby={`${id}-${current}`}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it
         tabIndex={0}
       >
         {shown[current]?.content}

@@ -19,10 +19,28 @@ export function Value({ value }: { value: Json }): ReactNode {
   );
 }
 
+/** Every script writes this key, and seldom is it what one came to see. */
+const isFolder = ([key]: [string, unknown]): boolean => key.endsWith('_runDir');
+
 /** The keys of an object, each with its value. */
 export function Values({ of, none }: { of: object; none: string }): ReactNode {
   const entries = Object.entries(of);
   if (entries.length === 0) return <p className="none">{none}</p>;
+  const folders = entries.filter(isFolder);
+  return (
+    <>
+      <Rows entries={entries.filter((entry) => !isFolder(entry))} />
+      {folders.length > 0 && (
+        <details className="folders">
+          <summary>{counted(folders.length, 'folder key')}</summary>
+          <Rows entries={folders} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function Rows({ entries }: { entries: [string, Json][] }): ReactNode {
   return (
     <dl className="values">
       {entries.map(([key, value]) => (

@@ -1,0 +1,8 @@
+/** An error on one line. A long one ends with a script's output, whose last line is the likeliest to say why. */
+export function gistOf(error: string): string {
+  const [first = '', ...rest] = error.split('\n').filter((line) => line.trim() !== '');
+  const last = rest.at(-1)?.trim();
+  if (last === undefined) return first.slice(0, 400);
+  const lead = first.match(/^.*?exited with code \d+:/)?.[0] ?? first;
+  return `${lead.slice(0, 200)} … ${last.slice(0, 200)}`;
+}
