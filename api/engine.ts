@@ -169,7 +169,8 @@ export interface Workspace
   getTemplate(id: string, options?: { version?: number }): Promise<StoredTemplate>;
   /** The text that it was last saved as, with its comments. One that was saved as an object is given as YAML. */
   getTemplateSource(id: string): Promise<string>;
-  listTemplates(query?: PageQuery): Promise<Page<StoredTemplate>>;
+  /** `builtIn` gives only the built-in templates that nobody has edited, or with false only the others. */
+  listTemplates(query?: PageQuery & { builtIn?: boolean }): Promise<Page<StoredTemplate>>;
   setTemplateEnabled(id: string, enabled: boolean): Promise<void>;
   /** Its runs are kept, and go on. */
   deleteTemplate(id: string): Promise<void>;

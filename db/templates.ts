@@ -1,4 +1,4 @@
-import { and, asc, eq, gt, not, type SQL } from 'drizzle-orm';
+import { and, asc, eq, gt, isNotNull, isNull, not, type SQL } from 'drizzle-orm';
 import type { CompiledChart } from '../machines/chart/compile.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Orm } from './database.ts';
@@ -105,18 +105,20 @@ export async function findVersion(
 export function listTemplates(
   orm: Orm,
   workspace: string,
-  { after, limit }: { after: string | undefined; limit: number },
+  { after, limit, builtIn }: { after: string | undefined; limit: number; builtIn: boolean | undefined },
 ): Promise<(TemplateHead & { definition: PipelineDefinition })[]> {
   const current = and(
     eq(templateVersions.workspace, templates.workspace),
     eq(templateVersions.templateId, templates.id),
     eq(templateVersions.version, templates.version),
   );
+  const origin = builtIn === undefined ? undefined : (builtIn ? isNotNull : isNull)(templates.stamp);
+  const rest = after ? gt(templates.id, after) : undefined;
   return orm
     .select({ ...head, definition: templateVersions.definition })
     .from(templates)
     .innerJoin(templateVersions, current)
-    .where(and(eq(templates.workspace, workspace), not(templates.deleted), after ? gt(templates.id, after) : undefined))
+    .where(and(eq(templates.workspace, workspace), not(templates.deleted), origin, rest))
     .orderBy(asc(templates.id))
     .limit(limit);
 }

@@ -24,7 +24,7 @@ const idCursor = z
   .string()
   .transform((cursor) => Buffer.from(cursor, 'base64url').toString())
   .refine(isName, badCursor);
-const templateQuery = z.object({ limit: pageLimit, cursor: idCursor.optional() });
+const templateQuery = z.object({ limit: pageLimit, cursor: idCursor.optional(), builtIn: z.boolean().optional() });
 const versionOption = z.object({ version: z.int32().positive().optional() });
 const asYaml = { lineWidth: 0, aliasDuplicateObjects: false };
 
@@ -52,9 +52,9 @@ export function templateMethods({ catalog, database, queues, triggers }: Node, w
       return (await catalog.textOf(workspace, id)) ?? stringify(template.definition, asYaml);
     },
     async listTemplates(query) {
-      const { limit, cursor } = parseArgument(templateQuery, query ?? {}, 'query');
+      const { limit, cursor, builtIn } = parseArgument(templateQuery, query ?? {}, 'query');
       await catalog.seeder.seed(workspace);
-      const rows = await listTemplates(database.orm, workspace, { after: cursor, limit: limit + 1 });
+      const rows = await listTemplates(database.orm, workspace, { after: cursor, limit: limit + 1, builtIn });
       const stored = rows.map(({ definition, enabled, version }) => ({ ...definition, isEnabled: enabled, version }));
       return pageOf(stored, limit, ({ id }) => Buffer.from(id).toString('base64url'));
     },

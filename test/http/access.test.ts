@@ -53,7 +53,8 @@ describe('every route of the OpenAPI document', () => {
     const run = await host.runUntilIdle({ name: mark, on: ['manual', 'webhook'], steps }, { input: { mark } });
     await host.ws.createToken({ name: mark, scopes: ['read'] });
 
-    const reads = guarded.filter(({ method, path }) => method === 'GET' && path.startsWith('/v1/'));
+    // The admin token's list of workspaces is the one that rightly shows the other.
+    const reads = guarded.filter(({ method, path }) => method === 'GET' && /^\/v1\/(?!workspaces)/.test(path));
     const readAll = async () => {
       const paths = new Set(reads.flatMap(({ path }) => [run.id, run.templateId].map((id) => filled(path, id))));
       return Promise.all([...paths].map(async (path) => textOf(await api.request('GET', path))));

@@ -21,7 +21,9 @@ export const templateRoutes: Route[] = [
     path: '/v1/templates',
     summary: 'List the templates',
     scope: 'read',
-    query: pageQuery,
+    query: pageQuery.extend({
+      builtIn: z.stringbool().optional().describe('Only the built-in ones that nobody has edited, or only the others'),
+    }),
     responses: { 200: json('A page of templates', pageOf(templateSchema)) },
     handle: async ({ workspace, query }) => Response.json(await workspace.listTemplates(query)),
   }),
