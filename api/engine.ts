@@ -10,6 +10,7 @@ import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { Inspect } from '../runtime/node/inspection.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { MeetingMethods } from './meetings.ts';
+import type { OrchestrationMethods } from './orchestrations.ts';
 import type { Scope } from './scopes.ts';
 import type { SkillMethods } from './skills.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
@@ -158,6 +159,7 @@ export interface Token {
 export interface Workspace
   extends TriggerMethods,
     TicketMethods,
+    OrchestrationMethods,
     MeetingMethods,
     AgentMethods,
     SkillMethods,

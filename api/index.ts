@@ -32,6 +32,7 @@ export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './e
 export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';
 export type { Meeting } from './meetings.ts';
+export type { Orchestration } from './orchestrations.ts';
 export type { Scope } from './scopes.ts';
 export type { Skill, SkillFile } from './skills.ts';
 export type { Conversation, Finding, Message, Repo, RepoDefinition, Space } from './spaces.ts';

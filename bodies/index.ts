@@ -12,6 +12,7 @@ import { github } from './github/family.ts';
 import { request } from './http/request.ts';
 import { gate } from './human/gate.ts';
 import { meetingFamily } from './meeting/family.ts';
+import { orchestrationFamily } from './orchestration/family.ts';
 import { reviewFamily } from './review/family.ts';
 import { bashScript } from './shell/bash-script.ts';
 import { skillFamily } from './skills/family.ts';
@@ -49,6 +50,10 @@ export const BuiltInBodyKeys = {
   meetingSaveNotes: 'meeting.saveNotes',
   meetingAddActionItems: 'meeting.addActionItems',
   meetingAddDecisions: 'meeting.addDecisions',
+  orchestrationAwaitApproval: 'orchestration.awaitApproval',
+  orchestrationCloseSubTicket: 'orchestration.closeSubTicket',
+  orchestrationMarkPhase: 'orchestration.markPhase',
+  orchestrationPersistDeliverable: 'orchestration.persistDeliverable',
   reposCleanup: 'repos.cleanup',
   prReviewComment: 'prReview.comment',
   prReviewFinalize: 'prReview.finalize',
@@ -63,6 +68,7 @@ export const standardFamilies: readonly Family[] = [
   github,
   spaceFamily,
   ticketFamily,
+  orchestrationFamily,
   meetingFamily,
   reviewFamily,
 ];

@@ -38,6 +38,11 @@ export function fillPlaceholders(text: string, textOf: (placeholder: Placeholder
     .join('');
 }
 
+/** Gives a text that renders as this one stands. */
+export function escapePlaceholders(text: string): string {
+  return text.replace(syntax, '\\$&');
+}
+
 export function placeholdersIn(text: string): Placeholder[] {
   return parsePlaceholders(text).filter((part) => typeof part !== 'string');
 }

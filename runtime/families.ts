@@ -6,6 +6,7 @@ import type {
   InputResolver,
   Need,
   OpenFamily,
+  RunNotice,
   WebhookReader,
 } from './contract/family.ts';
 import { budgetCrossed } from './events/budget-crossed.ts';
@@ -54,6 +55,11 @@ export class Families {
     if (!opened) throw new Error('A family has services only if it has `open`, and only in an engine');
     this.#opened.set(family, opened);
     return opened.services as Services;
+  }
+
+  /** Gives the work of those families that have any to do. */
+  runEndedOrRetried(run: RunNotice): Promise<void>[] {
+    return [...this.#opened.values()].flatMap((opened) => opened.runEndedOrRetried?.(run) ?? []);
   }
 
   /** One that fails must not keep the others, or the database, from closing. */

@@ -14,6 +14,7 @@ import { journalRoutes } from './routes/journal.ts';
 import { mcpRoute } from './routes/mcp.ts';
 import { meetingItemRoutes } from './routes/meeting-items.ts';
 import { meetingRoutes } from './routes/meetings.ts';
+import { orchestrationRoutes } from './routes/orchestrations.ts';
 import { repoRoutes } from './routes/repos.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
@@ -39,6 +40,7 @@ const routes = [
   ...skillRoutes,
   ...spaceRoutes,
   ...ticketRoutes,
+  ...orchestrationRoutes,
   ...meetingRoutes,
   ...meetingItemRoutes,
   ...voiceProfileRoutes,

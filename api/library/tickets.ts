@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { spaceFamily } from '../../bodies/spaces/family.ts';
 import { requireTicket, TicketChanges } from '../../bodies/tickets/tickets.ts';
+import { isForeignKeyViolation } from '../../db/database.ts';
 import { ticketStatuses } from '../../db/schema/tickets.ts';
 import { deleteTicket, listTickets, type TicketRow } from '../../db/tickets.ts';
+import { RunchartError } from '../../machines/errors.ts';
 import { changeAndPublish } from '../../runtime/events/publish.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import type { Ticket, TicketMethods } from '../tickets.ts';
@@ -46,7 +48,12 @@ export function ticketMethods(node: Node, workspace: string): TicketMethods {
       const fields = await withRepo(parseArgument(ticketChange, given, 'ticket'));
       return write((tickets) => tickets.update(id, fields));
     },
-    deleteTicket: async (id) => deleteTicket(orm, await requireTicket(orm, workspace, id)),
+    async deleteTicket(id) {
+      await deleteTicket(orm, await requireTicket(orm, workspace, id)).catch((error) => {
+        if (!isForeignKeyViolation(error)) throw error;
+        throw new RunchartError('conflict', 'This ticket, or one below it, has an orchestration. Delete that first');
+      });
+    },
   };
 }
 

@@ -5,6 +5,7 @@ import type { Workspace } from '../engine.ts';
 import { agentMethods } from './agents.ts';
 import { meetingMethods } from './meetings.ts';
 import { movingMethods } from './moving.ts';
+import { orchestrationMethods } from './orchestrations.ts';
 import { readingMethods } from './reading.ts';
 import { replayMethod } from './replay.ts';
 import { skillMethods } from './skills.ts';
@@ -28,6 +29,7 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...skillMethods(node, name),
       ...spaceMethods(node, name),
       ...ticketMethods(node, name),
+      ...orchestrationMethods(node, name),
       ...meetingMethods(node, name),
       ...movingMethods(node, name),
       ...tokenMethods(node, name),

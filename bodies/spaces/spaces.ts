@@ -17,7 +17,7 @@ import { listWorktrees } from '../../db/worktrees.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { asText, type JsonObject } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import type { FamilyHost } from '../../runtime/contract/family.ts';
+import type { Change, FamilyHost } from '../../runtime/contract/family.ts';
 import type { PullRequest } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
 
@@ -102,25 +102,9 @@ export class Spaces {
     return id;
   }
 
-  /** Stores a message and, unless the space is a run's hidden conversation, publishes `MessageReceived`. */
   async post(workspace: string, message: NewMessage): Promise<MessageRow> {
-    const { spaceId, conversationId, sender, isAgent, content, runId } = message;
-    const space = await this.require(workspace, spaceId);
-    const id = timeOrderedId();
-    const row = { workspace, spaceId, id, conversationId, key: message.key ?? id, sender, isAgent, content, runId };
-    return this.#host.transaction(workspace, async ({ orm, publish }) => {
-      const stored = await ensureMessage(orm, row);
-      if (stored.id !== id || space.hiddenRunId) return stored;
-      const data = {
-        space_id: space.id,
-        message_id: id,
-        sender_name: sender,
-        content_preview: [...content.slice(0, 2 * previewLength)].slice(0, previewLength).join(''),
-        is_agent_message: isAgent,
-      };
-      await publish({ type: 'MessageReceived', data }, { runId });
-      return stored;
-    });
+    const space = await this.require(workspace, message.spaceId);
+    return this.#host.transaction(workspace, (change) => postWithin(change, space, message));
   }
 
   /** Posts in the template's name, once however often the step is retried. */
@@ -154,4 +138,26 @@ export class Spaces {
       return paths.length === 1 ? (paths[0] as string) : folder;
     });
   }
+}
+
+/** Stores a message and, unless the space is a run's hidden conversation, publishes `MessageReceived`. */
+export async function postWithin(
+  { orm, publish }: Change,
+  { workspace, id: spaceId, hiddenRunId }: SpaceRow,
+  message: Omit<NewMessage, 'spaceId'>,
+): Promise<MessageRow> {
+  const { conversationId, sender, isAgent, content, runId } = message;
+  const id = timeOrderedId();
+  const row = { workspace, spaceId, id, conversationId, key: message.key ?? id, sender, isAgent, content, runId };
+  const stored = await ensureMessage(orm, row);
+  if (stored.id !== id || hiddenRunId) return stored;
+  const data = {
+    space_id: spaceId,
+    message_id: id,
+    sender_name: sender,
+    content_preview: [...content.slice(0, 2 * previewLength)].slice(0, previewLength).join(''),
+    is_agent_message: isAgent,
+  };
+  await publish({ type: 'MessageReceived', data }, { runId });
+  return stored;
 }

@@ -152,6 +152,23 @@ CREATE TABLE "runchart"."nodes" (
 	"lease_until" timestamp (3) with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "runchart"."orchestrations" (
+	"workspace" text NOT NULL,
+	"id" uuid NOT NULL,
+	"ticket_id" uuid NOT NULL,
+	"proposal" text NOT NULL,
+	"status" text NOT NULL,
+	"error" text,
+	"failed_in" text,
+	"approvals" text NOT NULL,
+	"sub_ticket_ids" text NOT NULL,
+	"run_id" uuid,
+	"space_id" uuid,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"updated_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "orchestrations_workspace_id_pk" PRIMARY KEY("workspace","id")
+);
+--> statement-breakpoint
 CREATE TABLE "runchart"."folder_locks" (
 	"folder" text PRIMARY KEY NOT NULL,
 	"holder" uuid NOT NULL,
@@ -426,6 +443,7 @@ ALTER TABLE "runchart"."meeting_notes" ADD CONSTRAINT "notes_meeting" FOREIGN KE
 ALTER TABLE "runchart"."meeting_segments" ADD CONSTRAINT "segments_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."meeting_speakers" ADD CONSTRAINT "speakers_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."meeting_turns" ADD CONSTRAINT "turns_meeting" FOREIGN KEY ("workspace","meeting_id") REFERENCES "runchart"."meetings"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "runchart"."orchestrations" ADD CONSTRAINT "orchestrations_ticket" FOREIGN KEY ("workspace","ticket_id") REFERENCES "runchart"."tickets"("workspace","id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."findings" ADD CONSTRAINT "findings_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."sent_reviews" ADD CONSTRAINT "sent_reviews_run" FOREIGN KEY ("workspace","run_id") REFERENCES "runchart"."runs"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "runchart"."conversations" ADD CONSTRAINT "conversations_space" FOREIGN KEY ("workspace","space_id") REFERENCES "runchart"."spaces"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -435,6 +453,8 @@ ALTER TABLE "runchart"."spaces" ADD CONSTRAINT "spaces_hidden_run" FOREIGN KEY (
 ALTER TABLE "runchart"."tickets" ADD CONSTRAINT "tickets_parent" FOREIGN KEY ("workspace","parent_id") REFERENCES "runchart"."tickets"("workspace","id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "code_files_by_definition" ON "runchart"."code_files" USING gin ("defines");--> statement-breakpoint
 CREATE INDEX "code_files_by_mention" ON "runchart"."code_files" USING gin ("mentions");--> statement-breakpoint
+CREATE INDEX "orchestrations_by_ticket" ON "runchart"."orchestrations" USING btree ("ticket_id","workspace");--> statement-breakpoint
+CREATE INDEX "orchestrations_by_run" ON "runchart"."orchestrations" USING btree ("run_id") WHERE status not in ('completed', 'cancelled');--> statement-breakpoint
 CREATE UNIQUE INDEX "findings_by_key" ON "runchart"."findings" USING btree ("key","workspace","space_id");--> statement-breakpoint
 CREATE INDEX "runs_by_template" ON "runchart"."runs" USING btree ("template_id","workspace","id");--> statement-breakpoint
 CREATE INDEX "runs_by_status" ON "runchart"."runs" USING btree ("status","workspace","id");--> statement-breakpoint

@@ -8,7 +8,8 @@ import type { CommitPlan } from './commit-plan.ts';
 
 /**
  * Tells everyone whom a commit concerns. Should the node die first, the poll finds it all.
- * Gives a promise where children are being cancelled or a trace is made: whoever hears of the commit should find that done.
+ * Gives a promise where children are being cancelled, a trace is made or a family has records to change: whoever hears
+ * of the commit should find that done.
  */
 export function announce(node: Node, plan: CommitPlan, before: Run): Promise<void> | undefined {
   const { actors, peers, queues, sweeper, watchers, database, settings } = node;
@@ -36,6 +37,11 @@ export function announce(node: Node, plan: CommitPlan, before: Run): Promise<voi
     if (definition.maxParallelRuns !== undefined) void queues.admit(workspace, definition.id);
   }
 
+  const recording =
+    hasEnded(after.status) === hasEnded(before.status)
+      ? []
+      : settings.families.runEndedOrRetried({ id, bodyKeys: template.bodyKeys }).map((work) => work.catch(node.warn));
+
   const tellWatchers = (): void => {
     watchers.changed(id, after);
     peers.announceChange(id);
@@ -44,7 +50,8 @@ export function announce(node: Node, plan: CommitPlan, before: Run): Promise<voi
     const delivered = actors.poke({ workspace, id: recipient });
     return note.type === 'parentLeft' ? [delivered] : [];
   });
-  if (cancelling.length > 0 || tracing) return Promise.all([...cancelling, tracing]).then(tellWatchers);
+  const unfinished = [...cancelling, ...recording, ...(tracing ? [tracing] : [])];
+  if (unfinished.length > 0) return Promise.all(unfinished).then(tellWatchers);
   tellWatchers();
   return undefined;
 }

@@ -27,6 +27,9 @@ export type Note =
   | { type: 'childEnded'; step: string; outcome: TaskOutcome }
   /** What one of the step's children or tasks has cost. */
   | { type: 'spent'; step: string; cents: number; tokens: number }
+  /** The commands `send` and `cancel`, from a transaction that changes the records which the run works on. */
+  | { type: 'sent'; event: OutsideEvent }
+  | { type: 'calledOff' }
   | { type: 'parentLeft' };
 
 export interface InboxMessage {

@@ -9,7 +9,11 @@ export function takeNote(turn: Turn, note: Note): void {
   const { steps } = turn.before.identity.template.chart;
   switch (note.type) {
     case 'parentLeft':
+    case 'calledOff':
       turn.apply({ type: 'run.cancelled' });
+      return;
+    case 'sent':
+      turn.apply({ type: 'event.received', event: note.event });
       return;
     case 'spent':
       turn.addCost(note.step, note.cents, note.tokens);

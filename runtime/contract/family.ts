@@ -37,8 +37,19 @@ export interface OpenFamily<Services> {
   services: Services;
   /** Called when the engine is up, to resume what an earlier one left. */
   start?(): void | Promise<void>;
+  /**
+   * Called after the commit in which a run ended, or went on after its end, and before anyone who waits hears of it.
+   * It sees every run, so it returns at once for those of others. A crash can lose the call, which `start` makes up for.
+   */
+  runEndedOrRetried?(run: RunNotice): Promise<void> | undefined;
   /** Called when the bodies have stopped. The database is still open. */
   close?(): void | Promise<void>;
+}
+
+export interface RunNotice {
+  id: string;
+  /** Of its template's steps. */
+  bodyKeys: readonly string[];
 }
 
 /** What one engine gives its families. */

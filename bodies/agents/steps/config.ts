@@ -7,13 +7,14 @@ export const prompt = z.string().describe('What the agent is asked.');
 export const placeExtras = {
   spaceId: z.string().nullish().describe("The space to work in. Default: pipeline_space_id, else the run's folder."),
   conversationTitle: z.string().nullish().describe('The thread of that space which keeps the prompt and the reply.'),
+  cwd: z.string().nullish().describe("Where it works if it has no space. Default: the template's cwd."),
 };
 
 interface PromptConfig {
   prompt?: string | null;
-  extras: { spaceId?: string | null; conversationTitle?: string | null };
+  extras: { spaceId?: string | null; conversationTitle?: string | null; cwd?: string | null };
 }
 
 export function renderedTexts({ prompt, extras }: PromptConfig): string[] {
-  return [prompt, extras.spaceId, extras.conversationTitle].filter((text) => typeof text === 'string');
+  return [prompt, extras.spaceId, extras.conversationTitle, extras.cwd].filter((text) => typeof text === 'string');
 }

@@ -1,0 +1,34 @@
+import type { OrchestrationStatus, Proposal, SubTicket } from '../db/schema/orchestrations.ts';
+import type { Page, PageQuery } from './engine.ts';
+
+export interface Orchestration extends Proposal {
+  id: string;
+  /** The parent ticket, which gets the deliverable. */
+  ticketId: string;
+  status: OrchestrationStatus;
+  /** Why it failed. */
+  error: string | null;
+  /** Each has a ticket from the first approval on. */
+  subTickets: (SubTicket & { approved: boolean; approvedBy: string | null; ticketId: string | null })[];
+  runId: string | null;
+  spaceId: string | null;
+  createdAt: string;
+  updatedAt: string;
+}
+
+/** Plans that split a ticket among agents. */
+export interface OrchestrationMethods {
+  /** Stores the proposal. Nothing runs until it is approved. */
+  proposeOrchestration(proposal: Proposal & { ticketId: string }): Promise<Orchestration>;
+  getOrchestration(id: string): Promise<Orchestration>;
+  /** Newest first. */
+  listOrchestrations(
+    query?: PageQuery & { status?: OrchestrationStatus; ticketId?: string },
+  ): Promise<Page<Orchestration>>;
+  /** Approves the sub-tickets with these keys, or else all. The first approval generates the template and starts its run. */
+  approveOrchestration(id: string, options?: { keys?: string[]; actor?: string }): Promise<Orchestration>;
+  /** Cancels it for good, with its run and its unfinished sub-tickets. */
+  cancelOrchestration(id: string): Promise<Orchestration>;
+  /** Deletes one that is not under way, and its template. Its tickets, run and space stay. */
+  deleteOrchestration(id: string): Promise<void>;
+}

@@ -1,0 +1,25 @@
+import type { Family } from '../../runtime/contract/family.ts';
+import { Orchestrations } from './orchestrations.ts';
+import { awaitApproval } from './steps/await-approval.ts';
+import { closeSubTicket } from './steps/close-sub-ticket.ts';
+import { markPhase } from './steps/mark-phase.ts';
+import { persistDeliverable } from './steps/persist-deliverable.ts';
+
+const gateBody = 'orchestration.awaitApproval';
+
+export const orchestrationFamily: Family<Orchestrations> = {
+  bodies: (orchestrations) => ({
+    [gateBody]: awaitApproval(orchestrations),
+    'orchestration.closeSubTicket': closeSubTicket(orchestrations),
+    'orchestration.markPhase': markPhase(orchestrations),
+    'orchestration.persistDeliverable': persistDeliverable(orchestrations),
+  }),
+  open(host) {
+    const services = new Orchestrations(host);
+    return {
+      services,
+      start: () => services.followRuns(),
+      runEndedOrRetried: ({ id, bodyKeys }) => (bodyKeys.includes(gateBody) ? services.followRuns(id) : undefined),
+    };
+  },
+};

@@ -1,0 +1,42 @@
+import { validate as isUuid } from 'uuid';
+import { z } from 'zod';
+import { RunchartError } from '../../../machines/errors.ts';
+import { asText, type Json } from '../../../machines/json.ts';
+import type { BodyFunction } from '../../../runtime/contract/body.ts';
+import type { BodyContext } from '../../../runtime/contract/body-context.ts';
+import { StepResult } from '../../../runtime/contract/step-result.ts';
+import { readValue, someText } from '../../step-values.ts';
+import type { Orchestrations } from '../orchestrations.ts';
+import type { Progress } from '../progress.ts';
+import { outputKeyOf } from '../proposal.ts';
+import { spaceKey } from '../template.ts';
+
+export const subTicketKey = z.string().min(1).describe("The sub-ticket's key.");
+
+/** A body's `run`, as one transaction on the orchestration that `orchestration_id` names. */
+export function orchestrating<Config>(
+  orchestrations: () => Orchestrations,
+  work: (ctx: BodyContext<Config>, progress: Progress) => Promise<StepResult>,
+): BodyFunction<Config> {
+  return async (ctx) => {
+    const id = readValue(ctx, 'orchestration_id', someText);
+    const spaceId = [spaceKey, 'pipeline_space_id'].map((key) => asText(ctx.read(key))).find(isUuid);
+    try {
+      return await orchestrations().change(ctx.workspaceId, id, async (progress) => {
+        await progress.admit(ctx.runId, spaceId);
+        return work(ctx, progress);
+      });
+    } catch (error) {
+      // Another attempt would be refused just the same.
+      if (!(error instanceof RunchartError && ['not-found', 'invalid-input', 'conflict'].includes(error.code)))
+        throw error;
+      return StepResult.failed(error.message, { retry: false });
+    }
+  };
+}
+
+/** A sub-ticket's result. Null and empty text are none. */
+export function resultOf(ctx: BodyContext, key: string): Json | undefined {
+  const result = ctx.read(outputKeyOf(key));
+  return result === null || result === '' ? undefined : result;
+}
