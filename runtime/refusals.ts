@@ -1,4 +1,4 @@
-import { driverError, isOutage } from '../db/database.ts';
+import { driverError, isDeadlock, isOutage } from '../db/database.ts';
 import { messageOf, RunchartError } from '../machines/errors.ts';
 
 export function noSuch(
@@ -15,6 +15,6 @@ export function engineClosed(): RunchartError {
 /** What a caller should see of an error. */
 export function asRefusal(error: unknown): unknown {
   const cause = driverError(error);
-  if (!isOutage(error)) return cause;
+  if (!isOutage(error) && !isDeadlock(error)) return cause;
   return new RunchartError('database-unavailable', `The database is not available: ${messageOf(cause)}`, { cause });
 }

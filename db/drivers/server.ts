@@ -12,10 +12,14 @@ export function openServer(url: string, idleTransactionMs: number): Database {
     fetch_types: false,
     // The driver's own delay between connections grows to 20 s, long after a restarted server is back.
     backoff: () => 0.1,
-    connection: { application_name: 'runchart' },
+    // The driver reads times in this style alone, whatever the server's default is.
+    connection: { application_name: 'runchart', DateStyle: 'ISO' },
   });
   guardTransactions(client);
   const orm = drizzle(client);
+  // After waiting for a lock, a transaction must see what its holder wrote, which a stricter default would hide.
+  const setUp = `set transaction isolation level read committed;
+    set local idle_in_transaction_session_timeout = ${Math.ceil(idleTransactionMs)}`;
   return {
     orm,
     exclusive: false,
@@ -23,9 +27,7 @@ export function openServer(url: string, idleTransactionMs: number): Database {
       client.unsafe<Row[]>(statement, params as string[], { prepare: true }).execute(),
     transaction: (work) =>
       orm.transaction(async (inside) => {
-        await inside.execute(
-          sql.raw(`set local idle_in_transaction_session_timeout = ${Math.ceil(idleTransactionMs)}`),
-        );
+        await inside.execute(sql.raw(setUp));
         return work(inside);
       }),
     listen: async (channel, onMessage, onConnect) => {

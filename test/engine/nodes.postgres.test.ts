@@ -228,6 +228,16 @@ describe('as an operator sets PostgreSQL up', () => {
     expect((await engine.wait(await start(engine, [set('a', 1)]))).state).toEqual({ a: 1 });
   });
 
+  test('nodes start together and read times, whatever isolation and date style the database defaults to', async () => {
+    const store = await freshStore();
+    for (const setting of ["default_transaction_isolation = 'repeatable read'", "datestyle = 'SQL, DMY'"]) {
+      await query(store.databaseUrl, `alter database "${new URL(store.databaseUrl).pathname.slice(1)}" set ${setting}`);
+    }
+    const [engine] = await times(3, () => openEngine(store));
+    const { createdAt } = await engine.wait(await start(engine, [set('a', 1)]));
+    expect((await engine.listRuns()).items).toMatchObject([{ createdAt }]);
+  });
+
   test('a commit that meets statement_timeout is made again, and does not fail its run', async () => {
     const { home, databaseUrl } = await freshStore();
     const engine = await openEngine({ home, databaseUrl });
