@@ -99,10 +99,8 @@ class Attachment {
   constructor(engine: RunSource, templateId: string, origin: RunActorInput, actor: AnyActorRef) {
     this.#engine = engine;
     this.#actor = actor;
-    this.#runId =
-      origin.runId === undefined
-        ? engine.start(templateId, origin).then(({ id }) => id)
-        : Promise.resolve(origin.runId);
+    const { runId, ...options } = origin;
+    this.#runId = runId === undefined ? engine.start(templateId, options).then(({ id }) => id) : Promise.resolve(runId);
     this.#mirror().catch(this.#refused);
   }
 

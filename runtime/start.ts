@@ -14,9 +14,9 @@ import { requireNeeds } from './templates/needs.ts';
 
 export interface StartRequest {
   input?: unknown;
-  dedupKey?: string;
-  idempotencyKey?: string;
-  dryRun?: boolean;
+  dedupKey?: string | null;
+  idempotencyKey?: string | null;
+  dryRun?: boolean | null;
 }
 
 /** A trigger's part in a start. */
@@ -96,10 +96,8 @@ function unlessRefusal(error: unknown): undefined {
 
 /** Dry runs have keys of their own, or a rehearsal would stand in for the real run. */
 function hashOf(request: StartRequest, name: 'dedupKey' | 'idempotencyKey'): string | undefined {
-  const key: unknown = request[name];
+  const key = request[name];
   if (key === undefined || key === null) return undefined;
-  if (typeof key !== 'string' || key === '')
-    throw new RunchartError('invalid-input', `The ${name} must be text, and not empty`);
   return createHash('sha256')
     .update(JSON.stringify([key, Boolean(request.dryRun)]))
     .digest('base64url');

@@ -15,7 +15,7 @@ import { parseArgument } from './options.ts';
 import { badCursor, pageLimit, pageOf } from './paging.ts';
 
 const name = z.string().refine(isName, 'Expected 1 to 200 characters with no control character');
-const pageQuery = z.object({ limit: pageLimit, cursor: z.string().refine(isName, badCursor).optional() });
+const pageQuery = z.strictObject({ limit: pageLimit, cursor: z.string().refine(isName, badCursor).optional() });
 const taskFilter = pageQuery.extend({
   status: z.enum(taskStatuses).optional(),
   agentId: name.optional(),

@@ -15,6 +15,13 @@ import { leaveQueue, startRun } from '../../runtime/start.ts';
 import type { Workspace } from '../engine.ts';
 import { parseArgument } from './options.ts';
 
+const key = z.string().min(1).nullish();
+const startOptions = z.strictObject({
+  input: z.unknown().optional(),
+  dedupKey: key,
+  idempotencyKey: key,
+  dryRun: z.boolean().nullish(),
+});
 const forkOptions = z.strictObject({
   fromStep: z.string().optional(),
   state: z.unknown().optional(),
@@ -44,7 +51,8 @@ export function movingMethods(node: Node, workspace: string): MovingMethods {
 
   return {
     async start(templateId, options) {
-      const { run, duplicate } = await startRun(node, workspace, templateId, options ?? {});
+      const request = parseArgument(startOptions, options ?? {}, 'options');
+      const { run, duplicate } = await startRun(node, workspace, templateId, request);
       return Object.assign(viewRun(run), { duplicate });
     },
     send: (id, event) => ask(id, { type: 'send', event: readEvent(event, limits) }),

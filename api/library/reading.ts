@@ -10,7 +10,7 @@ import type { HistoryEntry, Workspace } from '../engine.ts';
 import { parseArgument } from './options.ts';
 import { badCursor, pageLimit, pageOf } from './paging.ts';
 
-const runFilter = z.object({
+const runFilter = z.strictObject({
   limit: pageLimit,
   cursor: z.string().refine(isRunId, badCursor).optional(),
   templateId: z.string().refine(isName, "Expected a template's id").optional(),
@@ -19,7 +19,7 @@ const runFilter = z.object({
   parentPipelineRunId: z.string().refine(isRunId, "Expected a run's id").optional(),
 });
 
-const seqQuery = z.object({
+const seqQuery = z.strictObject({
   limit: pageLimit,
   cursor: z
     .string()
@@ -29,7 +29,7 @@ const seqQuery = z.object({
   stepId: z.string().optional(),
 });
 
-const atOption = z.object({ at: z.int32().positive().optional() });
+const atOption = z.strictObject({ at: z.int32().positive().optional() });
 
 type ReadingMethods = Pick<Workspace, 'getRun' | 'getRunTemplate' | 'listRuns' | 'wait' | 'watch' | 'history' | 'logs'>;
 

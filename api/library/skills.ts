@@ -7,7 +7,7 @@ import type { Skill, SkillMethods } from '../skills.ts';
 import { parseArgument } from './options.ts';
 import { pageLimit, pageOf } from './paging.ts';
 
-const page = z.object({ limit: pageLimit, cursor: skillSlug.optional() });
+const page = z.strictObject({ limit: pageLimit, cursor: skillSlug.optional() });
 
 export function skillMethods({ settings: { families }, database: { orm } }: Node, workspace: string): SkillMethods {
   const skills = families.servicesOf(skillFamily);

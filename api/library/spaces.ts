@@ -23,7 +23,7 @@ export const newSpace = z.strictObject({
 });
 export const newMessage = z.strictObject({ content: z.string().min(1), conversationId: z.uuid().optional() });
 
-const page = z.object({ limit: pageLimit, cursor: z.uuid(badCursor).optional() });
+const page = z.strictObject({ limit: pageLimit, cursor: z.uuid(badCursor).optional() });
 const repoPage = page.extend({ cursor: repoId.optional() });
 const spacePage = page.extend({ runId: z.uuid().optional() });
 const messagePage = page.extend({ conversationId: z.uuid().optional() });

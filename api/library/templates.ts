@@ -24,8 +24,12 @@ const idCursor = z
   .string()
   .transform((cursor) => Buffer.from(cursor, 'base64url').toString())
   .refine(isName, badCursor);
-const templateQuery = z.object({ limit: pageLimit, cursor: idCursor.optional(), builtIn: z.boolean().optional() });
-const versionOption = z.object({ version: z.int32().positive().optional() });
+const templateQuery = z.strictObject({
+  limit: pageLimit,
+  cursor: idCursor.optional(),
+  builtIn: z.boolean().optional(),
+});
+const versionOption = z.strictObject({ version: z.int32().positive().optional() });
 const asYaml = { lineWidth: 0, aliasDuplicateObjects: false };
 
 export function templateMethods({ catalog, database, queues, triggers }: Node, workspace: string): TemplateMethods {

@@ -25,7 +25,7 @@ const tokenRequest = z.strictObject({
     .refine((name) => name.toLowerCase() !== adminName, `"${adminName}" stands for the server's own token`),
   scopes: z.array(z.enum(scopes)).min(1),
 });
-const tokenQuery = z.object({ limit: pageLimit, cursor: z.string().refine(isId, badCursor).optional() });
+const tokenQuery = z.strictObject({ limit: pageLimit, cursor: z.string().refine(isId, badCursor).optional() });
 
 type TokenMethods = Pick<Workspace, 'createToken' | 'listTokens' | 'revokeToken'>;
 

@@ -21,7 +21,7 @@ import type { TriggerMethods, WebhookMethods } from '../triggers.ts';
 import { parseArgument } from './options.ts';
 import { badCursor, pageLimit, pageOf } from './paging.ts';
 
-const deliveryFilter = z.object({
+const deliveryFilter = z.strictObject({
   limit: pageLimit,
   cursor: z.string().refine(isRunId, badCursor).optional(),
   templateId: z.string().refine(isName, "Expected a template's id").optional(),

@@ -98,6 +98,7 @@ export class Directory {
   }
 }
 
+/** An id may be any text that a caller gave. A workspace's name has no line break. */
 function nameOf({ workspace, id }: RunKey): string {
-  return id + workspace;
+  return `${workspace}\n${id}`;
 }

@@ -1,6 +1,6 @@
 import { StepResult } from 'runchart';
 import { describe, expect, test, vi } from 'vitest';
-import { ask, fail, pass, set, start, step, until, useEngine, waitFor } from '../support/index.ts';
+import { ask, fail, hang, pass, set, start, step, until, useEngine, waitFor } from '../support/index.ts';
 
 const host = useEngine();
 const statusesOf = (runs) => Promise.all(runs.map(async ({ id }) => (await host.ws.getRun(id)).status));
@@ -235,6 +235,25 @@ describe('workspaces', () => {
       for (const call of calls) await expect(call()).rejects.toMatchObject({ code: 'not-found' });
     }
   });
+
+  test("nor through an id that ends in the start of the other's name", async () => {
+    const id = await host.start([hang('a')]);
+    const [first, ...rest] = host.ws.name;
+    await expect(host.engine.workspace(rest.join('')).getRun(id + first)).rejects.toMatchObject({ code: 'not-found' });
+  });
+});
+
+test('a misspelt or ill-typed option is refused by name, so that a rehearsal never runs for real', async () => {
+  const id = await host.save([pass('a')]);
+  for (const [name, call] of [
+    ['dryrun', () => host.ws.start(id, { dryrun: true })],
+    ['dryRun', () => host.ws.start(id, { dryRun: 'false' })],
+    ['template', () => host.ws.listRuns({ template: id })],
+    ['state', () => host.ws.listTickets({ state: 'open' })],
+  ]) {
+    await expect(call()).rejects.toMatchObject({ code: 'invalid-input', message: expect.stringContaining(name) });
+  }
+  expect((await host.ws.listRuns()).items).toEqual([]);
 });
 
 describe('listRuns', () => {
