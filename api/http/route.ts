@@ -79,7 +79,7 @@ function describe<Path extends string, Query, Body>(route: RouteDefinition<Path,
       params: z.object(Object.fromEntries(params)),
       query,
       headers: z.object({ 'X-Workspace': z.string().optional(), ...route.headers }),
-      body: content && { required: true, content },
+      body: content && { required: !body?.safeParse(undefined).success, content },
     },
     responses: {
       ...route.responses,

@@ -182,6 +182,7 @@ test('over HTTP, changing the state needs the scope admin', async () => {
       body: JSON.stringify(body),
       headers: { Authorization: `Bearer ${scopes}`, 'X-Workspace': host.ws.name },
     });
+  expect((await post('run')).status).toBe(201);
   expect((await post('run', { fromStep: 'a' })).status).toBe(201);
   expect((await post('run', { state: { a: 2 } })).status).toBe(403);
   expect(await (await post('run,admin', { state: { a: 2 } })).json()).toMatchObject({ state: { a: 2 } });

@@ -108,15 +108,17 @@ export const runRoutes: Route[] = [
     path: '/v1/runs/{id}/fork',
     summary: "Start a run that keeps some of this one's work. Changing its state needs the scope admin",
     scope: 'run',
-    body: z.strictObject({ fromStep: z.string().nullish(), state: anyObject.nullish(), latest: z.boolean().nullish() }),
+    body: z
+      .strictObject({ fromStep: z.string().nullish(), state: anyObject.nullish(), latest: z.boolean().nullish() })
+      .nullish(),
     responses: { 201: json('The new run', runSchema) },
     async handle({ workspace, caller, params, body }) {
       // Later steps trust the state: it holds the answers of gates, and paths that scripts work in.
-      if (Object.keys(body.state ?? {}).length > 0) requireScope(caller, 'admin');
+      if (Object.keys(body?.state ?? {}).length > 0) requireScope(caller, 'admin');
       const run = await workspace.fork(params.id, {
-        fromStep: body.fromStep ?? undefined,
-        state: body.state ?? undefined,
-        latest: body.latest ?? undefined,
+        fromStep: body?.fromStep ?? undefined,
+        state: body?.state ?? undefined,
+        latest: body?.latest ?? undefined,
       });
       return Response.json(run, { status: 201, headers: { Location: `../${run.id}` } });
     },
