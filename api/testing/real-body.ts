@@ -1,4 +1,5 @@
 // Executes a user's body on a test path, which has already decided how the step is to end.
+
 import type { WaitOutcome } from '../../machines/chart/wait.ts';
 import { isObject, type Json, type JsonObject } from '../../machines/json.ts';
 import { sampleOf } from '../../machines/json-schema.ts';
@@ -6,6 +7,7 @@ import type { Finish } from '../../machines/paths/script.ts';
 import { read, rootOf, verdicts, withValue } from '../../machines/paths/values.ts';
 import { keysOf } from '../../machines/template/declaration.ts';
 import type { JsonSchema, RunWhen } from '../../machines/template/model.ts';
+import { childRequest, taskRequest } from '../../runtime/call/spawns.ts';
 import type { Body } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { StepResult } from '../../runtime/contract/step-result.ts';
@@ -22,12 +24,12 @@ export async function execute(body: Body, ctx: BodyContext, finish: Finish): Pro
     ...ctx,
     now: () => now,
     createTask(request) {
-      const id = ctx.createTask(request);
+      const { id } = taskRequest(crypto.randomUUID(), request, ctx.limits);
       schemas.set(id, request?.schema ?? ctx.config.outputSchema);
       return id;
     },
     startChild(templateId, options) {
-      const id = ctx.startChild(templateId, options);
+      const { id } = childRequest(crypto.randomUUID(), templateId, options, ctx.limits);
       schemas.set(id, { type: 'object' });
       return id;
     },

@@ -145,7 +145,9 @@ export class Call {
     const context = createContext(this);
     const result = await (outcome ? bound.body?.resume?.(context, structuredClone(outcome)) : bound.body?.run(context));
     const verdict = verdictOnResult(this, result);
-    if (verdict.type !== 'step.suspended' || this.spawns.length === 0) return verdict;
-    return { ...verdict, spawns: await prepareSpawns(this) };
+    if (this.spawns.length === 0 || verdict.type === 'step.failed') return verdict;
+    if (verdict.type === 'step.suspended') return { ...verdict, spawns: await prepareSpawns(this) };
+    this.output.warn(`The step "${this.step.id}" did not wait for its tasks or child runs, so they never started`);
+    return verdict;
   }
 }

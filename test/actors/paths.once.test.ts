@@ -154,7 +154,7 @@ describe("a user's bodies", () => {
           ? StepResult.ok({ mutatedState: { waited: now() - memo, got: tasks[0].output } })
           : StepResult.suspendUntilTasksComplete([createTask({ schema: { const: 7 } })], { memo }),
     });
-    expect((await using(body)[0].run()).state).toMatchObject({ waited: day, got: 7 });
+    expect(await using(body)[0].run()).toMatchObject({ state: { waited: day, got: 7 }, warnings: [] });
   });
 
   test('fail the path when they fail, with the cause', async () => {

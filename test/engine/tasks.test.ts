@@ -201,6 +201,13 @@ describe('children', () => {
     expect((await host.ws.listRuns()).items.map(({ id }) => id)).toEqual([run.id]);
   });
 
+  test('a step that completes without waiting for its child leaves a warning that none started', async () => {
+    const child = await host.save([pass('inner')]);
+    const run = await host.run([step('a', ({ startChild }) => startChild(child) && StepResult.ok())]);
+    expect(run.warnings).toEqual([expect.stringMatching(/"a" did not wait .* never started/)]);
+    expect((await host.ws.listRuns()).items.map(({ id }) => id)).toEqual([run.id]);
+  });
+
   test('a child that ends before its parent waits for it resumes the parent once', async () => {
     const child = await host.save([set('n', 1)]);
     const outcomes = [];
