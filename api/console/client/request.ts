@@ -20,6 +20,8 @@ export class Refusal extends Error {
   }
 }
 
+const patienceMs = 10_000;
+
 function unreachable(detail = 'The server cannot be reached'): Refusal {
   session.trigger.reached({ isConnected: false });
   return new Refusal({ code: 'unreachable', detail });
@@ -30,10 +32,14 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   const { token } = session.get().context;
   const workspace = encodeURIComponent(currentWorkspace() ?? '');
   const headers = { Authorization: `Bearer ${token}`, 'X-Workspace': workspace, ...init.headers };
-  const response = await fetch(`${root}v1/${path}`, { ...init, headers, cache: 'no-store' }).catch(() => {
-    init.signal?.throwIfAborted();
-    throw unreachable();
-  });
+  // A network that has gone away refuses nothing. It only stays silent.
+  const overdue = setTimeout(unreachable, patienceMs);
+  const response = await fetch(`${root}v1/${path}`, { ...init, headers, cache: 'no-store' })
+    .catch(() => {
+      init.signal?.throwIfAborted();
+      throw unreachable();
+    })
+    .finally(() => clearTimeout(overdue));
   if (response.ok) {
     session.trigger.reached({ isConnected: true });
     return response;
@@ -50,7 +56,12 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
 }
 
 export async function get<Reply>(path: string, signal?: AbortSignal): Promise<Reply> {
-  return (await request(path, { signal })).json();
+  const givenUp = AbortSignal.timeout(3 * patienceMs);
+  try {
+    return await (await request(path, { signal: signal ? AbortSignal.any([signal, givenUp]) : givenUp })).json();
+  } catch (error) {
+    throw givenUp.aborted ? unreachable() : error;
+  }
 }
 
 /** Reads the pages of a list until it has `most` items. The path must have no `limit` or `cursor`. */
@@ -74,7 +85,7 @@ export function getPage<Item>(
   return get(path + (path.includes('?') ? paging.replace('?', '&') : paging), signal);
 }
 
-export async function send<Reply>(method: string, path: string, body?: unknown): Promise<Reply> {
-  const response = await request(path, { method, body: JSON.stringify(body) });
+export async function send<Reply>(method: string, path: string, body?: unknown, headers?: HeadersInit): Promise<Reply> {
+  const response = await request(path, { method, headers, body: JSON.stringify(body) });
   return response.status === 204 ? (undefined as Reply) : response.json();
 }

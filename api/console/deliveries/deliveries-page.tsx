@@ -2,7 +2,6 @@ import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { deliveryStatuses } from '../../../machines/trigger.ts';
 import { hrefOf, useParam } from '../navigation/address.ts';
-import { useTemplates } from '../templates/template.ts';
 import { TemplateFilter } from '../templates/template-filter.tsx';
 import { LinkButton } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
@@ -27,7 +26,7 @@ export function DeliveriesPage(): ReactNode {
       <section className="card" aria-label="Deliveries">
         <div className="toolbar">
           <StatusFilter statuses={deliveryStatuses} />
-          <TemplateFilter templates={useTemplates().value?.items} />
+          <TemplateFilter />
         </div>
         <DeliveryList filter={filter} none={none} />
       </section>

@@ -33,6 +33,14 @@ function rangeOf({ line = 1, column = 1 }: Issue, doc: Text): { from: number; to
   return { from: Math.min(from + column - 1, to), to };
 }
 
+/** Left to itself, Chromium gives the new text the old text's colour inline, which the content security policy forbids. */
+function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): boolean {
+  const { state } = view;
+  if (inputType !== 'insertText' || data === null || state.selection.main.empty || state.readOnly) return false;
+  view.dispatch(state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+  return true;
+}
+
 export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine, onSave }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
@@ -68,6 +76,7 @@ export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine,
             ...searchKeymap,
             ...lintKeymap,
           ]),
+          EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
           EditorView.updateListener.of(({ docChanged, selectionSet, state }) => {
             if (docChanged) changed(state.doc.toString());
             if (selectionSet) moved(state.doc.lineAt(state.selection.main.head).number);

@@ -1,5 +1,5 @@
 import './editor.css';
-import { Play, Save } from 'lucide-react';
+import { Download, Play, Save } from 'lucide-react';
 import { type ReactNode, useMemo, useRef, useState } from 'react';
 import type { Issue } from '../../../machines/template/issue.ts';
 import { useLack } from '../client/caller.ts';
@@ -8,7 +8,8 @@ import { LazyGraph } from '../graph/lazy-graph.tsx';
 import { navigate } from '../navigation/address.ts';
 import { toasts } from '../shell/toasts.tsx';
 import { type Template, templateHref, trailTo } from '../templates/template.ts';
-import { Button, LinkButton } from '../ui/button.tsx';
+import { Button, IconButton, LinkButton } from '../ui/button.tsx';
+import { download } from '../ui/download.ts';
 import { Notice } from '../ui/notice.tsx';
 import { PageHeader } from '../ui/page-header.tsx';
 import { CodeEditor, type CodeEditorHandle } from './code-editor.tsx';
@@ -47,6 +48,11 @@ export function Editor({ template, source }: { template?: Template; source: stri
 
   const actions = (
     <>
+      <IconButton
+        icon={Download}
+        label="Download the text"
+        onClick={() => download(`${template?.id ?? 'template'}.yaml`, [draft.text])}
+      />
       {draft.isChanged && <Button onClick={() => code.current?.replace(draft.discard())}>Discard changes</Button>}
       {template && !draft.isChanged && (
         <LinkButton icon={Play} href={templateHref(template.id, 'run')}>

@@ -4,6 +4,8 @@ import type { ArrowEdge } from './layout.ts';
 import { PaintContext } from './paint.ts';
 
 const head = 5;
+/** The straight piece before the head, which would otherwise sit on a bend. */
+const neck = 5;
 
 /** A curve through the points, which leaves and meets each going straight down. */
 function curve(from: XYPosition, through: XYPosition[]): string {
@@ -26,7 +28,7 @@ export function ArrowLine({ data, sourceX, sourceY, targetX, targetY }: EdgeProp
     <g className="arrow" data-look={paint.arrow(arrow)}>
       <path
         className="arrow-line"
-        d={curve({ x: sourceX, y: sourceY }, [...through, { x: targetX, y: targetY - head }])}
+        d={`${curve({ x: sourceX, y: sourceY }, [...through, { x: targetX, y: targetY - head - neck }])}v${neck}`}
       />
       <path className="arrow-head" d={`M${targetX} ${targetY}l-3.5 -${head + 1}h7z`} />
       {label && (

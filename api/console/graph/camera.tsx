@@ -1,6 +1,6 @@
-import { getViewportForBounds, Panel, useReactFlow, type Viewport } from '@xyflow/react';
+import { getViewportForBounds, Panel, useReactFlow, type Viewport, type XYPosition } from '@xyflow/react';
 import { Crosshair, Maximize, Minus, Plus } from 'lucide-react';
-import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import { IconButton } from '../ui/button.tsx';
 import { type Layout, stepSize } from './layout.ts';
 
@@ -26,11 +26,15 @@ function whole({ bounds }: Layout, { width, height }: Size): Viewport {
   return getViewportForBounds(bounds, width, height, 0.05, 1, `${margin}px`);
 }
 
+function placeOf({ nodes }: Layout, stepId: string | undefined): XYPosition {
+  return (nodes.find(({ data }) => data.step.id === stepId) ?? nodes[0])?.position ?? { x: 0, y: 0 };
+}
+
 /** The whole graph if it can be read so, and otherwise the part around one step. */
 function framing(layout: Layout, focus: string | undefined, size: Size): Viewport {
   const all = whole(layout, size);
   if (all.zoom >= legibleZoom) return all;
-  const { x = 0, y = 0 } = (layout.nodes.find(({ data }) => data.step.id === focus) ?? layout.nodes[0])?.position ?? {};
+  const { x, y } = placeOf(layout, focus);
   const offset = (centre: number, room: number, length: number): number => {
     const spare = room - length * closeZoom;
     return spare > 0 ? spare / 2 : Math.min(margin, Math.max(spare - margin, room / 2 - centre * closeZoom));
@@ -42,9 +46,16 @@ function framing(layout: Layout, focus: string | undefined, size: Size): Viewpor
   };
 }
 
+function shows({ x, y, zoom }: Viewport, layout: Layout, focus: string | undefined, size: Size): boolean {
+  const step = placeOf(layout, focus);
+  const [left, top] = [x + step.x * zoom, y + step.y * zoom];
+  const fits = (from: number, length: number, room: number): boolean => from >= 0 && from + length * zoom <= room;
+  return fits(left, stepSize.width, size.width) && fits(top, stepSize.height, size.height);
+}
+
 /** Keeps what matters in view, and has the buttons that zoom. */
 export function Camera({ layout, focus, isSteered, setSteered }: Props): ReactNode {
-  const { setViewport, zoomIn, zoomOut, viewportInitialized } = useReactFlow();
+  const { getViewport, setViewport, zoomIn, zoomOut, viewportInitialized } = useReactFlow();
   const panel = useRef<HTMLDivElement>(null);
   const [size, setSize] = useState<Size>();
 
@@ -54,9 +65,14 @@ export function Camera({ layout, focus, isSteered, setSteered }: Props): ReactNo
     return () => observer.disconnect();
   }, []);
 
-  useEffect(() => {
-    if (size && viewportInitialized && !isSteered) void setViewport(framing(layout, focus, size));
-  }, [layout, focus, size, viewportInitialized, isSteered, setViewport]);
+  const follows = size !== undefined && viewportInitialized && !isSteered;
+  const frame = useEffectEvent(() => size && void setViewport(framing(layout, focus, size)));
+  const seesFocus = useEffectEvent(() => size && shows(getViewport(), layout, focus, size));
+  // biome-ignore lint/correctness/useExhaustiveDependencies: these are the occasions for framing
+  useEffect(() => void (follows && frame()), [follows, layout, size]);
+  // A step that is already in view stays under the pointer that chose it.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: so is this
+  useEffect(() => void (follows && !seesFocus() && frame()), [follows, focus]);
 
   const steer = (move: () => unknown) => (): void => {
     setSteered(true);

@@ -1,7 +1,7 @@
 import '@xyflow/react/base.css';
 import './graph.css';
 import { Background, ReactFlow } from '@xyflow/react';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type FocusEvent, type ReactNode, useMemo, useState } from 'react';
 import type { PipelineStep } from '../../../machines/template/model.ts';
 import { ArrowLine } from './arrow-line.tsx';
 import { Camera } from './camera.tsx';
@@ -25,6 +25,12 @@ const mostAlwaysDrawn = 60;
 export function Graph({ steps, paint = plain, focus }: Props): ReactNode {
   const layout = useMemo(() => layOut(steps), [steps]);
   const [isSteered, setSteered] = useState(false);
+  const [tabbedTo, setTabbedTo] = useState<string>();
+  const followKeyboard = ({ target }: FocusEvent<HTMLElement>): void => {
+    if (target.dataset.step === undefined || !target.matches(':focus-visible')) return;
+    setTabbedTo(target.dataset.step);
+    setSteered(false);
+  };
   return (
     <PaintContext value={paint}>
       <div className="graph">
@@ -47,10 +53,12 @@ export function Graph({ steps, paint = plain, focus }: Props): ReactNode {
           maxZoom={1.5}
           panOnScroll
           zoomOnDoubleClick={false}
+          onFocus={followKeyboard}
+          onBlur={() => setTabbedTo(undefined)}
           onMove={(event) => event && setSteered(true)}
         >
           <Background gap={20} />
-          <Camera layout={layout} focus={focus} isSteered={isSteered} setSteered={setSteered} />
+          <Camera layout={layout} focus={tabbedTo ?? focus} isSteered={isSteered} setSteered={setSteered} />
         </ReactFlow>
       </div>
     </PaintContext>

@@ -31,7 +31,7 @@ export function layOut(steps: readonly PipelineStep[]): Layout {
     name: `a${index}`,
   }));
 
-  const graph = new graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 20, ranksep: 32, edgesep: 16 });
+  const graph = new graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 20, ranksep: 38, edgesep: 16 });
   for (const number of numbers.values()) graph.setNode(number, { ...stepSize });
   for (const { arrow, v, w, name } of arrows) {
     const label =

@@ -1,24 +1,27 @@
 import { Handle, type NodeProps, Position } from '@xyflow/react';
 import { Bot, Box, Flag, Hand, type LucideIcon, Merge, Repeat, Split, SquareTerminal, Zap } from 'lucide-react';
 import { memo, type ReactNode, use } from 'react';
-import type { PipelineStep, StepKind } from '../../../machines/template/model.ts';
+import type { PipelineStep } from '../../../machines/template/model.ts';
 import { Link } from '../navigation/link.tsx';
 import { looks, StatusIcon } from '../ui/status.tsx';
 import type { StepNode } from './layout.ts';
 import { PaintContext, type StepLook } from './paint.ts';
 
 const kindIcons = { trigger: Zap, router: Split, join: Merge, forEach: Repeat, terminal: Flag };
-const kindNotes: Partial<Record<StepKind, string>> = {
-  trigger: 'Begins the run',
-  terminal: 'Ends the run',
-  join: 'Join',
-};
 
 function iconOf({ kind, bodyKey, config }: PipelineStep): LucideIcon {
   if (kind !== 'listen') return kindIcons[kind];
   if (bodyKey === 'human.gate') return Hand;
   if (config.script) return SquareTerminal;
   return config.prompt ? Bot : Box;
+}
+
+/** What it does, in a few words. */
+function noteOf({ kind, bodyKey, config: { script, agentId, teamId } }: PipelineStep): string | undefined {
+  if (kind === 'trigger') return 'Begins the run';
+  if (kind === 'terminal') return 'Ends the run';
+  if (kind === 'join' && bodyKey === 'pipeline.trigger') return 'Waits for all';
+  return script?.trim().split('\n', 1)[0]?.slice(0, 60) ?? agentId ?? teamId ?? bodyKey;
 }
 
 /** Only a step whose look has changed is drawn again. */
@@ -36,12 +39,13 @@ const Drawn = memo(function Drawn({
     <>
       {status ? <StatusIcon status={status} /> : <Icon className="status-icon" />}
       <b>{name}</b>
-      <small>{note ?? kindNotes[step.kind] ?? step.bodyKey}</small>
+      <small>{note ?? noteOf(step)}</small>
     </>
   );
   const look = {
     className: 'step-box',
     title: name,
+    'data-step': step.id,
     'data-status': status,
     'data-mark': mark,
     'data-tone': looks[status ?? 'pending'].tone,

@@ -5,6 +5,7 @@ import type { PipelineRun } from '../../../machines/run.ts';
 import { useEntries } from '../client/use-entries.ts';
 import { path, withQuery } from '../navigation/address.ts';
 import { IconButton } from '../ui/button.tsx';
+import { download } from '../ui/download.ts';
 import { counted } from '../ui/figures.ts';
 import { Loading } from '../ui/loaded.tsx';
 import { VirtualList } from '../ui/virtual-list.tsx';
@@ -62,7 +63,12 @@ export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): 
         <IconButton
           icon={Download}
           label="Download the log"
-          onClick={() => download(entries, `${stepId ?? run.id}.log`)}
+          onClick={() =>
+            download(
+              `${stepId ?? run.id}.log`,
+              entries.map(({ text }) => text),
+            )
+          }
         />
       </div>
       <VirtualList
@@ -76,10 +82,4 @@ export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): 
       />
     </>
   );
-}
-
-function download(entries: readonly LogEntry[], name: string): void {
-  const href = URL.createObjectURL(new Blob(entries.map(({ text }) => text)));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  URL.revokeObjectURL(href);
 }

@@ -12,8 +12,24 @@ export function culpritOf({ status, steps }: PipelineRun): PipelineRunStep | und
 export function RunNotices({ run: { error, warnings } }: { run: PipelineRun }): ReactNode {
   return (
     <>
-      {error && <Notice tone="bad">{gistOf(error)}</Notice>}
+      {error && (
+        <Notice tone="bad">
+          <ErrorText error={error} />
+        </Notice>
+      )}
       {warnings.length > 0 && <Notice tone="wait">{warnings.join('\n')}</Notice>}
     </>
+  );
+}
+
+function ErrorText({ error }: { error: string }): ReactNode {
+  const gist = gistOf(error);
+  if (gist === error.trim()) return gist;
+  return (
+    <details className="whole-error">
+      <summary>{gist}</summary>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it */}
+      <pre tabIndex={0}>{error}</pre>
+    </details>
   );
 }

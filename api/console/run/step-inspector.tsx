@@ -54,14 +54,14 @@ export function StepInspector({ view, index }: { view: RunView; index: number })
       <Tabs
         label="Details of the step"
         tabs={[
-          { label: 'Log', content: <RunLog key={step.id} run={live} stepId={step.id} /> },
-          { label: 'Output', content: <Values of={output} none="This step has written nothing." /> },
-          { label: 'Attempts', content: <Attempts history={history} step={step} /> },
           childIds.size > 0 && {
             label: 'Children',
             count: childIds.size,
             content: <StepChildren runId={live.id} ids={childIds} />,
           },
+          { label: 'Log', content: <RunLog key={step.id} run={live} stepId={step.id} /> },
+          { label: 'Output', content: <Values of={output} none="This step has written nothing." /> },
+          { label: 'Attempts', content: <Attempts history={history} step={step} /> },
           { label: 'Definition', content: <Values of={{ kind, ...(bodyKey && { bodyKey }), ...config }} none="" /> },
         ]}
       />

@@ -1,8 +1,7 @@
-import { Activity, ListFilter, Play, Plus } from 'lucide-react';
+import { Activity, ListFilter, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { runStatuses } from '../../../machines/run.ts';
 import { hrefOf, useParam } from '../navigation/address.ts';
-import { useTemplates } from '../templates/template.ts';
 import { TemplateFilter } from '../templates/template-filter.tsx';
 import { LinkButton } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
@@ -13,15 +12,9 @@ import { RunList } from './run-list.tsx';
 
 export function RunsPage(): ReactNode {
   const filter = { status: useParam('status'), templateId: useParam('template') };
-  const templates = useTemplates().value?.items;
   const start = (
     <LinkButton tone="primary" icon={Play} href={hrefOf('templates')}>
       Start a run
-    </LinkButton>
-  );
-  const write = (
-    <LinkButton tone="primary" icon={Plus} href={hrefOf('new-template')}>
-      Write a template
     </LinkButton>
   );
   const none =
@@ -34,7 +27,7 @@ export function RunsPage(): ReactNode {
         One that does will appear here by itself.
       </Empty>
     ) : (
-      <Empty icon={Activity} title="No runs yet" action={templates?.length === 0 ? write : start}>
+      <Empty icon={Activity} title="No runs yet" action={start}>
         A run follows a template. Start one here, or with <code>runchart run</code> in a terminal.
       </Empty>
     );
@@ -46,7 +39,7 @@ export function RunsPage(): ReactNode {
       <section className="card" aria-label="Runs">
         <div className="toolbar">
           <StatusFilter statuses={runStatuses} />
-          <TemplateFilter templates={templates} />
+          <TemplateFilter />
         </div>
         <RunList filter={filter} none={none} />
       </section>

@@ -7,7 +7,7 @@ export function ConnectionBanner({ isConnected }: { isConnected: boolean }): Rea
       {!isConnected && (
         <p data-tone="wait">
           <WifiOff />
-          Connection lost. What you see may be out of date. Reconnecting…
+          Connection lost. Reconnecting…
         </p>
       )}
     </div>

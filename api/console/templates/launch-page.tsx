@@ -1,5 +1,5 @@
 import { Play } from 'lucide-react';
-import type { ReactNode, SubmitEvent } from 'react';
+import { type ReactNode, type SubmitEvent, useState } from 'react';
 import { type JsonObject, own } from '../../../machines/json.ts';
 import type { PipelineRun } from '../../../machines/run.ts';
 import { useLack } from '../client/caller.ts';
@@ -41,6 +41,9 @@ export function LaunchPage({ id }: { id: string }): ReactNode {
   );
 }
 
+/** `crypto.randomUUID` is missing over plain HTTP. */
+const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
 function Launcher({
   template: { id, inputs, isEnabled },
   prefill,
@@ -49,6 +52,8 @@ function Launcher({
   prefill: Prefill;
 }): ReactNode {
   const { isBusy, error, perform } = useAction();
+  // If the reply is lost, pressing Start again leads to the same run, until the form is changed.
+  const [key, setKey] = useState(newKey);
   const lack = useLack('run');
   const repoIds = useLiveList<{ id: string }>('repos', once).value?.items.map((repo) => repo.id) ?? [];
   const fields = inputs.map((input) =>
@@ -78,12 +83,12 @@ function Launcher({
     void perform(async () => {
       const input: JsonObject = { ...readObject(further, form), ...readFields(fields, form) };
       const body = { templateId: id, input, dryRun: readFields([dryRun], form)[dryRun.key] };
-      navigate(runHref((await send<PipelineRun>('POST', 'runs', body)).id));
+      navigate(runHref((await send<PipelineRun>('POST', 'runs', body, { 'Idempotency-Key': key })).id));
     });
   };
 
   return (
-    <form className="card stack padded" onSubmit={start}>
+    <form className="card stack padded" onSubmit={start} onChange={() => setKey(newKey)}>
       {!isEnabled && <Notice tone="wait">This template is off, so it starts no run. Its page has the switch.</Notice>}
       {fields.length > 0 ? <Fields fields={fields} /> : <p className="muted">This template asks for no input.</p>}
       <details open={undeclared.length > 0}>

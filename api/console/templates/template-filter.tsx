@@ -1,23 +1,27 @@
 import type { ReactNode } from 'react';
 import { setParams, useParam } from '../navigation/address.ts';
-import type { Template } from './template.ts';
+import { useTemplates } from './template.ts';
 
 /** Sets `?template=`. */
-export function TemplateFilter({ templates = [] }: { templates: Template[] | undefined }): ReactNode {
+export function TemplateFilter(): ReactNode {
   const current = useParam('template') ?? '';
+  const own = useTemplates(false).value?.items.map(({ id }) => id) ?? [];
+  const builtIn = useTemplates(true).value?.items.map(({ id }) => id) ?? [];
+  const option = (id: string): ReactNode => (
+    <option key={id} value={id}>
+      {id || 'All templates'}
+    </option>
+  );
   // The address may name one that has been deleted.
-  const ids = new Set(['', ...templates.map(({ id }) => id), current]);
+  const first = new Set(['', ...own, builtIn.includes(current) ? '' : current]);
   return (
     <select
       aria-label="Template"
       value={current}
       onChange={({ target }) => setParams({ template: target.value || undefined })}
     >
-      {[...ids].map((id) => (
-        <option key={id} value={id}>
-          {id || 'All templates'}
-        </option>
-      ))}
+      {[...first].map(option)}
+      <optgroup label="Built in">{builtIn.map(option)}</optgroup>
     </select>
   );
 }

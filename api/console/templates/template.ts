@@ -1,15 +1,16 @@
 import type { PipelineDefinition } from '../../../machines/template/model.ts';
 import type { Page } from '../client/request.ts';
 import { type Live, useLive, useLiveList } from '../client/use-live.ts';
-import { hrefOf, path } from '../navigation/address.ts';
+import { hrefOf, path, withQuery } from '../navigation/address.ts';
 
 export interface Template extends PipelineDefinition {
   version: number;
   isEnabled: boolean;
 }
 
-export function useTemplates(): Live<Page<Template>> {
-  return useLiveList('templates', 10_000);
+/** All of them, or with `builtIn` one of the two sorts. */
+export function useTemplates(builtIn?: boolean): Live<Page<Template>> {
+  return useLiveList(withQuery('templates', { builtIn }), 15_000);
 }
 
 export function useTemplate(id: string): Live<Template> {

@@ -24,7 +24,9 @@ export function Triggers({ template }: { template: Template }): ReactNode {
   const triggers = useLive<Page<Trigger>>(path`templates/${template.id}/triggers`, 5000);
   return (
     <section className="card triggers" aria-label="Triggers">
-      <h2 className="toolbar">Triggers</h2>
+      <div className="toolbar">
+        <h2>Triggers</h2>
+      </div>
       <Loaded live={triggers}>
         {({ items }) => (
           <ul>
