@@ -16,6 +16,8 @@ const inIndex = ({ workspace, repoId }: IndexKey): SQL | undefined =>
 /** One parameter however long the list, in a form that both drivers pass alike. */
 const textArray = (items: readonly string[]): SQL =>
   sql`array(select json_array_elements_text(${JSON.stringify(items)}::text::json))`;
+const areFiles = (key: IndexKey, paths: readonly string[]): SQL | undefined =>
+  and(inIndex(key), sql`${codeFiles.path} = any(${textArray(paths)})`);
 
 export async function findIndex(orm: Orm, key: IndexKey): Promise<IndexRow | undefined> {
   return (await orm.select().from(codeIndexes).where(isIndex(key)))[0];
@@ -53,31 +55,33 @@ export function listFileHeads(orm: Orm, key: IndexKey): Promise<FileHead[]> {
   return orm.select({ path, stamp, hash, namespace, symbols, edges }).from(codeFiles).where(inIndex(key));
 }
 
-/** The files that define, or that mention, one of these names. */
+/** The files that define, or that mention, this name. */
 export async function pathsWith(
   orm: Orm,
   key: IndexKey,
   column: 'defines' | 'mentions',
-  names: readonly string[],
+  name: string,
 ): Promise<string[]> {
   const rows = await orm
     .select({ path: codeFiles.path })
     .from(codeFiles)
-    .where(and(inIndex(key), sql`${codeFiles[column]} && ${textArray(names)}`));
+    .where(and(inIndex(key), sql`${codeFiles[column]} @> array[${name}::text]`));
   return rows.map(({ path }) => path).sort();
 }
 
-export async function readOutline(orm: Orm, key: IndexKey, path: string): Promise<string | undefined> {
-  const [row] = await orm
-    .select({ outline: codeFiles.outline })
-    .from(codeFiles)
-    .where(and(inIndex(key), eq(codeFiles.path, path)));
-  return row?.outline;
+export async function readOutlines(
+  orm: Orm,
+  key: IndexKey,
+  paths: readonly string[],
+): Promise<Pick<FileRow, 'path' | 'outline'>[]> {
+  if (paths.length === 0) return [];
+  const { path, outline } = codeFiles;
+  return orm.select({ path, outline }).from(codeFiles).where(areFiles(key, paths));
 }
 
 export async function deleteFiles(orm: Orm, key: IndexKey, paths: readonly string[]): Promise<void> {
   if (paths.length === 0) return;
-  await orm.delete(codeFiles).where(and(inIndex(key), sql`${codeFiles.path} = any(${textArray(paths)})`));
+  await orm.delete(codeFiles).where(areFiles(key, paths));
 }
 
 export async function insertFiles(orm: Orm, key: IndexKey, files: readonly FileRow[]): Promise<void> {

@@ -30,6 +30,8 @@ export interface Reference {
   from: string;
   /** The names that lead to its target. A value stands there as its type: `this.save()` is `['Store', 'save']`. */
   path: string[];
+  /** A macro and a function may have the same name. */
+  isMacro?: true;
   line: number;
 }
 
@@ -62,6 +64,10 @@ export function qualify(scope: string, name: string): string {
 
 export function scopeOf(qualifiedName: string): string {
   return qualifiedName.slice(0, Math.max(qualifiedName.lastIndexOf('.'), 0));
+}
+
+export function lastName(qualifiedName: string): string {
+  return qualifiedName.slice(qualifiedName.lastIndexOf('.') + 1);
 }
 
 /** The name by which an import is searched. */

@@ -35,6 +35,7 @@ export const go: Language = {
 
     (import_spec) @import`,
   detachedMethods: true,
+  implicitInterfaces: true,
   imports(node) {
     const module = unquoted(fieldText(node, 'path') ?? '');
     const as = fieldText(node, 'name') ?? posix.basename(module.replace(/[/.]v\d+$/, ''));

@@ -13,7 +13,11 @@ const shared = `
   (variable_declarator name: (identifier) @name value: ${aFunction}) @define.function
   (variable_declarator name: (identifier) @name value: (class)) @define.class
   (pair key: (property_identifier) @name value: ${aFunction}) @define.method
-  (assignment_expression left: (member_expression) @name right: ${aFunction}) @define.function
+  ((assignment_expression left: (member_expression) @loader right: (function_expression name: (_) @name) @define.function)
+    (#eq? @loader "module.exports"))
+  (class name: (_) @name) @define.class
+  ((assignment_expression left: (member_expression) @name right: ${aFunction}) @define.function
+    (#not-eq? @name "module.exports"))
   (variable_declarator name: (identifier) @name) @define.variable
 
   (call_expression function: (identifier) @calls)
@@ -29,6 +33,8 @@ const shared = `
   (shorthand_property_identifier_pattern) @local
 
   [(import_statement) (export_statement)] @import
+  ((assignment_expression left: (member_expression) @loader right: [(identifier) (function_expression) (class)]) @import
+    (#eq? @loader "module.exports"))
   ((call_expression function: [(identifier) (import)] @loader arguments: (arguments . (string))) @import
     (#any-of? @loader "require" "import"))`;
 
@@ -85,6 +91,7 @@ export const javascript: Language = {
 
 function imports(node: Node): Imported[] {
   if (node.type === 'call_expression') return loaded(node);
+  if (node.type === 'assignment_expression') return exportedAsDefault(node.childForFieldName('right'));
   const source = fieldText(node, 'source');
   if (source === undefined) return node.type === 'export_statement' ? exportAliases(node) : requiredByTypeScript(node);
   const module = unquoted(source);
@@ -109,7 +116,10 @@ function exportAliases(node: Node): Imported[] {
     const all = second.descendantsOfType('export_specifier').map((each) => renamed('', each));
     return all.filter(({ path, as }) => path[0] !== as).map((each) => ({ ...each, role: 'alias' }));
   }
-  const value = second?.type === 'default' ? second.nextNamedSibling : null;
+  return exportedAsDefault(second?.type === 'default' ? second.nextNamedSibling : null);
+}
+
+function exportedAsDefault(value: Node | null): Imported[] {
   const name = value && (value.type === 'identifier' ? value.text : fieldText(value, 'name'));
   return name ? [{ module: '', path: [name], as: 'default', role: 'alias' }] : [];
 }

@@ -12,7 +12,7 @@ export interface Language {
    * A tree-sitter query with these captures:
    * - `@define.<kind>` with `@name`, and `@owner` for a method that stands outside its type
    * - `@declare.<kind>`, the same for a signature, which gives way to a definition of that name
-   * - `@calls`, with `@via` for what it is called on; `@extends`; `@implements`
+   * - `@calls`, with `@via` for what it is called on; `@calls.macro`; `@extends`; `@implements`
    * - `@local` and `@field`, with `@type` where that is written
    * - `@block`, a scope with no name, and `@object`, one that has a `this` of its own
    * - `@reopen` with `@name`, a scope that adds to a type
@@ -26,6 +26,8 @@ export interface Language {
   implicitSelf?: boolean;
   /** A type's methods may stand in other files. */
   detachedMethods?: boolean;
+  /** A type implements an interface by having its methods. */
+  implicitInterfaces?: boolean;
   /** Splits a written name, where dots or `::` do not. */
   split?(text: string): string[] | undefined;
   /** Where a definition ends, if not with its node. */
@@ -41,6 +43,8 @@ export interface Language {
   submodule?(name: string, parent: string, layout: Layout): string[];
   /** The files whose definitions this one sees with no import. */
   neighbours?(file: string, layout: Layout): string[];
+  /** Those that every file sees, where nothing nearer has the name. */
+  globals?(layout: Layout): string[];
 }
 
 export function fieldText(node: Node, field: string): string | undefined {

@@ -53,6 +53,7 @@ export const php: Language = {
     layout.declaring(name.startsWith('\\') ? name.slice(1) : `${layout.namespaceOf(from)}\\${name}`, '.php'),
   submodule: (name, parent, layout) => layout.declaring(`${layout.namespaceOf(parent)}\\${name}`, '.php'),
   neighbours: (file, layout) => layout.declaring(layout.namespaceOf(file), '.php'),
+  globals: (layout) => layout.declaring('', '.php'),
 };
 
 function used(clause: Node): Imported {

@@ -24,7 +24,7 @@ export const rust: Language = {
     (call_expression function: (field_expression value: (_) @via field: (_) @calls))
     (generic_function function: [(identifier) (scoped_identifier)] @calls)
     (generic_function function: (field_expression value: (_) @via field: (_) @calls))
-    (macro_invocation macro: (_) @calls)
+    (macro_invocation macro: (_) @calls.macro)
     (impl_item trait: (_) @implements)
     (trait_item bounds: (trait_bounds [(type_identifier) (scoped_type_identifier) (generic_type)] @extends))
 

@@ -148,7 +148,7 @@ class Outliner {
     this.#variables.set(key, { scope, name, type: this.#typeNames(type) });
   }
 
-  #refer(scope: Scope, { what, node, parts: { via } }: Mark): void {
+  #refer(scope: Scope, { what, detail, node, parts: { via } }: Mark): void {
     const names = this.#typeNames(node);
     const name = names?.at(-1);
     if (!names || name === undefined) return;
@@ -162,7 +162,8 @@ class Outliner {
     else if (this.#language.self?.includes(name)) path = scope.receiver(names, this.#language);
     else if (what === 'calls' && !this.#language.implicitSelf && scope.hasVariable(name)) path = [unknownValue, name];
     const line = node.startPosition.row + 1;
-    this.#outline.references.push({ kind: what as Reference['kind'], from: scope.qualifiedName, path, line });
+    const reference = { kind: what as Reference['kind'], from: scope.qualifiedName, path, line };
+    this.#outline.references.push(detail === 'macro' ? { ...reference, isMacro: true } : reference);
   }
 
   #typeNames(node: Node | undefined): string[] | undefined {
