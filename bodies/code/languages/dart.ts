@@ -5,6 +5,9 @@ import { type Imported, type Language, unquoted } from './language.ts';
 const dotted =
   '[(unconditional_assignable_selector (identifier) @calls) (conditional_assignable_selector (identifier) @calls)]';
 const applied = '(selector (argument_part))';
+const constructing = (expression: string): string => `
+    (${expression} (type_identifier) @calls . (type_arguments)? . (arguments))
+    (${expression} (type_identifier) @via (identifier) @calls)`;
 
 /** This grammar has no node for a call or a whole function: their parts stand side by side. */
 export const dart: Language = {
@@ -31,8 +34,7 @@ export const dart: Language = {
     ((super) @via . ${dotted} . ${applied})
     (cascade_section (cascade_selector (identifier) @calls) @via . (argument_part))
     (cascade_section (_) @via . ${dotted} . (argument_part))
-    (new_expression . (type_identifier) @calls)
-    (const_object_expression (const_builtin) . (type_identifier) @calls)
+    ${['new_expression', 'const_object_expression'].map(constructing).join('')}
     (superclass (type_identifier) @extends)
     (mixins (type_identifier) @extends)
     (interfaces (type_identifier) @implements)
@@ -67,5 +69,6 @@ const roles: Record<string, Imported['role']> = { import_specification: 'private
 function imports(node: Node): Imported[] {
   const [uri] = node.descendantsOfType('uri');
   const prefix = node.namedChildren.find(({ type }) => type === 'identifier');
-  return uri ? [{ module: unquoted(uri.text), path: [], as: prefix?.text ?? '*', role: roles[node.type] }] : [];
+  const module = uri ? unquoted(uri.text) : node.lastNamedChild?.text;
+  return module ? [{ module, path: [], as: prefix?.text ?? '*', role: roles[node.type] }] : [];
 }

@@ -13,8 +13,8 @@ const shared = `
   (variable_declarator name: (identifier) @name value: ${aFunction}) @define.function
   (variable_declarator name: (identifier) @name value: (class)) @define.class
   (pair key: (property_identifier) @name value: ${aFunction}) @define.method
-  ((assignment_expression left: (member_expression) @loader right: (function_expression name: (_) @name) @define.function)
-    (#eq? @loader "module.exports"))
+  ((assignment_expression left: (member_expression) @test right: (function_expression name: (_) @name) @define.function)
+    (#eq? @test "module.exports"))
   (class name: (_) @name) @define.class
   ((assignment_expression left: (member_expression) @name right: ${aFunction}) @define.function
     (#not-eq? @name "module.exports"))
@@ -27,16 +27,18 @@ const shared = `
   ${aFunction} @block
   [(object) (class)] @object
   (variable_declarator name: (identifier) @local value: (new_expression constructor: (_) @type))
+  (assignment_expression
+    left: (member_expression object: (this) property: (_) @field) right: (new_expression constructor: (_) @type))
   (arrow_function parameter: (_) @local)
   (for_in_statement left: (identifier) @local)
   (array_pattern (identifier) @local)
   (shorthand_property_identifier_pattern) @local
 
   [(import_statement) (export_statement)] @import
-  ((assignment_expression left: (member_expression) @loader right: [(identifier) (function_expression) (class)]) @import
-    (#eq? @loader "module.exports"))
-  ((call_expression function: [(identifier) (import)] @loader arguments: (arguments . (string))) @import
-    (#any-of? @loader "require" "import"))`;
+  ((assignment_expression left: (member_expression) @test right: [(identifier) (function_expression) (class)]) @import
+    (#eq? @test "module.exports"))
+  ((call_expression function: [(identifier) (import)] @test arguments: (arguments . (string))) @import
+    (#any-of? @test "require" "import"))`;
 
 const untyped = `
   (field_definition property: (_) @name value: ${aFunction}) @define.method
@@ -135,14 +137,16 @@ function requiredByTypeScript(node: Node): Imported[] {
 /** `require('x')` and `await import('x')`, with the names that a declaration gives to the result. */
 function loaded(call: Node): Imported[] {
   const module = unquoted(call.childForFieldName('arguments')?.firstNamedChild?.text ?? '');
-  const holder = call.parent?.type === 'await_expression' ? call.parent.parent : call.parent;
+  const member = call.parent?.type === 'member_expression' ? fieldText(call.parent, 'property') : undefined;
+  const holder = member || call.parent?.type === 'await_expression' ? call.parent?.parent : call.parent;
+  const path = member && holder?.type === 'variable_declarator' ? [member] : [];
   const name = holder?.type === 'variable_declarator' ? holder.childForFieldName('name') : null;
-  if (name?.type !== 'object_pattern') return [{ module, path: [], as: name?.text }];
+  if (name?.type !== 'object_pattern') return [{ module, path, as: name?.text }];
   return name.namedChildren
     .filter(({ type }) => type === 'pair_pattern' || type === 'shorthand_property_identifier_pattern')
     .map((part) => ({
       module,
-      path: [fieldText(part, 'key') ?? part.text],
+      path: [...path, fieldText(part, 'key') ?? part.text],
       as: fieldText(part, 'value') ?? part.text,
     }));
 }

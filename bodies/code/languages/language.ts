@@ -17,6 +17,7 @@ export interface Language {
    * - `@block`, a scope with no name, and `@object`, one that has a `this` of its own
    * - `@reopen` with `@name`, a scope that adds to a type
    * - `@import` and `@namespace`
+   * - `@test`, which is only there for a predicate
    */
   query: string;
   /** The words for the enclosing type or its instance, and for its supertype. */

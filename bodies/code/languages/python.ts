@@ -22,6 +22,8 @@ export const python: Language = {
     (typed_parameter (identifier) @local type: (_) @type)
     (typed_default_parameter name: (_) @local type: (_) @type)
     (assignment left: (identifier) @local right: (call function: (_) @type))
+    ((assignment left: (attribute object: (_) @test attribute: (_) @field) right: (call function: (_) @type))
+      (#eq? @test "self"))
     (for_statement left: (identifier) @local)
     (pattern_list (identifier) @local)
     (as_pattern_target) @local

@@ -13,7 +13,8 @@ export const rust: Language = {
     (union_item name: (_) @name) @define.struct
     (enum_item name: (_) @name) @define.enum
     (trait_item name: (_) @name) @define.trait
-    (type_item name: (_) @name) @define.type
+    (source_file (type_item name: (_) @name) @define.type)
+    (mod_item body: (_ (type_item name: (_) @name) @define.type))
     (mod_item name: (_) @name body: (_)) @define.module
     (macro_definition name: (_) @name) @define.macro
     (const_item name: (_) @name) @define.variable

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import {
   type Import,
   isType,
@@ -102,26 +103,32 @@ export class Linker {
     return this.#once(['top', path, name], async () => {
       const named = await this.#named(file, imports, name);
       if (named) return named;
-      const libraries = imports.filter(({ role }) => role === 'partOf');
       return firstFound(
         () => this.#definedIn(language.neighbours?.(path, layout) ?? [], name),
         () => this.#throughWildcards(file, imports, name),
-        async () => {
-          const paths = libraries.flatMap(({ module }) => language.locate(module, path, layout));
-          return gather(await this.#index.files(paths), (library) => this.#atTop(library, name));
-        },
+        async () => gather(await this.#wholesOf(file), (whole) => this.#atTop(whole, name)),
         () => this.#definedIn(language.globals?.(layout) ?? [], name),
         async () => moduleOf(language.locateRoot?.(name, path, layout)),
       );
     });
   }
 
+  /** The files that this one is a part of. If it does not name them by a path, they are those beside it that name it. */
+  async #wholesOf({ path, language, imports }: IndexedFile): Promise<IndexedFile[]> {
+    const { layout } = this.#index;
+    const partOf = imports.find(({ role }) => role === 'partOf');
+    if (!partOf) return [];
+    const paths = language.locate(partOf.module, path, layout);
+    if (paths.length > 0) return this.#index.files(paths);
+    return this.#index.filesThat('mentions', posix.basename(path), layout.filesIn(posix.dirname(path)));
+  }
+
   /** What a file defines or imports by this name. An import from outside the index gives an empty list. */
   async #named(file: IndexedFile, imports: Import[], name: string): Promise<Target[] | undefined> {
     const own = file.symbols.get(name);
+    // A method at the top is one of an object with no name.
+    if (own && own.kind !== 'method') return [own];
     const named = imports.filter(({ as }) => as === name);
-    // `const a = require('a')` is both, and the import says more. A method at the top is one of an unnamed object.
-    if (own && own.kind !== 'method' && (own.kind !== 'variable' || named.length === 0)) return [own];
     return named.length > 0 ? gather(named, (imported) => this.#imported(file, imported)) : undefined;
   }
 

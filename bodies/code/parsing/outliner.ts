@@ -18,10 +18,10 @@ interface Mark {
   detail: string | undefined;
   node: Node;
   pattern: number;
-  parts: Partial<Record<'name' | 'owner' | 'via' | 'type' | 'loader', Node>>;
+  parts: Partial<Record<'name' | 'owner' | 'via' | 'type' | 'test', Node>>;
 }
 
-const partNames = new Set(['name', 'owner', 'via', 'type', 'loader']);
+const partNames = new Set(['name', 'owner', 'via', 'type', 'test']);
 const opensScope = new Set(['define', 'declare', 'reopen', 'block', 'object']);
 
 export function outlineOf(matches: QueryMatch[], text: string, language: Language): Outline {
@@ -72,34 +72,42 @@ class Outliner {
       this.#take(mark);
     }
     // Only now are all variables known: a field may be declared below its use.
-    const imported = new Set(this.#outline.imports.map(({ as }) => as));
+    const { imports } = this.#outline;
+    const imported = new Set(imports.map(({ as }) => as));
     for (const [start, { scope, name, type }] of this.#variables) {
       const isLoaded = !type && imported.has(name) && !scope.isLocal;
       if (!isLoaded && (type || !this.#defined.has(start))) scope.declare(name, type);
     }
     for (const { scope, mark } of this.#uses) this.#refer(scope, mark);
 
-    const { definitions } = this.#outline;
+    // `const a = require('a')` is an import, and no symbol.
+    const definitions = this.#outline.definitions.filter(
+      ({ kind, name, line }) =>
+        kind !== 'variable' || !imported.has(name) || !imports.some((each) => each.as === name && each.line === line),
+    );
     const names = new Set(definitions.map(({ qualifiedName }) => qualifiedName));
     for (const signature of this.#signatures) {
       if (!names.has(signature.qualifiedName)) definitions.push(signature);
       names.add(signature.qualifiedName);
     }
     definitions.sort((a, b) => a.line - b.line);
-    return this.#outline;
+    return { ...this.#outline, definitions };
   }
 
   #take(mark: Mark): void {
     const { what, node, parts } = mark;
     const scope = this.#scope;
     if (what === 'define' || what === 'declare') this.#define(mark);
-    else if (what === 'block') this.#scope = new Scope(scope, node.endIndex, { isLocal: true });
-    else if (what === 'object') {
+    else if (what === 'block') {
+      // One that ends with a definition is the body of that.
+      const label = scope.end === node.endIndex ? undefined : `<line ${node.startPosition.row + 1}>`;
+      this.#scope = new Scope(scope, node.endIndex, { label, isLocal: true });
+    } else if (what === 'object') {
       if (!scope.type || scope.end !== node.endIndex)
         this.#scope = new Scope(scope, node.endIndex, { type: unknownValue });
     } else if (what === 'reopen') {
       const type = this.#typeNames(parts.name)?.at(-1) ?? unknownValue;
-      this.#scope = new Scope(scope, node.endIndex, { qualifiedName: qualify(scope.qualifiedName, type), type });
+      this.#scope = new Scope(scope, node.endIndex, { name: type, type });
     } else if (what === 'local') this.#variable(scope, this.#textOf(node), node, parts.type);
     else if (what === 'field') this.#variable(scope.body ?? scope, `this.${this.#textOf(node)}`, node, parts.type);
     else if (what === 'namespace') this.#outline.namespace ??= this.#textOf(node);
@@ -124,7 +132,7 @@ class Outliner {
     const owner = this.#typeNames(parts.owner)?.at(-1) ?? owners.join('.');
     const isMethod = detail === 'function' && (scope.type !== undefined || written?.includes('prototype'));
     const kind = isMethod ? 'method' : (detail as SymbolKind);
-    const qualifiedName = qualify(scope.qualifiedName, qualify(owner, name));
+    const qualifiedName = scope.admit(qualify(owner, name));
     const last = this.#language.lastNode?.(node) ?? node;
     const lines = { line: node.startPosition.row + 1, endLine: last.endPosition.row + 1 };
     (what === 'declare' ? this.#signatures : this.#outline.definitions).push({ kind, name, qualifiedName, ...lines });
@@ -135,7 +143,7 @@ class Outliner {
     const isLocal = kind === 'function' || kind === 'method' || kind === 'constructor';
     // In `var a, b = …` one node defines several names, none of which encloses another.
     if (kind === 'variable' && node.firstNamedChild?.nextSibling?.type === ',') return;
-    this.#scope = new Scope(this.#scope, last.endIndex, { qualifiedName, type, isLocal });
+    this.#scope = new Scope(this.#scope, last.endIndex, { name: qualify(owner, name), type, isLocal });
   }
 
   /** Several patterns may match one variable. The one that knows its type counts. */

@@ -1,28 +1,41 @@
 import type { Language } from '../languages/language.ts';
-import { supertypes, unknownValue } from '../outline.ts';
+import { qualify, supertypes, unknownValue } from '../outline.ts';
 
 /** A stretch of a file, and the variables that are declared in it. */
 export class Scope {
   readonly parent: Scope | undefined;
-  readonly qualifiedName: string;
   readonly end: number;
   /** The name of the type that this scope is the body of. */
   readonly type: string | undefined;
   /** It is a function, or lies in one. */
   readonly isLocal: boolean;
+  #name: string | undefined;
+  readonly #label: string | undefined;
   /** By name, the path of each one's type. A field is `this.<name>`. */
   readonly #variables = new Map<string, string[]>();
 
   constructor(
     parent: Scope | undefined,
     end: number,
-    own: { qualifiedName?: string; type?: string; isLocal?: boolean },
+    own: { name?: string; label?: string; type?: string; isLocal?: boolean },
   ) {
     this.parent = parent;
     this.end = end;
-    this.qualifiedName = own.qualifiedName ?? parent?.qualifiedName ?? '';
+    this.#name = own.name;
+    this.#label = own.label;
     this.type = own.type;
     this.isLocal = own.isLocal || (parent?.isLocal ?? false);
+  }
+
+  get qualifiedName(): string {
+    const outer = this.parent?.qualifiedName ?? '';
+    return this.#name === undefined ? outer : qualify(outer, this.#name);
+  }
+
+  /** Gives the qualified name for a definition here. A function with no name takes its label, to keep that its own. */
+  admit(name: string): string {
+    for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.#name ??= scope.#label;
+    return qualify(this.qualifiedName, name);
   }
 
   /** A name that is declared twice with different types has no known type. */
