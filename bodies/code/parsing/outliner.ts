@@ -1,4 +1,4 @@
-import type { Node, QueryMatch } from 'web-tree-sitter';
+import type { Node, QueryCapture, QueryMatch } from 'web-tree-sitter';
 import type { Language } from '../languages/language.ts';
 import {
   type Definition,
@@ -38,15 +38,16 @@ export function outlineOf(matches: QueryMatch[], text: string, language: Languag
 }
 
 function markOf({ captures, patternIndex }: QueryMatch): Mark {
-  const mark = { pattern: patternIndex, parts: {} } as Mark;
-  for (const { name, node } of captures) {
-    if (partNames.has(name)) mark.parts[name as keyof Mark['parts']] = node;
-    else {
-      [mark.what = '', mark.detail] = name.split('.');
-      mark.node = node;
-    }
+  const parts: Mark['parts'] = {};
+  let main = captures[0] as QueryCapture;
+  for (const capture of captures) {
+    if (partNames.has(capture.name)) parts[capture.name as keyof Mark['parts']] = capture.node;
+    else main = capture;
   }
-  return mark;
+  const { name, node } = main;
+  const dot = name.indexOf('.');
+  const what = dot < 0 ? name : name.slice(0, dot);
+  return { what, detail: dot < 0 ? undefined : name.slice(dot + 1), node, pattern: patternIndex, parts };
 }
 
 /** Walks a file's marks in order, and keeps track of the scope that each stands in. */
