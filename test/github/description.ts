@@ -18,9 +18,17 @@ export interface Operation {
   responses: Record<string, Part>;
 }
 
-const { paths, components } = JSON.parse(readFileSync(new URL('openapi.json', import.meta.url), 'utf8'));
+const text = readFileSync(new URL('openapi.json', import.meta.url), 'utf8');
+const { paths, components } = JSON.parse(text, (_, value) => {
+  // GitHub also puts `nullable` beside `allOf` and `oneOf`, where Ajv refuses it.
+  if (value?.nullable !== true || value.type) return value;
+  const { nullable, ...schema } = value;
+  return { anyOf: [{ type: 'null' }, schema] };
+});
 const exact = formats.default(new Ajv({ strict: false }));
 const forText = formats.default(new Ajv({ strict: false, coerceTypes: true }));
+
+export const { examples } = components;
 
 function follow(part: Part): Part {
   const [, , kind = '', name = ''] = part.$ref?.split('/') ?? [];

@@ -4,7 +4,16 @@
 //   node test/github/extract.mjs package/generated/api.github.com.json
 import { readFileSync, writeFileSync } from 'node:fs';
 
-const wanted = ['pulls/list-reviews', 'pulls/create-review', 'repos/list-tags'];
+const wanted = [
+  'pulls/list-reviews',
+  'pulls/create-review',
+  'repos/list-tags',
+  'pulls/list',
+  'pulls/create',
+  'pulls/list-commits',
+  'pulls/merge',
+  'issues/create-comment',
+];
 const prose = /^(description|summary|title|examples?|tags|externalDocs|x-.*)$/;
 
 const whole = JSON.parse(readFileSync(process.argv[2], 'utf8'));
@@ -33,6 +42,9 @@ for (const [path, methods] of Object.entries(whole.paths)) {
       extract.paths[path] = { ...extract.paths[path], [method]: copy(operation) };
   }
 }
+// What the stand-in's replies start from.
+const examples = ['pull-request', 'pull-request-simple-items', 'commit-items', 'issue-comment'];
+extract.components.examples = Object.fromEntries(examples.map((name) => [name, whole.components.examples[name].value]));
 // Any operation can answer with one of these.
 copy({ $ref: '#/components/schemas/basic-error' });
 writeFileSync(new URL('openapi.json', import.meta.url), `${JSON.stringify(extract)}\n`);

@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, vi } from 'vitest';
-import { findOperation, replyProblems, requestProblems } from './description.ts';
+import { examples, findOperation, replyProblems, requestProblems } from './description.ts';
 
 export const token = 'ghp_standInToken0123456789';
 
@@ -12,7 +12,7 @@ export interface Seen {
   url: URL;
   headers: IncomingHttpHeaders;
   params: Record<string, string>;
-  body: { body: string; event: string };
+  body: Record<string, string>;
   at: number;
 }
 
@@ -41,6 +41,10 @@ export async function standInGitHub() {
     requests: [] as Seen[],
     reviews: [] as ReturnType<typeof reviewOf>[],
     tags: [] as string[],
+    /** The open pull requests. */
+    pulls: [] as { number: number; title: string; head: { sha: string } }[],
+    commitMessages: [] as string[],
+    merged: [] as string[],
     override: ((_, usual) => usual()) as Override,
     addReview: (body: string) => github.reviews.push(reviewOf(github.url, 80 + github.reviews.length, body)),
   };
@@ -52,6 +56,31 @@ export async function standInGitHub() {
         request,
         github.tags.map((name) => tagOf(github.url, name)),
       ),
+    'pulls/list': (request) =>
+      pageOf(
+        request,
+        github.pulls.map(({ number, title }) => ({ ...examples['pull-request-simple-items'][0], number, title })),
+      ),
+    'pulls/create': ({ body }) => ({
+      status: 201,
+      body: { ...examples['pull-request'], number: 12, title: body.title },
+    }),
+    'pulls/list-commits'(request) {
+      const [example] = examples['commit-items'];
+      return pageOf(
+        request,
+        github.commitMessages.map((message) => ({ ...example, commit: { ...example.commit, message } })),
+      );
+    },
+    'pulls/merge'({ params, body }) {
+      const sha = github.pulls.find(({ number }) => number === Number(params.pull_number))?.head.sha;
+      if (!sha) return refusal(404, 'Not Found');
+      if (body.sha && body.sha !== sha)
+        return refusal(409, 'Head branch was modified. Review and try the merge again.');
+      github.merged.push(sha);
+      return { status: 200, body: { sha, merged: true, message: 'Pull Request successfully merged' } };
+    },
+    'issues/create-comment': ({ body }) => ({ status: 201, body: { ...examples['issue-comment'], body: body.body } }),
     'pulls/create-review'({ body }) {
       if ([...body.body].length > 65_536) return refusal(422, 'Body is too long (maximum is 65536 characters)');
       github.addReview(body.body);
