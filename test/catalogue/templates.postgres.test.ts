@@ -5,6 +5,7 @@ import { check } from 'runchart';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { scripted, shell } from '../agents/agents.ts';
 import { refusal, standInGitHub } from '../github/stand-in.ts';
+import { wav } from '../records/audio.ts';
 import { commit, freshRepo, git, pushToPull, space, worktreesOf } from '../spaces/repositories.ts';
 import { freshFolder, statuses, stepOf, until, useEngine } from '../support/index.ts';
 
@@ -292,4 +293,35 @@ test('pr_merged_cleanup removes a worktree upon each of its triggers', async () 
     writeFileSync(join(host.store.home, 'spaces', 'stray'), '');
     expect((await clean()).state.cleanup_summary).toBe('Removed 0 worktrees and 1 folder');
   }
+});
+
+test('index_code indexes a new repository, and by hand has a librarian describe it', async () => {
+  writeFileSync(join(origin, 'shapes.py'), 'def area(): pass');
+  const added = await upon('index_code', () => host.ws.putRepo({ id: 'shapes', path: origin }));
+  expect([added.state.index_summary.symbols, statuses(added).notes]).toEqual([1, 'skipped']);
+
+  await hire('librarian', 'ls');
+  expect((await byHand('index_code', { repo_id: 'app' })).state.architecture_notes).toBe(git(clone, 'ls-files'));
+  expect(worktreesOf(clone)).toEqual([]);
+});
+
+test('skill_analysis scans a skill that is installed, and by hand all of them', async () => {
+  const install = (slug, content) => () => host.ws.putSkill(slug, { files: [{ path: 'SKILL.md', content }] });
+  await upon('skill_analysis', install('tidy', 'Keep functions short.'));
+  const one = await upon('skill_analysis', install('setup', 'Run `npm install left-pad` first.'));
+  expect(one.state.skill_scan_summary).toMatchObject({ scanned: 1, warn: 1 });
+  expect((await byHand('skill_analysis')).state.skill_scan_summary).toMatchObject({ scanned: 2, pass: 1, warn: 1 });
+});
+
+test('meeting_summary writes a meeting up when its recording stops, and by hand adds nothing twice', async () => {
+  const outcome = { summary: 'Agreed', enhancedNotes: '# Plan', actionItems: [{ text: 'Ship' }], decisions: ['Go'] };
+  await hire('ceo', `grep -q 'Them: We ship' && echo '${JSON.stringify(outcome)}'`);
+  const { id } = await host.ws.createMeeting({ title: hostile });
+  await host.ws.addSegments(id, [{ channel: 'them', startMs: 0, endMs: 900, text: 'We ship' }]);
+  await host.ws.putAudio(id, 'them', wav({ seconds: 1, level: () => 0.1 }));
+  await upon('meeting_summary', () => host.ws.stopRecording(id));
+  const meeting = await host.ws.getMeeting(id);
+  expect(meeting).toMatchObject({ ...outcome, decisions: [{ text: 'Go' }], audio: { playback: expect.any(String) } });
+  await byHand('meeting_summary', { meeting_id: id });
+  expect(await host.ws.getMeeting(id)).toEqual(meeting);
 });

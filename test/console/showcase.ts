@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
+import type { Page } from 'playwright-core';
 import { defineBody, type Engine, StepResult } from '../../api/index.ts';
 import { until } from '../support/until.ts';
 
@@ -143,4 +144,18 @@ export async function showcase(engine: Engine): Promise<Record<string, string>> 
     deliveries: 'deliveries',
     empty: '?workspace=unused',
   };
+}
+
+/** Waits until the page has a heading and no spinner, and has had both for two looks in a row. */
+export async function settled(page: Page): Promise<void> {
+  let looks = 0;
+  await until(async () => {
+    const isReady = await page.evaluate(async () => {
+      await new Promise(requestAnimationFrame);
+      const hiddenStep = document.querySelector('.react-flow__node[style*="hidden"]');
+      return document.querySelector('h1') && !document.querySelector('[role=progressbar]') && !hiddenStep;
+    });
+    looks = isReady ? looks + 1 : 0;
+    return looks === 2;
+  });
 }

@@ -25,7 +25,7 @@ const { paths, components } = JSON.parse(text, (_, value) => {
   const { nullable, ...schema } = value;
   return { anyOf: [{ type: 'null' }, schema] };
 });
-const exact = formats.default(new Ajv({ strict: false }));
+const exact = formats.default(new Ajv({ strict: false, formats: { 'repo.nwo': true } }));
 const forText = formats.default(new Ajv({ strict: false, coerceTypes: true }));
 
 export const { examples } = components;

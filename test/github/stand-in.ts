@@ -30,6 +30,9 @@ export const refusal = (status: number, message: string, headers?: Reply['header
   body: { message, documentation_url: 'https://docs.github.com/rest' },
 });
 
+/** The labels in GitHub's own examples lack a field that its schema requires. */
+const unlabelled = (pull: object) => ({ ...pull, labels: [] });
+
 /**
  * GitHub on a loopback port, as `GITHUB_API_URL`, until the test ends. The test fails if a request or a reply breaks
  * GitHub's published description.
@@ -59,11 +62,15 @@ export async function standInGitHub() {
     'pulls/list': (request) =>
       pageOf(
         request,
-        github.pulls.map(({ number, title }) => ({ ...examples['pull-request-simple-items'][0], number, title })),
+        github.pulls.map(({ number, title }) => ({
+          ...unlabelled(examples['pull-request-simple-items'][0]),
+          number,
+          title,
+        })),
       ),
     'pulls/create': ({ body }) => ({
       status: 201,
-      body: { ...examples['pull-request'], number: 12, title: body.title },
+      body: { ...unlabelled(examples['pull-request']), number: 12, title: body.title },
     }),
     'pulls/list-commits'(request) {
       const [example] = examples['commit-items'];

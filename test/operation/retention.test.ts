@@ -11,7 +11,8 @@ const day = 86_400_000;
 const folderOf = (id: string) => join(host.store.home, 'pipelines', id);
 
 test('runs go with all that is theirs, some days after they and the runs above them have ended', async () => {
-  const tenDaysAgo = Date.now() - 10 * day;
+  // A process's ids never go back in time, so this is later than any date that another test simulates.
+  const tenDaysAgo = Date.parse('2100-01-01');
   vi.useFakeTimers({ toFake: ['Date'], now: tenDaysAgo, shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
 
@@ -30,7 +31,7 @@ test('runs go with all that is theirs, some days after they and the runs above t
   await untilStep(host.ws, parent, 'gate', 'suspended');
   const [child] = (await host.ws.listRuns({ parentPipelineRunId: parent })).items;
   const endedLately = (await host.runUntilIdle([patient('gate')])).id;
-  vi.useRealTimers();
+  vi.setSystemTime(tenDaysAgo + 10 * day);
   await host.ws.cancel(endedLately);
 
   const stray = timeOrderedId({ msecs: tenDaysAgo });

@@ -90,7 +90,7 @@ test('a week switched off is not caught up, whether by the trigger or by the tem
   await host.ws.setTriggerEnabled(id, true);
   await host.ws.setTemplateEnabled(byTemplate, true);
   for (const each of [byTrigger, byTemplate]) expect((await triggerOf(each)).nextRunAt).toBe(iso('2030-01-09T00:00Z'));
-  expect((await host.ws.listRuns()).items).toEqual([]);
+  expect([await plannedOf(byTrigger), await plannedOf(byTemplate)]).toEqual([[], []]);
 });
 
 test('saving again keeps the next instant, unless the times have changed', async () => {

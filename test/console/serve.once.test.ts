@@ -1,0 +1,33 @@
+import { describe, expect, test } from 'vitest';
+import { gate, useCli } from '../cli/cli.ts';
+import { barriersOn, button, useBrowser } from './browser.ts';
+import { findChromium } from './chromium.ts';
+
+describe.skipIf(!findChromium())('the address that `serve` prints', () => {
+  const cli = useCli();
+  const visit = useBrowser();
+
+  test('signs in, loads under 300 KB, and heals after the server is killed', async () => {
+    const first = cli.start(['serve', '--port', '0']);
+    const address = await first.prints(/(http\S+#token=\S+)/);
+    const page = await visit(address, { expectedErrors: /net::ERR_/ });
+    await page.getByText('No runs yet').waitFor();
+    const loaded = await page.evaluate(async () => {
+      await document.fonts.ready;
+      return performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0);
+    });
+    expect(loaded).toBeGreaterThan(50_000);
+    expect(loaded).toBeLessThan(300_000);
+
+    first.child.kill('SIGKILL');
+    await page.getByText('Connection lost').waitFor();
+    await cli.start(['serve', '--port', new URL(address).port]).prints(/Listening on/);
+    await cli.run('run', cli.file('later', [gate('ask')]));
+    await page.getByRole('row', { name: /later/ }).waitFor();
+    await page.getByText('Connection lost').waitFor({ state: 'detached' });
+
+    await button(page, 'Sign out').click();
+    await page.getByLabel('Token').waitFor();
+    expect(await barriersOn(page)).toEqual([]);
+  });
+});
