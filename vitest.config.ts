@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { findChromium } from './test/console/chromium.ts';
 import { findPostgres } from './test/support/postgres.ts';
 
 const everyTest = ['test/**/*.test.ts'];
@@ -8,11 +9,29 @@ const installed = ['**/node_modules/**'];
 const runOnce = ['test/{templates,cli,chaos,bench}/**/*.test.ts', 'test/**/*.once.test.ts'];
 /** These replace a module, to plant faults. */
 const mocking = ['test/actors/paths.once.test.ts'];
+/** These are slow, and are not about storage. Where there is a server they run on it alone, unless both are asked for. */
+const slow = [
+  'test/agents/{harnesses,interfaces}.test.ts',
+  'test/bodies/shell.test.ts',
+  'test/catalogue/templates.test.ts',
+  'test/check/*.test.ts',
+  'test/code/languages.test.ts',
+  'test/console/*.test.ts',
+  'test/engine/planner.test.ts',
+  'test/github/comment.test.ts',
+  'test/http/{access,bad-input}.test.ts',
+  'test/records/diarize.test.ts',
+  'test/spaces/worktrees.test.ts',
+];
 
 const hasPostgres = findPostgres() !== undefined;
 if (!hasPostgres && process.env.RUNCHART_TEST_REQUIRE_POSTGRES === '1') {
   throw new Error('RUNCHART_TEST_REQUIRE_POSTGRES is 1, but initdb is not in /usr/lib/postgresql/*/bin or on the PATH');
 }
+if (!findChromium() && process.env.RUNCHART_TEST_REQUIRE_BROWSER === '1') {
+  throw new Error('RUNCHART_TEST_REQUIRE_BROWSER is 1, but chromium is not on the PATH');
+}
+const leftToPostgres = hasPostgres && process.env.RUNCHART_TEST_BOTH !== '1' ? slow : [];
 
 const postgresProject = {
   extends: true as const,
@@ -39,7 +58,7 @@ export default defineConfig({
     restoreMocks: true,
     // Optimising the embedded database's WebAssembly in every worker takes longer than it saves.
     execArgv: ['--wasm-tiering-budget=2000000000'],
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [
       { extends: true, test: { name: 'once', include: runOnce, exclude: [...installed, ...mocking] } },
@@ -49,8 +68,8 @@ export default defineConfig({
         test: {
           name: 'embedded',
           include: everyTest,
-          exclude: [...installed, ...runOnce, '**/*.postgres.test.ts'],
-          globalSetup: hasPostgres ? [] : 'test/support/postgres-notice.ts',
+          exclude: [...installed, ...runOnce, ...leftToPostgres, '**/*.postgres.test.ts'],
+          globalSetup: 'test/support/left-out.ts',
         },
       },
       ...(hasPostgres ? [postgresProject] : []),

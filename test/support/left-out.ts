@@ -1,4 +1,7 @@
-const notice = `
+import { findChromium, noChromium } from '../console/chromium.ts';
+import { findPostgres } from './postgres.ts';
+
+const withoutPostgres = `
 PostgreSQL is not installed, so these tests ran on the embedded database only.
 Left out: the same suite on a PostgreSQL server, and every *.postgres.test.ts file (several nodes, server restarts).
 To run them, install Debian's postgresql package, or put initdb and postgres on the PATH.
@@ -6,5 +9,6 @@ To run them, install Debian's postgresql package, or put initdb and postgres on 
 
 /** Speaks after the results, where it will be read. */
 export function teardown(): void {
-  console.warn(notice);
+  if (!findPostgres()) console.warn(withoutPostgres);
+  if (!findChromium()) console.warn(`\nLeft out: the console's tests. ${noChromium}\n`);
 }
