@@ -147,6 +147,19 @@ describe.skipIf(!findChromium())('the console', () => {
     expect(await host.ws.getTemplateSource('ship')).toBe(mended);
   });
 
+  test("the theme is the system's, also when that changes, until another is chosen", async () => {
+    const page = await open('inbox', { colorScheme: 'light' });
+    const textColour = () => page.evaluate(() => getComputedStyle(document.body).color);
+    await button(page, 'Use the dark theme').waitFor();
+    const light = await textColour();
+    await page.emulateMedia({ colorScheme: 'dark' });
+    expect(await textColour()).not.toBe(light);
+    await button(page, 'Use the light theme').click();
+    await page.reload();
+    await button(page, 'Use the dark theme').waitFor();
+    expect(await textColour()).toBe(light);
+  });
+
   test('turns a template on, and replays the delivery that it ignored', async () => {
     const steps = [{ id: 'note', script: 'true' }];
     await host.ws.putTemplate({ id: 'hook', name: 'Hook', isEnabled: false, on: [{ event: 'pushed' }], steps });

@@ -65,6 +65,7 @@ export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine,
           history(),
           bracketMatching(),
           highlightActiveLine(),
+          EditorView.lineWrapping,
           EditorState.readOnly.of(isReadOnly),
           EditorView.contentAttributes.of({ 'aria-label': "The template's text", tabindex: '0' }),
           keymap.of([
