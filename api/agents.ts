@@ -1,6 +1,6 @@
 import type { Agent, AgentDefinition, Team } from '../bodies/agents/definitions.ts';
 import type { Usage } from '../bodies/agents/usage.ts';
-import type { TaskStatus } from '../db/schema/tasks.ts';
+import type { TaskStatus } from '../db/values/tasks.ts';
 import type { Json } from '../machines/json.ts';
 import type { JsonSchema } from '../machines/template/model.ts';
 import type { Page, PageQuery } from './engine.ts';

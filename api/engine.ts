@@ -7,7 +7,7 @@ import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../ma
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
-import type { Inspect } from '../runtime/node/inspection.ts';
+import type { Inspect } from '../runtime/inspect.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { MeetingMethods } from './meetings.ts';
 import type { OrchestrationMethods } from './orchestrations.ts';

@@ -1,4 +1,4 @@
-export { BuiltInBodyKeys } from '../bodies/index.ts';
+export { BuiltInBodyKeys } from '../bodies/keys.ts';
 export type { CheckResult } from '../machines/check/check.ts';
 export { type ErrorCode, RunchartError } from '../machines/errors.ts';
 export type { Json, JsonObject } from '../machines/json.ts';

@@ -1,6 +1,5 @@
 import type { Bytes, Track } from '../bodies/meeting/audio/recordings.ts';
-import type { Transcript } from '../bodies/meeting/transcript.ts';
-import type { Channel, Segment } from '../db/schema/meetings.ts';
+import type { Channel, Segment, Transcript } from '../db/values/meetings.ts';
 import type { Page, PageQuery } from './engine.ts';
 
 interface MeetingTexts {

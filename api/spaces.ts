@@ -1,6 +1,5 @@
-import type { Finding } from '../bodies/review/findings.ts';
-import type { FindingStatus } from '../db/schema/review.ts';
-import type { SpaceMode } from '../db/schema/spaces.ts';
+import type { Finding, FindingStatus } from '../db/values/review.ts';
+import type { SpaceMode } from '../db/values/spaces.ts';
 import type { Page, PageQuery } from './engine.ts';
 
 export type { Finding };

@@ -11,6 +11,7 @@ import { waitForEvent } from './flow/wait-for-event.ts';
 import { github } from './github/family.ts';
 import { request } from './http/request.ts';
 import { gate } from './human/gate.ts';
+import { BuiltInBodyKeys } from './keys.ts';
 import { meetingFamily } from './meeting/family.ts';
 import { orchestrationFamily } from './orchestration/family.ts';
 import { reviewFamily } from './review/family.ts';
@@ -18,46 +19,6 @@ import { bashScript } from './shell/bash-script.ts';
 import { skillFamily } from './skills/family.ts';
 import { spaceFamily } from './spaces/family.ts';
 import { ticketFamily } from './tickets/family.ts';
-
-/**
- * The keys of the bodies that every engine has.
- *
- * @example
- * const step = { id: 'ask', bodyKey: BuiltInBodyKeys.humanGate, prompt: 'Ship it?' };
- */
-export const BuiltInBodyKeys = {
-  trigger: 'pipeline.trigger',
-  bashScript: 'pipeline.bashScript',
-  condition: 'pipeline.condition',
-  callPipeline: 'flow.callPipeline',
-  waitForEvent: 'flow.waitForEvent',
-  sleep: 'flow.sleep',
-  humanGate: 'human.gate',
-  promptAgent: 'conversation.promptAgent',
-  hasAgent: 'conversation.hasAgent',
-  teamDispatch: 'team.dispatch',
-  forEach: 'flow.forEach',
-  httpRequest: 'http.request',
-  githubRequest: 'github.request',
-  codeIndex: 'code.index',
-  skillsAnalyze: 'skills.analyze',
-  createSpace: 'messaging.createSpace',
-  postSpace: 'messaging.postSpace',
-  meetingDiarize: 'meeting.diarize',
-  meetingIdentifySpeakers: 'meeting.identifySpeakers',
-  meetingUpdateTranscript: 'meeting.updateTranscript',
-  meetingAssemblePlayback: 'meeting.assemblePlayback',
-  meetingSaveNotes: 'meeting.saveNotes',
-  meetingAddActionItems: 'meeting.addActionItems',
-  meetingAddDecisions: 'meeting.addDecisions',
-  orchestrationAwaitApproval: 'orchestration.awaitApproval',
-  orchestrationCloseSubTicket: 'orchestration.closeSubTicket',
-  orchestrationMarkPhase: 'orchestration.markPhase',
-  orchestrationPersistDeliverable: 'orchestration.persistDeliverable',
-  reposCleanup: 'repos.cleanup',
-  prReviewComment: 'prReview.comment',
-  prReviewFinalize: 'prReview.finalize',
-} as const;
 
 /** Those with events, records or services of their own. */
 export const standardFamilies: readonly Family[] = [

@@ -2,7 +2,8 @@ import { and, desc, eq, lt, type SQL } from 'drizzle-orm';
 import type { PgColumn } from 'drizzle-orm/pg-core';
 import { v5 as idOfName } from 'uuid';
 import type { Orm } from './database.ts';
-import { meetingSegments, meetings, meetingTurns, type Segment, type Turn } from './schema/meetings.ts';
+import { meetingSegments, meetings, meetingTurns } from './schema/meetings.ts';
+import type { Segment, Turn } from './values/meetings.ts';
 
 export type MeetingRow = typeof meetings.$inferSelect;
 

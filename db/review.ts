@@ -1,9 +1,10 @@
 import { and, eq, gt, type SQL, sql } from 'drizzle-orm';
 import type { Orm } from './database.ts';
-import { type FindingStatus, findings, sentReviews } from './schema/review.ts';
+import { findings, sentReviews } from './schema/review.ts';
 import { type Lineage, runs } from './schema/runs.ts';
 import { tasks } from './schema/tasks.ts';
 import type { SpaceKey } from './spaces.ts';
+import type { FindingStatus } from './values/review.ts';
 
 export type FindingRow = typeof findings.$inferSelect;
 export type SentReview = Omit<typeof sentReviews.$inferSelect, 'sentAt'>;

@@ -2,7 +2,8 @@
 import { and, asc, desc, eq, isNotNull, isNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { JsonObject } from '../machines/json.ts';
 import type { Orm } from './database.ts';
-import { type TaskStatus, tasks } from './schema/tasks.ts';
+import { tasks } from './schema/tasks.ts';
+import type { TaskStatus } from './values/tasks.ts';
 
 export type TaskRow = typeof tasks.$inferSelect;
 type TaskKey = Pick<TaskRow, 'workspace' | 'id'>;

@@ -1,6 +1,7 @@
 import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { Orm } from './database.ts';
-import { type TicketStatus, tickets } from './schema/tickets.ts';
+import { tickets } from './schema/tickets.ts';
+import type { TicketStatus } from './values/tickets.ts';
 
 export type TicketRow = typeof tickets.$inferSelect;
 export type TicketFields = Partial<Omit<TicketRow, 'workspace' | 'id' | 'createdAt' | 'updatedAt'>>;

@@ -70,6 +70,7 @@ export function createApp(engine: Engine, options: AppOptions): Hono<Env> {
   return createAppFor(engine, withStoredTokens(engine, adminToken(options?.token, adminName)));
 }
 
+/** @internal */
 export function createAppFor(engine: Engine, knownCaller: Authenticate): Hono<Env> {
   const taskCaller = taskTokens(desks.get(engine));
   const authenticate: Authenticate = async (token) => (await knownCaller(token)) ?? taskCaller(token);

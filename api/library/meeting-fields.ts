@@ -1,7 +1,7 @@
 // What callers may say of meetings. The library and the HTTP routes check with the same schemas.
 import { z } from 'zod';
 import { endsAfterStart, milliseconds, speakerLabel } from '../../bodies/meeting/transcript.ts';
-import { channels } from '../../db/schema/meetings.ts';
+import { channels } from '../../db/values/meetings.ts';
 
 const name = z.string().min(1).max(200);
 const notes = z.string().max(500_000);

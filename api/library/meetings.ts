@@ -22,7 +22,7 @@ import {
   type MeetingRow,
   updateMeeting,
 } from '../../db/meetings.ts';
-import { channels } from '../../db/schema/meetings.ts';
+import { channels } from '../../db/values/meetings.ts';
 import {
   deleteVoiceProfile,
   insertVoiceProfile,

@@ -18,8 +18,8 @@ import {
   listOrchestrations,
   type OrchestrationRow,
 } from '../../db/orchestrations.ts';
-import { orchestrationStatuses } from '../../db/schema/orchestrations.ts';
 import { findHead } from '../../db/templates.ts';
+import { orchestrationStatuses } from '../../db/values/orchestrations.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
 import type { Note } from '../../runtime/actor/messages.ts';

@@ -15,8 +15,8 @@ const fields = z.object({
   cases: z.array(routeName).nullish().describe('Routes, tried in order as case-insensitive substrings of the value.'),
   default: routeName.nullish().describe('The route when no case matches.'),
   left: scalar.nullish().describe('With op and right, a comparison that routes "true" or "false".'),
-  op: operator.nullish(),
-  right: scalar.nullish(),
+  op: operator.nullish().describe('How left and right are compared.'),
+  right: scalar.nullish().describe('What left is compared with.'),
 });
 type Extras = z.infer<typeof fields>;
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Orm } from '../../db/database.ts';
 import { findTurns, listSegments, type MeetingKey } from '../../db/meetings.ts';
-import { channels, type Segment, type Turn } from '../../db/schema/meetings.ts';
+import { channels, type Segment, type Transcript, type Turn } from '../../db/values/meetings.ts';
 import { listSpeakers, type SpeakerRow } from '../../db/voices.ts';
 
 const longestPauseMs = 2000;
@@ -21,12 +21,6 @@ export const spanSchema = z
   .object({ speaker: speakerLabel, startMs: milliseconds, endMs: milliseconds, channel: z.enum(channels).nullish() })
   .refine(...endsAfterStart);
 export type Span = z.infer<typeof spanSchema>;
-
-export interface Transcript {
-  /** A line for each turn: `[MM:SS] Name: text`. */
-  text: string;
-  turns: (Turn & { name: string })[];
-}
 
 /** Gives each segment the speaker who overlaps it longest, over all of that speaker's spans. */
 export function labelled(segments: readonly Segment[], spans: readonly Span[]): Turn[] {

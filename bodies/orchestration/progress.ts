@@ -1,7 +1,7 @@
 import { findRunStanding, type OrchestrationRow, updateOrchestration } from '../../db/orchestrations.ts';
-import type { OrchestrationStatus } from '../../db/schema/orchestrations.ts';
-import type { TicketStatus } from '../../db/schema/tickets.ts';
 import { lockTicket, type TicketFields } from '../../db/tickets.ts';
+import type { OrchestrationStatus } from '../../db/values/orchestrations.ts';
+import type { TicketStatus } from '../../db/values/tickets.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { Json } from '../../machines/json.ts';
 import { hasEnded } from '../../machines/run.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Proposal, Role } from '../../db/schema/orchestrations.ts';
-import { spaceModes } from '../../db/schema/spaces.ts';
+import type { Proposal, Role } from '../../db/values/orchestrations.ts';
+import { spaceModes } from '../../db/values/spaces.ts';
 import type { JsonSchema } from '../../machines/template/model.ts';
 import { rolePrefix } from '../agents/definitions.ts';
 

@@ -1,4 +1,4 @@
-import type { Proposal, Role, SubTicket } from '../../db/schema/orchestrations.ts';
+import type { Proposal, Role, SubTicket } from '../../db/values/orchestrations.ts';
 import { escapePlaceholders as plain } from '../../machines/placeholders.ts';
 import { agentOf, outputKeyOf, roleNamed } from './proposal.ts';
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { type Priority, priorities } from '../../db/schema/review.ts';
+import type { Finding } from '../../db/values/review.ts';
+import { type Priority, priorities } from '../../db/values/review.ts';
 import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { readValue, someText } from '../step-values.ts';
 import type { ReviewServices } from './family.ts';
-import type { Finding } from './findings.ts';
 
 interface Verdict {
   verdict: 'block' | 'hold' | 'ship';

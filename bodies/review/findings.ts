@@ -3,8 +3,8 @@ import { validate as isUuid, v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import type { Orm } from '../../db/database.ts';
 import { confirmFinding, ensureFinding, type FindingRow, listFindings, setFindingStatus } from '../../db/review.ts';
-import { type FindingStatus, type Priority, priorities } from '../../db/schema/review.ts';
 import type { SpaceKey } from '../../db/spaces.ts';
+import { type Finding, type FindingStatus, priorities } from '../../db/values/review.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { show } from '../../machines/template/wording.ts';
 import { passOf, type Source } from './pass.ts';
@@ -17,24 +17,6 @@ export const findingFields = z.object({
   file: z.string().max(4096).nullish().describe("Its path from the repository's top"),
   line: z.int32().positive().nullish(),
 });
-
-/** What a reviewer found. */
-export interface Finding {
-  id: string;
-  type: string;
-  content: string;
-  priority: Priority;
-  confidence: number;
-  file: string | null;
-  line: number | null;
-  /** An agent's id. */
-  author: string;
-  /** The other agents that have seconded it. */
-  confirmedBy: string[];
-  status: FindingStatus;
-  runId: string;
-  stepId: string;
-}
 
 export function viewFinding({ workspace, spaceId, key, createdAt, ...finding }: FindingRow): Finding {
   return finding;

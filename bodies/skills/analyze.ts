@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { SkillVerdict } from '../../db/schema/skills.ts';
 import type { SkillRow } from '../../db/skills.ts';
+import type { SkillVerdict } from '../../db/values/skills.ts';
 import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';

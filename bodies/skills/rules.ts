@@ -1,4 +1,4 @@
-import type { SkillFinding } from '../../db/schema/skills.ts';
+import type { SkillFinding } from '../../db/values/skills.ts';
 
 export interface Rule {
   verdict: SkillFinding['verdict'];

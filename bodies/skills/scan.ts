@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { SkillFile, SkillFinding, SkillVerdict } from '../../db/schema/skills.ts';
+import type { SkillFile, SkillFinding, SkillVerdict } from '../../db/values/skills.ts';
 import { rules } from './rules.ts';
 
 const mostPerRuleAndFile = 20;

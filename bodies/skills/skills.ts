@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import type { SkillFile } from '../../db/schema/skills.ts';
 import { findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSkill } from '../../db/skills.ts';
+import type { SkillFile } from '../../db/values/skills.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { didYouMean, show } from '../../machines/template/wording.ts';
 import type { FamilyHost } from '../../runtime/contract/family.ts';

@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { z } from 'zod';
 import { listRepos } from '../../db/repos.ts';
-import { spaceModes } from '../../db/schema/spaces.ts';
 import { recordUse, type SpaceRow } from '../../db/spaces.ts';
+import { spaceModes } from '../../db/values/spaces.ts';
 import { asText } from '../../machines/json.ts';
 import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
@@ -24,9 +24,9 @@ const config = z.object({
     allRepos: z.boolean().nullish().describe('Checks out every repository of the workspace.'),
     pr: z.boolean().nullish().describe("Opens the pull request's one shared space, at its current head."),
     mode: z.enum(spaceModes).nullish().describe('Only in "chat" may agents edit. Default "review".'),
-    spaceName: scalar.nullish(),
+    spaceName: scalar.nullish().describe("The space's name."),
     createConversation: z.boolean().nullish().describe('Starts a thread, as pipeline_conversation_id.'),
-    conversationTitle: scalar.nullish(),
+    conversationTitle: scalar.nullish().describe("That thread's title."),
     pathOutputKey: z.string().min(1).nullish().describe("Gets the one checkout's folder, or else the space's."),
     ...{ agentIds: unused, awaitReady: unused, readyTimeoutMs: unused },
   }),

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { v5 as idOfName, validate as isUuid, v7 as timeOrderedId } from 'uuid';
 import { ensureConversation, ensureMessage, type MessageRow } from '../../db/messages.ts';
-import type { SpaceMode } from '../../db/schema/spaces.ts';
 import {
   deleteSpace,
   ensureSpace,
@@ -13,6 +12,7 @@ import {
   type SpaceKey,
   type SpaceRow,
 } from '../../db/spaces.ts';
+import type { SpaceMode } from '../../db/values/spaces.ts';
 import { listWorktrees } from '../../db/worktrees.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { asText, type JsonObject } from '../../machines/json.ts';

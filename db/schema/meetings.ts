@@ -1,21 +1,6 @@
 import { bigint, boolean, foreignKey, integer, type PgColumn, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import type { Channel, Turn } from '../values/meetings.ts';
 import { instant, jsonText, runchart } from './base.ts';
-
-export const channels = ['me', 'them'] as const;
-export type Channel = (typeof channels)[number];
-
-/** A stretch of speech. Its times count from the start of the recording. */
-export interface Segment {
-  channel: Channel;
-  startMs: number;
-  endMs: number;
-  text: string;
-}
-
-/** `speaker` is a speaker's label, or null where only the channel is known. */
-export interface Turn extends Segment {
-  speaker: string | null;
-}
 
 export const meetings = runchart.table(
   'meetings',

@@ -1,13 +1,8 @@
 import { doublePrecision, foreignKey, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
+import type { FindingStatus, Priority } from '../values/review.ts';
 import { instant, jsonText, runchart } from './base.ts';
 import { runs } from './runs.ts';
 import { spaces } from './spaces.ts';
-
-export const priorities = ['p0', 'p1', 'p2', 'p3'] as const;
-export type Priority = (typeof priorities)[number];
-
-export const findingStatuses = ['open', 'dismissed', 'resolved'] as const;
-export type FindingStatus = (typeof findingStatuses)[number];
 
 export const findings = runchart.table(
   'findings',

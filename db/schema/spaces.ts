@@ -1,9 +1,7 @@
 import { boolean, foreignKey, index, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
+import type { SpaceMode } from '../values/spaces.ts';
 import { instant, jsonText, runchart } from './base.ts';
 import { runs } from './runs.ts';
-
-export const spaceModes = ['chat', 'plan', 'review'] as const;
-export type SpaceMode = (typeof spaceModes)[number];
 
 export const spaces = runchart.table(
   'spaces',

@@ -2,10 +2,8 @@ import { sql } from 'drizzle-orm';
 import { boolean, doublePrecision, index, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
 import type { TaskOutcome } from '../../machines/chart/wait.ts';
 import type { JsonObject } from '../../machines/json.ts';
+import type { TaskStatus } from '../values/tasks.ts';
 import { instant, jsonText, runchart } from './base.ts';
-
-export const taskStatuses = ['open', 'completed', 'failed', 'cancelled'] as const;
-export type TaskStatus = (typeof taskStatuses)[number];
 
 /** Tasks that steps created. A row with no run is a name that was completed, and goes once a step has waited for it. */
 export const tasks = runchart.table(

@@ -1,9 +1,7 @@
 import { foreignKey, index, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import type { Json } from '../../machines/json.ts';
+import type { TicketStatus } from '../values/tickets.ts';
 import { instant, jsonText, runchart } from './base.ts';
-
-export const ticketStatuses = ['open', 'in_progress', 'done', 'failed', 'cancelled'] as const;
-export type TicketStatus = (typeof ticketStatuses)[number];
 
 export const tickets = runchart.table(
   'tickets',

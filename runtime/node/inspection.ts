@@ -2,9 +2,8 @@ import { type AnyMachineSnapshot, type InspectionEvent, type Observer, toObserve
 import type { RunSnapshot } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { hasEnded } from '../../machines/run.ts';
+import type { Inspect } from '../inspect.ts';
 import type { Run } from '../run.ts';
-
-export type Inspect = Observer<InspectionEvent> | ((event: InspectionEvent) => void);
 
 /** A run that ends on another node is never heard of again. One that is forgotten is introduced a second time. */
 const mostRemembered = 10_000;

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
-import { findingStatuses, priorities } from '../../../db/schema/review.ts';
-import { spaceModes } from '../../../db/schema/spaces.ts';
+import { findingStatuses, priorities } from '../../../db/values/review.ts';
+import { spaceModes } from '../../../db/values/spaces.ts';
 import { newMessage, newSpace } from '../../library/spaces.ts';
 import { defineRoute, json, type Route } from '../route.ts';
 import { pageOf, pageQuery } from '../schemas.ts';

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { usageSchema } from '../../../bodies/agents/usage.ts';
-import { taskStatuses } from '../../../db/schema/tasks.ts';
+import { taskStatuses } from '../../../db/values/tasks.ts';
 import { defineRoute, json, type Route } from '../route.ts';
 import { anyValue, pageOf, pageQuery } from '../schemas.ts';
 

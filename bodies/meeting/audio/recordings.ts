@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type Channel, channels } from '../../../db/schema/meetings.ts';
+import { type Channel, channels } from '../../../db/values/meetings.ts';
 import { RunchartError } from '../../../machines/errors.ts';
 import { type Limits, overLimit } from '../../../machines/limits.ts';
 import { mix } from './mix.ts';

@@ -1,4 +1,4 @@
-import type { Channel } from '../../../db/schema/meetings.ts';
+import type { Channel } from '../../../db/values/meetings.ts';
 import { deleteSpeakers, listSpeakers, putSpeaker } from '../../../db/voices.ts';
 import { readTranscript, type Span } from '../transcript.ts';
 import { diarize } from '../voices/diarizer.ts';

@@ -1,0 +1,21 @@
+export const channels = ['me', 'them'] as const;
+export type Channel = (typeof channels)[number];
+
+/** A stretch of speech. Its times count from the start of the recording. */
+export interface Segment {
+  channel: Channel;
+  startMs: number;
+  endMs: number;
+  text: string;
+}
+
+/** `speaker` is a speaker's label, or null where only the channel is known. */
+export interface Turn extends Segment {
+  speaker: string | null;
+}
+
+export interface Transcript {
+  /** A line for each turn: `[MM:SS] Name: text`. */
+  text: string;
+  turns: (Turn & { name: string })[];
+}

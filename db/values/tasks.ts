@@ -1,0 +1,2 @@
+export const taskStatuses = ['open', 'completed', 'failed', 'cancelled'] as const;
+export type TaskStatus = (typeof taskStatuses)[number];
