@@ -8,7 +8,7 @@ import { freshFolder, freshStore, stepOf } from '../../support/index.ts';
 const isInstalled = existsSync(join(import.meta.dirname, 'node_modules/@qwen-code/qwen-code'));
 const problem = isInstalled
   ? await namespaceProblem().then((reason) => reason && `it needs a network namespace (${reason})`)
-  : 'it is not installed (npm ci --prefix test/agents/real --ignore-scripts --omit=optional)';
+  : 'it is not installed (npm install --no-save --prefix test/agents/real --ignore-scripts --omit=optional)';
 if (problem) {
   const notice = `The test with a real coding agent is left out: ${problem}`;
   if (process.env.RUNCHART_TEST_REQUIRE_AGENT === '1') throw new Error(notice);
