@@ -22,6 +22,7 @@ const slow = [
   'test/http/{access,bad-input}.test.ts',
   'test/records/diarize.test.ts',
   'test/spaces/worktrees.test.ts',
+  'test/triggers/webhooks.test.ts',
 ];
 
 const hasPostgres = findPostgres() !== undefined;
@@ -56,8 +57,13 @@ export default defineConfig({
     isolate: false,
     unstubEnvs: true,
     restoreMocks: true,
-    // Optimising the embedded database's WebAssembly in every worker takes longer than it saves.
-    execArgv: ['--wasm-tiering-budget=2000000000'],
+    // Optimising the embedded database's WebAssembly in every worker takes longer than it saves, as do small collections.
+    execArgv: [
+      '--wasm-tiering-budget=2000000000',
+      '--min-semi-space-size=32',
+      '--max-semi-space-size=32',
+      '--single-threaded-gc',
+    ],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isAlive } from '../bodies/processes.ts';
 import { freshFolder, until } from '../support/index.ts';
+import { shortLived } from '../support/short-lived.ts';
 
 const script = fileURLToPath(new URL('agent.mjs', import.meta.url));
 
 /** The agent of agent.mjs, whose prompt is a list of actions. */
 export function scripted(id: string, type: 'acp' | 'command', harness: object = {}, acpMode = 'http') {
-  const command = [process.execPath, script, ...(type === 'acp' ? [acpMode] : [])];
+  const command = [process.execPath, ...shortLived, script, ...(type === 'acp' ? [acpMode] : [])];
   return { id, harness: { type, command, ...harness } };
 }
 

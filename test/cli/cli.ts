@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, beforeEach, onTestFinished } from 'vitest';
 import { createStore, freshFolder, removeStore, type Store, until } from '../support/index.ts';
+import { shortLived } from '../support/short-lived.ts';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const main = join(root, 'dist/api/cli/main.js');
@@ -63,7 +64,8 @@ export function useCli() {
     return { child, ended, prints };
   }
 
-  const start = (args: string[], env?: Record<string, string>) => launch(process.execPath, [main, ...args], env);
+  const start = (args: string[], env?: Record<string, string>) =>
+    launch(process.execPath, [...shortLived, main, ...args], env);
 
   return {
     get home() {
@@ -83,8 +85,10 @@ export function useCli() {
     },
     /** Runs a line that the command printed, as a shell reads it. */
     paste: (line: string) =>
-      launch('bash', ['-c', `runchart() { "$NODE" "$MAIN" "$@"; }; ${line}`], { NODE: process.execPath, MAIN: main })
-        .ended,
+      launch('bash', ['-c', `runchart() { "$NODE" ${shortLived.join(' ')} "$MAIN" "$@"; }; ${line}`], {
+        NODE: process.execPath,
+        MAIN: main,
+      }).ended,
     /** Writes a template into the working folder, and gives the file's name. */
     file(id: string, steps: object[], fields: object = {}): string {
       writeFileSync(join(cwd, `${id}.json`), JSON.stringify({ id, cwd: '.', ...fields, steps }));

@@ -30,8 +30,8 @@ export const refusal = (status: number, message: string, headers?: Reply['header
   body: { message, documentation_url: 'https://docs.github.com/rest' },
 });
 
-/** The labels in GitHub's own examples lack a field that its schema requires. */
-const unlabelled = (pull: object) => ({ ...pull, labels: [] });
+/** In GitHub's own examples, labels and teams lack a field that its schema requires. */
+const mended = (pull: object) => ({ ...pull, labels: [], requested_teams: [] });
 
 /**
  * GitHub on a loopback port, as `GITHUB_API_URL`, until the test ends. The test fails if a request or a reply breaks
@@ -63,14 +63,14 @@ export async function standInGitHub() {
       pageOf(
         request,
         github.pulls.map(({ number, title }) => ({
-          ...unlabelled(examples['pull-request-simple-items'][0]),
+          ...mended(examples['pull-request-simple-items'][0]),
           number,
           title,
         })),
       ),
     'pulls/create': ({ body }) => ({
       status: 201,
-      body: { ...unlabelled(examples['pull-request']), number: 12, title: body.title },
+      body: { ...mended(examples['pull-request']), number: 12, title: body.title },
     }),
     'pulls/list-commits'(request) {
       const [example] = examples['commit-items'];

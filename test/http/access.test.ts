@@ -9,6 +9,22 @@ const tokenFor = async (scope, workspace = host.ws) =>
   (await workspace.createToken({ name: `${scope}-bot`, scopes: [scope] })).token;
 const gate = (fields = {}) => ({ id: 'gate', bodyKey: 'human.gate', outputKey: 'review', ...fields });
 
+/** A record of each kind, with `mark` in it but not as its id. */
+async function addRecords(ws, mark: string) {
+  await ws.createToken({ name: mark, scopes: ['read'] });
+  await ws.putAgent({ id: 'agent', roles: [mark], harness: { type: 'external' } });
+  await ws.postMessage((await ws.createSpace({ name: mark })).id, { sender: mark, content: mark });
+  await ws.proposeOrchestration({
+    ...{ ticketId: (await ws.createTicket({ title: mark })).id, goal: mark, roles: [{ name: mark }] },
+    ...{ subTickets: [{ key: 'a', title: mark, role: mark }], synthesis: { prompt: mark } },
+  });
+  const { id } = await ws.createMeeting({ title: mark });
+  await ws.putSpeaker(id, 'a', { embedding: [1] });
+  await ws.createVoiceProfile({ name: mark, meetingId: id, speaker: 'a' });
+  await ws.setTemplateEnabled('skill_analysis', false);
+  await ws.putSkill('skill', { files: [{ path: 'SKILL.md', content: mark }], origin: mark });
+}
+
 describe('every route of the OpenAPI document', () => {
   test('names a scope, or is one of the few that are open', async () => {
     const open = (await operations(await serveApi(host))).filter(({ scope }) => !scope).map(({ path }) => path);
@@ -49,24 +65,33 @@ describe('every route of the OpenAPI document', () => {
     const api = await serveApi(host);
     const guarded = (await operations(api)).filter(({ scope }) => scope);
     const mark = 'ours-alone';
-    const steps = [ask('gate'), { id: 'say', script: `echo ${mark}` }];
+    const steps = [ask('gate'), { id: 'say', script: `echo ${mark}` }, { id: 'task', agentId: 'agent', prompt: mark }];
+    await addRecords(host.ws, mark);
     const run = await host.runUntilIdle({ name: mark, on: ['manual', 'webhook'], steps }, { input: { mark } });
-    await host.ws.createToken({ name: mark, scopes: ['read'] });
 
     // The admin token's list of workspaces is the one that rightly shows the other.
     const reads = guarded.filter(({ method, path }) => method === 'GET' && /^\/v1\/(?!workspaces)/.test(path));
+    const idsIn = new Map([['/v1/triggers', (await host.ws.listTriggers(run.templateId)).items.map(({ id }) => id)]]);
+    for (const { path } of reads.filter(({ path }) => !path.includes('{'))) {
+      const ours = ((await api.get(path)).body.items ?? []).filter((item) => JSON.stringify(item).includes(mark));
+      idsIn.set(
+        path,
+        ours.map(({ id, slug }) => id ?? slug),
+      );
+    }
+    const idsFor = (path) => new Set([run.templateId, ...(idsIn.get(path.split('/{')[0]) ?? [])]);
     const readAll = async () => {
-      const paths = new Set(reads.flatMap(({ path }) => [run.id, run.templateId].map((id) => filled(path, id))));
+      const paths = new Set(reads.flatMap(({ path }) => [...idsFor(path)].map((id) => filled(path, id))));
       return Promise.all([...paths].map(async (path) => textOf(await api.request('GET', path))));
     };
     const before = await readAll();
-    const storedIds = [...before.join().matchAll(/"id":"([0-9a-f-]{36})"/g)].map(([, id]) => id);
+    expect([...idsIn.values()].filter((ids) => ids.length > 0).length).toBeGreaterThan(10);
     const secret = await tokenFor('admin', host.engine.workspace(`${host.ws.name}-other`));
 
     for (const { method, path, ...operation } of guarded) {
       const named = await api.call(method, filled(path, run.id), { headers: bearer(secret, host.ws.name) });
       expect([method, path, named.status]).toEqual([method, path, 403]);
-      for (const id of new Set([run.templateId, ...storedIds])) {
+      for (const id of idsFor(path)) {
         const body = sampleBody(operation, id);
         const response = await api.request(method, filled(path, id), { headers: bearer(secret), body });
         expect([method, path, await textOf(response)]).toEqual([method, path, expect.not.stringContaining(mark)]);

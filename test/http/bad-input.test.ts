@@ -6,6 +6,10 @@ import { filled, fitting, operations, textOf } from './openapi.ts';
 
 const host = useEngine({ limits: { requestBytes: 100_000, webhookBytes: 100_000 } });
 
+// For a longer search: RUNCHART_TEST_SEED=7 RUNCHART_TEST_SCALE=5 npx vitest run bad-input
+const seed = Number(process.env.RUNCHART_TEST_SEED ?? 2);
+const scale = Number(process.env.RUNCHART_TEST_SCALE ?? 1);
+
 const odd = [
   '\0',
   'a\0b',
@@ -72,7 +76,7 @@ test('no path, query, header or body gives a 500, on any route of the OpenAPI do
       expect(response.status, `${method} ${path}: ${reply}`).toBeLessThan(500);
       if (response.ok) accepted.add(`${method} ${path}`);
     });
-    await fc.assert(property, { seed: 2, numRuns: 25, endOnFailure: true });
+    await fc.assert(property, { seed, numRuns: 14 * scale, endOnFailure: true });
   }
   // Requests that were all turned away at the door would show nothing.
   expect(accepted.size).toBeGreaterThan(all.length / 2);

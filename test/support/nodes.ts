@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Engine, EngineOptions } from '../../api/engine.ts';
+import { shortLived } from './short-lived.ts';
 import { freshFolder } from './store.ts';
 
 /** An engine in a real process, with the `node.*` bodies of node-process.mjs. */
@@ -50,7 +51,7 @@ export function nodesOn(shared: EngineOptions): Nodes {
 
 async function startNode(settings: object): Promise<Node> {
   const child = fork(new URL('node-process.mjs', import.meta.url), [JSON.stringify(settings)], {
-    execArgv: process.execArgv.filter((flag) => flag.startsWith('--wasm')),
+    execArgv: shortLived,
     serialization: 'advanced',
   });
   const exited = once(child, 'exit');
