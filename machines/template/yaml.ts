@@ -190,6 +190,7 @@ class YamlReader {
 
 function adviceOn(error: YAMLError, line = ''): string {
   if (error.code === 'TAB_AS_INDENT') return ' Indent with spaces.';
+  if (line.includes('\u00A0')) return ' This line has a no-break space, which YAML does not take for a space.';
   if (/^[^"']*\{\{/.test(line)) return ` ${quoteAdvice}`;
   if (error.code === 'TAG_RESOLVE_FAILED') return ' Put text that starts with "!" in quotes.';
   return error.code === 'BLOCK_AS_IMPLICIT_KEY' ? ' Check the indentation, and put text that has ": " in quotes.' : '';
