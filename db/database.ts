@@ -36,6 +36,8 @@ const outageCodes = [
   /^(08...|53...|57P0.|25006|25P03)$/,
   // What an operator's `statement_timeout`, `lock_timeout` and `default_transaction_isolation` make of a busy moment.
   /^(57014|55P03|40001)$/,
+  // `transaction_timeout` ends the session. The driver gives its error to the next statement, whoever's that is.
+  /^25P04$/,
   // The driver's and the socket's.
   /^(CONNECTION_\w+|CONNECT_TIMEOUT|ECONN\w+|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)$/,
 ];

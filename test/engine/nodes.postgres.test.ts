@@ -238,7 +238,10 @@ describe('as an operator sets PostgreSQL up', () => {
     expect((await engine.listRuns()).items).toMatchObject([{ createdAt }]);
   });
 
-  test('a commit that meets statement_timeout is made again, and does not fail its run', async () => {
+  test.each([
+    ['statement_timeout', '57014'],
+    ['transaction_timeout', '25P04'],
+  ])('a commit that meets %s is made again, and does not fail its run', async (_, code) => {
     const { home, databaseUrl } = await freshStore();
     const engine = await openEngine({ home, databaseUrl });
     const held = latch();
@@ -248,7 +251,7 @@ describe('as an operator sets PostgreSQL up', () => {
       databaseUrl,
       `create sequence tries;
       create function busy() returns trigger language plpgsql as
-        $$ begin if nextval('tries') = 1 then raise query_canceled; end if; return new; end $$;
+        $$ begin if nextval('tries') = 1 then raise sqlstate '${code}'; end if; return new; end $$;
       create trigger busy before update on runchart.runs for each row execute function busy()`,
     );
     held.open();
