@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 
-const [mode] = process.argv.slice(2);
+const [mode, revision] = process.argv.slice(2);
 
 const pairs = (list) => Object.fromEntries(list.map(({ name, value }) => [name, value]));
 
@@ -24,7 +24,8 @@ async function callTool(server, params) {
   }
   const { Client } = await import('@modelcontextprotocol/client');
   const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
-  const client = new Client({ name: 'agent', version: '1' });
+  const versionNegotiation = { mode: revision ? { pin: revision } : 'legacy' };
+  const client = new Client({ name: 'agent', version: '1' }, { versionNegotiation });
   await client.connect(new StdioClientTransport({ ...server, env: pairs(server.env) }));
   return client.callTool(params);
 }

@@ -8,8 +8,13 @@ import { shortLived } from '../support/short-lived.ts';
 const script = fileURLToPath(new URL('agent.mjs', import.meta.url));
 
 /** The agent of agent.mjs, whose prompt is a list of actions. */
-export function scripted(id: string, type: 'acp' | 'command', harness: object = {}, acpMode = 'http') {
-  const command = [process.execPath, ...shortLived, script, ...(type === 'acp' ? [acpMode] : [])];
+export function scripted(id: string, type: 'acp' | 'command', harness: object = {}, ...acpMode: string[]) {
+  const command = [
+    process.execPath,
+    ...shortLived,
+    script,
+    ...(type === 'acp' && acpMode.length === 0 ? ['http'] : acpMode),
+  ];
   return { id, harness: { type, command, ...harness } };
 }
 

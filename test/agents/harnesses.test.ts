@@ -192,8 +192,21 @@ describe('acp', () => {
     expect(await host.ws.wait(id)).toMatchObject({ status: 'completed', costCents: 7, tokens: 100 });
   });
 
-  test('an agent that has no HTTP transport reaches the tools through a relay', async () => {
-    await host.ws.putAgent(scripted('a', 'acp', {}, 'stdio'));
+  test.each([
+    ['counted apart from its input', { inputTokens: 10, cachedReadTokens: 80, cachedWriteTokens: 10 }],
+    ['counted within its input', { inputTokens: 100, cachedReadTokens: 80, cachedWriteTokens: null }],
+  ])('cached tokens are priced as input, once, when they are %s', async (_, counts) => {
+    await host.ws.putAgent({ ...scripted('a', 'acp'), price: { input: 1e6, output: 1e7 } });
+    const usage = { ...counts, outputTokens: 3, thoughtTokens: 2, totalTokens: 105 };
+    const run = await host.run([ask('work', 'a', [{ respond: { usage } }])]);
+    expect(run).toMatchObject({ costCents: 150, tokens: 105 });
+  });
+
+  test.each([
+    ['with a handshake', []],
+    ['2026-07-28', ['2026-07-28']],
+  ])('an agent that has no HTTP transport reaches the tools through a relay (MCP %s)', async (_, revision) => {
+    await host.ws.putAgent(scripted('a', 'acp', {}, 'stdio', ...revision));
     expect((await host.run([ask('work', 'a', [submit(['a\u2028b'])])])).state.work).toEqual(['a\u2028b']);
   });
 

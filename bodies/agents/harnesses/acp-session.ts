@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { usageSchema } from '../usage.ts';
+import { type Usage, usageSchema } from '../usage.ts';
 import type { Job } from './job.ts';
 
 /** A command can edit as well as any tool can, and a change of mode can switch the agent's questions off. */
@@ -10,7 +10,22 @@ const changingKinds: readonly string[] = ['edit', 'delete', 'move', 'execute', '
 const ourTool = /^(mcp[_.]+)?runchart[_.]+\w+$/;
 
 const count = usageSchema.shape.tokens;
-const tokenCounts = z.object({ inputTokens: count, outputTokens: count, totalTokens: count });
+const tokenCounts = z.object({
+  inputTokens: count,
+  outputTokens: count,
+  totalTokens: count,
+  cachedReadTokens: count.nullable(),
+  cachedWriteTokens: count.nullable(),
+});
+
+function usageOf(given: unknown): Usage {
+  const counts = tokenCounts.safeParse(given).data ?? {};
+  const { inputTokens = 0, outputTokens = 0, totalTokens: tokens = 0 } = counts;
+  const cached = (counts.cachedReadTokens ?? 0) + (counts.cachedWriteTokens ?? 0);
+  // Some agents count cached tokens within the input, and some apart from it, where they would be priced as output.
+  const apart = inputTokens + cached + outputTokens <= tokens;
+  return { inputTokens: inputTokens + (apart ? cached : 0), outputTokens, tokens };
+}
 
 interface ToolCall {
   title: string;
@@ -117,7 +132,6 @@ export class AcpSession {
   }
 
   #countTokens(source: string, given: unknown): void {
-    const { totalTokens, ...usage } = tokenCounts.safeParse(given).data ?? {};
-    if (given) this.#job.meter.add(source, { ...usage, tokens: totalTokens });
+    if (given) this.#job.meter.add(source, usageOf(given));
   }
 }
