@@ -4,7 +4,7 @@ import type { Orm } from './database.ts';
 import { inMeeting, type MeetingKey } from './meetings.ts';
 import { meetingActionItems, meetingDecisions, meetingNotes } from './schema/meetings.ts';
 
-export const itemTables = { actionItems: meetingActionItems, decisions: meetingDecisions };
+const itemTables = { actionItems: meetingActionItems, decisions: meetingDecisions };
 export type ItemList = keyof typeof itemTables;
 
 /** Only an action item has an `owner`, and can be `done`. */

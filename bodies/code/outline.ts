@@ -1,12 +1,11 @@
 /** Raise it when the same text would give another outline. Each index is then made anew by its next run. */
 export const outlineFormat = 1;
 
-export const typeKinds = ['class', 'interface', 'struct', 'enum', 'trait', 'type'] as const;
-export const symbolKinds = [...typeKinds, 'function', 'method', 'constructor', 'variable', 'module', 'macro'] as const;
-export type SymbolKind = (typeof symbolKinds)[number];
+const typeKinds = ['class', 'interface', 'struct', 'enum', 'trait', 'type'] as const;
+export type SymbolKind =
+  (typeof typeKinds)[number] | 'function' | 'method' | 'constructor' | 'variable' | 'module' | 'macro';
 
-export const edgeKinds = ['calls', 'imports', 'extends', 'implements'] as const;
-export type EdgeKind = (typeof edgeKinds)[number];
+export type EdgeKind = 'calls' | 'imports' | 'extends' | 'implements';
 
 export const isType = (kind: string): boolean => (typeKinds as readonly string[]).includes(kind);
 

@@ -9,7 +9,7 @@ import type { FamilyHost } from '../../runtime/contract/family.ts';
 import { normalized, scan, textOf } from './scan.ts';
 
 export const mainFile = 'SKILL.md';
-export const skillLimits = { files: 500, bytes: 5 * 2 ** 20 };
+const skillLimits = { files: 500, bytes: 5 * 2 ** 20 };
 
 export const skillSlug = z
   .string()
