@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import type { Bytes } from '../../bodies/meeting/audio/recordings.ts';
@@ -110,12 +111,19 @@ export function meetingMethods({ settings }: Node, workspace: string): MeetingMe
     getTranscript: async (id) => readTranscript(orm, (await meetings.require(workspace, id)).key),
     async putAudio(id, channel, given) {
       const wav = parseArgument(someBytes, given, 'audio');
-      const meeting = await meetings.require(workspace, id);
-      await recordings.put(
-        meeting.id,
-        parseArgument(z.enum(channels), channel, 'channel'),
-        wav instanceof Uint8Array ? [wav] : wav,
-      );
+      // A file that will not open says so before anything reads it, and unheard that ends the process. Reading throws it.
+      const stream = wav instanceof Readable ? wav.on('error', () => {}) : undefined;
+      try {
+        const meeting = await meetings.require(workspace, id);
+        await recordings.put(
+          meeting.id,
+          parseArgument(z.enum(channels), channel, 'channel'),
+          wav instanceof Uint8Array ? [wav] : wav,
+        );
+      } finally {
+        // After a refusal nothing has read it, and so nothing has closed its file.
+        stream?.destroy();
+      }
       return getMeeting(id);
     },
     async stopRecording(id) {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { serveApi } from '../http/api.ts';
@@ -213,5 +213,17 @@ describe('audio', () => {
     expect([part.status, part.headers.get('Content-Type'), await part.text()]).toEqual([206, 'audio/wav', 'WAVE']);
     await api.call('DELETE', `/v1/meetings/${meeting.id}`);
     expect(existsSync(dirname(audio.me))).toBe(false);
+  });
+
+  test('from a stream that fails is refused with its error, and a stream that is refused is closed', async () => {
+    const { id } = await host.ws.createMeeting({ title: 'Call' });
+    const missing = createReadStream(new URL('missing.wav', import.meta.url));
+    const refused = host.ws.putAudio(id, 'me', missing);
+    // An error that comes before the reading starts must have a listener too.
+    expect(missing.listenerCount('error')).toBeGreaterThan(0);
+    await expect(refused).rejects.toThrow('ENOENT');
+    const unread = createReadStream(new URL(import.meta.url));
+    await expect(host.ws.putAudio('none', 'me', unread)).rejects.toThrow('There is no meeting');
+    expect(unread.destroyed).toBe(true);
   });
 });
