@@ -45,16 +45,16 @@ export class Meetings {
     return this.change(workspace, meetingId, async ({ orm, publish }, meeting) => {
       if (meeting.stoppedAt) return;
       await updateMeeting(orm, meeting.key, { stoppedAt: new Date(this.#host.now()) });
-      const data = {
-        meeting_id: meeting.id,
-        title: meeting.title,
-        user_notes: meeting.userNotes,
-        transcript: (await readTranscript(orm, meeting.key)).text,
-        summary_instructions: meeting.summaryInstructions,
-      };
+      const transcript = (await readTranscript(orm, meeting.key)).text;
+      const data = { meeting_id: meeting.id, ...usersWordsOf(meeting), transcript };
       await publish({ type: 'MeetingRecordingStopped', data });
     });
   }
+}
+
+/** What the user wrote about a meeting, under the keys that a run reads it by. */
+export function usersWordsOf({ title, userNotes, summaryInstructions }: MeetingRow): Record<string, string> {
+  return { title, user_notes: userNotes, summary_instructions: summaryInstructions };
 }
 
 /** The key has the id as it is stored, since the database takes it in either case and a folder's name does not. */

@@ -313,10 +313,15 @@ test('skill_analysis scans a skill that is installed, and by hand all of them', 
   expect((await byHand('skill_analysis')).state.skill_scan_summary).toMatchObject({ scanned: 2, pass: 1, warn: 1 });
 });
 
-test('meeting_summary writes a meeting up when its recording stops, and by hand adds nothing twice', async () => {
+test('meeting_summary writes a meeting up when its recording stops, and by hand has its notes too and adds nothing twice', async () => {
   const outcome = { summary: 'Agreed', enhancedNotes: '# Plan', actionItems: [{ text: 'Ship' }], decisions: ['Go'] };
-  await hire('ceo', `grep -q 'Them: We ship' && echo '${JSON.stringify(outcome)}'`);
-  const { id } = await host.ws.createMeeting({ title: hostile });
+  const hasAll = `[ "$(grep -c -e pwned -e 'Ask when' -e 'In French' -e 'Them: We ship')" = 4 ]`;
+  await hire('ceo', `${hasAll} && echo '${JSON.stringify(outcome)}'`);
+  const { id } = await host.ws.createMeeting({
+    title: hostile,
+    userNotes: 'Ask when',
+    summaryInstructions: 'In French',
+  });
   await host.ws.addSegments(id, [{ channel: 'them', startMs: 0, endMs: 900, text: 'We ship' }]);
   await host.ws.putAudio(id, 'them', wav({ seconds: 1, level: () => 0.1 }));
   await upon('meeting_summary', () => host.ws.stopRecording(id));

@@ -1,5 +1,6 @@
 import type { Channel } from '../../../db/values/meetings.ts';
 import { deleteSpeakers, listSpeakers, putSpeaker } from '../../../db/voices.ts';
+import { usersWordsOf } from '../meetings.ts';
 import { readTranscript, type Span } from '../transcript.ts';
 import { diarize } from '../voices/diarizer.ts';
 import { nameOfVoice } from '../voices/likeness.ts';
@@ -13,9 +14,13 @@ export const diarizeMeeting = meetingStep({
   writes: ['transcript', 'diarization_spans'],
   async run(ctx, meetings, meeting) {
     const { recordings, diarization } = meetings;
+    // A run that was started by hand lacks what the event brings, and its write-up would drop the user's notes.
+    const lacking = Object.fromEntries(
+      Object.entries(usersWordsOf(meeting)).filter(([key]) => ctx.read(key) === undefined),
+    );
     const passThrough = async (reason: string): Promise<Record<string, unknown>> => {
       ctx.log(`${reason}, so the transcript passes through`);
-      return { transcript: await unchangedTranscript(ctx, meetings, meeting), diarization_spans: [] };
+      return { ...lacking, transcript: await unchangedTranscript(ctx, meetings, meeting), diarization_spans: [] };
     };
     const channel = crowdedFirst.find((each) => recordings.find(meeting.id, each));
     if (!channel) return passThrough('The meeting has no audio');
@@ -41,7 +46,7 @@ export const diarizeMeeting = meetingStep({
         const namesake = earlier.find((speaker) => speaker.label === label && !speaker.embedding);
         await putSpeaker(orm, key, { label, embedding, name: namesake?.name ?? nameOfVoice(embedding, earlier) });
       }
-      return { transcript: (await readTranscript(orm, key, spans)).text, diarization_spans: spans };
+      return { ...lacking, transcript: (await readTranscript(orm, key, spans)).text, diarization_spans: spans };
     });
   },
 });
