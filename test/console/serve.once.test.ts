@@ -12,6 +12,7 @@ describe.skipIf(!findChromium())('the address that `serve` prints', () => {
     const address = await first.prints(/(http\S+#token=\S+)/);
     const page = await visit(address, { expectedErrors: /net::ERR_/ });
     await page.getByText('No runs yet').waitFor();
+    await page.locator('option[value=pr_review]').waitFor({ state: 'attached' });
     const loaded = await page.evaluate(async () => {
       await document.fonts.ready;
       return performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0);

@@ -45,6 +45,7 @@ export async function measure({ home, databaseUrl }) {
 
   await page.goto(`${url}/#token=bench`);
   await page.getByText('No runs yet').waitFor();
+  await page.locator('option[value=pr_review]').waitFor({ state: 'attached' });
   const bytes = await page.evaluate(async () => {
     await document.fonts.ready;
     return performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0);
