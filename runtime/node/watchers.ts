@@ -17,6 +17,8 @@ interface Watcher {
 export class Watchers {
   readonly #node: Node;
   readonly #byRun = new Map<string, Set<Watcher>>();
+  /** Who answers a run often waits for it next. A completed run cannot change, so for a moment it need not be read again. */
+  readonly #justCompleted = new Map<string, Run>();
   #closed = false;
 
   constructor(node: Node) {
@@ -25,7 +27,8 @@ export class Watchers {
 
   /** Gives the run now, and then after each commit that is `wanted`. It sits out an outage of the database. */
   async *follow(key: RunKey, abort?: AbortSignal, wanted: (run: Run) => boolean = () => true): AsyncGenerator<Run> {
-    let latest = this.#node.actors.current(key);
+    const completed = this.#justCompleted.get(key.id);
+    let latest = completed?.identity.workspace === key.workspace ? completed : this.#node.actors.current(key);
     let signalled = true;
     let wake = (): void => {};
     const watcher: Watcher = {
@@ -68,6 +71,10 @@ export class Watchers {
   }
 
   changed(id: string, run?: Run): void {
+    if (run?.status === 'completed') {
+      if (this.#justCompleted.size === 0) setImmediate(() => this.#justCompleted.clear());
+      this.#justCompleted.set(id, run);
+    } else this.#justCompleted.delete(id);
     for (const watcher of this.#byRun.get(id) ?? []) watcher.signal(run);
   }
 

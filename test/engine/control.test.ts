@@ -193,6 +193,15 @@ describe('kill', () => {
 });
 
 describe('deleteRun', () => {
+  test('a run that an answer has just completed is waited for in its workspace alone, until it is deleted', async () => {
+    const { id } = await host.runUntilIdle([{ id: 'gate', bodyKey: 'human.gate' }]);
+    await host.ws.submit(id, 'gate', { decision: 'approved' });
+    const waits = await Promise.allSettled([host.ws.wait(id), host.engine.workspace('other').wait(id)]);
+    expect(waits).toMatchObject([{ value: { status: 'completed' } }, { reason: { code: 'not-found' } }]);
+    await host.ws.deleteRun(id);
+    await expect(host.ws.wait(id)).rejects.toMatchObject({ code: 'not-found' });
+  });
+
   test('it deletes an ended run only', async () => {
     const { id } = await host.runUntilIdle([ask('a')]);
     await expect(host.ws.deleteRun(id)).rejects.toMatchObject(conflict);
