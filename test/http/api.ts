@@ -21,7 +21,11 @@ export async function serveApi(host: Host) {
     return listener.close();
   });
 
-  const request = (method: string, path: string, { body, headers, signal = gone.signal }: Ask = {}) =>
+  const request = (
+    method: string,
+    path: string,
+    { body, headers, signal = AbortSignal.any([gone.signal]) }: Ask = {},
+  ) =>
     fetch(listener.url + path, {
       method,
       signal,
