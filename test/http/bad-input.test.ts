@@ -76,7 +76,7 @@ test('no path, query, header or body gives a 500, on any route of the OpenAPI do
       expect(response.status, `${method} ${path}: ${reply}`).toBeLessThan(500);
       if (response.ok) accepted.add(`${method} ${path}`);
     });
-    await fc.assert(property, { seed, numRuns: 20 * scale, endOnFailure: true });
+    await fc.assert(property, { seed, numRuns: 25 * scale, endOnFailure: true });
   }
   // Requests that were all turned away at the door would show nothing.
   expect(accepted.size).toBeGreaterThan(all.length / 2);

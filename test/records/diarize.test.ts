@@ -49,7 +49,13 @@ test('speakers are numbered as they first speak, and a name follows its voice to
   expect(second.state.transcript).toBe('[00:00] Person 1: Line 0\n[00:03] Lou: Line 1');
 
   const silent = await run(await record(['nobody'], 16_000));
-  expect(silent.state).toMatchObject({ transcript: '[00:00] Them: Line 0', diarization_spans: [] });
+  expect(silent.state).toEqual({
+    title: 'Call',
+    user_notes: '',
+    summary_instructions: '',
+    transcript: '[00:00] Them: Line 0',
+    diarization_spans: [],
+  });
   expect(await logText(host.ws, silent.id, 'diarize')).toContain('No speech was found');
 });
 
