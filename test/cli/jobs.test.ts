@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { createHmac } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
+import { sign } from '../triggers/sender.ts';
 import { root, useCli } from './cli.ts';
 
 const cli = useCli();
@@ -37,7 +37,7 @@ test('nightly-report has a next night, and writes its report when its webhook is
   const { stdout } = await cli.run('templates', 'triggers', 'nightly-report');
   expect(stdout).toMatch(/schedule +on +30 2 \* \* \*, next at \d/);
 
-  const headers = { 'X-Hub-Signature-256': `sha256=${createHmac('sha256', 's').update('{}').digest('hex')}` };
+  const headers = { 'X-Hub-Signature-256': sign('{}', 's') };
   const response = await fetch(url + stdout.match(/POST (\S+)/)[1], { method: 'POST', headers, body: '{}' });
   const { value } = await cli.json('resume', (await response.json()).runId);
   expect(readFileSync(join(cli.cwd, value.state.report), 'utf8')).toBe(

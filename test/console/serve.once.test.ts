@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { gate, useCli } from '../cli/cli.ts';
 import { barriersOn, button, useBrowser } from './browser.ts';
-import { findChromium } from './chromium.ts';
+import { findChromium, firstPageBytes } from './chromium.ts';
 
 describe.skipIf(!findChromium())('the address that `serve` prints', () => {
   const cli = useCli();
@@ -11,12 +11,7 @@ describe.skipIf(!findChromium())('the address that `serve` prints', () => {
     const first = cli.start(['serve', '--port', '0']);
     const address = await first.prints(/(http\S+#token=\S+)/);
     const page = await visit(address, { expectedErrors: /net::ERR_/ });
-    await page.getByText('No runs yet').waitFor();
-    await page.locator('option[value=pr_review]').waitFor({ state: 'attached' });
-    const loaded = await page.evaluate(async () => {
-      await document.fonts.ready;
-      return performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0);
-    });
+    const loaded = await firstPageBytes(page);
     expect(loaded).toBeGreaterThan(50_000);
     expect(loaded).toBeLessThan(300_000);
 

@@ -1,8 +1,8 @@
-import { createHmac } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
 import { defineBody, type Engine, StepResult } from '../../api/index.ts';
 import { until } from '../support/until.ts';
+import { sign } from '../triggers/sender.ts';
 
 const release = `# Tests and builds a version, and ships it once a person agrees.
 id: release
@@ -119,7 +119,7 @@ export async function showcase(engine: Engine): Promise<Record<string, string>> 
   const parent = (await engine.wait((await engine.start('nightly_audit')).id)).id;
   const [{ token = '' }] = (await engine.listTriggers('release')).items.filter(({ type }) => type === 'webhook');
   const body = '{"ref": "main"}';
-  const signature = `sha256=${createHmac('sha256', token).update(body).digest('hex')}`;
+  const signature = sign(body, token);
   for (const event of ['ping', 'push']) {
     const headers = { 'X-GitHub-Event': event, 'X-Hub-Signature-256': signature };
     await engine.receiveWebhook(token, new Request('http://localhost/', { method: 'POST', headers, body }));

@@ -5,7 +5,7 @@ import { rounded } from '../figures.js';
 import { openEngine, runToEnd } from '../pipelines.js';
 import { elapsedMs, percentile } from '../timing.js';
 
-const { launchChromium } = await tsImport('../../console/chromium.ts', import.meta.url);
+const { firstPageBytes, launchChromium } = await tsImport('../../console/chromium.ts', import.meta.url);
 const LANES = 10;
 
 const nap = (i) => ({
@@ -44,12 +44,7 @@ export async function measure({ home, databaseUrl }) {
   const page = await browser.newPage();
 
   await page.goto(`${url}/#token=bench`);
-  await page.getByText('No runs yet').waitFor();
-  await page.locator('option[value=pr_review]').waitFor({ state: 'attached' });
-  const bytes = await page.evaluate(async () => {
-    await document.fonts.ready;
-    return performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0);
-  });
+  const bytes = await firstPageBytes(page);
 
   const { id } = await engine.start('many');
   await page.goto(`${url}/runs/${id}`);
