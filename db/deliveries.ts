@@ -59,14 +59,14 @@ export function listDeliveries(orm: Orm, workspace: string, query: DeliveryQuery
 }
 
 /**
- * Removes what is older than `before`, and what is not among the `most` newest of its trigger and status. Counting by
+ * Removes what is older than `before`, and what is not among the `maxRows` newest of its trigger and status. Counting by
  * status keeps a flood of bad signatures from pushing out the rest. One that holds a key goes by age alone.
  */
-export async function pruneDeliveries(orm: Orm, before: Date, most: number): Promise<void> {
+export async function pruneDeliveries(orm: Orm, before: Date, maxRows: number): Promise<void> {
   await orm.execute(sql`delete from runchart.deliveries d using (
       select workspace, id, row_number() over (partition by trigger_id, status order by id desc) as place
       from runchart.deliveries) ranked
     where d.workspace = ranked.workspace and d.id = ranked.id and d.status <> 'pending'
       and (d.received_at < ${before.toISOString()}::timestamptz
-        or (place > ${most} and (d.key is null or d.status <> 'dispatched')))`);
+        or (place > ${maxRows} and (d.key is null or d.status <> 'dispatched')))`);
 }

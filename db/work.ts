@@ -8,7 +8,7 @@ export interface WorkQuery {
   /** The roots of the runs to look at, or null for all. */
   roots: readonly string[] | null;
   /** Counts a node as alive although its lease has run out. */
-  patient: boolean;
+  inGracePeriod: boolean;
   /** How many runs that need a node to give at most, and how many of each other sort. */
   room: number;
   batch: number;
@@ -19,10 +19,10 @@ export interface Work extends RunKey {
 }
 
 const query = `(select * from json_to_record($1::text::json)
-  as q(node uuid, now float8, bodies text[], roots uuid[], patient boolean, room integer, batch integer))`;
+  as q(node uuid, now float8, bodies text[], roots uuid[], "inGracePeriod" boolean, room integer, batch integer))`;
 const inScope = '((select roots from q) is null or r.root_id = any ((select roots from q)::uuid[]))';
 const ownerIsGone =
-  'r.owner not in (select id from runchart.nodes where lease_until > now() or (select patient from q))';
+  'r.owner not in (select id from runchart.nodes where lease_until > now() or (select "inGracePeriod" from q))';
 const now = '(select to_timestamp(now / 1000) from q)';
 
 const selectWork = `with q as materialized ${query}

@@ -20,7 +20,7 @@ const drafts = new Map<string, Draft>([
 // Not strict, since the standard allows unknown keywords. `ownProperties` keeps `constructor` from seeming present.
 const options: Options = { strict: false, allErrors: true, verbose: true, logger: false, ownProperties: true };
 
-const mostCached = 500;
+const maxCached = 500;
 const validators = new Map<string, ValidateFunction>();
 const schemaCheckers = new Map<Draft, Ajv>();
 
@@ -58,7 +58,7 @@ function validatorOf(schema: JsonSchema): ValidateFunction {
   // A Map keeps the order of insertion, so its first key is the least recently used.
   validators.delete(key);
   validators.set(key, validate);
-  if (validators.size > mostCached) validators.delete(validators.keys().next().value as string);
+  if (validators.size > maxCached) validators.delete(validators.keys().next().value as string);
   return validate;
 }
 

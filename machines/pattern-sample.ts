@@ -2,7 +2,7 @@ const tokenSyntax =
   /\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\u\w{4}|\\x\w{2}|\\.|\((?:\?(?:<?[=!]|:|<\w+>))?|(?:[*+?]|\{\d+,?\d*\})\??|./gsu;
 
 const alphabet = ['a', 'A', '1', ...Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))];
-const longest = 100_000;
+const maxLength = 100_000;
 
 /**
  * A short text that an everyday regular expression matches: the first alternative, the fewest repeats.
@@ -31,10 +31,10 @@ function spell(pattern: string, spare: number): string {
       group.decided = true;
     } else if (/^[*+?{]/.test(token)) {
       const piece = group.pieces.pop() ?? '';
-      const [fewest, most] = boundsOf(token);
-      const extra = piece ? Math.min(most - fewest, Math.ceil(Math.max(spare, 0) / piece.length)) : 0;
+      const [min, max] = boundsOf(token);
+      const extra = piece ? Math.min(max - min, Math.ceil(Math.max(spare, 0) / piece.length)) : 0;
       spare -= extra * piece.length;
-      group.pieces.push(piece.repeat(Math.min(fewest + extra, longest / (piece.length || 1))));
+      group.pieces.push(piece.repeat(Math.min(min + extra, maxLength / (piece.length || 1))));
     } else {
       group.pieces.push(characterFor(token));
     }
@@ -44,8 +44,8 @@ function spell(pattern: string, spare: number): string {
 
 function boundsOf(quantifier: string): [number, number] {
   if (!quantifier.startsWith('{')) return [Number(quantifier[0] === '+'), quantifier[0] === '?' ? 1 : Infinity];
-  const [fewest, most = fewest] = quantifier.replace(/[{}?]/g, '').split(',');
-  return [Number(fewest), most ? Number(most) : Infinity];
+  const [min, max = min] = quantifier.replace(/[{}?]/g, '').split(',');
+  return [Number(min), max ? Number(max) : Infinity];
 }
 
 function characterFor(token: string): string {

@@ -5,7 +5,7 @@ export interface Clock {
   at(time: number, callback: () => void): () => void;
 }
 
-const longestTimeoutMs = 2 ** 31 - 1;
+const maxTimeoutMs = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
@@ -15,7 +15,7 @@ export const systemClock: Clock = {
     const arm = (): void => {
       timer = setTimeout(
         () => (Date.now() < time ? arm() : callback()),
-        Math.min(Math.max(time - Date.now(), 0), longestTimeoutMs),
+        Math.min(Math.max(time - Date.now(), 0), maxTimeoutMs),
       );
     };
     arm();

@@ -18,13 +18,13 @@ export function checkStart(
 ): JsonObject {
   const { definition, unregistered } = template;
   if (!head.enabled) throw new RunchartError('template-disabled', `The template "${definition.id}" is disabled`);
-  if (unregistered.length > 0 && (settings.unknownBody === 'refuse' || template.doubts.length > 0)) {
+  if (unregistered.length > 0 && (settings.unknownBody === 'refuse' || template.unprovedRules.length > 0)) {
     const steps = unregistered.map(({ id, bodyKey }) => `"${bodyKey}" (step "${id}")`);
     throw new RunchartError(
       'unknown-body',
       [
         `The template "${definition.id}" needs bodies that are not registered: ${steps.join(', ')}`,
-        ...template.doubts.slice(0, 1),
+        ...template.unprovedRules.slice(0, 1),
       ].join('. '),
     );
   }

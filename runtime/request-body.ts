@@ -1,8 +1,8 @@
 import { readAtMost } from './contract/read-at-most.ts';
 
-/** A request's body, or undefined if it is longer than `most`. The rest is then left unread. */
-export async function readBody(request: Request, most: number): Promise<Buffer | undefined> {
-  if (Number(request.headers.get('Content-Length')) > most) return undefined;
+/** A request's body, or undefined if it is longer than `maxBytes`. The rest is then left unread. */
+export async function readBody(request: Request, maxBytes: number): Promise<Buffer | undefined> {
+  if (Number(request.headers.get('Content-Length')) > maxBytes) return undefined;
   // Cancelling the stream would drop the connection before the refusal is sent.
-  return readAtMost(request.body?.values({ preventCancel: true }) ?? [], most);
+  return readAtMost(request.body?.values({ preventCancel: true }) ?? [], maxBytes);
 }

@@ -4,7 +4,7 @@ import type { WaitOutcome } from '../../machines/chart/wait.ts';
 import { isObject, type Json, type JsonObject } from '../../machines/json.ts';
 import { sampleOf } from '../../machines/json-schema.ts';
 import type { Finish } from '../../machines/paths/script.ts';
-import { read, rootOf, verdicts, withValue } from '../../machines/paths/values.ts';
+import { conditionResults, read, rootOf, withValue } from '../../machines/paths/values.ts';
 import { keysOf } from '../../machines/template/declaration.ts';
 import type { JsonSchema, RunWhen } from '../../machines/template/model.ts';
 import { childRequest, taskRequest } from '../../runtime/call/spawns.ts';
@@ -14,7 +14,7 @@ import type { StepResult } from '../../runtime/contract/step-result.ts';
 
 type Suspension = Extract<StepResult, { type: `suspend${string}` }>;
 
-const mostWaits = 100;
+const maxWaits = 100;
 
 /** Gives what the body wrote, and throws if it fails. Each wait ends at once, with a sample of what it waited for. */
 export async function execute(body: Body, ctx: BodyContext, finish: Finish): Promise<JsonObject> {
@@ -37,7 +37,7 @@ export async function execute(body: Body, ctx: BodyContext, finish: Finish): Pro
 
   let writes: JsonObject = {};
   let result = await body.run(context);
-  for (let waits = 0; waits < mostWaits; waits++) {
+  for (let waits = 0; waits < maxWaits; waits++) {
     if (typeof result?.type !== 'string') throw new Error('The body returned no StepResult, such as StepResult.ok()');
     if (result.type === 'failed') throw new Error(result.message);
     writes = { ...writes, ...(result.mutatedState as JsonObject) };
@@ -54,7 +54,7 @@ export async function execute(body: Body, ctx: BodyContext, finish: Finish): Pro
     const resumed = { ...context, state: { ...ctx.state, ...writes }, memo: result.memo as Json | undefined };
     result = await body.resume(resumed, outcomeOf(result, now, output ?? sampleOf(undefined), schemas));
   }
-  throw new Error(`The body was still waiting after ${mostWaits} of its waits had ended`);
+  throw new Error(`The body was still waiting after ${maxWaits} of its waits had ended`);
 }
 
 function checkRoute({ routes }: Body, { config, stepId }: BodyContext, route: string): void {
@@ -101,7 +101,7 @@ export function steer(
     const isScripted = rootOf(finish.writes, key) !== undefined;
     if (!isScripted && rootOf(writes, key) === undefined) return writes;
     const wanted = isScripted ? read(finish.writes, key) : readModel(key);
-    const agrees = verdicts(conditions, key, read(writes, key)) === verdicts(conditions, key, wanted);
+    const agrees = conditionResults(conditions, key, read(writes, key)) === conditionResults(conditions, key, wanted);
     return agrees ? writes : withValue(writes, key, wanted);
   }, routed);
 }

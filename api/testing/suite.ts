@@ -4,7 +4,7 @@ import { hasBody } from '../../machines/chart/chart-step.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { Goal } from '../../machines/paths/goals.ts';
-import { Model, startTime } from '../../machines/paths/model.ts';
+import { PathModel, startTime } from '../../machines/paths/model.ts';
 import { type PlannedPath, planPaths } from '../../machines/paths/plan.ts';
 import { Script } from '../../machines/paths/script.ts';
 import type { PipelineRun } from '../../machines/run.ts';
@@ -15,9 +15,9 @@ import type { Body } from '../../runtime/contract/body.ts';
 import { readInput } from '../../runtime/new-run.ts';
 import type { EngineOptions } from '../engine.ts';
 import { parseArgument, readOptions } from '../library/options.ts';
-import { Player } from './player.ts';
+import { BodyStubs } from './body-stubs.ts';
+import { PathRunner } from './path-runner.ts';
 import { SimulatedClock } from './simulated-clock.ts';
-import { Stage } from './stage.ts';
 import { withTestNode } from './test-node.ts';
 
 export interface TestOptions extends Pick<EngineOptions, 'bodies' | 'limits'> {
@@ -64,17 +64,20 @@ export function planSuite(template: string | object, given: TestOptions): { path
     else if (executed.has(bodyKey)) realBodies.set(id, body);
   }
   const chart = new Chart(compileChart(definition, declarations));
-  const model = new Model(chart, new Script(definition, chart.steps, declarations, readInput(options.input, limits)));
+  const model = new PathModel(
+    chart,
+    new Script(definition, chart.steps, declarations, readInput(options.input, limits)),
+  );
 
   const workspace = `test-${crypto.randomUUID()}`;
   let version: number | undefined;
   const play = (path: PlannedPath): Promise<PipelineRun> => {
-    const stage = new Stage(declarations);
+    const stubs = new BodyStubs(declarations);
     const clock = new SimulatedClock(startTime);
-    return withTestNode({ bodies: stage.bodies, clock, limits }, async (node) => {
+    return withTestNode({ bodies: stubs.bodies, clock, limits }, async (node) => {
       version ??= (await node.catalog.save(workspace, definition)).version;
       const stored = await node.catalog.version(workspace, definition.id, version);
-      return new Player({ node, stage, clock, workspace, template: stored, model, realBodies }).play(path);
+      return new PathRunner({ node, stubs, clock, workspace, template: stored, model, realBodies }).play(path);
     });
   };
   const { paths, goals } = planPaths(model);

@@ -13,7 +13,7 @@ import { Meter } from './usage.ts';
 
 const defaultIdleMs = 30 * 60_000;
 /** Far below the 128 KiB at which one variable keeps a program from starting. */
-const longestSchemaVariable = 32 * 1024;
+const maxSchemaVariableLength = 32 * 1024;
 
 const harnesses: Record<ProgramHarness['type'], Harness> = {
   command: runCommand,
@@ -153,7 +153,7 @@ export class Shift {
       ['RUNCHART_TASK_TOKEN', mcp.token],
       ['RUNCHART_TASK_ID', this.#task.id],
       ['RUNCHART_MODE', mode],
-      ...(schemaText && schemaText.length <= longestSchemaVariable
+      ...(schemaText && schemaText.length <= maxSchemaVariableLength
         ? [['RUNCHART_OUTPUT_SCHEMA', schemaText] as const]
         : []),
     ]);

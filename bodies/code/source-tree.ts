@@ -15,7 +15,7 @@ export interface SourceFile {
   unfit?: string;
 }
 
-const mostBytes = 2 ** 20;
+const maxBytes = 2 ** 20;
 /** The coarsest file systems keep times to two seconds, so a file this young may change and keep its stamp. */
 const settlingMs = 2000;
 
@@ -87,5 +87,5 @@ async function describeFile(folder: string, path: string): Promise<SourceFile | 
   const { size, mtimeMs, ctimeMs, ino } = stats;
   const stamp = Date.now() - ctimeMs < settlingMs ? '' : [size, mtimeMs, ctimeMs, ino].join();
   if (!stats.isFile()) return { path, stamp, unfit: 'it is a link, or no regular file' };
-  return size > mostBytes ? { path, stamp, unfit: 'it is over 1 MiB' } : { path, stamp };
+  return size > maxBytes ? { path, stamp, unfit: 'it is over 1 MiB' } : { path, stamp };
 }

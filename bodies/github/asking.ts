@@ -3,7 +3,7 @@ import { StepResult } from '../../runtime/contract/step-result.ts';
 import type { GitHub } from './client.ts';
 import { GitHubError } from './error.ts';
 
-const mostWaits = 5;
+const maxWaits = 5;
 
 type Work<Config> = (ctx: BodyContext<Config>, github: GitHub) => Promise<StepResult>;
 type Entry<Config> = (ctx: BodyContext<Config>) => Promise<StepResult>;
@@ -21,7 +21,7 @@ export function askingGitHub<Config>(work: Work<Config>): { run: Entry<Config>; 
       if (!(error instanceof GitHubError)) throw error;
       const pauseMs = error.pauseMs(waits);
       if (pauseMs === undefined) return StepResult.failed(error.message, { retry: !error.wasRefused });
-      if (waits >= mostWaits) return StepResult.failed(`${error.message} (still, after ${waits} waits)`);
+      if (waits >= maxWaits) return StepResult.failed(`${error.message} (still, after ${waits} waits)`);
       ctx.log(`${error.message}\nWaiting ${Math.ceil(pauseMs / 1000)} s for the rate limit`);
       return StepResult.suspendUntil(ctx.now() + pauseMs, { memo: waits + 1 });
     }

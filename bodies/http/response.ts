@@ -5,8 +5,8 @@ import { Masker } from '../../runtime/contract/masker.ts';
 import { readAtMost } from '../../runtime/contract/read-at-most.ts';
 import type { Outgoing } from './send.ts';
 
-const longestExcerpt = 500;
-const largestErrorBody = 64 * 1024;
+const maxExcerptLength = 500;
+const maxErrorBodyBytes = 64 * 1024;
 
 /** Without the query, which is where services take their keys. */
 export function describeRequest({ method, url }: Outgoing): string {
@@ -20,9 +20,9 @@ export function networkError(subject: string, error: unknown): Error {
   return new Error(`${subject}: ${cause?.message || cause?.code || messageOf(error)}`);
 }
 
-/** The body, parsed where it is JSON and says so. Gives nothing, and reads no further, once it is over `mostBytes`. */
-export async function readBody(response: Response, mostBytes: number): Promise<Json | undefined> {
-  const bytes = await readAtMost(response.body ?? [], mostBytes).catch((error) => {
+/** The body, parsed where it is JSON and says so. Gives nothing, and reads no further, once it is over `maxBytes`. */
+export async function readBody(response: Response, maxBytes: number): Promise<Json | undefined> {
+  const bytes = await readAtMost(response.body ?? [], maxBytes).catch((error) => {
     throw networkError('The response broke off', error);
   });
   if (!bytes) return undefined;
@@ -38,11 +38,11 @@ export async function readBody(response: Response, mostBytes: number): Promise<J
 
 /** The start of a refusal's body. Services quote what they were sent, so secrets go before it is cut. */
 export async function excerptOf(response: Response, secrets: string[]): Promise<string> {
-  const body = await readBody(response, largestErrorBody).catch(() => undefined);
+  const body = await readBody(response, maxErrorBodyBytes).catch(() => undefined);
   const masker = new Masker();
   for (const secret of secrets) {
     for (const form of [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)]) masker.add(form);
   }
   const text = masker.mask(asText(body).trim());
-  return text.length > longestExcerpt ? `${text.slice(0, longestExcerpt)}…` : text;
+  return text.length > maxExcerptLength ? `${text.slice(0, maxExcerptLength)}…` : text;
 }

@@ -12,7 +12,7 @@ export class RequestRefusal extends Error {
   override readonly name = 'RequestRefusal';
 }
 
-const mostRedirects = 10;
+const maxRedirects = 10;
 const redirects = [301, 302, 303, 307, 308];
 /** Any other header may be a credential. */
 const headersForAnyOrigin = ['accept', 'content-type', 'user-agent'];
@@ -20,7 +20,7 @@ const headersForAnyOrigin = ['accept', 'content-type', 'user-agent'];
 /** Follows redirects itself: `fetch` would hand a header such as `X-Api-Key` to whichever host it is sent on to. */
 export async function send(first: Outgoing, signal: AbortSignal): Promise<Response> {
   let request = first;
-  for (let count = 0; count <= mostRedirects; count++) {
+  for (let count = 0; count <= maxRedirects; count++) {
     const { url, ...rest } = request;
     const response = await fetch(url, { ...rest, signal, redirect: 'manual' }).catch((error) => {
       throw networkError(`${describeRequest(first)} failed`, error);
@@ -36,7 +36,7 @@ export async function send(first: Outgoing, signal: AbortSignal): Promise<Respon
     }
     request = redirected(request, response.status, target);
   }
-  throw new RequestRefusal(`${describeRequest(first)} was redirected more than ${mostRedirects} times`);
+  throw new RequestRefusal(`${describeRequest(first)} was redirected more than ${maxRedirects} times`);
 }
 
 function redirected({ method, url, headers, body }: Outgoing, status: number, target: URL): Outgoing {

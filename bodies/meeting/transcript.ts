@@ -4,7 +4,7 @@ import { findTurns, listSegments, type MeetingKey } from '../../db/meetings.ts';
 import { channels, type Segment, type Transcript, type Turn } from '../../db/values/meetings.ts';
 import { listSpeakers, type SpeakerRow } from '../../db/voices.ts';
 
-const longestPauseMs = 2000;
+const maxPauseMs = 2000;
 const channelNames = { me: 'Me', them: 'Them' };
 
 export const milliseconds = z.int32().min(0);
@@ -42,11 +42,7 @@ export function merged(fragments: readonly Turn[]): Turn[] {
   const turns: Turn[] = [];
   for (const next of fragments) {
     const turn = turns.at(-1);
-    if (
-      turn?.speaker === next.speaker &&
-      turn.channel === next.channel &&
-      next.startMs - turn.endMs <= longestPauseMs
-    ) {
+    if (turn?.speaker === next.speaker && turn.channel === next.channel && next.startMs - turn.endMs <= maxPauseMs) {
       turn.text = `${turn.text.trimEnd()} ${next.text.trimStart()}`;
       turn.endMs = Math.max(turn.endMs, next.endMs);
     } else turns.push({ ...next });

@@ -4,7 +4,7 @@ import { spaceModes } from '../../db/values/spaces.ts';
 import type { JsonSchema } from '../../machines/template/model.ts';
 import { rolePrefix } from '../agents/definitions.ts';
 
-const mostSubTickets = 100;
+const maxSubTickets = 100;
 const name = z.string().min(1).max(200);
 const prose = z.string().regex(/\S/, 'Expected some text').max(100_000);
 // The generated template's validation holds it to the rules of JSON Schema.
@@ -18,7 +18,7 @@ export const proposalFields = {
   roles: z
     .array(z.strictObject({ name, agentId: name.optional(), instructions: prose.optional() }))
     .min(1)
-    .max(mostSubTickets),
+    .max(maxSubTickets),
   subTickets: z
     .array(
       z.strictObject({
@@ -26,12 +26,12 @@ export const proposalFields = {
         title: z.string().min(1).max(500),
         body: prose.optional(),
         role: name,
-        dependsOn: z.array(key).max(mostSubTickets).optional(),
+        dependsOn: z.array(key).max(maxSubTickets).optional(),
         schema: jsonSchema.optional(),
       }),
     )
     .min(1)
-    .max(mostSubTickets),
+    .max(maxSubTickets),
   synthesis: z.strictObject({ prompt: prose, schema: jsonSchema.optional(), role: name.optional() }),
   maxCostCents: z.number().positive().optional(),
   repoIds: z.array(z.string().min(1).max(500)).max(100).optional(),

@@ -13,7 +13,7 @@ import { readValue, someText } from '../step-values.ts';
 import type { ReviewServices } from './family.ts';
 
 const reviews = '/repos/{owner}/{repo}/pulls/{pull_number}/reviews';
-const longestBody = 65_536;
+const maxBodyLength = 65_536;
 /** GitHub gives up on a request after ten seconds. */
 const settlingSeconds = 12;
 
@@ -77,7 +77,7 @@ async function postOnce(ctx: BodyContext, github: GitHub, orm: Orm): Promise<Rev
 }
 
 function fitted(body: string, runId: string): string {
-  if (body.length <= longestBody) return body;
+  if (body.length <= maxBodyLength) return body;
   const note = `\n\n… Cut to fit GitHub's limit. The whole text is in the run ${runId}.`;
-  return body.slice(0, longestBody - note.length).replace(/\p{Cs}$/u, '') + note;
+  return body.slice(0, maxBodyLength - note.length).replace(/\p{Cs}$/u, '') + note;
 }

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SkillFile, SkillFinding, SkillVerdict } from '../../db/values/skills.ts';
 import { rules } from './rules.ts';
 
-const mostPerRuleAndFile = 20;
+const maxPerRuleAndFile = 20;
 
 /** A file's text, unless it is binary. */
 export function textOf({ content, encoding }: SkillFile): string | undefined {
@@ -40,7 +40,7 @@ function linesAt(text: string, offsets: number[]): Set<number> {
   let [line, lineEnd] = [1, text.indexOf('\n')];
   for (const offset of offsets.sort((a, b) => a - b)) {
     for (; lineEnd >= 0 && lineEnd < offset; line++) lineEnd = text.indexOf('\n', lineEnd + 1);
-    if (lines.add(line).size === mostPerRuleAndFile) break;
+    if (lines.add(line).size === maxPerRuleAndFile) break;
   }
   return lines;
 }

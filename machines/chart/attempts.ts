@@ -7,8 +7,8 @@ import type { Completion } from './events.ts';
 import { applyWrites, closeDrafts, withSkippedOutput, withStepError } from './writes.ts';
 
 /** A step fails at this interruption, so that one which kills its node cannot do so for ever. */
-const mostInterruptions = 10;
-const longestDelayMs = 2 ** 45;
+const maxInterruptions = 10;
+const maxDelayMs = 2 ** 45;
 
 /** Drops what belongs to the attempt in progress. */
 function afterAttempt(record: StepRecord, change: Partial<StepRecord>): StepRecord {
@@ -76,8 +76,8 @@ export function recordResults(table: StepTable, context: RunContext, results: re
 export function backOff(context: RunContext, step: IndexedStep, error: string): RunContext {
   const { attempts = 1 } = recordOf(context, step);
   const { backoff, initialDelayMs } = step.retry;
-  const factor = Math.min(backoff === 'linear' ? attempts : 2 ** (attempts - 1), longestDelayMs);
-  const delayMs = context.dryRun ? 0 : Math.min(initialDelayMs * factor, longestDelayMs);
+  const factor = Math.min(backoff === 'linear' ? attempts : 2 ** (attempts - 1), maxDelayMs);
+  const delayMs = context.dryRun ? 0 : Math.min(initialDelayMs * factor, maxDelayMs);
   return { ...endAttempt(context, step, { status: 'running', error }), delayMs };
 }
 
@@ -93,7 +93,7 @@ export function failRunAt(context: RunContext, step: IndexedStep, error: string)
 }
 
 export function mayRecover(record: StepRecord, step: IndexedStep): boolean {
-  return step.idempotent && (record.interruptions ?? 0) + 1 < mostInterruptions;
+  return step.idempotent && (record.interruptions ?? 0) + 1 < maxInterruptions;
 }
 
 export function awaitRecovery(context: RunContext, step: IndexedStep): RunContext {
@@ -104,7 +104,7 @@ export function awaitRecovery(context: RunContext, step: IndexedStep): RunContex
 
 export function giveUp(context: RunContext, step: IndexedStep): RunContext {
   const reason = step.idempotent
-    ? `It was interrupted ${mostInterruptions} times: its process died or lost its lease each time that it ran`
+    ? `It was interrupted ${maxInterruptions} times: its process died or lost its lease each time that it ran`
     : 'It was interrupted while its body was executing, and is not idempotent, so it was not run again';
   return failRunAt(context, step, reason);
 }

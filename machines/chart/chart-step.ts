@@ -42,7 +42,7 @@ export function hasBody(step: { kind: StepKind }): boolean {
 }
 
 /** Whether the start of the body must be committed first: to count a timeout from it, or never to repeat it. */
-export function announcesStart(step: ChartStep): boolean {
+export function commitsStart(step: ChartStep): boolean {
   return !step.idempotent || step.timeoutMs !== undefined;
 }
 

@@ -26,9 +26,9 @@ export function compileChart(definition: PipelineDefinition, bodies: BodyDeclara
   const table = new StepTable(steps);
   const order = orderOf(definition, bodies);
   const compiled = { format: chartFormat, config: configOf(definition, table, order), steps };
-  const wary = orderOf(definition, new Map());
-  if (wary.every(({ before }, index) => before === order[index]?.before)) return compiled;
-  return { ...compiled, configWithoutBodies: configOf(definition, table, wary) };
+  const orderWithoutBodies = orderOf(definition, new Map());
+  if (orderWithoutBodies.every(({ before }, index) => before === order[index]?.before)) return compiled;
+  return { ...compiled, configWithoutBodies: configOf(definition, table, orderWithoutBodies) };
 }
 
 function configOf(definition: PipelineDefinition, table: StepTable, order: readonly OrderedStep[]): StateConfig {
@@ -71,7 +71,7 @@ type States = [key: string, config: StateConfig][];
 /** Turns a layout into states. The names that it makes up have a space in them, so no step's key can clash. */
 class StateBuilder {
   readonly #table: StepTable;
-  #made = 0;
+  #nameCount = 0;
 
   constructor(table: StepTable) {
     this.#table = table;
@@ -79,7 +79,7 @@ class StateBuilder {
 
   /** A compound state that goes through the lane and is then done. */
   region(lane: Lane): StateConfig {
-    const id = `lane ${++this.#made}`;
+    const id = `lane ${++this.#nameCount}`;
     const states: States = [['all settled', { id: `end of ${id}`, type: 'final' }]];
     const first = this.#sequence(lane, `end of ${id}`, states);
     return {
@@ -103,7 +103,7 @@ class StateBuilder {
     if (block.type === 'step') {
       return [this.#key(block.step), stepState(this.#table.get(block.step.id), { waits: block.waits, next: target })];
     }
-    if (block.type === 'parallel') return [`fan-out ${++this.#made}`, this.#parallel(block.lanes, target)];
+    if (block.type === 'parallel') return [`fan-out ${++this.#nameCount}`, this.#parallel(block.lanes, target)];
 
     const { router } = block;
     const routes = block.branches.toReversed().map(({ route, lane }) => ({

@@ -39,11 +39,11 @@ export function isCutOff(table: StepTable, context: RunContext, step: IndexedSte
 }
 
 /** All that its settled sources still mean to a pending step. Two runs that agree on it decide the step alike. */
-export function outlookOf(table: StepTable, context: RunContext, step: IndexedStep): string {
+export function edgeSummaryOf(table: StepTable, context: RunContext, step: IndexedStep): string {
   if (step.kind !== 'terminal') return isCutOff(table, context, step) ? 'x' : '';
-  const outlookOfEdge = ({ sources, bypassed }: LiveEdge): string =>
+  const summaryOfEdge = ({ sources, bypassed }: LiveEdge): string =>
     !bypassed && sources.some(hasPassed) ? '+' : bypassed || sources.every(hasSettled) ? 'x' : '?';
-  return liveEdges(table, context, step).map(outlookOfEdge).join('');
+  return liveEdges(table, context, step).map(summaryOfEdge).join('');
 }
 
 /** The routes that the edges out of a router ask for. */

@@ -15,8 +15,8 @@ export interface Original {
 /** The records that a fork begins with, in the order of its own `table`. All from the steps in `redo` on are pending. */
 export function keptRecords(original: Original, table: StepTable, entry: string, redo: string[]): StepRecord[] {
   // Kept as it is, what ended the run would no longer hold back the steps that it cut off.
-  const enders = original.journal.flatMap((each) => (each.type === 'run.finished' ? each.results : []));
-  const dropped = downstreamOf(table, entry, [...redo, ...enders.map(({ step }) => step)]);
+  const endingResults = original.journal.flatMap((each) => (each.type === 'run.finished' ? each.results : []));
+  const dropped = downstreamOf(table, entry, [...redo, ...endingResults.map(({ step }) => step)]);
   return table.all.map(({ id, kind }) => {
     const before = original.table.find(id);
     if (!before || dropped.has(id) || kind === 'trigger' || kind === 'terminal') return pending;

@@ -5,7 +5,7 @@ interface Entry {
   bytes: number;
 }
 
-const mostRecent = 24;
+const maxRecent = 24;
 
 /**
  * A run's state: an immutable map whose writes cost the same however much it holds.
@@ -16,12 +16,12 @@ export class StateBag {
 
   /** About its size as JSON. */
   readonly bytes: number;
-  readonly #settled: ReadonlyMap<string, Entry>;
+  readonly #base: ReadonlyMap<string, Entry>;
   readonly #recent: ReadonlyMap<string, Entry>;
   #plain: JsonObject | undefined;
 
-  private constructor(settled: ReadonlyMap<string, Entry>, recent: ReadonlyMap<string, Entry>, bytes: number) {
-    this.#settled = settled;
+  private constructor(base: ReadonlyMap<string, Entry>, recent: ReadonlyMap<string, Entry>, bytes: number) {
+    this.#base = base;
     this.#recent = recent;
     this.bytes = bytes;
   }
@@ -40,9 +40,9 @@ export class StateBag {
   set(key: string, value: Json | undefined): StateBag {
     const entry = entryOf(key, value);
     const bytes = this.bytes - (this.#entry(key)?.bytes ?? 0) + entry.bytes;
-    const full = this.#recent.size >= mostRecent;
+    const full = this.#recent.size >= maxRecent;
     const recent = new Map(full ? undefined : this.#recent).set(key, entry);
-    return new StateBag(full ? this.#all() : this.#settled, recent, bytes);
+    return new StateBag(full ? this.#all() : this.#base, recent, bytes);
   }
 
   /** The state as a frozen object. */
@@ -54,11 +54,11 @@ export class StateBag {
   }
 
   #entry(key: string): Entry | undefined {
-    return this.#recent.get(key) ?? this.#settled.get(key);
+    return this.#recent.get(key) ?? this.#base.get(key);
   }
 
   #all(): Map<string, Entry> {
-    const all = new Map(this.#settled);
+    const all = new Map(this.#base);
     for (const [key, entry] of this.#recent) all.set(key, entry);
     return all;
   }

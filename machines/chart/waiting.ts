@@ -94,9 +94,9 @@ function trackTasks(context: RunContext, step: IndexedStep, tasks: readonly Trac
     }
   }
   if (tasks.length === 0) return context;
-  const most = wait === undefined ? 0 : ((wait.kind === 'tasks' ? wait.concurrency : undefined) ?? tasks.length);
-  let room = most - tasks.filter(({ spawn, started, outcome }) => spawn && started && !outcome).length;
-  const launched = tasks.map((task) => (!task.started && room-- > 0 ? { ...task, started: true } : task));
+  const maxRunning = wait === undefined ? 0 : ((wait.kind === 'tasks' ? wait.concurrency : undefined) ?? tasks.length);
+  let freeSlots = maxRunning - tasks.filter(({ spawn, started, outcome }) => spawn && started && !outcome).length;
+  const launched = tasks.map((task) => (!task.started && freeSlots-- > 0 ? { ...task, started: true } : task));
   return updateStep(context, step, { tasks: launched });
 }
 

@@ -44,13 +44,13 @@ export function applyWrites(
 }
 
 /** Makes an ended attempt's drafts final, or takes them out of the state. */
-export function closeDrafts(context: RunContext, step: ChartStep, fate: 'keep' | 'discard'): RunContext {
+export function closeDrafts(context: RunContext, step: ChartStep, action: 'keep' | 'discard'): RunContext {
   const open = context.drafts.find(({ parts }) => parts.some(({ draftOf }) => draftOf === step.id));
   if (!open) return context;
   const { key, base } = open;
   const parts = open.parts.flatMap((part) => {
     if (part.draftOf !== step.id) return [part];
-    return fate === 'keep' ? [{ reducer: part.reducer, value: part.value }] : [];
+    return action === 'keep' ? [{ reducer: part.reducer, value: part.value }] : [];
   });
   const others = context.drafts.filter((draft) => draft !== open);
   const value = parts.reduce((sum, part) => reduceIfFits(part.reducer, key, sum, part.value), base);

@@ -9,7 +9,7 @@ import { at } from '../template/written.ts';
 import { allows, type Finding, placed } from './finding.ts';
 import { deadSteps, emptyJoins, missedTerminals } from './flow.ts';
 import { missingKeys } from './missing-keys.ts';
-import { Model } from './model.ts';
+import { CheckModel } from './model.ts';
 import { proveRules } from './rules.ts';
 import { search } from './search.ts';
 import type { EventKeys } from './starts.ts';
@@ -34,7 +34,7 @@ export function checkTemplate(source: string | object, options: CheckOptions): C
   const result = resultOf(() => {
     const loaded = loadTemplate(source, options);
     template = loaded.definition;
-    const model = new Model(loaded.definition, options.bodies);
+    const model = new CheckModel(loaded.definition, options.bodies);
     return withFindings(loaded, [...proveRules(model), ...findMistakes(model, options.eventKeys)]);
   });
   return options.expand && template ? { ...result, template } : result;
@@ -47,23 +47,18 @@ export function validateTemplate(source: string | object, options: LoadOptions):
 /** Throws `invalid-template` unless every rule is proved of this chart. */
 export function requireProofs(loaded: LoadedTemplate, bodies: BodyDeclarations, chart: CompiledChart): void {
   if (loaded.definition.rules.length === 0) return;
-  const findings = proveRules(new Model(loaded.definition, bodies, chart));
+  const findings = proveRules(new CheckModel(loaded.definition, bodies, chart));
   if (findings.length > 0) throw refusal(withFindings(loaded, findings));
 }
 
-function findMistakes(model: Model, events: EventKeys): Finding[] {
+function findMistakes(model: CheckModel, events: EventKeys): Finding[] {
   const { graph } = model;
-  const suspicions = [
-    ...deadSteps(graph),
-    ...emptyJoins(graph),
-    ...missedTerminals(graph),
-    ...missingKeys(model, events),
-  ];
+  const checks = [...deadSteps(graph), ...emptyJoins(graph), ...missedTerminals(graph), ...missingKeys(model, events)];
   const results = search(
     model,
-    suspicions.map(({ question }) => question),
+    checks.map(({ question }) => question),
   );
-  const findings = suspicions.flatMap(({ judge }) => judge(results) ?? []);
+  const findings = checks.flatMap(({ findingFrom }) => findingFrom(results) ?? []);
   if (results.isComplete || graph.nodes.some((node) => allows(node, 'unproved'))) return findings;
   const message =
     'The search met its limit, as too many choices matter at the same time, so there may be findings that it missed. ' +

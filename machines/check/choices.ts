@@ -1,33 +1,33 @@
 // The choices that a path is made of, in the author's words.
 import type { Choice } from '../template/issue.ts';
 import { show } from '../template/wording.ts';
-import type { Node } from './graph.ts';
+import type { StepNode } from './graph.ts';
 
-const mostInMessage = 50;
+const maxInMessage = 50;
 
-function choice(type: Choice['type'], { id }: Node, text: string): Choice {
+function choice(type: Choice['type'], { id }: StepNode, text: string): Choice {
   return { type, stepId: id, text };
 }
 
 export const choose = {
-  trigger: (node: Node, text = `the run enters at ${show(node.id)}`): Choice => choice('trigger', node, text),
-  route: (node: Node, route: string | undefined): Choice =>
+  trigger: (node: StepNode, text = `the run enters at ${show(node.id)}`): Choice => choice('trigger', node, text),
+  route: (node: StepNode, route: string | undefined): Choice =>
     route === undefined
       ? choice('route', node, `${show(node.id)} chooses some other route`)
       : { ...choice('route', node, `${show(node.id)} chooses ${show(route)}`), route },
-  fails: (node: Node): Choice => choice('fails', node, `${show(node.id)} fails under continueOnFail`),
-  runs: (node: Node): Choice => choice('runs', node, `the runWhen of ${show(node.id)} holds`),
-  skipped: (node: Node): Choice => choice('skipped', node, `${show(node.id)} is skipped by its runWhen`),
-  unregistered: (node: Node): Choice =>
+  fails: (node: StepNode): Choice => choice('fails', node, `${show(node.id)} fails under continueOnFail`),
+  runs: (node: StepNode): Choice => choice('runs', node, `the runWhen of ${show(node.id)} holds`),
+  skipped: (node: StepNode): Choice => choice('skipped', node, `${show(node.id)} is skipped by its runWhen`),
+  unregistered: (node: StepNode): Choice =>
     choice('skipped', node, `${show(node.id)} is skipped, as its body is not registered`),
-  unfinished: (node: Node): Choice => choice('unfinished', node, `${show(node.id)} has not finished yet`),
-  forked: (node: Node): Choice => choice('forked', node, `the run ends at ${show(node.id)} and is forked`),
+  unfinished: (node: StepNode): Choice => choice('unfinished', node, `${show(node.id)} has not finished yet`),
+  forked: (node: StepNode): Choice => choice('forked', node, `the run ends at ${show(node.id)} and is forked`),
 };
 
 /** A sentence to append to a finding, or nothing when it takes no choice to get there. */
 export function pathInWords(path: readonly Choice[]): string {
   const texts = path.map(({ text }) => text);
-  const leftOut = texts.length - mostInMessage;
-  if (leftOut > 1) texts.splice(mostInMessage / 2, leftOut, `${leftOut} more choices`);
+  const leftOut = texts.length - maxInMessage;
+  if (leftOut > 1) texts.splice(maxInMessage / 2, leftOut, `${leftOut} more choices`);
   return texts.length === 0 ? '' : ` Path: ${texts.join(' → ')}.`;
 }

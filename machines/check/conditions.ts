@@ -2,11 +2,11 @@
 import { includes } from '../chart/order.ts';
 import { isObject, type Json, own } from '../json.ts';
 import type { PipelineDefinition, PipelineInput } from '../template/model.ts';
-import type { Graph, Node } from './graph.ts';
+import type { Graph, StepNode } from './graph.ts';
 
 /** A key whose value is the same for all of the steps that test it. */
 export interface Variable {
-  testers: Node[];
+  testers: StepNode[];
   /** `null` stands for absent. */
   values: readonly Json[];
 }
@@ -15,13 +15,13 @@ export interface Variable {
 const unlisted = '\0unlisted';
 
 /** Gives each step that has a `runWhen` its variable. */
-export function variablesOf(graph: Graph, { inputs }: PipelineDefinition): Map<Node, Variable> {
-  const testersOf = new Map<string, Node[]>();
+export function variablesOf(graph: Graph, { inputs }: PipelineDefinition): Map<StepNode, Variable> {
+  const testersOf = new Map<string, StepNode[]>();
   for (const node of graph.nodes) {
     const key = node.config.extras.runWhen?.key;
     if (key !== undefined) testersOf.set(key, [...(testersOf.get(key) ?? []), node]);
   }
-  const variables = new Map<Node, Variable>();
+  const variables = new Map<StepNode, Variable>();
   for (const [key, testers] of testersOf) {
     const writers = graph.writersOf(key);
     const listed = testers.flatMap(({ config }) => config.extras.runWhen?.in ?? []);
@@ -45,7 +45,7 @@ function valuesGiven({ type, options, required, defaultValue }: PipelineInput): 
   return values && (required || defaultValue !== undefined ? values : [...values, null]);
 }
 
-function valuesWritten({ id, config, routes }: Node, key: string): Json[] | undefined {
+function valuesWritten({ id, config, routes }: StepNode, key: string): Json[] | undefined {
   const { outputKey, outputSchema, continueOnFail, extras, reducer = 'override' } = config;
   if (continueOnFail || extras.runWhen) return undefined;
   if (key === `${id}_route` && routes.declared.length > 0) return [...routes.declared];

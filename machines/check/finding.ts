@@ -3,7 +3,7 @@ import type { LoadedTemplate } from '../template/load.ts';
 import { show } from '../template/wording.ts';
 import type { Written } from '../template/written.ts';
 import { pathInWords } from './choices.ts';
-import type { Node } from './graph.ts';
+import type { StepNode } from './graph.ts';
 import type { Results } from './search.ts';
 import type { Question } from './walk.ts';
 
@@ -14,12 +14,12 @@ export interface Finding {
 }
 
 /** A question, and what there is to report once it is answered. */
-export interface Suspicion {
+export interface PendingCheck {
   question: Question;
-  judge: (results: Results) => Finding | undefined;
+  findingFrom: (results: Results) => Finding | undefined;
 }
 
-export function warning(code: IssueCode, { id }: Node, message: string, path: Choice[]): Finding {
+export function warning(code: IssueCode, { id }: StepNode, message: string, path: Choice[]): Finding {
   return {
     issue: { severity: 'warning', code, message: `Step ${show(id)}: ${message}${pathInWords(path)}`, stepId: id, path },
     place: ({ steps }) => steps.get(id)?.written,
@@ -27,17 +27,17 @@ export function warning(code: IssueCode, { id }: Node, message: string, path: Ch
 }
 
 /** Reports when the answer is yes. */
-export function suspect(question: Question, report: (path: Choice[]) => Finding): Suspicion {
+export function reportIfPossible(question: Question, report: (path: Choice[]) => Finding): PendingCheck {
   return {
     question,
-    judge: ({ paths }) => {
+    findingFrom: ({ paths }) => {
       const path = paths.get(question);
       return path && report(path);
     },
   };
 }
 
-export function allows({ config }: Node, code: IssueCode): boolean {
+export function allows({ config }: StepNode, code: IssueCode): boolean {
   return config.extras.allow?.includes(code) ?? false;
 }
 

@@ -2,30 +2,30 @@
 import { hasPassed } from '../chart/context.ts';
 import { union } from '../chart/order.ts';
 import { didYouMean, listOf, show } from '../template/wording.ts';
-import { allows, type Suspicion, suspect, warning } from './finding.ts';
-import { endsRun, type Graph, type Node } from './graph.ts';
+import { allows, type PendingCheck, reportIfPossible, warning } from './finding.ts';
+import { endsRun, type Graph, type StepNode } from './graph.ts';
 import type { Results } from './search.ts';
 import type { Question } from './walk.ts';
 
-export function deadSteps(graph: Graph): Suspicion[] {
+export function deadSteps(graph: Graph): PendingCheck[] {
   const steps = graph.nodes.filter(({ step }) => step.kind !== 'trigger');
-  const questions = new Map<Node, Question>(
-    steps.map((target) => [target, { target, slice: target.slice, averters: new Map() }]),
+  const questions = new Map<StepNode, Question>(
+    steps.map((target) => [target, { target, slice: target.slice, preventers: new Map() }]),
   );
-  const isDead = (node: Node, { paths, isComplete }: Results): boolean => {
+  const isDead = (node: StepNode, { paths, isComplete }: Results): boolean => {
     const question = questions.get(node);
     return isComplete && question !== undefined && !paths.has(question);
   };
   return [...questions].map(([node, question]) => ({
     question,
-    judge(results) {
+    findingFrom(results) {
       if (!isDead(node, results) || allows(node, 'dead-step')) return undefined;
       // Two terminals can be reached in one instant, and it is no mistake that another gets there first.
-      if (node.step.kind === 'terminal' && results.forestalled.has(question)) return undefined;
+      if (node.step.kind === 'terminal' && results.preemptedByEnd.has(question)) return undefined;
       const deadSource = node.sources.find((source) => isDead(source, results));
-      const reason = results.forestalled.has(question)
+      const reason = results.preemptedByEnd.has(question)
         ? 'The run always ends first.'
-        : causeOfDeath(graph, node, deadSource);
+        : whyDead(graph, node, deadSource);
       return warning(
         'dead-step',
         node,
@@ -36,7 +36,7 @@ export function deadSteps(graph: Graph): Suspicion[] {
   }));
 }
 
-function causeOfDeath(graph: Graph, { step, sources, config }: Node, deadSource: Node | undefined): string {
+function whyDead(graph: Graph, { step, sources, config }: StepNode, deadSource: StepNode | undefined): string {
   for (const {
     sourceStepIds: [router = ''],
     routeKey,
@@ -61,27 +61,29 @@ function causeOfDeath(graph: Graph, { step, sources, config }: Node, deadSource:
   return `It needs all of ${ids}, and on every path one is skipped or chooses another route. To follow whichever ran, give it "kind: join".`;
 }
 
-export function emptyJoins(graph: Graph): Suspicion[] {
+export function emptyJoins(graph: Graph): PendingCheck[] {
   const joins = graph.nodes.filter(
     (node) => node.step.kind === 'join' && node.sources.length > 0 && !allows(node, 'empty-join'),
   );
   return joins.map((target) => {
-    const averters = new Map(target.sources.map((source) => [source, hasPassed]));
+    const preventers = new Map(target.sources.map((source) => [source, hasPassed]));
     const ids = listOf(
       target.sources.map(({ id }) => show(id)),
       'and',
     );
-    const message = `this join runs even when ${ids} ${averters.size > 1 ? 'are all' : 'is'} skipped. If that is meant, add extras.allow: [empty-join].`;
-    return suspect({ target, slice: target.slice, averters }, (path) => warning('empty-join', target, message, path));
+    const message = `this join runs even when ${ids} ${preventers.size > 1 ? 'are all' : 'is'} skipped. If that is meant, add extras.allow: [empty-join].`;
+    return reportIfPossible({ target, slice: target.slice, preventers }, (path) =>
+      warning('empty-join', target, message, path),
+    );
   });
 }
 
-export function missedTerminals(graph: Graph): Suspicion[] {
+export function missedTerminals(graph: Graph): PendingCheck[] {
   const ends = graph.nodes.filter(endsRun);
   const [first] = ends;
   if (!first || graph.nodes.some((node) => allows(node, 'no-terminal'))) return [];
   const others = ends.length > 1 ? ' or any other terminal' : '';
   const message = `the run can run out of steps without reaching it${others}, and then counts as completed.`;
-  const question = { slice: union(ends.map(({ slice }) => slice)), averters: new Map() };
-  return [suspect(question, (path) => warning('no-terminal', first, message, path))];
+  const question = { slice: union(ends.map(({ slice }) => slice)), preventers: new Map() };
+  return [reportIfPossible(question, (path) => warning('no-terminal', first, message, path))];
 }

@@ -10,13 +10,13 @@ import {
 import type { PipelineDefinition, PipelineStep, StepConfig } from '../template/model.ts';
 
 /** A step, with what its place in the graph and its body's declaration say of it. */
-export interface Node {
+export interface StepNode {
   id: string;
   step: PipelineStep;
   /** Its place in the template, and so that of its record in a run. */
   index: number;
   bit: StepSet;
-  sources: Node[];
+  sources: StepNode[];
   /** Itself, and every step that can affect whether it starts. */
   slice: StepSet;
   /** The steps that have settled whenever it starts. */
@@ -35,30 +35,30 @@ export interface Node {
 
 export class Graph {
   /** Sources first. */
-  readonly nodes: readonly Node[];
-  readonly #byId = new Map<string, Node>();
-  readonly #writers = new Map<string, Node[]>();
+  readonly nodes: readonly StepNode[];
+  readonly #byId = new Map<string, StepNode>();
+  readonly #writers = new Map<string, StepNode[]>();
 
   constructor(definition: PipelineDefinition, bodies: BodyDeclarations) {
     const indexes = new Map(definition.steps.map(({ id }, index) => [id, index]));
     this.nodes = orderOf(definition, bodies).map((ordered) =>
       this.#add(ordered, indexes.get(ordered.step.id) ?? 0, bodies),
     );
-    lookDown(this.nodes);
+    fillReachAndHubs(this.nodes);
   }
 
-  get(id: string): Node {
+  get(id: string): StepNode {
     const node = this.#byId.get(id);
     if (!node) throw new Error(`The template has no step ${JSON.stringify(id)}`);
     return node;
   }
 
-  among(set: StepSet): Node[] {
+  among(set: StepSet): StepNode[] {
     return this.nodes.filter(({ bit }) => includes(set, bit));
   }
 
   /** The steps that write this key, or one that it reaches into. */
-  writersOf(path: string): Node[] {
+  writersOf(path: string): StepNode[] {
     return [...new Set(keysCovering(path).flatMap((key) => this.#writers.get(key) ?? []))];
   }
 
@@ -66,7 +66,7 @@ export class Graph {
     return this.#writers.keys();
   }
 
-  #add(ordered: OrderedStep, index: number, bodies: BodyDeclarations): Node {
+  #add(ordered: OrderedStep, index: number, bodies: BodyDeclarations): StepNode {
     const { step, bit, atStart } = ordered;
     const sources = ordered.sources.map((source) => this.get(source.step.id));
     const registered = hasBody(step) ? bodies.get(step.bodyKey ?? '') : undefined;
@@ -75,7 +75,7 @@ export class Graph {
     const body = parsed?.error ? undefined : registered;
     const config = parsed && !parsed.error ? parsed.config : withDefaults(step.config, undefined);
     const output = hasBody(step) ? (config.outputKey ?? []) : [];
-    const node: Node = {
+    const node: StepNode = {
       id: step.id,
       step,
       index,
@@ -98,10 +98,10 @@ export class Graph {
 }
 
 /** Fills in `reach` and `hubs`. */
-function lookDown(nodes: readonly Node[]): void {
-  const followers = new Map<Node, number>();
+function fillReachAndHubs(nodes: readonly StepNode[]): void {
+  const followers = new Map<StepNode, number>();
   for (const source of nodes.flatMap(({ sources }) => sources)) followers.set(source, (followers.get(source) ?? 0) + 1);
-  const below = new Map<Node, StepSet>();
+  const below = new Map<StepNode, StepSet>();
   for (const node of nodes.toReversed()) {
     const affected = node.bit | (below.get(node) ?? 0n);
     node.reach = sizeOf(affected);
@@ -120,7 +120,7 @@ export function keysCovering(path: string): string[] {
   return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join('.'));
 }
 
-export function endsRun({ step, body }: Node): boolean {
+export function endsRun({ step, body }: StepNode): boolean {
   return step.kind === 'terminal' || body?.endsRun === true;
 }
 

@@ -10,19 +10,19 @@ import type { PipelineDefinition } from '../template/model.ts';
 import { didYouMean, listOf, show } from '../template/wording.ts';
 import { itemsOf, membersOf, type Written } from '../template/written.ts';
 import { choose } from './choices.ts';
-import { allows, type Finding, type Suspicion, suspect, warning } from './finding.ts';
-import { type Graph, keysCovering, type Node } from './graph.ts';
-import type { Model } from './model.ts';
+import { allows, type Finding, type PendingCheck, reportIfPossible, warning } from './finding.ts';
+import { type Graph, keysCovering, type StepNode } from './graph.ts';
+import type { CheckModel } from './model.ts';
 import { type EventKeys, type Start, startsOf } from './starts.ts';
 
 interface Need extends Pick<Placeholder, 'key' | 'source'> {
   /** It is read as a placeholder is: the output of a step that gave none, or an input that was left out, is empty. */
-  isExcusable: boolean;
+  mayBeEmpty: boolean;
 }
 
 const alwaysThere = ['workspace_id', 'pipeline_run_id', 'step_id'];
 
-export function missingKeys({ graph, definition }: Model, events: EventKeys): Suspicion[] {
+export function missingKeys({ graph, definition }: CheckModel, events: EventKeys): PendingCheck[] {
   const starts = startsOf(graph, definition, events);
   const undeclared = union(graph.nodes.filter(mayWriteAnything).map(({ bit }) => bit));
   const tolerant = union(graph.nodes.filter(({ config }) => config.continueOnFail).map(({ bit }) => bit));
@@ -33,18 +33,18 @@ export function missingKeys({ graph, definition }: Model, events: EventKeys): Su
       const writers = need.source === 'trigger' ? [] : graph.writersOf(need.key).filter((writer) => writer !== target);
       const unlisted = undeclared | (keysCovering(need.key).includes('_stepErrors') ? tolerant : 0n);
       if (need.source !== 'trigger' && writers.length === 0 && (target.atStart & unlisted) !== 0n) return [];
-      if (writers.some((writer) => isExcusedBy(writer, need) && includes(target.atStart, writer.bit))) return [];
-      const wanting = starts.filter((start) => !supplies(start, need, definition));
-      if (wanting.length === 0) return [];
+      if (writers.some((writer) => mayBeLeftEmptyBy(writer, need) && includes(target.atStart, writer.bit))) return [];
+      const lacking = starts.filter((start) => !supplies(start, need, definition));
+      if (lacking.length === 0) return [];
 
-      const opening = (trigger: Node): Choice[] | undefined => {
-        const start = wanting.find(({ entry }) => entry === trigger);
+      const opening = (trigger: StepNode): Choice[] | undefined => {
+        const start = lacking.find(({ entry }) => entry === trigger);
         return start && (starts.length > 1 ? [choose.trigger(trigger, start.text)] : []);
       };
-      const averters = new Map(
+      const preventers = new Map(
         writers.map((writer) => [writer, (record: StepRecord) => provides(writer, record, need)]),
       );
-      return suspect({ target, slice: target.slice, averters, opening }, (path): Finding => {
+      return reportIfPossible({ target, slice: target.slice, preventers, opening }, (path): Finding => {
         const message = `it reads ${show(need.key)}, ${explain(graph, definition, target, need, writers)}`;
         const { issue, place } = warning('missing-key', target, message, path);
         return {
@@ -57,11 +57,11 @@ export function missingKeys({ graph, definition }: Model, events: EventKeys): Su
 }
 
 /** A plain function, or a body that is not known here, does not say what it writes. */
-function mayWriteAnything({ step, body }: Node): boolean {
+function mayWriteAnything({ step, body }: StepNode): boolean {
   return hasBody(step) && !body?.config && !body?.reads && !body?.writes;
 }
 
-function needsOf({ id, step, body, config }: Node, { cwd }: PipelineDefinition): Need[] {
+function needsOf({ id, step, body, config }: StepNode, { cwd }: PipelineDefinition): Need[] {
   if (!hasBody(step)) return [];
   const { allowUnresolvedPlaceholders, runWhen } = config.extras;
   const worksInCwd = cwd?.includes('{{') && body && !config.extras.cwd && extrasOf(body)?.includes('cwd');
@@ -71,8 +71,8 @@ function needsOf({ id, step, body, config }: Node, { cwd }: PipelineDefinition):
     ...(config.inputKeys ?? []).map((key) => ({ key, source: 'any' }) as const),
   ];
   const needs: Need[] = [
-    ...(allowUnresolvedPlaceholders ? [] : placeholders).map(({ key, source }) => ({ key, source, isExcusable: true })),
-    ...keysOf(body?.reads, config, id).map((key) => ({ key, source: 'any', isExcusable: false }) as const),
+    ...(allowUnresolvedPlaceholders ? [] : placeholders).map(({ key, source }) => ({ key, source, mayBeEmpty: true })),
+    ...keysOf(body?.reads, config, id).map((key) => ({ key, source: 'any', mayBeEmpty: false }) as const),
   ];
   // A step that runs only when a key has some value cannot find it missing.
   const tested = runWhen && !runWhen.in.includes(null) ? keysCovering(runWhen.key) : [];
@@ -82,30 +82,36 @@ function needsOf({ id, step, body, config }: Node, { cwd }: PipelineDefinition):
   return [...new Map(open.map((need) => [`${need.source} ${need.key}`, need])).values()];
 }
 
-function supplies({ keys }: Start, { key, source, isExcusable }: Need, { inputs }: PipelineDefinition): boolean {
+function supplies({ keys }: Start, { key, source, mayBeEmpty }: Need, { inputs }: PipelineDefinition): boolean {
   if (source === 'state') return false;
   const isOptionalInput = (name: string): boolean => inputs.some((input) => input.key === name);
-  return !keys || keysCovering(key).some((name) => keys.has(name) || (isExcusable && isOptionalInput(name)));
+  return !keys || keysCovering(key).some((name) => keys.has(name) || (mayBeEmpty && isOptionalInput(name)));
 }
 
-function isOutputOf({ config: { outputKey } }: Node, { key }: Need): boolean {
+function isOutputOf({ config: { outputKey } }: StepNode, { key }: Need): boolean {
   return outputKey !== undefined && keysCovering(key).includes(outputKey);
 }
 
-function isExcusedBy(writer: Node, need: Need): boolean {
-  return need.isExcusable && isOutputOf(writer, need);
+function mayBeLeftEmptyBy(writer: StepNode, need: Need): boolean {
+  return need.mayBeEmpty && isOutputOf(writer, need);
 }
 
-function provides(writer: Node, { status, skippedAt }: StepRecord, need: Need): boolean {
-  if (status === 'completed' || isExcusedBy(writer, need)) return true;
+function provides(writer: StepNode, { status, skippedAt }: StepRecord, need: Need): boolean {
+  if (status === 'completed' || mayBeLeftEmptyBy(writer, need)) return true;
   return (
     skippedAt !== undefined && writer.config.extras.runWhen?.skippedOutput !== undefined && isOutputOf(writer, need)
   );
 }
 
-function explain(graph: Graph, { inputs }: PipelineDefinition, reader: Node, need: Need, writers: Node[]): string {
+function explain(
+  graph: Graph,
+  { inputs }: PipelineDefinition,
+  reader: StepNode,
+  need: Need,
+  writers: StepNode[],
+): string {
   const { key, source } = need;
-  const ids = (nodes: Node[]): string =>
+  const ids = (nodes: StepNode[]): string =>
     listOf(
       nodes.map(({ id }) => show(id)),
       'or',

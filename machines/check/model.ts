@@ -2,23 +2,23 @@ import { Chart, type RunSnapshot } from '../chart/chart.ts';
 import { hasBody } from '../chart/chart-step.ts';
 import { type CompiledChart, compileChart } from '../chart/compile.ts';
 import { pending, type StepRecord } from '../chart/context.ts';
-import { outlookOf } from '../chart/edges.ts';
+import { edgeSummaryOf } from '../chart/edges.ts';
 import type { RunEvent } from '../chart/events.ts';
 import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition } from '../template/model.ts';
 import { type Variable, variablesOf } from './conditions.ts';
-import { Graph, type Node } from './graph.ts';
+import { Graph, type StepNode } from './graph.ts';
 
-const mostRemembered = 2000;
+const maxRemembered = 2000;
 
 /**
  * A template's compiled chart, moved by hand. Two things that the chart does by itself are left to whoever walks it:
  * a step with a `runWhen` opens, for the walker to skip it or not, and a terminal stays open and ends nothing.
  */
-export class Model {
+export class CheckModel {
   readonly definition: PipelineDefinition;
   readonly graph: Graph;
-  readonly variables: ReadonlyMap<Node, Variable>;
+  readonly variables: ReadonlyMap<StepNode, Variable>;
   readonly #bodies: BodyDeclarations;
   readonly #chart: Chart;
   readonly #queued: RunSnapshot;
@@ -41,18 +41,18 @@ export class Model {
     this.#queued = this.#chart.begin({});
   }
 
-  lacksBody({ step }: Node): boolean {
+  lacksBody({ step }: StepNode): boolean {
     return hasBody(step) && !this.#bodies.has(step.bodyKey ?? '');
   }
 
-  enter({ id }: Node): RunSnapshot {
+  enter({ id }: StepNode): RunSnapshot {
     const created: RunEvent = { type: 'run.created', entry: id, unregistered: [], dryRun: false };
     return this.#remember(this.#queued, id, () =>
       this.#send(this.#send(this.#queued, created), { type: 'run.started' }),
     );
   }
 
-  complete(run: RunSnapshot, node: Node, route?: string): RunSnapshot {
+  complete(run: RunSnapshot, node: StepNode, route?: string): RunSnapshot {
     return this.#remember(run, `complete ${node.index} ${JSON.stringify(route)}`, () =>
       node.step.kind === 'terminal'
         ? this.#settle(run, node, { status: 'completed' })
@@ -60,35 +60,35 @@ export class Model {
     );
   }
 
-  fail(run: RunSnapshot, { id, index }: Node): RunSnapshot {
+  fail(run: RunSnapshot, { id, index }: StepNode): RunSnapshot {
     return this.#remember(run, `fail ${index}`, () =>
       this.#send(run, { type: 'step.failed', step: id, error: '', retry: false }),
     );
   }
 
-  skip(run: RunSnapshot, node: Node): RunSnapshot {
+  skip(run: RunSnapshot, node: StepNode): RunSnapshot {
     return this.#remember(run, `skip ${node.index}`, () =>
       this.#settle(run, node, { status: 'skipped', skippedAt: run.context.seq }),
     );
   }
 
   /** All that the steps which have settled still mean to a pending one. */
-  outlook({ context }: RunSnapshot, { id, sources }: Node): string {
+  edgeSummary({ context }: RunSnapshot, { id, sources }: StepNode): string {
     const { steps } = context;
     if (sources.every(({ index }) => steps[index] === pending)) return '';
-    return outlookOf(this.#chart.steps, context, this.#chart.steps.get(id));
+    return edgeSummaryOf(this.#chart.steps, context, this.#chart.steps.get(id));
   }
 
   /** The walks of one template make many of the same moves. */
   #remember(run: RunSnapshot, move: string, make: () => RunSnapshot): RunSnapshot {
     const known = this.#made.get(run) ?? new Map<string, RunSnapshot>();
     const next = known.get(move) ?? make();
-    if (this.#made.size < mostRemembered) this.#made.set(run, known.set(move, next));
+    if (this.#made.size < maxRemembered) this.#made.set(run, known.set(move, next));
     return next;
   }
 
   /** The chart leaves a step that has settled at the next event, whichever that is. */
-  #settle(run: RunSnapshot, node: Node, record: StepRecord): RunSnapshot {
+  #settle(run: RunSnapshot, node: StepNode, record: StepRecord): RunSnapshot {
     const context = { ...run.context, steps: run.context.steps.with(node.index, record) };
     const settled = { ...run, context, machine: { ...run.machine, context } };
     return this.#send(settled, { type: 'step.progress', step: node.id, progress: null });
@@ -99,6 +99,6 @@ export class Model {
   }
 }
 
-export function recordIn({ context }: RunSnapshot, { index }: Node): StepRecord {
+export function recordIn({ context }: RunSnapshot, { index }: StepNode): StepRecord {
   return context.steps[index] ?? pending;
 }

@@ -7,70 +7,70 @@ import { isOneOf } from '../lookup.ts';
 import type { Choice } from '../template/issue.ts';
 import { choose } from './choices.ts';
 import type { Variable } from './conditions.ts';
-import { endsRun, type Node } from './graph.ts';
-import { type Model, recordIn } from './model.ts';
+import { endsRun, type StepNode } from './graph.ts';
+import { type CheckModel, recordIn } from './model.ts';
 
 export interface Position {
   run: RunSnapshot;
   /** The steps that might have been skipped when they opened, and were not. */
-  admitted: StepSet;
+  notSkipped: StepSet;
   /** The open steps that will not finish on this path. */
-  lingering: StepSet;
+  leftOpen: StepSet;
   /** The values that are still possible, of the variables that have been tested. */
   narrowed: ReadonlyMap<Variable, readonly Json[]>;
 }
 
 export interface Move {
-  node: Node;
+  node: StepNode;
   choice?: Choice;
   /** Absent where the move ends the run. */
   to?: Position;
 }
 
 /** Which part of a template's behaviour a walk goes through. */
-export interface Ground {
+export interface WalkOptions {
   /** The steps that are moved. The others stay open for ever, if they start. */
   scope: StepSet;
   /** The steps that may also stay open. The others finish in one fixed order, which must not matter. */
-  mayLinger: StepSet;
+  mayStayOpen: StepSet;
   /**
    * Steps, in scope or not, whose `runWhen` is decided in the instant in which they open, as it is in a run. The others
    * wait their turn, or forty of them side by side would make 2⁴⁰ positions.
    */
-  prompt?: readonly Node[];
+  decidedAtOnce?: readonly StepNode[];
   /** Whether the walk goes on past the end of the run, as a fork can. */
   passesEnds: boolean;
   /** For a proof: any `runWhen` can go either way, and nothing is assumed of a body that does not declare it. */
-  isWary: boolean;
+  isProof: boolean;
 }
 
 export class Moves {
   /** Those that end the walk, in scope or not. */
-  readonly terminals: readonly Node[];
-  readonly #model: Model;
-  readonly #ground: Ground;
+  readonly terminals: readonly StepNode[];
+  readonly #model: CheckModel;
+  readonly #options: WalkOptions;
   /** Those with the fewest steps below them come first, so that one branch is finished before the next is begun. */
-  readonly #nodes: readonly Node[];
+  readonly #nodes: readonly StepNode[];
   readonly #sharedVariables: Variable[];
 
-  constructor(model: Model, ground: Ground) {
+  constructor(model: CheckModel, options: WalkOptions) {
     this.#model = model;
-    this.#ground = ground;
-    this.terminals = ground.passesEnds ? [] : model.graph.nodes.filter(({ step }) => step.kind === 'terminal');
-    const known = ground.scope | union([...this.terminals, ...(ground.prompt ?? [])].map(({ bit }) => bit));
+    this.#options = options;
+    this.terminals = options.passesEnds ? [] : model.graph.nodes.filter(({ step }) => step.kind === 'terminal');
+    const known = options.scope | union([...this.terminals, ...(options.decidedAtOnce ?? [])].map(({ bit }) => bit));
     this.#nodes = model.graph.among(known).sort((a, b) => a.reach - b.reach || a.index - b.index);
-    const variables = ground.isWary ? [] : this.#nodes.flatMap((node) => model.variables.get(node) ?? []);
+    const variables = options.isProof ? [] : this.#nodes.flatMap((node) => model.variables.get(node) ?? []);
     this.#sharedVariables = [...new Set(variables)].filter(({ testers }) => testers.length > 1);
   }
 
   /** It is open, and can no longer be skipped. */
-  hasStarted({ run, admitted }: Position, node: Node): boolean {
-    return isOpen(recordIn(run, node)) && (!this.#maySkip(node) || includes(admitted, node.bit));
+  hasStarted({ run, notSkipped }: Position, node: StepNode): boolean {
+    return isOpen(recordIn(run, node)) && (!this.#maySkip(node) || includes(notSkipped, node.bit));
   }
 
   /** A step that has yet to be decided before this instant is over. */
-  undecided(position: Position): Node | undefined {
-    return this.#ground.prompt?.find(
+  undecided(position: Position): StepNode | undefined {
+    return this.#options.decidedAtOnce?.find(
       (node) => isOpen(recordIn(position.run, node)) && !this.hasStarted(position, node),
     );
   }
@@ -79,7 +79,7 @@ export class Moves {
   from(position: Position): Move[] {
     const node = this.undecided(position) ?? this.#next(position);
     if (!node) return [];
-    return this.hasStarted(position, node) ? this.#endings(position, node) : this.#admissions(position, node);
+    return this.hasStarted(position, node) ? this.#endings(position, node) : this.#skipDecisions(position, node);
   }
 
   /**
@@ -87,7 +87,7 @@ export class Moves {
    * `width` is how many steps are open, which is what a move from there costs the chart.
    */
   identify(position: Position): { key: string; progress: number; width: number } {
-    const { run, lingering, narrowed } = position;
+    const { run, leftOpen, narrowed } = position;
     const { steps, entry } = run.context;
     let key = `${entry}\n`;
     let progress = 0;
@@ -98,27 +98,28 @@ export class Moves {
         key += '.';
         progress += 3;
       } else if (isOpen(record)) {
-        const stage = includes(lingering, node.bit) ? 2 : Number(this.hasStarted(position, node));
+        const stage = includes(leftOpen, node.bit) ? 2 : Number(this.hasStarted(position, node));
         key += stage;
         progress += stage;
         width++;
       } else {
-        key += `-${this.#model.outlook(run, node)}`;
+        key += `-${this.#model.edgeSummary(run, node)}`;
       }
     }
     for (const variable of this.#sharedVariables) {
-      const isUntested = (node: Node): boolean => !hasSettled(recordIn(run, node)) && !this.hasStarted(position, node);
+      const isUntested = (node: StepNode): boolean =>
+        !hasSettled(recordIn(run, node)) && !this.hasStarted(position, node);
       key += variable.testers.some(isUntested) ? JSON.stringify(narrowed.get(variable) ?? variable.values) : '|';
     }
     return { key, progress, width };
   }
 
   /** The steps that cannot start for as long as the lingering ones stay open. */
-  blocked({ run, lingering }: Position): StepSet {
+  blocked({ run, leftOpen }: Position): StepSet {
     // These will not settle, not even by being skipped.
-    let stuck = lingering;
+    let stuck = leftOpen;
     let blocked = 0n;
-    for (const node of lingering === 0n ? [] : this.#model.graph.nodes) {
+    for (const node of leftOpen === 0n ? [] : this.#model.graph.nodes) {
       if (recordIn(run, node).status !== 'pending') continue;
       const awaited = union(node.sources.filter((source) => !hasSettled(recordIn(run, source))).map(({ bit }) => bit));
       if ((awaited & stuck) === 0n) continue;
@@ -129,9 +130,9 @@ export class Moves {
   }
 
   /** Any choice gives the same answers. A good one leaves few choices that matter at the same time. */
-  #next(position: Position): Node | undefined {
+  #next(position: Position): StepNode | undefined {
     const { steps } = position.run.context;
-    const movable = this.#ground.scope & ~position.lingering;
+    const movable = this.#options.scope & ~position.leftOpen;
     const open = this.#nodes.filter(({ index, bit }) => isOpen(steps[index] ?? pending) && includes(movable, bit));
     // What does not branch is done once, for all the positions that follow.
     const plain = open.find((node) => node.step.kind !== 'router' && this.hasStarted(position, node));
@@ -140,18 +141,18 @@ export class Moves {
     return plain ?? open.find(({ bit, reach }) => first && reach > first.reach && includes(first.hubs, bit)) ?? first;
   }
 
-  #maySkip(node: Node): boolean {
-    return node.config.extras.runWhen !== undefined || (this.#ground.isWary && this.#model.lacksBody(node));
+  #maySkip(node: StepNode): boolean {
+    return node.config.extras.runWhen !== undefined || (this.#options.isProof && this.#model.lacksBody(node));
   }
 
-  #admissions(position: Position, node: Node): Move[] {
+  #skipDecisions(position: Position, node: StepNode): Move[] {
     const { runWhen } = node.config.extras;
-    const admit = (from: Position): Position => ({ ...from, admitted: from.admitted | node.bit });
+    const start = (from: Position): Position => ({ ...from, notSkipped: from.notSkipped | node.bit });
     const skip = (from: Position): Position => ({ ...from, run: this.#model.skip(from.run, node) });
     const variable = this.#model.variables.get(node);
-    if (this.#ground.isWary || !variable || !runWhen) {
+    if (this.#options.isProof || !variable || !runWhen) {
       return [
-        { node, choice: runWhen && choose.runs(node), to: admit(position) },
+        { node, choice: runWhen && choose.runs(node), to: start(position) },
         { node, choice: runWhen ? choose.skipped(node) : choose.unregistered(node), to: skip(position) },
       ];
     }
@@ -160,17 +161,17 @@ export class Moves {
     const listed = values.filter((value) => isOneOf(value, runWhen.in));
     const others = values.filter((value) => !isOneOf(value, runWhen.in));
     return [
-      ...(listed.length > 0 ? [{ node, choice: choose.runs(node), to: admit(narrow(listed)) }] : []),
+      ...(listed.length > 0 ? [{ node, choice: choose.runs(node), to: start(narrow(listed)) }] : []),
       ...(others.length > 0 ? [{ node, choice: choose.skipped(node), to: skip(narrow(others)) }] : []),
     ];
   }
 
   /** A failure that is not tolerated needs no move: until a retry, it is as if the step had not finished. */
-  #endings(position: Position, node: Node): Move[] {
+  #endings(position: Position, node: StepNode): Move[] {
     const model = this.#model;
     const move = (run: RunSnapshot, choice?: Choice): Move => ({ node, choice, to: { ...position, run } });
     const moves = this.#routesOf(node).map((route): Move => {
-      if (endsRun(node) && !this.#ground.passesEnds) return { node };
+      if (endsRun(node) && !this.#options.passesEnds) return { node };
       const routed = node.step.kind === 'router' ? choose.route(node, route) : undefined;
       return move(
         model.complete(position.run, node, route),
@@ -179,19 +180,19 @@ export class Moves {
     });
     if (node.step.kind === 'terminal') return moves;
     if (node.config.continueOnFail) moves.push(move(model.fail(position.run, node), choose.fails(node)));
-    if (includes(this.#ground.mayLinger, node.bit)) {
-      const to = { ...position, lingering: position.lingering | node.bit };
+    if (includes(this.#options.mayStayOpen, node.bit)) {
+      const to = { ...position, leftOpen: position.leftOpen | node.bit };
       moves.push({ node, choice: choose.unfinished(node), to });
     }
     return moves;
   }
 
   /** `undefined` stands for no route, and for any that no edge asks for. */
-  #routesOf({ id, step, routes: { declared, drawn } }: Node): readonly (string | undefined)[] {
+  #routesOf({ id, step, routes: { declared, drawn } }: StepNode): readonly (string | undefined)[] {
     if (step.kind !== 'router') return [undefined];
     if (declared.length > 0) return declared;
     // An author who drew several routes is taken to have drawn them all, but a proof takes nothing on trust.
-    if (!this.#ground.isWary) return drawn.size > 1 ? [...drawn] : [...drawn, undefined];
+    if (!this.#options.isProof) return drawn.size > 1 ? [...drawn] : [...drawn, undefined];
     const required = this.#model.definition.rules.map(({ requires }) =>
       requires.step === id ? requires.route : undefined,
     );

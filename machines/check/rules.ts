@@ -6,9 +6,9 @@ import { show } from '../template/wording.ts';
 import { at } from '../template/written.ts';
 import { pathInWords } from './choices.ts';
 import type { Finding } from './finding.ts';
-import type { Node } from './graph.ts';
-import type { Model } from './model.ts';
-import { boundFor, walk } from './walk.ts';
+import type { StepNode } from './graph.ts';
+import type { CheckModel } from './model.ts';
+import { moveBudgetFor, walk } from './walk.ts';
 
 /** Whether the record of the step that a rule requires is as the rule wants it. */
 export function fulfils({ status, route }: StepRecord, { requires }: PipelineRule): boolean {
@@ -27,14 +27,18 @@ export function ruleInWords({ step, requires }: PipelineRule): string {
  * required step has finished, and only the rule's step's ancestors need to move. A proof leans neither on the state
  * nor on the run having ended, since a fork can change the one and go on past the other.
  */
-export function proveRules(model: Model): Finding[] {
+export function proveRules(model: CheckModel): Finding[] {
   return model.definition.rules.flatMap((rule, index): Finding[] => {
     const target = model.graph.get(rule.step);
     const required = model.graph.get(rule.requires.step);
     const { slice } = target;
-    const question = { target, slice, averters: new Map([[required, (record: StepRecord) => fulfils(record, rule)]]) };
-    const ground = { scope: slice, mayLinger: required.bit, passesEnds: true, isWary: true };
-    const { paths, isComplete } = walk(model, ground, [question], boundFor(model.graph.among(slice).length));
+    const question = {
+      target,
+      slice,
+      preventers: new Map([[required, (record: StepRecord) => fulfils(record, rule)]]),
+    };
+    const options = { scope: slice, mayStayOpen: required.bit, passesEnds: true, isProof: true };
+    const { paths, isComplete } = walk(model, options, [question], moveBudgetFor(model.graph.among(slice).length));
     const path = paths.get(question);
     if (!path && isComplete) return [];
 
@@ -48,7 +52,7 @@ export function proveRules(model: Model): Finding[] {
   });
 }
 
-function breach(target: Node, required: Node, path: readonly Choice[]): string {
+function breach(target: StepNode, required: StepNode, path: readonly Choice[]): string {
   const name = show(required.id);
   if (target === required) return 'cannot wait for itself';
   if (required.step.kind === 'trigger') return 'also starts in a run that enters elsewhere';

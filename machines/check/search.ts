@@ -1,17 +1,17 @@
 import { includes, union } from '../chart/order.ts';
 import type { Choice } from '../template/issue.ts';
-import type { Node } from './graph.ts';
-import type { Model } from './model.ts';
-import { type Bound, boundFor, type Question, walk } from './walk.ts';
+import type { StepNode } from './graph.ts';
+import type { CheckModel } from './model.ts';
+import { type MoveBudget, moveBudgetFor, type Question, walk } from './walk.ts';
 
 /** Each step that is decided out of turn can double the positions of a walk. */
-const mostPrompt = 6;
+const maxDecidedAtOnce = 6;
 
 export interface Results {
   /** The shortest path for each question whose answer is yes. */
   paths: Map<Question, Choice[]>;
   /** The questions whose answer is no only because the run ends first. */
-  forestalled: Set<Question>;
+  preemptedByEnd: Set<Question>;
   /** False if the search met its bound, so that the want of a path proves nothing. */
   isComplete: boolean;
 }
@@ -22,25 +22,25 @@ export interface Results {
  * One order is enough for most of them. It matters only where a step is averted by one that it need not wait for, or
  * where the run can end while the step is pending. Those few questions get a walk of their own.
  */
-export function search(model: Model, questions: readonly Question[]): Results {
+export function search(model: CheckModel, questions: readonly Question[]): Results {
   const size = model.graph.nodes.length;
-  const whole = { scope: -1n, mayLinger: 0n, isWary: false };
+  const whole = { scope: -1n, mayStayOpen: 0n, isProof: false };
   const relaxed = new Map(questions.map((question) => [question, withoutRaces(question)]));
-  const first = walk(model, { ...whole, passesEnds: false }, [...relaxed.values()], boundFor(size));
+  const first = walk(model, { ...whole, passesEnds: false }, [...relaxed.values()], moveBudgetFor(size));
   // Had the run not ended, would these have come about, or come about sooner?
   const unended = walk(
     model,
     { ...whole, passesEnds: true },
     first.isComplete ? [...first.cutShort] : [],
-    boundFor(size),
+    moveBudgetFor(size),
   );
 
   const results: Results = {
     paths: new Map(),
-    forestalled: new Set(),
+    preemptedByEnd: new Set(),
     isComplete: first.isComplete && unended.isComplete,
   };
-  const bound = boundFor(3 * size);
+  const budget = moveBudgetFor(3 * size);
   const terminals = model.graph.nodes.filter(({ step }) => step.kind === 'terminal');
   for (const [question, asked] of relaxed) {
     const path = first.paths.get(asked);
@@ -48,37 +48,43 @@ export function search(model: Model, questions: readonly Question[]): Results {
     if (!shortest) continue;
     const racesEnd = !path || shortest.length < path.length;
     if (!racesEnd && asked === question) results.paths.set(question, path);
-    else answerAlone(model, question, [...question.averters.keys(), ...(racesEnd ? terminals : [])], bound, results);
+    else answerAlone(model, question, [...question.preventers.keys(), ...(racesEnd ? terminals : [])], budget, results);
   }
   return results;
 }
 
-/** The question without the averters that its step need not wait for. If the answer to that is no, it is no to both. */
+/** The question without the preventers that its step need not wait for. If the answer to that is no, it is no to both. */
 function withoutRaces(question: Question): Question {
-  const { target, averters } = question;
-  const awaited = [...averters].filter(([{ bit }]) => !target || includes(target.atStart, bit));
-  return awaited.length === averters.size ? question : { ...question, averters: new Map(awaited) };
+  const { target, preventers } = question;
+  const awaited = [...preventers].filter(([{ bit }]) => !target || includes(target.atStart, bit));
+  return awaited.length === preventers.size ? question : { ...question, preventers: new Map(awaited) };
 }
 
 /**
  * Moves only what the step depends on, and lets each step that it need not wait for stay open. A skip beside it can
  * still matter, by reaching one of its `rivals` in the instant in which it starts.
  */
-function answerAlone(model: Model, question: Question, rivals: readonly Node[], bound: Bound, results: Results): void {
+function answerAlone(
+  model: CheckModel,
+  question: Question,
+  competitors: readonly StepNode[],
+  budget: MoveBudget,
+  results: Results,
+): void {
   const { slice, target } = question;
-  const mayLinger = target ? slice & ~target.atStart & ~target.bit : 0n;
-  const prompt = skippersOf(rivals).slice(0, mostPrompt);
-  const ground = { scope: slice, mayLinger, prompt, passesEnds: false, isWary: false };
-  const asked = { ...question, slice: slice | union(prompt.map(({ bit }) => bit)) };
-  const { paths, cutShort, isComplete } = walk(model, ground, [asked], bound);
+  const mayStayOpen = target ? slice & ~target.atStart & ~target.bit : 0n;
+  const decidedAtOnce = skippersOf(competitors).slice(0, maxDecidedAtOnce);
+  const options = { scope: slice, mayStayOpen, decidedAtOnce, passesEnds: false, isProof: false };
+  const asked = { ...question, slice: slice | union(decidedAtOnce.map(({ bit }) => bit)) };
+  const { paths, cutShort, isComplete } = walk(model, options, [asked], budget);
   const path = paths.get(asked);
   if (path) results.paths.set(question, path);
-  else if (cutShort.has(asked)) results.forestalled.add(question);
+  else if (cutShort.has(asked)) results.preemptedByEnd.add(question);
   results.isComplete &&= isComplete;
 }
 
 /** The steps whose `runWhen` can skip one of these, nearest first. */
-function skippersOf(nodes: readonly Node[]): Node[] {
+function skippersOf(nodes: readonly StepNode[]): StepNode[] {
   const reached = new Set(nodes);
   for (const { step, sources } of reached) {
     if (step.kind !== 'join') for (const source of sources) reached.add(source);

@@ -2,14 +2,14 @@
 import type { JsonObject } from '../json.ts';
 import type { PipelineDefinition, PipelineTrigger } from '../template/model.ts';
 import { show } from '../template/wording.ts';
-import type { Graph, Node } from './graph.ts';
+import type { Graph, StepNode } from './graph.ts';
 
 /** The keys that each known event's data can have. Undefined where it can have any. */
 export type EventKeys = ReadonlyMap<string, readonly string[] | undefined>;
 
 export interface Start {
   /** The trigger step that it enters at. */
-  entry: Node;
+  entry: StepNode;
   text: string;
   /** Undefined where it may supply anything. */
   keys: ReadonlySet<string> | undefined;
@@ -25,7 +25,7 @@ const repoKeys = ['repo_id', 'repo_local_path', 'repo_full_name', 'repo_owner', 
 
 export function startsOf(graph: Graph, { on, inputs }: PipelineDefinition, events: EventKeys): Start[] {
   const triggers = graph.nodes.filter(({ step }) => step.kind === 'trigger');
-  const start = (entry: Node, type: string, fixed: JsonObject = {}): Start => {
+  const start = (entry: StepNode, type: string, fixed: JsonObject = {}): Start => {
     const { text = `the event ${show(type)} starts the run`, keys = events.get(type) } = ownStarts.get(type) ?? {};
     if (!keys) return { entry, text, keys };
     const given = new Set([...keys, ...Object.keys(fixed), ...(ownStarts.has(type) ? [] : ['workspace_id'])]);
@@ -35,7 +35,7 @@ export function startsOf(graph: Graph, { on, inputs }: PipelineDefinition, event
     const declared = filled.flatMap(({ key, type: inputType }) => (inputType === 'repo' ? [key, ...repoKeys] : key));
     return { entry, text, keys: new Set([...given, ...declared]) };
   };
-  const entryFor = (type: string): Node | undefined =>
+  const entryFor = (type: string): StepNode | undefined =>
     triggers.find(({ config }) => config.extras.eventType === type) ?? triggers[0];
 
   return triggers.flatMap((entry) => {

@@ -2,19 +2,19 @@ import { hasSettled, isOpen, type StepRecord } from '../chart/context.ts';
 import { includes, type StepSet, union } from '../chart/order.ts';
 import type { Choice } from '../template/issue.ts';
 import { choose } from './choices.ts';
-import type { Node } from './graph.ts';
-import { type Model, recordIn } from './model.ts';
-import { type Ground, type Move, Moves, type Position } from './moves.ts';
+import type { StepNode } from './graph.ts';
+import { type CheckModel, recordIn } from './model.ts';
+import { type Move, Moves, type Position, type WalkOptions } from './moves.ts';
 
-/** A question: can `target` start before one of `averters` has settled in a way that averts it? */
+/** A question: can `target` start before one of `preventers` has settled in a way that averts it? */
 export interface Question {
   /** Without one, the question is whether the run can run out of steps. */
-  target?: Node;
+  target?: StepNode;
   /** The steps whose choices belong in the answer. */
   slice: StepSet;
-  averters: ReadonlyMap<Node, (record: StepRecord) => boolean>;
+  preventers: ReadonlyMap<StepNode, (record: StepRecord) => boolean>;
   /** How a path that enters at this trigger begins, or undefined if the question does not arise there. */
-  opening?: (trigger: Node) => Choice[] | undefined;
+  opening?: (trigger: StepNode) => Choice[] | undefined;
 }
 
 export interface Answers {
@@ -27,12 +27,12 @@ export interface Answers {
 }
 
 /** How many more moves may be made. Walks can share one. */
-export interface Bound {
+export interface MoveBudget {
   moves: number;
 }
 
 /** A template whose branches merge again takes a few moves for each step. The rest is for those that do not. */
-export function boundFor(steps: number): Bound {
+export function moveBudgetFor(steps: number): MoveBudget {
   return { moves: 4000 + 10 * steps };
 }
 
@@ -45,14 +45,14 @@ interface Trail {
 /** By question: the shortest path to a position on which the question is still open. */
 type Trails = (Trail | undefined)[];
 
-interface Waiting {
+interface FrontierEntry {
   position: Position;
   trails: Trails;
   width: number;
 }
 
 /** Where positions multiply in a wide chart, whose moves are slow, this ends the walk long before its moves run out. */
-const mostBreadth = 8000;
+const maxBreadth = 8000;
 
 /**
  * Answers many questions in one walk of the chart.
@@ -61,43 +61,48 @@ const mostBreadth = 8000;
  * it has been averted, travels beside the position and does not tell positions apart. So forty routers cost forty
  * times what one does, unless their choices all still matter at the same time.
  */
-export function walk(model: Model, ground: Ground, questions: readonly Question[], bound: Bound): Answers {
-  return new Walk(model, ground, questions).run(bound);
+export function walk(
+  model: CheckModel,
+  options: WalkOptions,
+  questions: readonly Question[],
+  budget: MoveBudget,
+): Answers {
+  return new Walk(model, options, questions).run(budget);
 }
 
 class Walk {
-  readonly #model: Model;
+  readonly #model: CheckModel;
   readonly #moves: Moves;
   readonly #questions: readonly Question[];
   /** The questions that each step has a part in. */
-  readonly #parts = new Map<Node, number[]>();
+  readonly #parts = new Map<StepNode, number[]>();
   /** The positions to go on from, by progress, so that every way into one is known before it is left. */
-  readonly #frontier: (Map<string, Waiting> | undefined)[] = [];
+  readonly #frontier: (Map<string, FrontierEntry> | undefined)[] = [];
   /** How many steps are open, in all of those positions together. */
   #breadth = 0;
   readonly #found: Trails = [];
   readonly #cutShort = new Set<Question>();
 
-  constructor(model: Model, ground: Ground, questions: readonly Question[]) {
+  constructor(model: CheckModel, options: WalkOptions, questions: readonly Question[]) {
     this.#model = model;
-    this.#moves = new Moves(model, ground);
+    this.#moves = new Moves(model, options);
     this.#questions = questions;
-    for (const [number, { target, averters }] of questions.entries()) {
-      for (const node of new Set([...averters.keys(), ...(target ? [target] : [])])) {
+    for (const [number, { target, preventers }] of questions.entries()) {
+      for (const node of new Set([...preventers.keys(), ...(target ? [target] : [])])) {
         this.#parts.set(node, [...(this.#parts.get(node) ?? []), number]);
       }
     }
   }
 
-  run(bound: Bound): Answers {
+  run(budget: MoveBudget): Answers {
     const triggers = this.#model.graph.nodes.filter(({ step }) => step.kind === 'trigger');
     for (const trigger of triggers) {
       const usual = triggers.length > 1 ? [choose.trigger(trigger)] : [];
       const openings = this.#questions.map(({ opening }) => (opening ? opening(trigger) : usual));
       const trails = openings.map((choices) => choices?.reduce(extend, { length: 0 }));
-      this.#arrive({ run: this.#model.enter(trigger), admitted: 0n, lingering: 0n, narrowed: new Map() }, trails);
+      this.#arrive({ run: this.#model.enter(trigger), notSkipped: 0n, leftOpen: 0n, narrowed: new Map() }, trails);
     }
-    const isComplete = this.#explore(bound);
+    const isComplete = this.#explore(budget);
     const paths = this.#questions.flatMap((question, number): [Question, Choice[]][] => {
       const trail = this.#found[number];
       return trail ? [[question, pathOf(trail)]] : [];
@@ -105,13 +110,13 @@ class Walk {
     return { paths: new Map(paths), cutShort: this.#cutShort, isComplete };
   }
 
-  #explore(bound: Bound): boolean {
+  #explore(budget: MoveBudget): boolean {
     for (let progress = 0; progress < this.#frontier.length; progress++) {
       for (const { position, trails, width } of this.#frontier[progress]?.values() ?? []) {
-        if (bound.moves <= 0 || this.#breadth > mostBreadth) return false;
+        if (budget.moves <= 0 || this.#breadth > maxBreadth) return false;
         this.#breadth -= width;
         const moves = this.#moves.from(position);
-        bound.moves -= moves.length;
+        budget.moves -= moves.length;
         if (moves.length === 0) this.#runOut(trails);
         for (const move of moves) this.#make(move, position, trails);
       }
@@ -130,7 +135,7 @@ class Walk {
   }
 
   #arrive(position: Position, trails: Trails, from?: Position): void {
-    this.#avert(position, trails, from);
+    this.#closePrevented(position, trails, from);
     const blocked = this.#moves.blocked(position);
     for (const [number, { target }] of blocked === 0n ? [] : this.#questions.entries()) {
       if (target && includes(blocked, target.bit)) trails[number] = undefined;
@@ -144,15 +149,15 @@ class Walk {
   }
 
   /** Closes the questions that the steps which have just settled answer with no. */
-  #avert({ run }: Position, trails: Trails, from: Position | undefined): void {
+  #closePrevented({ run }: Position, trails: Trails, from: Position | undefined): void {
     const { steps } = run.context;
     const earlier = from?.run.context.steps;
     for (const [node, numbers] of this.#parts) {
       const record = steps[node.index];
       if (!record || record === earlier?.[node.index] || !hasSettled(record)) continue;
       for (const number of numbers) {
-        const { target, averters } = this.#questions[number] as Question;
-        if (node === target ? record.status === 'skipped' : averters.get(node)?.(record)) trails[number] = undefined;
+        const { target, preventers } = this.#questions[number] as Question;
+        if (node === target ? record.status === 'skipped' : preventers.get(node)?.(record)) trails[number] = undefined;
       }
     }
   }
@@ -169,18 +174,18 @@ class Walk {
   }
 
   /** A step that opens in the instant in which the run ends is cancelled before its body is called. */
-  #starts(position: Position, node: Node, hasEnded: boolean): boolean {
+  #starts(position: Position, node: StepNode, hasEnded: boolean): boolean {
     const record = recordIn(position.run, node);
     if (!isOpen(record)) return record.status === 'completed';
     return this.#moves.hasStarted(position, node) && (!hasEnded || node.step.kind === 'terminal');
   }
 
   /** The open steps that the answer needs to stay open, and whose turn to choose that has not come. */
-  #overtaken({ run, lingering }: Position, { target, slice, averters }: Question): Node[] {
-    const threats = union(
-      [...averters.keys()].filter((node) => !hasSettled(recordIn(run, node))).map((node) => node.slice),
+  #overtaken({ run, leftOpen }: Position, { target, slice, preventers }: Question): StepNode[] {
+    const mayPrevent = union(
+      [...preventers.keys()].filter((node) => !hasSettled(recordIn(run, node))).map((node) => node.slice),
     );
-    const candidates = threats & slice & ~lingering;
+    const candidates = mayPrevent & slice & ~leftOpen;
     return candidates === 0n
       ? []
       : this.#model.graph.among(candidates).filter((node) => node !== target && isOpen(recordIn(run, node)));

@@ -3,12 +3,12 @@ import { adjacencyMapToArray, getAdjacencyMap } from 'xstate/graph';
 import type { IndexedStep } from '../chart/chart-step.ts';
 import { recordOf } from '../chart/context.ts';
 import { ReducerError } from '../chart/reducers.ts';
-import type { Model, Position } from './model.ts';
+import type { PathModel, Position } from './model.ts';
 import type { Move } from './script.ts';
 
 /** About how many positions the search looks beyond, shared out among the steps. */
 const budget = 1000;
-const mostStepsOffered = 4;
+const maxStepsOffered = 4;
 
 /** What `xstate/graph` walks. Before the start there is no position. */
 type Vertex = Snapshot<undefined> & { position?: Position };
@@ -26,10 +26,10 @@ export class Explorer {
   /** The positions that the search reached, the nearest first. */
   readonly found: readonly Position[];
   readonly starts: readonly Position[];
-  readonly #model: Model;
+  readonly #model: PathModel;
   readonly #next = new Map<Position, Position[]>();
 
-  constructor(model: Model) {
+  constructor(model: PathModel) {
     this.#model = model;
     this.starts = model.script.starts.map((move) => model.play(undefined, move));
     this.found = this.#search();
@@ -43,7 +43,7 @@ export class Explorer {
     let latest = this.#outcomesOf(from, first);
     const next = [...latest];
     // A step whose success ends the run would hide the steps beside it, so they get to go first too.
-    for (const step of others.slice(0, mostStepsOffered - 1)) {
+    for (const step of others.slice(0, maxStepsOffered - 1)) {
       if (!latest.some((each) => each.move.type === 'finish' && isOver(each))) break;
       latest = this.#outcomesOf(from, step);
       next.push(...latest);
@@ -75,7 +75,7 @@ export class Explorer {
       getPersistedSnapshot: (vertex) => vertex,
     };
     const visits = new Map<string, number>();
-    const mostVisits = Math.max(2, budget / model.chart.steps.all.length);
+    const maxVisits = Math.max(2, budget / model.chart.steps.all.length);
     const adjacency = getAdjacencyMap(logic, {
       events: ({ position }) =>
         (position ? this.next(position) : this.starts).map((to, index) => ({ type: to.move.type, index, to })),
@@ -86,7 +86,7 @@ export class Explorer {
         if (!position) return false;
         const place = placeOf(model, position);
         visits.set(place, (visits.get(place) ?? 0) + 1);
-        return (visits.get(place) ?? 0) > mostVisits;
+        return (visits.get(place) ?? 0) > maxVisits;
       },
     });
     return adjacencyMapToArray(adjacency).map(({ event }) => event.to);
@@ -94,7 +94,7 @@ export class Explorer {
 }
 
 /** The step that has just moved, or the one in whose backoff time has passed, and how far it is. */
-function placeOf(model: Model, position: Position): string {
+function placeOf(model: PathModel, position: Position): string {
   const { move, run } = position;
   const step = 'step' in move ? model.chart.steps.get(move.step) : model.executing(position)[0];
   return `${move.type} ${step?.index} ${step && recordOf(run.context, step).attempts}`;

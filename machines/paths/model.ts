@@ -1,5 +1,5 @@
 import { type Chart, nextTimer, type RunSnapshot } from '../chart/chart.ts';
-import { announcesStart, type IndexedStep } from '../chart/chart-step.ts';
+import { commitsStart, type IndexedStep } from '../chart/chart-step.ts';
 import { hasSettled, readerOf, recordOf } from '../chart/context.ts';
 import type { RunEvent } from '../chart/events.ts';
 import { isOneOf, lookUp } from '../lookup.ts';
@@ -10,7 +10,7 @@ import { type Move, type Script, scriptedError } from './script.ts';
 export const startTime = Date.UTC(2025, 0, 1);
 
 /** A step with more attempts than this gives up by itself, or its failure would take a path of any length. */
-const mostAttempts = 10;
+const maxAttempts = 10;
 
 /** A run at rest on a test path: every body that should be executing is, and none has returned. */
 export interface Position {
@@ -24,7 +24,7 @@ export interface Position {
 }
 
 /** The compiled chart, taking the events that an engine would send it for each move of a test. */
-export class Model {
+export class PathModel {
   readonly chart: Chart;
   readonly script: Script;
 
@@ -46,7 +46,7 @@ export class Model {
       if (due.timer === 'timeout') position.goals.push({ kind: 'timeout', stepId: due.step });
       send({ type: 'timer.fired', step: due.step, timer: due.timer });
     }
-    for (const { id } of unannounced(this.chart, position.run)) send({ type: 'step.began', step: id });
+    for (const { id } of stepsAboutToBegin(this.chart, position.run)) send({ type: 'step.began', step: id });
     position.goals.push(...this.#goalsBetween(first, position.run, move));
     return position;
   }
@@ -65,7 +65,7 @@ export class Model {
   movesOf({ run }: Position, step: IndexedStep | undefined): Move[] {
     if (!step) return run.timers.length > 0 ? [{ type: 'wait' }] : [];
     const { attempts = 0 } = recordOf(run.context, step);
-    const fail: Move = { type: 'fail', step: step.id, retry: attempts < mostAttempts };
+    const fail: Move = { type: 'fail', step: step.id, retry: attempts < maxAttempts };
     const timeOut: Move[] = step.timeoutMs !== undefined && attempts === 1 ? [{ type: 'wait' }] : [];
     return [...this.script.finishesOf(step.id), fail, ...timeOut];
   }
@@ -102,10 +102,10 @@ export class Model {
 }
 
 /** The steps whose bodies are about to begin, once the engine has committed that they do. */
-export function unannounced({ steps }: Chart, { context }: RunSnapshot): IndexedStep[] {
+export function stepsAboutToBegin({ steps }: Chart, { context }: RunSnapshot): IndexedStep[] {
   return steps.all.filter((step) => {
     const { call, began } = recordOf(context, step);
-    return call !== undefined && !began && announcesStart(step);
+    return call !== undefined && !began && commitsStart(step);
   });
 }
 

@@ -2,7 +2,7 @@
 import { recordOf } from '../chart/context.ts';
 import { Explorer, isOver } from './explorer.ts';
 import { describeGoal, type Goal, type GoalKind, goalKinds, goalsOf, keyOf } from './goals.ts';
-import type { Model, Position } from './model.ts';
+import type { PathModel, Position } from './model.ts';
 import type { Move } from './script.ts';
 
 export interface PlannedPath {
@@ -19,23 +19,23 @@ export interface Plan {
 
 /** Paths on which nothing goes wrong come first, and stay free of the failures that the later ones add. */
 const rounds: (readonly GoalKind[])[] = [['trigger', 'step', 'route', 'skip'], goalKinds];
-const mostPhrases = 5;
+const maxPhrases = 5;
 
-export function planPaths(model: Model): Plan {
+export function planPaths(model: PathModel): Plan {
   return new Planner(model).plan();
 }
 
 class Planner {
-  readonly #model: Model;
+  readonly #model: PathModel;
   readonly #explorer: Explorer;
   /** Where a path might begin. Following one to its end adds the turnings that it passed. */
   readonly #candidates: Set<Position>;
   readonly #covered = new Set<string>();
   readonly #paths = new Map<string, PlannedPath>();
   readonly #descriptions = new Set<string>();
-  #sought: readonly GoalKind[] = [];
+  #wantedKinds: readonly GoalKind[] = [];
 
-  constructor(model: Model) {
+  constructor(model: PathModel) {
     this.#model = model;
     this.#explorer = new Explorer(model);
     this.#candidates = new Set(this.#explorer.found);
@@ -43,12 +43,12 @@ class Planner {
 
   plan(): Plan {
     const { script, chart } = this.#model;
-    const [plainest] = this.#explorer.starts;
-    if (plainest) this.#add(this.#followed(plainest));
+    const [defaultStart] = this.#explorer.starts;
+    if (defaultStart) this.#add(this.#followToEnd(defaultStart));
     for (const kinds of rounds) {
-      this.#sought = kinds;
+      this.#wantedKinds = kinds;
       // From the start, one path has the most turnings ahead of it.
-      while (plainest && this.#addIfNew(plainest));
+      while (defaultStart && this.#addIfNew(defaultStart));
       // What a value decides may lie far ahead, so each move that has not been made yet is tried once.
       const tried = new Set<Move>();
       for (const position of this.#candidates) {
@@ -58,12 +58,12 @@ class Planner {
         if (isUntried || this.#gain(position.goals) > 0) this.#addIfNew(position);
       }
     }
-    if (plainest) this.#addOtherOrders(plainest);
+    if (defaultStart) this.#addOtherOrders(defaultStart);
     return { paths: [...this.#paths.values()], goals: chart.steps.all.flatMap((step) => goalsOf(step, script)) };
   }
 
   #addIfNew(through: Position): boolean {
-    const end = this.#followed(through);
+    const end = this.#followToEnd(through);
     const isNew = this.#gain(trailOf(end).flatMap(({ goals }) => goals)) > 0;
     if (isNew) this.#add(end);
     return isNew;
@@ -76,23 +76,23 @@ class Planner {
   }
 
   #gain(goals: readonly Goal[]): number {
-    return goals.filter((goal) => this.#sought.includes(goal.kind) && !this.#covered.has(keyOf(goal))).length;
+    return goals.filter((goal) => this.#wantedKinds.includes(goal.kind) && !this.#covered.has(keyOf(goal))).length;
   }
 
   /** Goes on to the end of the run, taking whatever is new on the way unless it fails the run. */
-  #followed(from: Position): Position {
+  #followToEnd(from: Position): Position {
     for (let position = from; ; ) {
       const next = this.#explorer.next(position);
       for (const each of next) this.#candidates.add(each);
-      const worth = next.map((each) => (each.run.context.error === null ? this.#worthOf(each) : -1));
-      const best = next[worth.indexOf(Math.max(...worth))];
+      const scores = next.map((each) => (each.run.context.error === null ? this.#scoreOf(each) : -1));
+      const best = next[scores.indexOf(Math.max(...scores))];
       if (!best) return position;
       position = best;
     }
   }
 
   /** A failed attempt reaches no goal by itself, but is the way to a retry, or to a failure that is tolerated. */
-  #worthOf({ move, goals, run }: Position): number {
+  #scoreOf({ move, goals, run }: Position): number {
     const gain = this.#gain(goals);
     if (move.type !== 'fail' || goals.length > 0) return gain;
     const step = this.#model.chart.steps.get(move.step);
@@ -148,10 +148,10 @@ class Planner {
     const choices = covers.filter(({ kind }) => kind !== 'step' && !(kind === 'trigger' && hasOneTrigger));
     if (choices.length === 0 && this.#paths.size === 0) return 'every step succeeds';
     const fresh = (goals: readonly Goal[]): Goal[] => goals.filter((goal) => !this.#covered.has(keyOf(goal)));
-    const options = [choices.length > mostPhrases ? fresh(choices) : choices, fresh(covers)];
+    const options = [choices.length > maxPhrases ? fresh(choices) : choices, fresh(covers)];
     const phrases = (options.find((goals) => goals.length > 0) ?? covers).map(describeGoal);
-    const more = phrases.length > mostPhrases ? `, and ${phrases.length - mostPhrases} more` : '';
-    return phrases.slice(0, mostPhrases).join(', ') + more;
+    const more = phrases.length > maxPhrases ? `, and ${phrases.length - maxPhrases} more` : '';
+    return phrases.slice(0, maxPhrases).join(', ') + more;
   }
 }
 

@@ -29,7 +29,7 @@ function within(holder: Json | undefined, path: string, value: Json | undefined)
 }
 
 /** Which of the conditions on this path hold for a value, as text that can be compared. */
-export function verdicts(conditions: readonly RunWhen[], path: string, value: Json | undefined): string {
+export function conditionResults(conditions: readonly RunWhen[], path: string, value: Json | undefined): string {
   return conditions.flatMap((each) => (each.key === path ? Number(isOneOf(value, each.in)) : [])).join('');
 }
 
@@ -57,18 +57,18 @@ export function variantsOf(
       1,
       'other',
     ];
-    const byVerdict = new Map<string, JsonObject>();
+    const byResults = new Map<string, JsonObject>();
     for (const value of [...pool, undefined]) {
-      const verdict = verdicts(conditions, path, value);
-      const choice = byVerdict.has(verdict) ? undefined : withValue(values, path, value);
-      if (choice && accepts(choice)) byVerdict.set(verdict, choice);
+      const results = conditionResults(conditions, path, value);
+      const choice = byResults.has(results) ? undefined : withValue(values, path, value);
+      if (choice && accepts(choice)) byResults.set(results, choice);
     }
-    const holding = (verdict: string): number => verdict.replaceAll('0', '').length;
-    return [...byVerdict].sort(([a], [b]) => holding(b) - holding(a)).map(([, choice]) => choice);
+    const holding = (results: string): number => results.replaceAll('0', '').length;
+    return [...byResults].sort(([a], [b]) => holding(b) - holding(a)).map(([, choice]) => choice);
   };
-  const most = paths.reduce((values, path) => choicesAt(values, path)[0] ?? values, base);
-  const fewest = paths.reduce((values, path) => choicesAt(values, path).at(-1) ?? values, base);
-  const all = [most, fewest, ...paths.flatMap((path) => choicesAt(most, path))];
+  const mostHolding = paths.reduce((values, path) => choicesAt(values, path)[0] ?? values, base);
+  const fewestHolding = paths.reduce((values, path) => choicesAt(values, path).at(-1) ?? values, base);
+  const all = [mostHolding, fewestHolding, ...paths.flatMap((path) => choicesAt(mostHolding, path))];
   return [...new Map(all.map((values) => [JSON.stringify(values), values])).values()];
 }
 

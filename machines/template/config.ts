@@ -2,7 +2,7 @@ import { isObject, type Json } from '../json.ts';
 import { schemaProblem } from '../json-schema.ts';
 import { type BodyDeclaration, type ConfigProblem, declarationFault, parseConfig } from './declaration.ts';
 import { compact, expectObject, parseWritten, readFields } from './fields.ts';
-import { tellMismatches, tellUnknownField } from './mismatch.ts';
+import { reportMismatches, reportUnknownField } from './mismatch.ts';
 import type { PipelineNodeConfig, PipelineStep, StepConfig, StepExtras } from './model.ts';
 import type { Report } from './report.ts';
 import { commonExtrasSchema, configSchema, triggerExtrasSchema } from './schema.ts';
@@ -17,24 +17,24 @@ export function gatherConfig(step: Written, report: Report): Written {
   const nested = at(step, 'config');
   if (isGiven(nested)) expectObject(nested, ['config'], report);
   for (const [key, field] of membersOf(nested)) {
-    if (!configKeys.includes(key)) tellUnknownField(['config', key], field, configKeys, report);
+    if (!configKeys.includes(key)) reportUnknownField(['config', key], field, configKeys, report);
   }
   const fields = configKeys.flatMap((key): [string, Written][] => {
     const [field, second] = [at(nested, key), at(step, key)].filter(isGiven);
     if (second) report.error('schema', `${key} stands both on the step and in its config. Keep one.`, atKey(second));
-    return field ? [[key, key === 'outputSchema' ? settleSchemaWords(field) : field]] : [];
+    return field ? [[key, key === 'outputSchema' ? resolveSchemaScalars(field) : field]] : [];
   });
   return objectOf(fields, step);
 }
 
 /** In a JSON Schema the keyword says whether a bare `1.0` is a number or text. */
-function settleSchemaWords(schema: Written): Written {
+function resolveSchemaScalars(schema: Written): Written {
   const type = at(schema, 'type').value;
   return mapMembers(schema, (member, key) => {
-    if (isObject(member.value)) return settleSchemaWords(member);
+    if (isObject(member.value)) return resolveSchemaScalars(member);
     if (/^(min|max|exclusiveM|multipleOf)/.test(key)) return readAs('number', member);
     if (['title', 'description', 'pattern', 'required'].includes(key)) return readAs('string', member);
-    if (!['enum', 'const', 'default', 'examples'].includes(key)) return settleSchemaWords(member);
+    if (!['enum', 'const', 'default', 'examples'].includes(key)) return resolveSchemaScalars(member);
     if (type === 'string') return readAs('string', member);
     return type === 'number' || type === 'integer' ? readAs('number', member) : member;
   });
@@ -81,10 +81,10 @@ export function checkBodyConfig(
   const stored = fitted.written.value as PipelineNodeConfig;
   if (fitted.result.error) {
     // A field that was dropped for being wrong has been reported, and is not also missing.
-    const untold = fitted.mismatches.filter(
+    const unreported = fitted.mismatches.filter(
       ({ path: [field = ''] }) => Object.hasOwn(config, field) || !isGiven(at(written, field)) || field === 'extras',
     );
-    tellMismatches(untold, body.config ?? configSchema, fitted.written, [], report);
+    reportMismatches(unreported, body.config ?? configSchema, fitted.written, [], report);
     return { stored };
   }
   for (const { severity, code, message, path = [] } of lint(body, fitted.result.config)) {

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { isObject, type Json, own } from '../json.ts';
-import { type Mismatch, mismatchesOf, tellMismatches, tellUnknownField } from './mismatch.ts';
+import { type Mismatch, mismatchesOf, reportMismatches, reportUnknownField } from './mismatch.ts';
 import type { Report } from './report.ts';
 import { describe, pathText } from './wording.ts';
 import { at, atKey, isGiven, itemsOf, mapMembers, membersOf, objectOf, type Path, type Written } from './written.ts';
@@ -16,13 +16,13 @@ export function parseWritten<Result extends { error?: z.ZodError }>(
   for (let reading = written; ; ) {
     const result = parse(reading.value);
     const mismatches = mismatchesOf(result.error?.issues ?? []);
-    const open = mismatches.filter((mismatch) => isOpen(mismatch, reading)).map(({ path }) => path);
+    const open = mismatches.filter((mismatch) => hasOtherReading(mismatch, reading)).map(({ path }) => path);
     if (open.length === 0) return { written: reading, result, mismatches };
     reading = reread(reading, open);
   }
 }
 
-function isOpen(mismatch: Mismatch, written: Written): boolean {
+function hasOtherReading(mismatch: Mismatch, written: Written): boolean {
   const { value, otherReading } = at(written, ...mismatch.path);
   if (value === null) return typeof mismatch.path.at(-1) === 'string';
   if (otherReading === undefined) return false;
@@ -54,7 +54,7 @@ export function readValue<Schema extends z.ZodType>(
   report: Report,
 ): z.output<Schema> | undefined {
   const fitted = parseWritten(written, (value) => schema.safeParse(value));
-  tellMismatches(fitted.mismatches, schema, fitted.written, name, report);
+  reportMismatches(fitted.mismatches, schema, fitted.written, name, report);
   return fitted.result.data;
 }
 
@@ -73,7 +73,8 @@ export function readFields<Schema extends z.ZodObject, Later extends keyof z.out
   if (expectObject(written, name, report)) {
     const isStrict = schema.def.catchall?._zod.def.type === 'never';
     for (const [key, field] of isStrict ? membersOf(written) : []) {
-      if (!Object.hasOwn(schema.shape, key)) tellUnknownField([...name, key], field, Object.keys(schema.shape), report);
+      if (!Object.hasOwn(schema.shape, key))
+        reportUnknownField([...name, key], field, Object.keys(schema.shape), report);
     }
     for (const [key, fieldSchema] of Object.entries(schema.shape)) {
       const field = at(written, key);

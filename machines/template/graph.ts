@@ -6,7 +6,7 @@ import { at } from './written.ts';
 export type StepsById = ReadonlyMap<string, ReadStep>;
 
 /** Looking for a near miss among all steps, for each of thousands of mistakes, would take seconds. */
-const mostHints = 100;
+const maxHints = 100;
 
 export function indexSteps(steps: readonly ReadStep[], report: Report): StepsById {
   const byId = new Map<string, ReadStep>();
@@ -28,7 +28,7 @@ export function indexSteps(steps: readonly ReadStep[], report: Report): StepsByI
 export function findStep({ id, place }: Mention, byId: StepsById, report: Report): ReadStep | undefined {
   const found = byId.get(id);
   if (!found) {
-    const hint = report.count < mostHints ? didYouMean(id, byId.keys()) || choices(byId) : '';
+    const hint = report.count < maxHints ? didYouMean(id, byId.keys()) || choices(byId) : '';
     report.error('unknown-step', `there is no step called ${show(id)}.${hint}`, place);
   }
   return found;
@@ -70,16 +70,16 @@ export function checkEdges(steps: readonly ReadStep[], byId: StepsById, template
 
 /** Only the first trigger step may go without an event type: it takes the runs that no other does. */
 export function checkTriggerSteps(steps: readonly ReadStep[], report: Report): void {
-  const takers = new Map<string | undefined, string>();
+  const triggerByEvent = new Map<string | undefined, string>();
   for (const { step, config } of steps.filter((read) => read.step.kind === 'trigger')) {
     const eventType = step.config.extras?.eventType;
-    const taker = eventType === undefined ? takers.values().next().value : takers.get(eventType);
-    if (taker !== undefined) {
+    const otherTrigger = eventType === undefined ? triggerByEvent.values().next().value : triggerByEvent.get(eventType);
+    if (otherTrigger !== undefined) {
       const clash = eventType === undefined ? 'is a trigger too' : `already takes ${show(eventType)}`;
-      const message = `${show(taker)} ${clash}. Give each trigger its own extras.eventType.`;
+      const message = `${show(otherTrigger)} ${clash}. Give each trigger its own extras.eventType.`;
       report.aboutStep(step.id).error('bad-trigger', message, at(config, 'extras', 'eventType'));
     } else {
-      takers.set(eventType, step.id);
+      triggerByEvent.set(eventType, step.id);
     }
   }
 }
@@ -110,7 +110,7 @@ export function sortSteps(byId: StepsById, report: Report): ReadStep[] {
   for (const stuck of waiting.keys()) {
     while (waiting.has(stuck)) {
       const cycle = cycleAbove(stuck, waiting);
-      tellCycle(cycle, report);
+      reportCycle(cycle, report);
       release(cycle);
     }
   }
@@ -129,7 +129,7 @@ function cycleAbove(start: ReadStep, waiting: ReadonlyMap<ReadStep, ReadonlySet<
   return [read, ...path.slice(path.indexOf(read) + 1).reverse()];
 }
 
-function tellCycle(cycle: readonly ReadStep[], report: Report): void {
+function reportCycle(cycle: readonly ReadStep[], report: Report): void {
   const [first] = cycle as [ReadStep];
   const closing = first.mentions.find(({ id }) => id === cycle.at(-1)?.step.id);
   const ids = [...cycle, first].map(({ step }) => show(step.id));

@@ -14,12 +14,12 @@ export function mismatchesOf(issues: readonly Mismatch[], prefix: Path = []): Mi
     const path = [...prefix, ...issue.path];
     const plausible = issue.code === 'invalid_union' ? issue.errors.filter((branch) => !branch.some(isWrongType)) : [];
     const [closest] = plausible.toSorted((a, b) => a.length - b.length);
-    return closest && !hasOwnWords(issue) ? mismatchesOf(closest, path) : [{ ...issue, path }];
+    return closest && !hasCustomMessage(issue) ? mismatchesOf(closest, path) : [{ ...issue, path }];
   });
 }
 
 /** Tells mismatches in plain words. `name` is the path by which the author knows `written`. */
-export function tellMismatches(
+export function reportMismatches(
   mismatches: readonly Mismatch[],
   schema: z.core.$ZodType,
   written: Written,
@@ -31,14 +31,14 @@ export function tellMismatches(
     const path = [...name, ...mismatch.path];
     if (mismatch.code === 'unrecognized_keys') {
       const allowed = keysAt(schema, mismatch.path) ?? [];
-      for (const key of mismatch.keys) tellUnknownField([...path, key], at(found, key), allowed, report);
+      for (const key of mismatch.keys) reportUnknownField([...path, key], at(found, key), allowed, report);
     } else {
       report.error('schema', sentence(mismatch, pathText(path), found), found);
     }
   }
 }
 
-export function tellUnknownField(path: Path, field: Written, allowed: readonly string[], report: Report): void {
+export function reportUnknownField(path: Path, field: Written, allowed: readonly string[], report: Report): void {
   const hint = didYouMean(path.at(-1), allowed);
   report.error(
     'schema',
@@ -49,7 +49,7 @@ export function tellUnknownField(path: Path, field: Written, allowed: readonly s
 
 function sentence(mismatch: Mismatch, name: string, found: Written): string {
   const subject = name || 'it';
-  if (hasOwnWords(mismatch)) {
+  if (hasCustomMessage(mismatch)) {
     const message = mismatch.message.replace(/\.$/, '');
     if (!/^(must|is) /.test(message)) return `${name && `${name}: `}${message}.`;
     return `${subject} ${message}${isGiven(found) && message.startsWith('must') ? ` (found ${show(found.value)})` : ''}.`;
@@ -99,6 +99,6 @@ function isWrongType({ code, path }: Mismatch): boolean {
 }
 
 /** Whether the schema's author wrote the message. Zod's own all start in one of these ways. */
-function hasOwnWords({ message }: Mismatch): boolean {
+function hasCustomMessage({ message }: Mismatch): boolean {
   return !/^(Invalid|Too small|Too big|Unrecognized)\b/.test(message);
 }

@@ -5,8 +5,8 @@ import type { Position } from './written.ts';
 
 type Place = { position?: Position };
 
-const mostInMessage = 50;
-const mostIssues = 10_000;
+const maxInMessage = 50;
+const maxIssues = 10_000;
 
 /** Gathers a template's problems, so that all of them can be told at once. */
 export class Report {
@@ -45,8 +45,8 @@ export class Report {
       ...(this.#stepId !== undefined && { stepId: this.#stepId }),
       ...place?.position,
     });
-    if (severity === 'error' && this.count >= mostIssues) {
-      const message = `Reading stopped at the limit of ${mostIssues} problems.`;
+    if (severity === 'error' && this.count >= maxIssues) {
+      const message = `Reading stopped at the limit of ${maxIssues} problems.`;
       throw refusal([...this.issues, { severity, code: 'limit', message }]);
     }
   }
@@ -74,9 +74,9 @@ export function inTextOrder(issues: readonly Issue[]): Issue[] {
 export function refusal(issues: Issue[]): RunchartError {
   const errors = issues.filter(({ severity }) => severity === 'error');
   const lines = errors
-    .slice(0, mostInMessage)
+    .slice(0, maxInMessage)
     .map(({ line, column, message }) => (line === undefined ? message : `line ${line}, column ${column}: ${message}`));
-  if (errors.length > mostInMessage) lines.push(`and ${errors.length - mostInMessage} more`);
+  if (errors.length > maxInMessage) lines.push(`and ${errors.length - maxInMessage} more`);
   const heading = `The template has ${errors.length === 1 ? 'an error' : `${errors.length} errors`}:`;
   return new RunchartError('invalid-template', [heading, ...lines].join('\n  '), { issues });
 }

@@ -4,14 +4,14 @@ import { show } from './wording.ts';
 
 /** Any instant would do: a cron expression names no year, so what comes after this one comes after any. */
 const reference = new Date('2024-01-01T00:00:00Z');
-const mostSeconds = 2 ** 31 - 1;
+const maxSeconds = 2 ** 31 - 1;
 
 /** What is wrong with a cron expression or an `every:<seconds>`, if anything. */
 export function scheduleProblem(schedule: string): string | undefined {
   if (/^every/i.test(schedule)) {
     const seconds = Number(/^every:(\d+)$/.exec(schedule)?.[1]);
-    if (seconds >= 1 && seconds <= mostSeconds) return undefined;
-    return `${show(schedule)} must be "every:" and then a whole number of seconds from 1 to ${mostSeconds}, such as "every:300".`;
+    if (seconds >= 1 && seconds <= maxSeconds) return undefined;
+    return `${show(schedule)} must be "every:" and then a whole number of seconds from 1 to ${maxSeconds}, such as "every:300".`;
   }
   try {
     // Alone, `Cron` would also take a date, and run once.

@@ -57,7 +57,7 @@ export function readStep(
   const kind = fields.kind ?? defaultKind(bodyKey);
   const isKindKnown = fields.kind !== undefined || !isGiven(at(written, 'kind'));
   const body = hasBody && bodyKey !== undefined ? bodies.get(bodyKey) : undefined;
-  if (hasBody && isKindKnown && !body) tellMissingBody(bodyKey, written, bodies, report);
+  if (hasBody && isKindKnown && !body) reportMissingBody(bodyKey, written, bodies, report);
 
   const common = readConfig(config, kind === 'trigger', report);
   const { stored, parsed }: { stored: PipelineNodeConfig; parsed?: StepConfig } = body
@@ -117,7 +117,7 @@ function defaultKind(bodyKey: string | undefined): StepKind {
   return bodyKey === 'flow.forEach' ? 'forEach' : 'listen';
 }
 
-function tellMissingBody(bodyKey: string | undefined, step: Written, bodies: BodyDeclarations, report: Report): void {
+function reportMissingBody(bodyKey: string | undefined, step: Written, bodies: BodyDeclarations, report: Report): void {
   const written = at(step, 'bodyKey');
   if (bodyKey !== undefined) {
     const message = `no body is called ${show(bodyKey)}, so the step will be skipped.`;

@@ -68,15 +68,15 @@ function simplified(word: string): string {
   return word.toLowerCase().replace(/[-_. ]/g, '');
 }
 
-/** Insertions, deletions, changes and swaps of neighbours. Past `most` it stops counting. */
-function editDistance(a: string, b: string, most: number): number {
+/** Insertions, deletions, changes and swaps of neighbours. Past `maxDistance` it stops counting. */
+function editDistance(a: string, b: string, maxDistance: number): number {
   let same = 0;
   while (same < a.length && a[same] === b[same]) same++;
   const [left, right] = [a.slice(same), b.slice(same)];
   if (!left || !right) return left.length + right.length;
-  if (most === 0 || Math.abs(left.length - right.length) > most) return most + 1;
+  if (maxDistance === 0 || Math.abs(left.length - right.length) > maxDistance) return maxDistance + 1;
   const after = (fromLeft: number, fromRight: number): number =>
-    1 + editDistance(left.slice(fromLeft), right.slice(fromRight), most - 1);
+    1 + editDistance(left.slice(fromLeft), right.slice(fromRight), maxDistance - 1);
   const swapped = left[0] === right[1] && left[1] === right[0];
-  return Math.min(after(1, 1), after(1, 0), after(0, 1), swapped ? after(2, 2) : most + 1);
+  return Math.min(after(1, 1), after(1, 0), after(0, 1), swapped ? after(2, 2) : maxDistance + 1);
 }

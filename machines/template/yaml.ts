@@ -22,28 +22,28 @@ import { didYouMean, show } from './wording.ts';
 import { itemsOf, listOfItems, membersOf, objectOf, type Position, type Written } from './written.ts';
 
 const quoteAdvice = 'Put text that has a placeholder in quotes, as in "{{key}}": YAML reads a bare brace as an object.';
-const mostSyntaxErrors = 20;
+const maxSyntaxErrors = 20;
 
-/** Reads a template's text, YAML or JSON, keeping the position of every value. `deepest` bounds its nesting. */
-export function readYaml(source: string, deepest: number, limits: Limits, report: Report): Written {
+/** Reads a template's text, YAML or JSON, keeping the position of every value. `maxDepth` bounds its nesting. */
+export function readYaml(source: string, maxDepth: number, limits: Limits, report: Report): Written {
   const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  if (!hasMoreTokens(text, limits.yamlTokens)) return new YamlReader(text, deepest, limits, report).read();
+  if (!hasMoreTokens(text, limits.yamlTokens)) return new YamlReader(text, maxDepth, limits, report).read();
   if (!isJson(text)) report.stop('limit', overLimit("The number of the template's YAML tokens", 'yamlTokens', limits));
   // Whatever was saved must load again as the JSON that it is served as, if without positions.
   return { value: parseJson(text) };
 }
 
 /** The parser takes seconds over a megabyte of tiny values, during which a server does nothing else. Its lexer is quick. */
-function hasMoreTokens(text: string, most: number): boolean {
-  if (text.length <= most) return false;
+function hasMoreTokens(text: string, maxTokens: number): boolean {
+  if (text.length <= maxTokens) return false;
   let count = 0;
-  for (const lexeme of new Lexer().lex(text)) if (lexeme !== CST.SCALAR && ++count > most) return true;
+  for (const lexeme of new Lexer().lex(text)) if (lexeme !== CST.SCALAR && ++count > maxTokens) return true;
   return false;
 }
 
 class YamlReader {
   readonly #text: string;
-  readonly #deepest: number;
+  readonly #maxDepth: number;
   readonly #limits: Limits;
   readonly #report: Report;
   readonly #lines = new LineCounter();
@@ -52,9 +52,9 @@ class YamlReader {
   /** A lower bound on the size of the values so far, counting every alias in full. */
   #size = 0;
 
-  constructor(text: string, deepest: number, limits: Limits, report: Report) {
+  constructor(text: string, maxDepth: number, limits: Limits, report: Report) {
     this.#text = text;
-    this.#deepest = deepest;
+    this.#maxDepth = maxDepth;
     this.#limits = limits;
     this.#report = report;
     this.#isJson = isJson(text);
@@ -83,7 +83,7 @@ class YamlReader {
     for (const lexeme of new Lexer().lex(this.#text)) {
       yield* parser.next(lexeme);
       // Besides the collections, the stack holds the document and a scalar.
-      if (parser.stack.length > this.#deepest + 2) {
+      if (parser.stack.length > this.#maxDepth + 2) {
         const message = overLimit("The template's nesting", 'nesting', this.#limits);
         this.#report.stop('limit', message, this.#placeOf(parser.offset));
       }
@@ -94,12 +94,12 @@ class YamlReader {
   #refuseSyntax(errors: YAMLError[]): void {
     if (errors.length === 0) return;
     const lines = this.#text.split('\n');
-    const toldLines = new Set<number>();
+    const reportedLines = new Set<number>();
     for (const error of errors) {
       const place = this.#placeOf(error.pos[0]);
       const { line } = place.position;
-      if (toldLines.has(line) || toldLines.size >= mostSyntaxErrors) continue;
-      toldLines.add(line);
+      if (reportedLines.has(line) || reportedLines.size >= maxSyntaxErrors) continue;
+      reportedLines.add(line);
       this.#report.error(
         'schema',
         `This is not valid YAML: ${error.message}.${adviceOn(error, lines[line - 1])}`,

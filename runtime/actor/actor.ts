@@ -178,7 +178,7 @@ export class Actor {
     }
     node.actors.claimRoot(stored.rootId);
     const foreign = stored.owner !== null && stored.owner !== unclaimed && stored.owner !== node.lease.id;
-    if (foreign && (stored.leaseHolds || (stored.leaseHolds === false && node.lease.patient))) {
+    if (foreign && (stored.leaseHolds || (stored.leaseHolds === false && node.lease.inGracePeriod))) {
       node.peers.announceWork();
       mail.redirect((command) => forward(node, this.key, command));
       return undefined;

@@ -45,7 +45,7 @@ export class Mail {
   }
 }
 
-const largestLogPiece = 64 * 1024;
+const maxLogPieceLength = 64 * 1024;
 /** A log waits this long for company, so that a quick step's shares the commit of its result. */
 const logPatienceMs = 30;
 
@@ -80,7 +80,7 @@ export class Mailbox {
     }
     const open = this.#openLog;
     const continues = open?.step === report.step && open.call === report.call && open.stream === report.stream;
-    if (continues && open.text.length + report.text.length <= largestLogPiece) {
+    if (continues && open.text.length + report.text.length <= maxLogPieceLength) {
       open.text += report.text;
       return;
     }

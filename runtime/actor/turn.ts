@@ -1,5 +1,5 @@
 import { nextTimer, type RunSnapshot, statusOf } from '../../machines/chart/chart.ts';
-import { announcesStart, type IndexedStep } from '../../machines/chart/chart-step.ts';
+import { commitsStart, type IndexedStep } from '../../machines/chart/chart-step.ts';
 import { recordOf, type StepRecord } from '../../machines/chart/context.ts';
 import type { Completion, JournalEntry, RunEvent } from '../../machines/chart/events.ts';
 import { messageOf } from '../../machines/errors.ts';
@@ -10,9 +10,9 @@ import type { Run } from '../run.ts';
 import type { Report, Verdict } from './messages.ts';
 
 /** Past this many at once, results cost XState more in one transition than in several. */
-const mostResultsPerEvent = 8;
+const maxResultsPerEvent = 8;
 /** They come with the run in every list. */
-const mostWarnings = 100;
+const maxWarnings = 100;
 
 /**
  * Takes a run from one commit to the next, in memory. Each event is tried on the chart before it joins the journal,
@@ -82,7 +82,7 @@ export class Turn {
     const { context } = this.before.snapshot;
     for (const step of this.before.identity.template.chart.steps.all) {
       const { call, began } = recordOf(context, step);
-      const mayHaveBegun = call !== undefined && (began || !announcesStart(step));
+      const mayHaveBegun = call !== undefined && (began || !commitsStart(step));
       if (mayHaveBegun && !this.hasEnded) this.apply({ type: 'step.interrupted', step: step.id });
     }
   }
@@ -130,7 +130,7 @@ export class Turn {
 
   #warn(text: string): void {
     const warnings = this.warnings ?? this.before.identity.warnings;
-    if (warnings.length < mostWarnings && !warnings.includes(text)) this.warnings = [...warnings, text];
+    if (warnings.length < maxWarnings && !warnings.includes(text)) this.warnings = [...warnings, text];
   }
 
   #takeReport(report: Exclude<Report, { type: 'log' | 'warning' }>): void {
@@ -157,8 +157,8 @@ export class Turn {
     this.#completions = [];
     const { chart } = this.before.identity.template;
     while (all.length > 0 && !this.hasEnded) {
-      const whole = all.length <= mostResultsPerEvent || chart.endsBranches(this.snapshot, all);
-      const results = all.splice(0, whole ? all.length : mostResultsPerEvent);
+      const whole = all.length <= maxResultsPerEvent || chart.endsBranches(this.snapshot, all);
+      const results = all.splice(0, whole ? all.length : maxResultsPerEvent);
       try {
         this.apply({ type: 'step.done', results });
       } catch {

@@ -1,4 +1,4 @@
-import { announcesStart, type IndexedStep } from '../../machines/chart/chart-step.ts';
+import { commitsStart, type IndexedStep } from '../../machines/chart/chart-step.ts';
 import { recordOf } from '../../machines/chart/context.ts';
 import { messageOf } from '../../machines/errors.ts';
 import type { Calls } from '../actor/calls.ts';
@@ -105,7 +105,7 @@ export class Call {
 
   readonly #withSlot = async (): Promise<void> => {
     const from = { step: this.step.id, call: this.number };
-    if (announcesStart(this.step) && !this.#stopped) {
+    if (commitsStart(this.step) && !this.#stopped) {
       this.#report({ type: 'began', ...from });
       await new Promise<void>((resolve) => {
         this.#onStartCommitted = resolve;

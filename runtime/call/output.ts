@@ -7,8 +7,8 @@ import { Masker } from '../contract/masker.ts';
 import type { Call } from './call.ts';
 
 const progressEveryMs = 250;
-const largestProgress = 16 * 1024;
-const longestWarning = 1000;
+const maxProgressBytes = 16 * 1024;
+const maxWarningLength = 1000;
 
 /** What a body gives out while it executes: its log, its progress and its cost. Once closed it takes no more. */
 export class CallOutput {
@@ -43,8 +43,8 @@ export class CallOutput {
     if (this.#closed) return;
     const given = JSON.stringify(toJson(value ?? null, 'progress', this.#call.node.settings.limits));
     const progress: Json = JSON.parse(given, (_, item) => (typeof item === 'string' ? this.mask(item) : item));
-    if (byteSize(progress) > largestProgress)
-      throw new Error(`A step's progress is over the limit of ${largestProgress} bytes`);
+    if (byteSize(progress) > maxProgressBytes)
+      throw new Error(`A step's progress is over the limit of ${maxProgressBytes} bytes`);
     if (this.#progress) {
       this.#progress.unsent = progress;
       return;
@@ -64,7 +64,7 @@ export class CallOutput {
 
   warn(text: string): void {
     if (this.#closed) return;
-    this.#report({ type: 'warning', ...this.#from(), text: this.mask(String(text)).slice(0, longestWarning) });
+    this.#report({ type: 'warning', ...this.#from(), text: this.mask(String(text)).slice(0, maxWarningLength) });
   }
 
   close(): void {

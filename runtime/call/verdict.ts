@@ -15,14 +15,14 @@ import type { BoundStep } from '../templates/template-version.ts';
 import type { Call } from './call.ts';
 import { checkSchema } from './spawns.ts';
 
-const longestError = 16 * 1024;
+const maxErrorLength = 16 * 1024;
 /** The end of the year 9999. */
 const latestTime = 253402300799999;
 
 export function failure(step: string, message: string, retry = true): Extract<Verdict, { type: 'step.failed' }> {
   // The start says what failed and the end often why.
-  const half = longestError / 2;
-  const error = message.length > longestError + 1 ? `${message.slice(0, half)}…${message.slice(-half)}` : message;
+  const half = maxErrorLength / 2;
+  const error = message.length > maxErrorLength + 1 ? `${message.slice(0, half)}…${message.slice(-half)}` : message;
   return { type: 'step.failed', step, error, retry };
 }
 

@@ -12,8 +12,8 @@ interface Entry {
 // A few small batches in flight keep both sides busy: this process takes turns for some runs while the database
 // writes for others. One large batch would have them wait for each other.
 const fullBatch = 32;
-const mostInFlight = 3;
-const largestBatch = { commits: 512, bytes: 16 * 2 ** 20 };
+const maxInFlight = 3;
+const maxBatch = { commits: 512, bytes: 16 * 2 ** 20 };
 
 /** Gathers the commits of all runs into shared statements, so that many steps cost one round trip and one sync. */
 export class Committer {
@@ -51,11 +51,11 @@ export class Committer {
   }
 
   #flush(): void {
-    if (this.#waiting.length === 0 || this.#inFlight >= (this.#database.exclusive ? 1 : mostInFlight)) return;
+    if (this.#waiting.length === 0 || this.#inFlight >= (this.#database.exclusive ? 1 : maxInFlight)) return;
     let bytes = 0;
     const over = this.#waiting.findIndex((entry, index) => {
       bytes += entry.bytes;
-      return index > 0 && (index >= largestBatch.commits || bytes > largestBatch.bytes);
+      return index > 0 && (index >= maxBatch.commits || bytes > maxBatch.bytes);
     });
     this.#inFlight++;
     void this.#write(this.#waiting.splice(0, over < 0 ? this.#waiting.length : over)).then(() => {

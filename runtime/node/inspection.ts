@@ -6,7 +6,7 @@ import type { Inspect } from '../inspect.ts';
 import type { Run } from '../run.ts';
 
 /** A run that ends on another node is never heard of again. One that is forgotten is introduced a second time. */
-const mostRemembered = 10_000;
+const maxRemembered = 10_000;
 
 /** Shows committed runs to an XState inspection observer, each as an actor whose session id is the run's id. */
 export class Inspection {
@@ -39,7 +39,7 @@ export class Inspection {
     if (!this.#introduced.delete(id)) this.#tell({ type: '@xstate.actor', ...about(before.snapshot) });
     if (!hasEnded(after.status)) this.#introduced.add(id);
     const [oldest = id] = this.#introduced;
-    if (this.#introduced.size > mostRemembered) this.#introduced.delete(oldest);
+    if (this.#introduced.size > maxRemembered) this.#introduced.delete(oldest);
 
     for (const { event, snapshot } of template.chart.trace(before.snapshot, entries)) {
       this.#tell({ type: '@xstate.event', ...about(snapshot), sourceRef: undefined, event });

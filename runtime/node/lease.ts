@@ -41,7 +41,7 @@ export class Lease {
   }
 
   /** If this node's lease has lapsed, the database may have been down. Other nodes then get time to renew theirs. */
-  get patient(): boolean {
+  get inGracePeriod(): boolean {
     return performance.now() < this.#patientUntil || !this.holds(this.term);
   }
 

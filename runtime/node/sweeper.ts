@@ -71,7 +71,15 @@ export class Sweeper {
     const room = slots.free;
     const bodies = [...settings.bodies.keys()];
     const [work, nextTimer] = await Promise.all([
-      findWork(database, { node: lease.id, now, bodies, roots: actors.roots(), patient: lease.patient, room, batch }),
+      findWork(database, {
+        node: lease.id,
+        now,
+        bodies,
+        roots: actors.roots(),
+        inGracePeriod: lease.inGracePeriod,
+        room,
+        batch,
+      }),
       findNextTimer(database, now),
     ]);
     if (nextTimer !== undefined) this.wakeBy(nextTimer);

@@ -18,7 +18,7 @@ import { deleteTriggers, restartSchedule, saveTriggers } from '../triggers/store
 import { Seeder } from './seeder.ts';
 import { TemplateVersion } from './template-version.ts';
 
-const mostVersionsInMemory = 200;
+const maxVersionsInMemory = 200;
 
 /** Saves templates, and keeps the versions in use in memory. */
 export class Catalog {
@@ -88,7 +88,7 @@ export class Catalog {
     this.#versions.delete(key);
     this.#versions.set(key, loading);
     const [oldest] = this.#versions.keys();
-    if (oldest && this.#versions.size > mostVersionsInMemory) this.#versions.delete(oldest);
+    if (oldest && this.#versions.size > maxVersionsInMemory) this.#versions.delete(oldest);
     return loading;
   }
 

@@ -1,7 +1,7 @@
 import { Chart } from '../../machines/chart/chart.ts';
 import { hasBody, type IndexedStep } from '../../machines/chart/chart-step.ts';
 import { type CompiledChart, chartFormat } from '../../machines/chart/compile.ts';
-import { Model } from '../../machines/check/model.ts';
+import { CheckModel } from '../../machines/check/model.ts';
 import { proveRules } from '../../machines/check/rules.ts';
 import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import { deepFreeze, isObject, type JsonObject } from '../../machines/json.ts';
@@ -36,7 +36,7 @@ export class TemplateVersion {
   readonly manualInput: JsonObject | undefined;
   readonly #bodies: ReadonlyMap<string, Body>;
   readonly #bound: BoundStep[] = [];
-  #doubts: string[] | undefined;
+  #unprovedRules: string[] | undefined;
   #withoutBodies: TemplateVersion | undefined;
 
   constructor(
@@ -80,11 +80,13 @@ export class TemplateVersion {
   }
 
   /** The rules that do not hold on this node: a step whose body it lacks is skipped, and a join below that fires. */
-  get doubts(): readonly string[] {
+  get unprovedRules(): readonly string[] {
     if (this.unregistered.length === 0 || this.definition.rules.length === 0) return [];
     const { compiled } = this.forRunWith(this.bodyKeys);
-    this.#doubts ??= proveRules(new Model(this.definition, this.#bodies, compiled)).map(({ issue }) => issue.message);
-    return this.#doubts;
+    this.#unprovedRules ??= proveRules(new CheckModel(this.definition, this.#bodies, compiled)).map(
+      ({ issue }) => issue.message,
+    );
+    return this.#unprovedRules;
   }
 
   bind(step: IndexedStep): BoundStep {

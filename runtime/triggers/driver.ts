@@ -10,7 +10,7 @@ import { scheduleOf } from './schedule.ts';
 const batch = 50;
 /** An instant that a node gets to later than this was missed, although the node was up: its host slept, say. */
 const lateMs = 60_000;
-const pruning = { everyMs: 10 * 60_000, ageMs: 30 * 24 * 3_600_000, most: 1000 };
+const pruning = { everyMs: 10 * 60_000, ageMs: 30 * 24 * 3_600_000, maxRows: 1000 };
 
 /** Does the triggers' work that no request waits for: schedules, `RunEnded`, and deliveries that were left pending. */
 export class TriggerDriver {
@@ -54,7 +54,7 @@ export class TriggerDriver {
 
     if (now - this.#prunedAt < pruning.everyMs) return;
     this.#prunedAt = now;
-    await pruneDeliveries(database.orm, new Date(now - pruning.ageMs), pruning.most);
+    await pruneDeliveries(database.orm, new Date(now - pruning.ageMs), pruning.maxRows);
   }
 
   async #tickAll(now: number): Promise<boolean> {

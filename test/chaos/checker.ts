@@ -5,7 +5,7 @@ import type { Call, Evidence, Fault, Message, Receipt } from './evidence.ts';
 import { type Step, type Template, templates } from './templates.ts';
 
 /** The engine gives up on a step that was interrupted this often. */
-const MOST_INTERRUPTIONS = 10;
+const MAX_INTERRUPTIONS = 10;
 
 /** One run, with all that is known about it. */
 interface Case {
@@ -79,7 +79,7 @@ function* ending(subject: Case, { faults, epoch, leaseMs }: Evidence): Findings 
     const hitsIt = (fault: Fault) => !call || fault.kind === 'crash' || fault.process === call.process;
     if (since(call?.calledAt ?? createdAt).some(hitsIt)) return;
   }
-  if (/interrupted/i.test(run.error) && since(createdAt).length >= MOST_INTERRUPTIONS) return;
+  if (/interrupted/i.test(run.error) && since(createdAt).length >= MAX_INTERRUPTIONS) return;
   yield `no fault explains why it is ${run.status}: ${run.error}`;
 }
 
@@ -189,7 +189,7 @@ function* sleeps({ run, calls }: Case): Findings {
 }
 
 /** The most runs of a template that were under way at once. A run is so at least while its kept calls span. */
-function mostAtOnce(cases: Case[], template: Template) {
+function peakConcurrency(cases: Case[], template: Template) {
   const changes = cases
     .filter((subject) => subject.template === template)
     .flatMap((subject) => {
@@ -215,7 +215,7 @@ export function check(evidence: Evidence) {
     cases.flatMap((each) => [...rule(each, evidence)].map((text) => `${each.template.id} ${each.run.id}: ${text}`));
   const peaks = templates
     .filter((template) => template.maxParallelRuns)
-    .map((template) => ({ id: template.id, limit: template.maxParallelRuns, peak: mostAtOnce(cases, template) }));
+    .map((template) => ({ id: template.id, limit: template.maxParallelRuns, peak: peakConcurrency(cases, template) }));
 
   const violations: Record<string, string[]> = {
     'Every run ends, in a state that the faults explain': inEachRun(ending),

@@ -153,9 +153,9 @@ const overtaken: CaseStep[] = [
   { id: 's3', kind: 'join', edges: [{ sourceStepIds: ['s2'] }], keys: ['output_s1'] },
 ];
 
-async function agree(numRuns: number, mostSteps: number, playerOf: (steps: CaseStep[]) => Player) {
+async function agree(numRuns: number, maxSteps: number, playerOf: (steps: CaseStep[]) => Player) {
   const codesSeen = new Set<string>();
-  const property = fc.asyncProperty(fc.noShrink(randomCase(mostSteps)), (steps) =>
+  const property = fc.asyncProperty(fc.noShrink(randomCase(maxSteps)), (steps) =>
     compare(steps, playerOf(steps), codesSeen),
   );
   await fc.assert(property, { seed, numRuns: numRuns * scale, examples: [[overtaken]] });

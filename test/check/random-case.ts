@@ -33,10 +33,10 @@ export type Player = (entry: string, flags: Flags) => Promise<Game>;
 const hasBody = ({ kind }: PlannedStep) => kind !== 'trigger' && kind !== 'terminal';
 const sourcesOf = ({ edges }: PlannedStep) => edges.flatMap((edge) => edge.sourceStepIds);
 
-export function randomCase(mostSteps: number): fc.Arbitrary<CaseStep[]> {
+export function randomCase(maxSteps: number): fc.Arbitrary<CaseStep[]> {
   const draws = fc.array(fc.noBias(fc.nat(9999)), { minLength: 20, maxLength: 20 });
   return fc.tuple(fc.noBias(randomGraph), draws).map(([graph, drawn]) => {
-    const steps = graph.steps.slice(0, graph.steps.filter(({ kind }) => kind === 'trigger').length + mostSteps);
+    const steps = graph.steps.slice(0, graph.steps.filter(({ kind }) => kind === 'trigger').length + maxSteps);
     const bodies = steps.filter(hasBody);
     return steps.map(({ runWhen, hasUnknownBody, ...step }, index) => {
       const draw = drawn[index];

@@ -7,11 +7,11 @@ const pageSize = 50;
 
 /** The head of a long list, kept current. `showMore` is there while more follows. */
 export function useGrowingList<Item>(path: string, everyMs: number): Live<Page<Item>> & { showMore?: () => void } {
-  const [grown, setGrown] = useState({ path, most: pageSize });
-  const most = grown.path === path ? grown.most : pageSize;
-  const list = useLiveList<Item>(path, everyMs, most);
+  const [grown, setGrown] = useState({ path, maxItems: pageSize });
+  const maxItems = grown.path === path ? grown.maxItems : pageSize;
+  const list = useLiveList<Item>(path, everyMs, maxItems);
   const showMore = (): void => {
-    setGrown({ path, most: most + pageSize });
+    setGrown({ path, maxItems: maxItems + pageSize });
     changes.set((count) => count + 1);
   };
   return { ...list, showMore: list.value?.nextCursor ? showMore : undefined };

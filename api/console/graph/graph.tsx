@@ -20,7 +20,7 @@ const nodeTypes = { step: StepBox };
 const edgeTypes = { arrow: ArrowLine };
 
 /** Up to this many, every step is in the page, where the Tab key finds it. */
-const mostAlwaysDrawn = 60;
+const maxAlwaysDrawn = 60;
 
 export function Graph({ steps, paint = plain, focus }: Props): ReactNode {
   const layout = useMemo(() => layOut(steps), [steps]);
@@ -48,7 +48,7 @@ export function Graph({ steps, paint = plain, focus }: Props): ReactNode {
           deleteKeyCode={null}
           panActivationKeyCode={null}
           disableKeyboardA11y
-          onlyRenderVisibleElements={steps.length > mostAlwaysDrawn}
+          onlyRenderVisibleElements={steps.length > maxAlwaysDrawn}
           minZoom={0.05}
           maxZoom={1.5}
           panOnScroll

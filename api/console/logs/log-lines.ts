@@ -15,7 +15,7 @@ export interface LogLine {
 }
 
 /** A longer line goes on in the next row, since a browser lays out all of a row that is partly in view. */
-const longestRow = 1000;
+const maxRowLength = 1000;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's escape sequences
 const escapes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
@@ -57,10 +57,10 @@ export class LogLines {
   #append(first: LogLine, piece: string): LogLine {
     let line = first;
     let rest = line.raw + piece;
-    if (rest.length > longestRow) rest = rest.slice(rest.lastIndexOf('\r', rest.length - 3) + 1);
-    for (; rest.length > longestRow; rest = rest.slice(longestRow)) {
-      line.raw = rest.slice(0, longestRow);
-      this.width = longestRow;
+    if (rest.length > maxRowLength) rest = rest.slice(rest.lastIndexOf('\r', rest.length - 3) + 1);
+    for (; rest.length > maxRowLength; rest = rest.slice(maxRowLength)) {
+      line.raw = rest.slice(0, maxRowLength);
+      this.width = maxRowLength;
       line = this.#begin(line.from);
     }
     line.raw = rest;

@@ -12,7 +12,7 @@ import { VirtualList } from '../ui/virtual-list.tsx';
 import { type LogEntry, LogLines, textOf } from './log-lines.ts';
 
 /** A browser lays out no element that is taller than some millions of pixels. */
-const mostRows = 500_000;
+const maxRows = 500_000;
 
 /** The log of a run or of one of its steps, live. Give it a `key` that changes with the step. */
 export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): ReactNode {
@@ -28,7 +28,7 @@ export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): 
   if (!entries) return <Loading />;
   if (lines.all.length === 0) return <p className="none">Nothing has been logged.</p>;
 
-  const count = Math.min(found.length, mostRows);
+  const count = Math.min(found.length, maxRows);
   const total = counted(lines.all.length, 'line');
   const digits = String(lines.all.length).length;
   const wasRetried = entries.some(({ attempt }) => attempt > 1);

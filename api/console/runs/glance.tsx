@@ -9,14 +9,14 @@ import { looks, type Status } from '../ui/status.tsx';
 
 type Runs = Page<PipelineRunSummary> | undefined;
 
-const most = 50;
+const maxShown = 50;
 const dayMs = 86_400_000;
 
 /** What waits, what runs and what failed, whatever the list below is filtered by. */
 export function Glance(): ReactNode {
   const waiting = use(WaitingRuns).value;
-  const running = useLiveList<PipelineRunSummary>('runs?status=running', 3000, most).value;
-  const failed = useLiveList<PipelineRunSummary>('runs?status=failed', 3000, most).value;
+  const running = useLiveList<PipelineRunSummary>('runs?status=running', 3000, maxShown).value;
+  const failed = useLiveList<PipelineRunSummary>('runs?status=failed', 3000, maxShown).value;
   return (
     <nav className="glance" aria-label="At a glance">
       <Tile status="asking" label="Waiting for you" runs={waiting} href={hrefOf('inbox')} />

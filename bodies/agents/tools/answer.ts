@@ -5,7 +5,7 @@ import { violationsOf } from '../../../machines/json-schema.ts';
 import type { JsonSchema } from '../../../machines/template/model.ts';
 import { type Desk, requireOpen } from '../desk.ts';
 
-const mostAnswers = 3;
+const maxAnswers = 3;
 
 /** Completes a task with its agent's answer, or throws all that is wrong with it. */
 export async function submitAnswer(desk: Desk, task: TaskRow, given: unknown): Promise<string> {
@@ -20,13 +20,13 @@ export async function submitAnswer(desk: Desk, task: TaskRow, given: unknown): P
     return 'The answer is accepted, and the task is done. Do no more work on it.';
   }
 
-  const left = mostAnswers - (await countRefusedAnswer(host.database.orm, task));
+  const left = maxAnswers - (await countRefusedAnswer(host.database.orm, task));
   const found = violations.join('; ');
   shift?.log.note(`submitted an answer that does not fit its schema: ${found}`);
   if (left <= 0) {
     const who = task.assignee === null ? 'The task was given' : `The agent "${task.assignee}" gave`;
     const remedy = 'Say in the prompt what the answer must hold, or loosen the outputSchema';
-    const error = `${who} ${mostAnswers} answers that do not fit the schema. The last: ${found}. ${remedy}`;
+    const error = `${who} ${maxAnswers} answers that do not fit the schema. The last: ${found}. ${remedy}`;
     await desk.endUnlessEnded(task, { error: shift?.log.mask(error) ?? error });
   }
   const next =

@@ -18,7 +18,7 @@ export type Parsed = Omit<FileRow, 'path' | 'stamp' | 'hash'>;
 /** `unparsed` is the fault of one file, and `broken` would be the same for any other. */
 export type Reply = { parsed: Parsed } | { unparsed: string } | { broken: string };
 
-const longestName = 500;
+const maxNameLength = 500;
 const patienceMs = 20_000;
 
 const { resolve } = createRequire(import.meta.url);
@@ -65,6 +65,6 @@ function parse(text: string, language: Language, { parser, query }: { parser: Pa
     symbols: definitions.length,
     edges: references.length + imports.filter(({ role }) => role !== 'alias').length,
     defines: [...new Set(definitions.map(({ name }) => name))],
-    mentions: [...new Set(mentioned)].filter((name) => name.length <= longestName),
+    mentions: [...new Set(mentioned)].filter((name) => name.length <= maxNameLength),
   };
 }

@@ -17,9 +17,9 @@ export interface WavLayout {
 type Format = Omit<WavLayout, 'offset' | 'frames'>;
 
 const codes = { pcm: 1, float: 3, extensible: 0xfffe };
-const rates = { least: 4000, most: 384_000 };
-const mostChannels = 32;
-const mostChunks = 1000;
+const rates = { min: 4000, max: 384_000 };
+const maxChannels = 32;
+const maxChunks = 1000;
 /** A recorder that writes to a pipe cannot go back for the length. It leaves 0, or a number from here up. */
 const openEnded = 0x7fff0000;
 
@@ -49,7 +49,7 @@ export async function readLayout(file: FileHandle, subject: string): Promise<Wav
     refuse('it does not start with RIFF and WAVE');
 
   let format: Format | undefined;
-  for (let at = 12, chunks = 0; at + 8 <= size && chunks < mostChunks; chunks++) {
+  for (let at = 12, chunks = 0; at + 8 <= size && chunks < maxChunks; chunks++) {
     const head = await bytesAt(at, 8);
     const [name, length, offset] = [head.toString('latin1', 0, 4), head.readUInt32LE(4), at + 8];
     if (name === 'fmt ') format = readFormat(await bytesAt(offset, Math.min(length, 40)), refuse);
@@ -74,9 +74,9 @@ function readFormat(chunk: Buffer, refuse: (reason: string) => never): Format {
   const readSample =
     sampleReaders[`${code} ${bits}`] ??
     refuse(`its encoding is format ${code} with ${bits} bits. Send PCM of 8, 16, 24 or 32 bits, or floating point`);
-  if (channels < 1 || channels > mostChannels) refuse(`it has ${channels} channels, not 1 to ${mostChannels}`);
-  if (sampleRate < rates.least || sampleRate > rates.most) {
-    refuse(`its sample rate is ${sampleRate} Hz, not ${rates.least} to ${rates.most}`);
+  if (channels < 1 || channels > maxChannels) refuse(`it has ${channels} channels, not 1 to ${maxChannels}`);
+  if (sampleRate < rates.min || sampleRate > rates.max) {
+    refuse(`its sample rate is ${sampleRate} Hz, not ${rates.min} to ${rates.max}`);
   }
   if (frameBytes !== (channels * bits) / 8) refuse(`${channels} samples of ${bits} bits are not ${frameBytes} bytes`);
   return { sampleRate, channels, sampleBytes: bits / 8, readSample };

@@ -13,12 +13,12 @@ interface Item {
 
 const outcome = 'meeting_outcome';
 const text = z.string().trim().min(1);
-const mostItems = 1000;
+const maxItems = 1000;
 const notes = z.object({ summary: text, enhancedNotes: z.string() });
 const actions = z.object({
-  actionItems: z.array(z.object({ text, owner: z.string().trim().nullish() })).max(mostItems),
+  actionItems: z.array(z.object({ text, owner: z.string().trim().nullish() })).max(maxItems),
 });
-const decisions = z.object({ decisions: z.array(text).max(mostItems) });
+const decisions = z.object({ decisions: z.array(text).max(maxItems) });
 
 export const saveNotes = meetingStep({
   description: 'Stores the summary and the enhanced notes of meeting_outcome.',

@@ -7,13 +7,13 @@ import { type PipelineDefinition, type PipelineStep, sourcesOf } from '../templa
 import type { Move } from './script.ts';
 
 /** What a step's edges ask for. `either` is for a terminal that can no longer be reached, whose sources still run. */
-type Ruling = 'start' | 'skip' | 'wait' | 'either';
+type EdgeDecision = 'start' | 'skip' | 'wait' | 'either';
 
-export class Referee {
+export class TemplateVerifier {
   readonly #steps: ReadonlyMap<string, PipelineStep>;
   readonly #entry: string;
   /** The steps that the run's own trigger leads to. */
-  readonly #inPlay: Set<string>;
+  readonly #reachable: Set<string>;
   #before = new Map<string, PipelineRunStep>();
   #now = new Map<string, PipelineRunStep>();
 
@@ -25,12 +25,12 @@ export class Referee {
       const sources = sourcesOf(step);
       for (const source of sources.length > 0 ? sources : [entry]) followers.get(source)?.push(step.id);
     }
-    this.#inPlay = new Set([entry]);
-    for (const id of this.#inPlay) for (const follower of followers.get(id) ?? []) this.#inPlay.add(follower);
+    this.#reachable = new Set([entry]);
+    for (const id of this.#reachable) for (const follower of followers.get(id) ?? []) this.#reachable.add(follower);
   }
 
   /** Call it with the run after each move. Gives every way in which that breaks the template. */
-  judge(move: Move, run: PipelineRun): string[] {
+  verify(move: Move, run: PipelineRun): string[] {
     this.#before = this.#now;
     this.#now = new Map(run.steps.map((step) => [step.id, step]));
     const cutShort = run.status === 'failed' || (move.type === 'finish' && move.endsRun);
@@ -45,30 +45,30 @@ export class Referee {
 
   #problemOf(step: PipelineStep, run: PipelineRun, cutShort: boolean): string | undefined {
     const status = this.#now.get(step.id)?.status;
-    if (!this.#inPlay.has(step.id)) return status === 'skipped' ? undefined : 'only another trigger leads to it';
+    if (!this.#reachable.has(step.id)) return status === 'skipped' ? undefined : 'only another trigger leads to it';
     if (step.id === this.#entry) return status === 'completed' ? undefined : 'the run entered there';
     if ((this.#before.get(step.id)?.status ?? 'pending') !== 'pending') return undefined;
 
-    const ruling = this.#ruling(step);
+    const decision = this.#decision(step);
     if (status === 'pending') {
-      return ruling === 'wait' || ruling === 'either' || cutShort ? undefined : `its edges have it ${ruling}`;
+      return decision === 'wait' || decision === 'either' || cutShort ? undefined : `its edges have it ${decision}`;
     }
-    if (ruling === 'wait')
+    if (decision === 'wait')
       return `it waits for ${sourcesOf(step)
         .filter((id) => !this.#hasSettled(id))
         .join(', ')}`;
-    if (ruling !== 'start') return status === 'skipped' ? undefined : 'its edges have it skipped';
+    if (decision !== 'start') return status === 'skipped' ? undefined : 'its edges have it skipped';
     const holds = this.#runWhenHolds(step, run);
     if (status === 'skipped') return holds === true ? 'its edges have it start, and no runWhen stops it' : undefined;
     return holds === false ? 'its runWhen does not hold' : undefined;
   }
 
-  #ruling(step: PipelineStep): Ruling {
+  #decision(step: PipelineStep): EdgeDecision {
     const written = step.waitForStepIds ? [{ sourceStepIds: step.waitForStepIds, routeKey: undefined }] : step.triggers;
     const edges = written.flatMap(({ sourceStepIds, routeKey }) => {
       const [router = ''] = sourceStepIds;
-      const sources = sourceStepIds.filter((id) => this.#inPlay.has(id));
-      const isRouted = routeKey !== undefined && this.#inPlay.has(router) && this.#hasSettled(router);
+      const sources = sourceStepIds.filter((id) => this.#reachable.has(id));
+      const isRouted = routeKey !== undefined && this.#reachable.has(router) && this.#hasSettled(router);
       const edge = {
         settled: sources.every((id) => this.#hasSettled(id)),
         skips: sources.map((id) => this.#now.get(id)?.status === 'skipped'),
@@ -112,9 +112,9 @@ export class Referee {
         : `it has the route ${route} where its body chose ${move.route}`;
     }
     const attempt = this.#before.get(id)?.attempts ?? 0;
-    const most = config.retryPolicy?.maxAttempts ?? 1;
-    const expected = move.retry && attempt < most ? 'running' : 'failed';
-    return status === expected ? undefined : `attempt ${attempt} of ${most} failed`;
+    const maxAttempts = config.retryPolicy?.maxAttempts ?? 1;
+    const expected = move.retry && attempt < maxAttempts ? 'running' : 'failed';
+    return status === expected ? undefined : `attempt ${attempt} of ${maxAttempts} failed`;
   }
 
   #expectedStatus(move: Move): PipelineRun['status'] {

@@ -4,15 +4,15 @@ import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { StepResult } from '../../runtime/contract/step-result.ts';
 
-interface Held {
+interface HeldCall {
   ctx: BodyContext;
   resolve(result: Promise<StepResult>): void;
 }
 
 /** Stands in for every body, and holds each call until the test path says how it ends. */
-export class Stage {
+export class BodyStubs {
   readonly bodies: Map<string, Body>;
-  readonly #held = new Map<string, Held>();
+  readonly #held = new Map<string, HeldCall>();
   readonly #arrivals = new EventEmitter();
 
   constructor(declarations: BodyDeclarations) {

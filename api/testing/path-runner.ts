@@ -6,10 +6,10 @@ import { statusOf } from '../../machines/chart/chart.ts';
 import { readerOf, recordOf } from '../../machines/chart/context.ts';
 import { viewSteps } from '../../machines/chart/view.ts';
 import { lookUp } from '../../machines/lookup.ts';
-import { type Model, type Position, unannounced } from '../../machines/paths/model.ts';
+import { type PathModel, type Position, stepsAboutToBegin } from '../../machines/paths/model.ts';
 import type { PlannedPath } from '../../machines/paths/plan.ts';
-import { Referee } from '../../machines/paths/referee.ts';
 import { type Finish, type Move, type Start, scriptedError } from '../../machines/paths/script.ts';
+import { TemplateVerifier } from '../../machines/paths/template-verifier.ts';
 import type { PipelineRun, PipelineRunStep } from '../../machines/run.ts';
 import { checkWrites } from '../../runtime/call/verdict.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
@@ -18,44 +18,44 @@ import { newRun } from '../../runtime/new-run.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { type Run, viewRun } from '../../runtime/run.ts';
 import type { TemplateVersion } from '../../runtime/templates/template-version.ts';
+import type { BodyStubs } from './body-stubs.ts';
 import { execute, steer } from './real-body.ts';
 import type { SimulatedClock } from './simulated-clock.ts';
-import type { Stage } from './stage.ts';
 
 /** Real time, for the engine alone: a user's body may take as long as its test runner allows. */
-const patienceMs = 30_000;
+const engineTimeoutMs = 30_000;
 
-export interface Setting {
+export interface PathRunnerOptions {
   node: Node;
-  stage: Stage;
+  stubs: BodyStubs;
   clock: SimulatedClock;
   workspace: string;
   template: TemplateVersion;
-  model: Model;
+  model: PathModel;
   /** The bodies that are executed, by step. */
   realBodies: ReadonlyMap<string, Body>;
 }
 
 /** Plays one path on an engine and on the model side by side, and compares them after each move. */
-export class Player {
-  readonly #setting: Setting;
+export class PathRunner {
+  readonly #options: PathRunnerOptions;
   readonly #key: RunKey;
   /** What a user's body threw. */
   #cause: unknown;
 
-  constructor(setting: Setting) {
-    this.#setting = setting;
-    this.#key = { workspace: setting.workspace, id: timeOrderedId() };
+  constructor(options: PathRunnerOptions) {
+    this.#options = options;
+    this.#key = { workspace: options.workspace, id: timeOrderedId() };
   }
 
   async play({ description, moves }: PlannedPath): Promise<PipelineRun> {
-    const { node, model, template } = this.#setting;
+    const { node, model, template } = this.#options;
     const [start, ...rest] = moves as [Start, ...Move[]];
-    const referee = new Referee(template.definition, start.entry);
+    const verifier = new TemplateVerifier(template.definition, start.entry);
     const check = (expected: Position, run: Run): void => {
       const view = viewRun(run);
       const differences = this.#differences(expected, view);
-      const problems = differences.length > 0 ? differences : referee.judge(expected.move, view);
+      const problems = differences.length > 0 ? differences : verifier.verify(expected.move, view);
       if (problems.length === 0) return;
       const message = `On the path "${description}", after ${describe(expected.move)}:\n  ${problems.join('\n  ')}`;
       throw Object.assign(new AssertionError({ message }), this.#cause !== undefined && { cause: this.#cause });
@@ -82,7 +82,7 @@ export class Player {
 
   /** Past `start`, which can enter at the manual trigger only. */
   async #start({ entry, input }: Start): Promise<Run> {
-    const { node, template, clock } = this.#setting;
+    const { node, template, clock } = this.#options;
     const trigger = template.definition.steps.find(({ id }) => id === entry);
     const { run, created } = newRun({
       ...{ ...this.#key, template, input },
@@ -98,7 +98,7 @@ export class Player {
   }
 
   async #make(next: Position, before: Run): Promise<Run> {
-    const { node, stage, clock, template } = this.#setting;
+    const { node, stubs, clock, template } = this.#options;
     const { move } = next;
     if (!('step' in move)) {
       clock.set(next.now);
@@ -108,12 +108,12 @@ export class Player {
     const step = template.chart.steps.get(move.step);
     const callOf = ({ snapshot }: Run): number | undefined => recordOf(snapshot.context, step).call;
     const act = move.type === 'finish' ? this.#finish(move, next) : () => StepResult.failed(scriptedError, move);
-    await patiently(`call the body of "${step.id}"`, (signal) => stage.release(step.id, act, signal));
+    await withTimeout(`call the body of "${step.id}"`, (signal) => stubs.release(step.id, act, signal));
     return this.#atRest((run) => callOf(run) !== callOf(before));
   }
 
   #finish(move: Finish, next: Position): BodyFunction {
-    const { realBodies, model, template } = this.#setting;
+    const { realBodies, model, template } = this.#options;
     const body = realBodies.get(move.step);
     return async (ctx) => {
       let mutatedState = move.writes;
@@ -137,16 +137,16 @@ export class Player {
 
   /** The run, once it has taken the move and has nothing more to commit by itself. */
   #atRest(hasMoved: (run: Run) => boolean): Promise<Run> {
-    const { node, template } = this.#setting;
-    const rests = (run: Run): boolean => hasMoved(run) && unannounced(template.chart, run.snapshot).length === 0;
-    return patiently('commit the move', async (signal) => {
+    const { node, template } = this.#options;
+    const rests = (run: Run): boolean => hasMoved(run) && stepsAboutToBegin(template.chart, run.snapshot).length === 0;
+    return withTimeout('commit the move', async (signal) => {
       for await (const run of node.watchers.follow(this.#key, signal, rests)) return run;
       throw new Error('The run can no longer be followed');
     });
   }
 
   #differences({ run: expected }: Position, actual: PipelineRun): string[] {
-    const { model, stage, realBodies } = this.#setting;
+    const { model, stubs, realBodies } = this.#options;
     const steps = viewSteps(model.chart.steps, expected.context);
     const differences = steps.flatMap((step, index) => {
       const found = actual.steps[index];
@@ -154,7 +154,7 @@ export class Player {
       const reason = found?.error && found.error !== step.error ? `: ${found.error}` : '';
       return `"${step.id}" should be ${summary(step)}, and is ${found && summary(found)}${reason}`;
     });
-    for (const id of stage.executing) {
+    for (const id of stubs.executing) {
       if (recordOf(expected.context, model.chart.steps.get(id)).call !== undefined) continue;
       differences.push(`The body of "${id}" is executing, and should not be`);
     }
@@ -169,13 +169,13 @@ export class Player {
   }
 }
 
-async function patiently<Result>(task: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), patienceMs);
+async function withTimeout<Result>(task: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), engineTimeoutMs);
   try {
-    return await work(patience.signal);
+    return await work(timeout.signal);
   } catch (error) {
-    throw patience.signal.aborted ? new Error(`The engine did not ${task} within ${patienceMs} ms`) : error;
+    throw timeout.signal.aborted ? new Error(`The engine did not ${task} within ${engineTimeoutMs} ms`) : error;
   } finally {
     clearTimeout(timer);
   }
