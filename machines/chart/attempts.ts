@@ -73,11 +73,11 @@ export function recordResults(table: StepTable, context: RunContext, results: re
   }, context);
 }
 
-export function backOff(context: RunContext, step: IndexedStep, error: string): RunContext {
+export function backOff(context: RunContext, step: IndexedStep, error: string, minDelayMs = 0): RunContext {
   const { attempts = 1 } = recordOf(context, step);
   const { backoff, initialDelayMs } = step.retry;
   const factor = Math.min(backoff === 'linear' ? attempts : 2 ** (attempts - 1), maxDelayMs);
-  const delayMs = context.dryRun ? 0 : Math.min(initialDelayMs * factor, maxDelayMs);
+  const delayMs = context.dryRun ? 0 : Math.min(Math.max(initialDelayMs * factor, minDelayMs), maxDelayMs);
   return { ...endAttempt(context, step, { status: 'running', error }), delayMs };
 }
 

@@ -43,7 +43,8 @@ export type RunEvent =
   | { type: 'run.finished'; results: Completion[] }
   | { type: 'step.began'; step: string }
   | { type: 'step.done'; results: Completion[] }
-  | { type: 'step.failed'; step: string; error: string; retry: boolean }
+  /** `retryAfterMs` is the shortest delay before the next attempt. */
+  | { type: 'step.failed'; step: string; error: string; retry: boolean; retryAfterMs?: number }
   | { type: 'step.suspended'; step: string; wait: Wait; writes?: JsonObject; memo?: Json; spawns?: Spawn[] }
   | { type: 'step.interrupted'; step: string }
   | { type: 'step.answered'; step: string; output: Json; actor: string | null }

@@ -113,7 +113,9 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     startAttempt: onStep(attempts.startAttempt),
     callBody: onStep(attempts.callBody),
     recordResults: change((context, { results }: Results) => attempts.recordResults(table, context, results)),
-    backOff: onStep((context, step, event) => attempts.backOff(context, step, errorOf(event, step))),
+    backOff: onStep((context, step, event) =>
+      attempts.backOff(context, step, errorOf(event, step), event.type === 'step.failed' ? event.retryAfterMs : 0),
+    ),
     failStep: onStep((context, step, event) => attempts.failStep(context, step, errorOf(event, step))),
     awaitRecovery: onStep(attempts.awaitRecovery),
     giveUp: onStep(attempts.giveUp),

@@ -92,7 +92,7 @@ export class Call {
   }
 
   /** Secrets are hidden before a long message is cut, which could leave half of one. */
-  failure(reason: unknown, retry = true): Verdict {
+  failure(reason: unknown, retry = true): ReturnType<typeof failure> {
     return failure(this.step.id, this.output.mask(messageOf(reason)), retry);
   }
 

@@ -31,8 +31,13 @@ export function verdictOnResult(call: Call, result: StepResult | undefined): Ver
   const { limits } = call.node.settings;
   const step = bound.step.id;
   switch (result?.type) {
-    case 'failed':
-      return call.failure(result.message ?? 'It failed', result.retry !== false);
+    case 'failed': {
+      const failed = call.failure(result.message ?? 'It failed', result.retry !== false);
+      const { retryAfterMs } = result;
+      if (retryAfterMs === undefined) return failed;
+      if (!Number.isFinite(retryAfterMs)) throw new Error(`retryAfterMs must be a finite number. ${failed.error}`);
+      return { ...failed, retryAfterMs: Math.ceil(retryAfterMs) };
+    }
     case 'ok':
     case 'terminal':
     case 'route': {

@@ -28,6 +28,13 @@ interface AnswerOptions extends Suspension {
   schema?: JsonSchema;
 }
 
+interface FailureOptions {
+  /** With `false`, the step fails whatever its `retryPolicy` allows. */
+  retry?: boolean;
+  /** The next attempt, if there is one, waits at least this long. A longer backoff still applies. */
+  retryAfterMs?: number;
+}
+
 export type StepResult =
   | ({ type: 'ok' } & Writes)
   | ({ type: 'route'; route: string } & Writes)
@@ -36,7 +43,7 @@ export type StepResult =
   | ({ type: 'suspendUntil'; time: Date | number | string } & Suspension)
   | ({ type: 'suspendUntilTasksComplete'; ids: readonly string[] } & TaskOptions)
   | ({ type: 'suspendUntilAnswer' } & AnswerOptions)
-  | { type: 'failed'; message: string; retry?: boolean };
+  | ({ type: 'failed'; message: string } & FailureOptions);
 
 /**
  * What a body returns.
@@ -75,5 +82,5 @@ export const StepResult = {
   /** Waits until someone submits the step's output. Nothing else ends this wait. */
   suspendUntilAnswer: (options?: AnswerOptions): StepResult => ({ ...options, type: 'suspendUntilAnswer' }),
   /** Fails the attempt; with `retry: false`, the step. */
-  failed: (message: string, options?: { retry?: boolean }): StepResult => ({ ...options, type: 'failed', message }),
+  failed: (message: string, options?: FailureOptions): StepResult => ({ ...options, type: 'failed', message }),
 };
