@@ -1,4 +1,5 @@
-// How a step's record changes as it starts, is skipped, completes and fails. The chart decides which applies.
+// These functions change a step's record as it starts, is skipped, completes or fails. The chart decides which one
+// runs.
 import { isOneOf, lookUp } from '../lookup.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import { hasSettled, isOpen, type RunContext, readerOf, recordOf, type StepRecord, updateStep } from './context.ts';
@@ -6,11 +7,11 @@ import { isCutOff, reachableFrom } from './edges.ts';
 import type { Completion } from './events.ts';
 import { applyWrites, closeDrafts, withSkippedOutput, withStepError } from './writes.ts';
 
-/** A step fails at this interruption, so that one which kills its node cannot do so for ever. */
+/** A step fails once it has been interrupted this often, so a body that kills its node cannot do so for ever. */
 const maxInterruptions = 10;
 const maxDelayMs = 2 ** 45;
 
-/** Drops what belongs to the attempt in progress. */
+/** Returns the record without the fields that describe the attempt in progress, and with `change` applied. */
 function afterAttempt(record: StepRecord, change: Partial<StepRecord>): StepRecord {
   const { call, began, interruptions, wait, outcome, memo, tasks, ...lasting } = record;
   return Object.assign(lasting, change);
@@ -21,7 +22,7 @@ function endAttempt(context: RunContext, step: IndexedStep, change: Partial<Step
   return { ...closed, steps: closed.steps.with(step.index, afterAttempt(recordOf(closed, step), change)) };
 }
 
-/** Completes the trigger that the run enters at, and sets aside what only the others lead to. */
+/** Completes the trigger step that the run enters at, and skips the steps that only other triggers lead to. */
 export function enterAtTrigger(table: StepTable, context: RunContext): RunContext {
   const entry = table.get(context.entry);
   if (hasSettled(recordOf(context, entry))) return context;
@@ -33,6 +34,7 @@ export function enterAtTrigger(table: StepTable, context: RunContext): RunContex
   return { ...entered, steps: table.all.map((step) => (reachable.has(step.id) ? recordOf(entered, step) : ignored)) };
 }
 
+/** Starts a step that the chart has reached, unless its edges, a missing body or its `runWhen` skip it. */
 export function startOrSkip(table: StepTable, context: RunContext, step: IndexedStep): RunContext {
   if (hasSettled(recordOf(context, step))) return context;
   if (isCutOff(table, context, step) || context.unregistered.includes(step.id)) return skip(context, [step]);
@@ -58,12 +60,15 @@ export function startAttempt(context: RunContext, step: IndexedStep): RunContext
   return updateStep(context, step, { status: 'running', attempts: attempts + 1, startedAt, since: seq, call: seq });
 }
 
-/** Asks for the body again within the same attempt: to resume it, or because it was interrupted. */
+/** Requests another call of the body within the same attempt, to resume it or to repeat it after an interruption. */
 export function callBody(context: RunContext, step: IndexedStep): RunContext {
   return updateStep(context, step, { status: 'running', call: context.seq, began: undefined, wait: undefined });
 }
 
-/** Each step that a result is for calls this. The first records them all, so they reduce in the order they came. */
+/**
+ * Completes the steps that the results are for. The chart runs this once for each of those steps. The first run records
+ * every result, so that reducers see them in the order in which they arrived.
+ */
 export function recordResults(table: StepTable, context: RunContext, results: readonly Completion[]): RunContext {
   return results.reduce((before, { step: id, writes, route }) => {
     const step = table.get(id);
@@ -73,6 +78,7 @@ export function recordResults(table: StepTable, context: RunContext, results: re
   }, context);
 }
 
+/** Ends a failed attempt, and sets the delay before the next one. */
 export function backOff(context: RunContext, step: IndexedStep, error: string, minDelayMs = 0): RunContext {
   const { attempts = 1 } = recordOf(context, step);
   const { backoff, initialDelayMs } = step.retry;
@@ -81,6 +87,7 @@ export function backOff(context: RunContext, step: IndexedStep, error: string, m
   return { ...endAttempt(context, step, { status: 'running', error }), delayMs };
 }
 
+/** Fails a step for good. The run fails with it, unless the step has `continueOnFail`. */
 export function failStep(context: RunContext, step: IndexedStep, error: string): RunContext {
   if (!step.continueOnFail) return failRunAt(context, step, error);
   const failed = endAttempt(context, step, { status: 'failed', tolerated: true, error, finishedAt: context.now });
@@ -96,12 +103,14 @@ export function mayRecover(record: StepRecord, step: IndexedStep): boolean {
   return step.idempotent && (record.interruptions ?? 0) + 1 < maxInterruptions;
 }
 
+/** Counts an interruption, and sets the delay before the body is called again. */
 export function awaitRecovery(context: RunContext, step: IndexedStep): RunContext {
   const { interruptions = 0 } = recordOf(context, step);
   const interrupted = updateStep(context, step, { call: undefined, interruptions: interruptions + 1 });
   return { ...interrupted, delayMs: 50 * interruptions ** 2 };
 }
 
+/** Fails the run at an interrupted step whose body may not be called again. */
 export function giveUp(context: RunContext, step: IndexedStep): RunContext {
   const reason = step.idempotent
     ? `It was interrupted ${maxInterruptions} times: its process died or lost its lease each time that it ran`
@@ -109,7 +118,7 @@ export function giveUp(context: RunContext, step: IndexedStep): RunContext {
   return failRunAt(context, step, reason);
 }
 
-/** When a run ends, a terminal that was reached completes and every other open step is cancelled. */
+/** Closes the open steps when a run ends. A terminal that was reached completes, and the others are cancelled. */
 export function closeSteps(table: StepTable, context: RunContext): RunContext {
   const steps = table.all.map((step) => {
     const record = recordOf(context, step);

@@ -1,11 +1,11 @@
 import { type BodyDeclaration, withDefaults } from '../template/declaration.ts';
 import type { PipelineStep, Reducer, RunWhen, StepKind, StepRetryPolicy, StepTrigger } from '../template/model.ts';
 
-/** What the chart's guards and actions know of a step. It is stored with the chart, every default filled in. */
+/** This is what the chart's guards and actions know of a step. It is stored with the chart, with defaults filled in. */
 export interface ChartStep {
   id: string;
   kind: StepKind;
-  /** A join has one, with all that it waits for. */
+  /** These are the edges into the step. A join has a single edge, which lists every step that it waits for. */
   edges: StepTrigger[];
   runWhen?: RunWhen;
   outputKey?: string;
@@ -41,16 +41,20 @@ export function hasBody(step: { kind: StepKind }): boolean {
   return step.kind !== 'trigger' && step.kind !== 'terminal';
 }
 
-/** Whether the start of the body must be committed first: to count a timeout from it, or never to repeat it. */
+/**
+ * Says whether the start of a step's body is committed before the body runs. A timeout counts from that commit, and a
+ * body that is not idempotent is never repeated after it.
+ */
 export function commitsStart(step: ChartStep): boolean {
   return !step.idempotent || step.timeoutMs !== undefined;
 }
 
-/** A step with its place in the template, which is also the place of its record in a run. */
+/** `index` is the step's position in the template, and also the position of its record in `RunContext.steps`. */
 export interface IndexedStep extends ChartStep {
   index: number;
 }
 
+/** Holds a chart's steps in the template's order, and finds them by id. */
 export class StepTable {
   readonly all: readonly IndexedStep[];
   readonly #byId: ReadonlyMap<string, IndexedStep>;

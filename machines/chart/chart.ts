@@ -17,27 +17,27 @@ import { createRunMachine } from './machine.ts';
 import { stateFrom } from './seed.ts';
 import { StateBag } from './state-bag.ts';
 
-/** One of the chart's `after` delays, as a deadline that survives a restart. */
+/** A timer is one of the chart's `after` delays, stored as a deadline so that it survives a restart. */
 export interface Timer {
   step: string;
   timer: TimerName;
   dueAt: number;
 }
 
-/** All that there is to know of a run at one point of its journal. */
+/** A snapshot is the whole state of a run at one point of its journal. */
 export interface RunSnapshot {
   readonly machine: AnyMachineSnapshot;
   readonly context: RunContext;
   readonly timers: readonly Timer[];
 }
 
-/** An event under the name that the machine knows it by, and where it led. */
+/** A transition pairs an event, as the XState machine received it, with the snapshot that it led to. */
 export interface Transition {
   event: { type: string };
   snapshot: RunSnapshot;
 }
 
-/** The stored form of a snapshot. The input is stored once, apart from it. */
+/** A checkpoint is the stored form of a snapshot. It leaves out the run's input, which is stored once, separately. */
 interface Checkpoint {
   value: StateValue;
   context: Omit<RunContext, 'input' | 'state'> & { state: JsonObject };
@@ -49,7 +49,7 @@ type Request =
   | { type: 'xstate.raise'; params: { id?: string; delay?: number; event: ChartEvent } }
   | { type: 'xstate.cancel'; params: { sendId: string } };
 
-/** Drives a compiled chart as a pure function: a snapshot and an event in, the next snapshot out. */
+/** Drives a compiled chart as a pure function, which takes a snapshot and an event and returns the next snapshot. */
 export class Chart {
   readonly machine: AnyStateMachine;
   readonly steps: StepTable;
@@ -82,12 +82,12 @@ export class Chart {
     };
   }
 
-  /** A run before the first event of its journal. */
+  /** Returns the snapshot of a run before the first event of its journal. */
   begin(input: JsonObject): RunSnapshot {
     return this.#queued(initialContext(this.steps, deepFreeze(input)));
   }
 
-  /** Throws if a reducer refuses what the event writes. */
+  /** Returns the snapshot after one journal entry. Throws if a reducer refuses what the entry writes. */
   advance(run: RunSnapshot, entry: JournalEntry): RunSnapshot {
     const { seq, at } = entry;
     switch (entry.type) {
@@ -111,7 +111,7 @@ export class Chart {
     }
   }
 
-  /** Advances by each entry, and gives every transition on the way. A timer's entry is an `after` event, for example. */
+  /** Advances by each entry, and yields every XState transition on the way, for inspectors. */
   *trace(from: RunSnapshot, entries: readonly JournalEntry[]): Generator<Transition> {
     let snapshot = from;
     for (const entry of entries) {
@@ -126,7 +126,7 @@ export class Chart {
     }
   }
 
-  /** Whether these results end every branch of a fan-out, which the chart then leaves in one cheap transition. */
+  /** Says whether these results end every branch of a fan-out. The chart then leaves it in one cheap transition. */
   endsBranches(run: RunSnapshot, results: readonly Completion[]): boolean {
     return results.length > 1 && run.machine.can({ type: 'branches.done', results });
   }
@@ -165,7 +165,10 @@ export class Chart {
     return immediate && machine.status === 'active' ? this.#send(next, immediate) : next;
   }
 
-  /** The journal names a timer by its step, so that it does not depend on how XState names its `after` events. */
+  /**
+   * Maps each timer to its XState event, and back. The journal names a timer by its step, so that stored data does not
+   * depend on how XState names its `after` events.
+   */
   #findTimers(node: AnyStateNode, enclosingStep: string): void {
     const step: string = node.meta?.step ?? enclosingStep;
     for (const delay of Object.keys(node.config.after ?? {})) {
@@ -187,7 +190,7 @@ export function statusOf({ machine }: RunSnapshot): RunStatus {
   return machine.hasTag('calling') || machine.hasTag('pausing') ? 'running' : 'suspended';
 }
 
-/** Whether some step's body is to be executed, so that the run needs a node. */
+/** Says whether some step has a body to execute, in which case a node must own the run. */
 export function needsNode({ machine }: RunSnapshot): boolean {
   return machine.hasTag('calling');
 }

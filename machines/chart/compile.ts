@@ -5,17 +5,21 @@ import { type Block, type Lane, layOut, stepsIn } from './layout.ts';
 import { type OrderedStep, orderOf } from './order.ts';
 import { type StateConfig, stepState } from './step-state.ts';
 
-/** Rises when the meaning of a stored chart's guards, actions or events changes. */
+/** Raise this number when the meaning of a stored chart's guards, actions or events changes. */
 export const chartFormat = 1;
 
-/** A compiled template, as plain JSON. Runs follow the one stored with their version, whatever compiler came since. */
+/**
+ * A compiled template is plain JSON. It is stored with the template's version, and runs follow the stored one, so a
+ * newer compiler never changes a waiting run.
+ */
 export interface CompiledChart {
   format: number;
-  /** An XState machine config. Its guards, actions and delays are named, and implemented in machine.ts. */
+  /** This is an XState machine config. It names its guards, actions and delays, and machine.ts implements them. */
   config: StateConfig;
   /**
-   * For a run that starts on an engine which lacks one of the bodies. Any step may then be skipped, and what waits for
-   * it and for others must hear of that at once. Absent where `config` already sees to that.
+   * A run uses this config if it starts on an engine that lacks one of its bodies. Any step may then be skipped, and
+   * the skip must reach the steps after it at once, even while their other sources run. The field is absent if `config`
+   * already behaves that way.
    */
   configWithoutBodies?: StateConfig;
   steps: ChartStep[];
@@ -68,7 +72,9 @@ function plainName(text: string): string {
 
 type States = [key: string, config: StateConfig][];
 
-/** Turns a layout into states. The names that it makes up have a space in them, so no step's key can clash. */
+/**
+ * Turns a layout into states. Every name that it generates contains a space, so none can clash with a plain step id.
+ */
 class StateBuilder {
   readonly #table: StepTable;
   #nameCount = 0;
@@ -77,7 +83,7 @@ class StateBuilder {
     this.#table = table;
   }
 
-  /** A compound state that goes through the lane and is then done. */
+  /** Builds a compound state that goes through the lane's blocks in order, and then reaches a final state. */
   region(lane: Lane): StateConfig {
     const id = `lane ${++this.#nameCount}`;
     const states: States = [['all settled', { id: `end of ${id}`, type: 'final' }]];
@@ -89,7 +95,7 @@ class StateBuilder {
     };
   }
 
-  /** Adds the lane's states from last to first, each leading to the one after it, and gives the id of the first. */
+  /** Adds the lane's states from last to first, each leading to the next, and returns the id of the first. */
   #sequence(lane: Lane, next: string, states: States): string {
     return lane.reduceRight((following, block) => {
       const [key, state] = this.#block(block, following, states);
@@ -120,7 +126,8 @@ class StateBuilder {
     const lastSteps = lanes
       .flatMap((lane) => lane.slice(-1))
       .flatMap((last) => (last.type === 'step' ? last.step.id : []));
-    // XState's cost for a transition in each of n regions grows with n³, so results that end them all take one instead.
+    // A transition in each of n regions costs XState about n³. Results that end every region therefore take this single
+    // transition instead.
     const together = {
       guard: { type: 'endsBranches', params: { steps: lastSteps } },
       actions: 'recordResults',
@@ -134,7 +141,10 @@ class StateBuilder {
     };
   }
 
-  /** A step's id is the user's. XState gives meaning to `.` and `#`, and JavaScript to numbers and `constructor`. */
+  /**
+   * Returns a safe state key for a step. Users choose step ids, but XState gives a meaning to `.` and `#`, and
+   * JavaScript to keys that are numbers or are named like `constructor`.
+   */
   #key({ id }: Pick<PipelineStep, 'id'>): string {
     const plain = /^[A-Za-z_][\w-]*$/.test(id) && !(id in Object.prototype);
     return plain ? id : `${plainName(id.slice(0, 60))} (${this.#table.get(id).index + 1})`;

@@ -6,16 +6,16 @@ import { StateBag } from './state-bag.ts';
 import type { OutsideEvent, Spawn, TaskOutcome, Wait, WaitOutcome } from './wait.ts';
 import type { Draft } from './writes.ts';
 
-/** Something that an attempt waits for, or may: a task or child of its own, or a name. */
+/** An attempt tracks the tasks and child runs that it spawned, and any other ids that it waits for. */
 export interface TrackedTask {
   id: string;
   spawn?: Spawn;
-  /** False while it is held back by the wait's `concurrency`. */
+  /** This is false while the wait's `concurrency` holds the task back. */
   started: boolean;
   outcome?: TaskOutcome;
 }
 
-/** How far one step of one run has got. */
+/** A step record says how far one step of one run has got. */
 export interface StepRecord {
   status: StepStatus;
   attempts?: number;
@@ -23,23 +23,23 @@ export interface StepRecord {
   finishedAt?: number;
   error?: string;
   route?: string;
-  /** It failed under `continueOnFail`, and so has passed. */
+  /** The step failed under `continueOnFail`, so the steps after it go on as if it had completed. */
   tolerated?: true;
-  /** Only a trigger at which the run did not enter leads here, so the edges out of it do not count. */
+  /** Only a trigger that the run did not enter at leads to this step, so the edges out of it do not count. */
   ignored?: true;
-  /** The `seq` of the event with which its last attempt began. */
+  /** This is the `seq` of the event that began the step's latest attempt. */
   since?: number;
-  /** The `seq` of the event with which its `runWhen` skipped it. */
+  /** This is the `seq` of the event at which the step's `runWhen` skipped it. */
   skippedAt?: number;
   costCents?: number;
   tokens?: number;
   progress?: Json;
   answeredBy?: string | null;
 
-  // The rest belongs to the attempt in progress.
-  /** Present while the body is to be executed. No two calls of a step have the same number. */
+  // The remaining fields describe the attempt in progress, and are removed when it ends.
+  /** This number is present while the body is to be executed. No two calls of a step have the same one. */
   call?: number;
-  /** The start of this call has been announced. */
+  /** The start of this call has been committed. */
   began?: true;
   interruptions?: number;
   wait?: Wait & { since: number };
@@ -48,8 +48,9 @@ export interface StepRecord {
   tasks?: readonly TrackedTask[];
 }
 
+/** This is the XState context of a run. Checkpoints store it, so its field names are part of the stored format. */
 export interface RunContext {
-  /** The stamp of the latest event. */
+  /** `seq` and `now` are the journal position and the time of the latest event. */
   seq: number;
   now: number;
   entry: string;
@@ -58,14 +59,17 @@ export interface RunContext {
   input: JsonObject;
   state: StateBag;
   drafts: readonly Draft[];
-  /** In the template's order. */
+  /** The records are in the template's order. */
   steps: readonly StepRecord[];
-  /** Events that were sent to the run and that no step has taken yet. */
+  /** These events were sent to the run, and no step has taken them yet. */
   kept: readonly OutsideEvent[];
   error: string | null;
   costCents: number;
   tokens: number;
-  /** How long the delay is that is about to begin. XState's named delays take no parameters, so they read it here. */
+  /**
+   * This is the length of the delay that is about to begin. XState's named delays take no parameters, so they read it
+   * here.
+   */
   delayMs: number | null;
 }
 
@@ -98,19 +102,22 @@ export function updateStep(context: RunContext, step: IndexedStep, change: Parti
   return { ...context, steps: context.steps.with(step.index, { ...recordOf(context, step), ...change }) };
 }
 
+/** A step is open from its start until it ends, whether it is running or suspended. */
 export function isOpen(record: StepRecord): boolean {
   return record.status === 'running' || record.status === 'suspended';
 }
 
+/** A step has passed if it completed, or failed under `continueOnFail`. */
 export function hasPassed(record: StepRecord): boolean {
   return record.status === 'completed' || record.tolerated === true;
 }
 
+/** A step has settled if it has passed or was skipped. The steps after it then no longer wait for it. */
 export function hasSettled(record: StepRecord): boolean {
   return record.status === 'skipped' || hasPassed(record);
 }
 
-/** Reads a key from the run's state, else from its input. */
+/** Returns a function that reads a key from the run's state, or from its input if the state lacks it. */
 export function readerOf({ state, input }: RunContext): KeyReader {
   return (key) => {
     const value = state.get(key);

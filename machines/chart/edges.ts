@@ -4,11 +4,14 @@ import { hasPassed, hasSettled, type RunContext, recordOf, type StepRecord } fro
 
 interface LiveEdge {
   sources: StepRecord[];
-  /** Its router has passed, and chose another route or none. */
+  /** The edge's router has settled without choosing the edge's route. */
   bypassed: boolean;
 }
 
-/** A step's edges as they stand in this run, less whatever only another trigger leads to. */
+/**
+ * Returns a step's edges with the current records of their sources. Sources that only another trigger leads to are left
+ * out.
+ */
 function liveEdges(table: StepTable, context: RunContext, step: IndexedStep): LiveEdge[] {
   const liveEdge = ({ sourceStepIds, routeKey }: StepTrigger): LiveEdge => {
     const all = sourceStepIds.map((id) => recordOf(context, table.get(id)));
@@ -23,7 +26,7 @@ const allSettled = ({ sources }: LiveEdge): boolean => sources.every(hasSettled)
 const isDead = (edge: LiveEdge): boolean => edge.bypassed || edge.sources.some(({ status }) => status === 'skipped');
 const endsRun = (edge: LiveEdge): boolean => allSettled(edge) && edge.sources.some(hasPassed) && !edge.bypassed;
 
-/** Whether a step that waits for sources in other lanes can now be started or skipped. */
+/** Says whether a step that waits for sources in other lanes can now be started or skipped. */
 export function isDecided(table: StepTable, context: RunContext, step: IndexedStep): boolean {
   const edges = liveEdges(table, context, step);
   if (edges.every(allSettled)) return true;
@@ -31,14 +34,18 @@ export function isDecided(table: StepTable, context: RunContext, step: IndexedSt
   return edges.some(step.kind === 'terminal' ? endsRun : isDead);
 }
 
-/** Whether the edges of a step that the chart has reached have it skipped. */
+/** Says whether a step that the chart has reached must be skipped because of its edges. */
 export function isCutOff(table: StepTable, context: RunContext, step: IndexedStep): boolean {
   if (step.kind === 'join') return false;
   const edges = liveEdges(table, context, step);
   return step.kind === 'terminal' ? edges.length > 0 && !edges.some(endsRun) : edges.some(isDead);
 }
 
-/** All that its settled sources still mean to a pending step. Two runs that agree on it decide the step alike. */
+/**
+ * Summarizes what a pending step's settled sources imply for it. Two runs with the same summary decide the step in the
+ * same way. `x` means cut off. A terminal gets a character for each edge, where `+` means that a source has passed and
+ * `?` means undecided.
+ */
 export function edgeSummaryOf(table: StepTable, context: RunContext, step: IndexedStep): string {
   if (step.kind !== 'terminal') return isCutOff(table, context, step) ? 'x' : '';
   const summaryOfEdge = ({ sources, bypassed }: LiveEdge): string =>
@@ -46,18 +53,18 @@ export function edgeSummaryOf(table: StepTable, context: RunContext, step: Index
   return liveEdges(table, context, step).map(summaryOfEdge).join('');
 }
 
-/** The routes that the edges out of a router ask for. */
+/** Returns the routes that the edges out of a router name. */
 export function routesDrawnFrom(table: StepTable, router: string): string[] {
   const edges = table.all.flatMap((step) => step.edges).filter(({ sourceStepIds }) => sourceStepIds[0] === router);
   return [...new Set(edges.flatMap(({ routeKey }) => routeKey ?? []))];
 }
 
-/** The steps that a run which enters at this trigger can reach. */
+/** Returns the steps that a run can reach if it enters at this trigger. */
 export function reachableFrom(table: StepTable, entry: string): Set<string> {
   return downstreamOf(table, entry, [entry]);
 }
 
-/** These steps and all that follow them, in a run that enters at `entry`. */
+/** Returns these steps and every step that follows them, in a run that enters at `entry`. */
 export function downstreamOf(table: StepTable, entry: string, ids: readonly string[]): Set<string> {
   const successors = new Map<string, string[]>(table.all.map(({ id }) => [id, []]));
   for (const { id, kind, edges } of table.all) {

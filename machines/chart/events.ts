@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../json.ts';
 import type { StepRecord } from './context.ts';
 import type { OutsideEvent, Spawn, TaskOutcome, Wait } from './wait.ts';
 
-/** What a step that completed wrote, before any reducer, and the route that it chose. */
+/** A completion holds what a step wrote, before any reducer was applied, and the route that it chose. */
 export interface Completion {
   step: string;
   writes?: JsonObject;
@@ -11,19 +11,25 @@ export interface Completion {
 
 export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery';
 
-/** What a run begins with when it keeps earlier work. */
+/** A seed holds the step records and the state that a retried run starts again with. */
 export interface Seed {
   steps: readonly StepRecord[];
   state: JsonObject;
 }
 
-/** What one step wrote, before any reducer. With no step, it is a change that a fork was asked to make. */
+/**
+ * A contribution holds what one step wrote, before any reducer was applied. Without `step`, it is a change to the state
+ * that was requested with a fork.
+ */
 export interface Contribution {
   step?: string;
   writes: JsonObject;
 }
 
-/** What a fork keeps of the run that it was made from. Its state is the sum of the contributions. */
+/**
+ * A fork keeps these parts of the run that it was made from. Its state is rebuilt by applying the contributions in
+ * order.
+ */
 export interface Fork {
   runId: string;
   fromStep?: string;
@@ -31,7 +37,7 @@ export interface Fork {
   contributions: readonly Contribution[];
 }
 
-/** All that can happen to a run. These are stored in its journal, so their shapes are part of the stored format. */
+/** These are all the events of a run. Its journal stores them, so their shapes are part of the stored format. */
 export type RunEvent =
   /** `entry` is the trigger that the run enters at; `unregistered` are the steps whose bodies were missing. */
   | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean; fork?: Fork }
@@ -55,7 +61,7 @@ export type RunEvent =
   | { type: 'task.ended'; step: string; outcome: TaskOutcome }
   | { type: 'timer.fired'; step: string; timer: TimerName };
 
-/** An event's place in the journal, counted from 1, and its time. The chart has no clock but this. */
+/** A stamp is an event's position in the journal, counted from 1, and its time. The chart has no other clock. */
 export interface Stamp {
   seq: number;
   at: number;
@@ -63,6 +69,6 @@ export interface Stamp {
 
 export type JournalEntry = RunEvent & Stamp;
 
-/** What the machine itself receives. Embedded or explored, it may get events with no stamp. */
+/** The XState machine receives these events. They may lack a stamp when a user drives the machine without an engine. */
 export type ChartEvent = Partial<Stamp> &
   (RunEvent | { type: 'branches.done'; results: Completion[] } | { type: 'terminal.reached' });

@@ -5,30 +5,33 @@ import { downstreamOf } from './edges.ts';
 import type { Contribution, JournalEntry } from './events.ts';
 import { contributionsOf } from './seed.ts';
 
-/** The run that a fork is made from. */
+/** This is the run that a fork is made from. */
 export interface Original {
   table: StepTable;
   context: RunContext;
   journal: readonly JournalEntry[];
 }
 
-/** The records that a fork begins with, in the order of its own `table`. All from the steps in `redo` on are pending. */
+/**
+ * Returns the records that a fork begins with, in the order of the fork's own `table`. The steps in `redo`, and every
+ * step after them, are pending.
+ */
 export function keptRecords(original: Original, table: StepTable, entry: string, redo: string[]): StepRecord[] {
-  // Kept as it is, what ended the run would no longer hold back the steps that it cut off.
+  // A step that ended the run must run again. If its record were kept, the steps after it would start.
   const endingResults = original.journal.flatMap((each) => (each.type === 'run.finished' ? each.results : []));
   const dropped = downstreamOf(table, entry, [...redo, ...endingResults.map(({ step }) => step)]);
   return table.all.map(({ id, kind }) => {
     const before = original.table.find(id);
     if (!before || dropped.has(id) || kind === 'trigger' || kind === 'terminal') return pending;
-    // Places in the journal, and costs, belong to the original.
+    // Journal positions and costs belong to the original run, so they are dropped.
     const { since, skippedAt, costCents, tokens, ...record } = recordOf(original.context, before);
     return hasSettled(record) && !record.ignored ? record : pending;
   });
 }
 
 /**
- * What the kept steps wrote. A change that an earlier fork made to a key lasts too, unless it `isReserved`, or stood
- * for the result of a step that now runs again and would be counted twice.
+ * Returns what the kept steps wrote, and the changes that earlier forks made to the state. Such a change is dropped if
+ * its key `isReserved`, or if it replaced the result of a step that now runs again and would be counted twice.
  */
 export function keptContributions(
   { table, context, journal }: Original,

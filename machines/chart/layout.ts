@@ -1,11 +1,11 @@
 import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
 import { among, includes, type OrderedStep, orderOf, routesInto, type StepSet, union } from './order.ts';
 
-/** Blocks that follow one another. */
+/** A lane is a list of blocks that run one after another. */
 export type Lane = Block[];
 
 export type Block =
-  /** With `waits`, a source lies in another lane, and the step waits for it at a guard. */
+  /** `waits` is true if one of the step's sources is in another lane. The step then waits for it at a guard. */
   | { type: 'step'; step: PipelineStep; waits: boolean }
   | { type: 'parallel'; lanes: Lane[] }
   /** At most one branch runs: the one for the route that the router chose. */
@@ -13,12 +13,12 @@ export type Block =
 
 type Group = readonly OrderedStep[];
 
-/** Arranges a template's steps in series and in parallel, adding no dependency that it lacks. */
+/** Arranges a template's steps in series and in parallel, without adding a dependency that the template lacks. */
 export function layOut(order: readonly OrderedStep[]): Lane {
   return laneOf(order, 0n);
 }
 
-/** How many branches with work in them can be open at once. */
+/** Returns how many steps with a body can be open at the same time. */
 export function widthOf(definition: PipelineDefinition): number {
   const ofLane = (lane: Lane): number => Math.max(0, ...lane.map(ofBlock));
   const ofBlock = (block: Block): number => {
@@ -38,7 +38,7 @@ export function stepsIn(lane: Lane, found: PipelineStep[] = []): PipelineStep[] 
   return found;
 }
 
-/** `passed` holds the steps that the chart has left behind when it gets here. */
+/** Lays out a group of steps as a lane. `passed` holds the steps that have settled when the chart reaches the lane. */
 function laneOf(group: Group, passed: StepSet): Lane {
   const lane: Lane = [];
   let previous: Group = [];
@@ -74,7 +74,7 @@ function sideBySide(group: Group, passed: StepSet, router: OrderedStep | undefin
   return [{ type: 'parallel', lanes }];
 }
 
-/** The route without which every one of these steps is skipped, if there is one. */
+/** Returns the route that the router must choose for any of these steps to run, if there is such a route. */
 function routeNeededBy(group: Group, router: OrderedStep): string | undefined {
   const needs = (route: string, node: OrderedStep): boolean => {
     // A step that another trigger also leads to can run although the router is ignored.
@@ -93,7 +93,7 @@ function routeNeededBy(group: Group, router: OrderedStep): string | undefined {
   return candidates.find(([from, route]) => from === router && group.every((node) => needs(route, node)))?.[1];
 }
 
-/** Cuts wherever all that follows comes after all that went before. */
+/** Splits a group at each point where every later step comes after every earlier step. */
 function splitInSeries(group: Group): Group[] {
   const parts: Group[] = [];
   let head = setOf(group);
@@ -109,7 +109,7 @@ function splitInSeries(group: Group): Group[] {
   return parts.reverse();
 }
 
-/** Separates the steps that have no order between them. */
+/** Splits a group into parts, such that no step of one part is ordered before or after a step of another. */
 function splitInParallel(group: Group): Group[] {
   let parts: StepSet[] = [];
   for (const { bit, before } of group) {
@@ -121,7 +121,10 @@ function splitInParallel(group: Group): Group[] {
   return parts.map((part) => group.filter(({ bit }) => (part & bit) !== 0n));
 }
 
-/** Covers a group that is neither in series nor in parallel with chains, which wait for each other at guards. */
+/**
+ * Splits a group into chains, when it cannot be split in series or in parallel. The chains run side by side, and their
+ * steps wait for each other at guards.
+ */
 function splitIntoChains(group: Group): Group[] {
   const chains: { members: OrderedStep[]; last: OrderedStep }[] = [];
   for (const node of group) {

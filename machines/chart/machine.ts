@@ -28,7 +28,10 @@ interface StepParams {
 type EventOf<Type> = Extract<ChartEvent, { type: Type }>;
 type Results = EventOf<'step.done'>;
 
-/** Gives a compiled config the guards, actions and delays that it names. */
+/**
+ * Creates the XState machine for a compiled config, with the guards, actions and delays that the config names. Stored
+ * charts hold these names, so a name and its meaning must never change.
+ */
 export function createRunMachine(config: StateConfig, table: StepTable): AnyStateMachine {
   const context = ({ input }: { input?: JsonObject }): RunContext => initialContext(table, input ?? {});
   const delay = (args: Args): number => args.context.delayMs ?? Number.POSITIVE_INFINITY;
@@ -75,7 +78,7 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
 }
 
 function actionsFor(table: StepTable): Record<string, unknown> {
-  /** An action that changes the context, which first takes on the event's stamp. */
+  /** Makes an action that changes the context. The event's stamp is copied into the context first. */
   const change = <Event extends ChartEvent, Params = undefined>(
     apply: (context: RunContext, event: Event, params: Params) => RunContext,
   ): unknown =>
@@ -84,10 +87,10 @@ function actionsFor(table: StepTable): Record<string, unknown> {
       const stamped = seq === context.seq && at === context.now ? context : { ...context, seq, now: at };
       return apply(stamped, event as Event, params as Params);
     });
-  /** For the step that the chart names. */
+  /** Makes an action for the step that the action's parameters name. */
   const onStep = (apply: (context: RunContext, step: IndexedStep, event: ChartEvent) => RunContext): unknown =>
     change((context, event, { step }: StepParams) => apply(context, table.get(step), event));
-  /** For the step that the event names. */
+  /** Makes an action for the step that the event names. */
   const onEvent = <Type extends Extract<ChartEvent, StepParams>['type']>(
     apply: (context: RunContext, step: IndexedStep, event: EventOf<Type>) => RunContext,
   ): unknown => change((context, event: EventOf<Type>) => apply(context, table.get((event as StepParams).step), event));
@@ -98,7 +101,8 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     enterAtTrigger: change((context) => attempts.enterAtTrigger(table, context)),
     closeSteps: change((context) => attempts.closeSteps(table, context)),
     failRun: change((context, { error }: EventOf<'run.failed'>) => ({ ...context, error })),
-    // The delay lets all that was decided in the same instant, such as a spreading skip, happen first.
+    // The zero delay lets everything else that this event decides, such as a skip that spreads, happen before the run
+    // ends.
     endRunShortly: raise({ type: 'terminal.reached' }, { delay: 0 }),
 
     startOrSkip: onStep((context, step) => attempts.startOrSkip(table, context, step)),

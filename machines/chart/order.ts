@@ -1,7 +1,7 @@
 import type { BodyDeclarations } from '../template/declaration.ts';
 import { type PipelineDefinition, type PipelineStep, sourcesOf } from '../template/model.ts';
 
-/** A set of steps, one bit each. Comparing all pairs of 2,000 steps is then 2,000 operations. */
+/** A set of steps has one bit for each step, so comparing all pairs of 2,000 steps takes 2,000 operations. */
 export type StepSet = bigint;
 const everything: StepSet = -1n;
 
@@ -13,22 +13,22 @@ export interface OrderedStep {
   step: PipelineStep;
   bit: StepSet;
   sources: OrderedStep[];
-  /** The steps that have always settled by the time that this one starts or is skipped. */
+  /** These steps have always settled by the time that this one starts or is skipped. */
   before: StepSet;
-  /** Those that have always settled by the time that it starts. */
+  /** These steps have always settled by the time that this one starts. */
   atStart: StepSet;
-  /** The triggers that lead here. */
+  /** These trigger steps lead to this one. */
   entries: StepSet;
-  /** For a router, by route: the steps that are skipped when it chooses another. */
+  /** For a router, this maps each route to the steps that are skipped when it chooses a different one. */
   needRoute: Map<string, StepSet>;
 }
 
 /**
- * Works out which steps the chart may place after which, and gives them with sources first.
+ * Works out which steps the chart may place after which, and returns them with sources first.
  *
- * An edge is not enough for that. A step is skipped as soon as one of its sources is, and a join below it may then
- * fire while another source still runs. So a step goes after another only if that other has settled however this one
- * is decided. Every remaining edge becomes a guard. Without `bodies`, every step's body is taken to be registered.
+ * An edge from A to B does not mean that A ends first. B is skipped as soon as any of its sources is skipped, and a
+ * join after B may then start while A still runs. So B is placed after A only if A has settled both when B starts and
+ * when B is skipped. Every other edge becomes a guard. Without `bodies`, every body is taken to be registered.
  */
 export function orderOf({ steps }: PipelineDefinition, bodies?: BodyDeclarations): OrderedStep[] {
   const maySkipItself = ({ kind, bodyKey = '', config }: PipelineStep): boolean =>
@@ -68,7 +68,7 @@ export function orderOf({ steps }: PipelineDefinition, bodies?: BodyDeclarations
   return ordered;
 }
 
-/** Fills in `needRoute`, and gives for each step those that are skipped in the same instant as it is. */
+/** Fills in `needRoute`, and maps each step to the steps that are skipped at once when it is skipped. */
 function spreadSkips(ordered: readonly OrderedStep[]): Map<OrderedStep, StepSet> {
   const skippedWith = new Map(ordered.map((node) => [node, node.bit]));
   for (const node of ordered.toReversed()) {
@@ -80,7 +80,7 @@ function spreadSkips(ordered: readonly OrderedStep[]): Map<OrderedStep, StepSet>
   return skippedWith;
 }
 
-/** The routers that a step hangs on, each with the route that it must choose. */
+/** Returns the routers that a step depends on, each with the route that it must choose for the step to run. */
 export function routesInto({ step, sources }: OrderedStep): [OrderedStep, string][] {
   return step.triggers.flatMap(({ sourceStepIds, routeKey }): [OrderedStep, string][] => {
     const router = routeKey !== undefined && sources.find((source) => source.step.id === sourceStepIds[0]);

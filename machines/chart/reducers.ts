@@ -31,7 +31,9 @@ export function reduce(reducer: Reducer, key: string, present: Json | undefined,
 
 export class ReducerError extends Error {}
 
-/** Like `reduce`, for a value that has no step left to fail: one that does not fit is left out. */
+/**
+ * Works like `reduce`, but ignores a value that does not fit. It is used where no running step could take the error.
+ */
 export function reduceIfFits(reducer: Reducer, key: string, present: Json | undefined, value: Json): Json | undefined {
   try {
     return reduce(reducer, key, present, value);

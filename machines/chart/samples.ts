@@ -10,7 +10,7 @@ export interface DeclaredStep {
   config: StepConfig;
 }
 
-/** Stands in for what a body that is not executed would have written. */
+/** Returns sample values for the keys that a body would write, for use when the body is not executed. */
 export function sampleWrites(declared: DeclaredStep): JsonObject {
   const { step, body, config } = declared;
   const samples = keysOf(body?.writes, config, step.id).map((key) => [key, sampleOf(undefined)]);

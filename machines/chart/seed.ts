@@ -1,4 +1,4 @@
-// A retry and a fork both keep some steps, and make the state again from the results of those alone.
+// A retry and a fork both keep some steps, and rebuild the state from the results of those steps alone.
 import type { JsonObject } from '../json.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import { hasSettled, type RunContext, recordOf, type StepRecord } from './context.ts';
@@ -7,7 +7,9 @@ import { reduceIfFits } from './reducers.ts';
 import { StateBag } from './state-bag.ts';
 import { reducerFor, withStepError } from './writes.ts';
 
-/** Keeps the steps that settled. Nothing that another step wrote before it failed is reduced twice. */
+/**
+ * Returns what a retry starts with. It keeps the settled steps, and drops whatever the others wrote before they failed.
+ */
 export function retrySeed(table: StepTable, context: RunContext, journal: readonly JournalEntry[]): Seed {
   const steps = context.steps.map((record): StepRecord => {
     const { costCents, tokens } = record;
@@ -16,7 +18,9 @@ export function retrySeed(table: StepTable, context: RunContext, journal: readon
   return { steps, state: stateFrom(table, steps, contributionsOf(table, context, journal)).toJSON() };
 }
 
-/** What a run's settled steps wrote, in the order in which it was reduced. A fork's begin with those that it kept. */
+/**
+ * Returns what a run's settled steps wrote, in the order of reduction. For a fork, the writes that it kept come first.
+ */
 export function contributionsOf(
   table: StepTable,
   context: RunContext,

@@ -8,13 +8,13 @@ interface Entry {
 const maxRecent = 24;
 
 /**
- * A run's state: an immutable map whose writes cost the same however much it holds.
- * A write copies only a small map of recent entries, which now and then is folded into the large one.
+ * A state bag holds a run's state. It is an immutable map, and a write is cheap however much the map holds. A write
+ * copies only a small map of recent entries, which is merged into the base map when it is full.
  */
 export class StateBag {
   static readonly empty = new StateBag(new Map(), new Map(), 0);
 
-  /** About its size as JSON. */
+  /** This is the approximate size of the state as JSON. */
   readonly bytes: number;
   readonly #base: ReadonlyMap<string, Entry>;
   readonly #recent: ReadonlyMap<string, Entry>;
@@ -45,7 +45,7 @@ export class StateBag {
     return new StateBag(full ? this.#all() : this.#base, recent, bytes);
   }
 
-  /** The state as a frozen object. */
+  /** Returns the state as a frozen object. */
   toJSON(): JsonObject {
     this.#plain ??= Object.freeze(
       Object.fromEntries([...this.#all()].flatMap(([key, { value }]) => (value === undefined ? [] : [[key, value]]))),

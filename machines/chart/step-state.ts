@@ -10,7 +10,7 @@ interface TransitionConfig {
 
 type Transitions = TransitionConfig | TransitionConfig[];
 
-/** The part of XState's config that our charts use. It is all JSON. */
+/** This is the part of XState's config that our charts use. All of it is JSON. */
 export interface StateConfig {
   id?: string;
   description?: string;
@@ -26,14 +26,14 @@ export interface StateConfig {
   states?: Record<string, StateConfig>;
 }
 
-/** `calling`: the step needs a node to execute its body. `pausing`: it will again, after a delay. */
+/** `calling` means that a node must execute the step's body. `pausing` means that one must do so after a delay. */
 export type StateTag = 'calling' | 'pausing';
 
 const failedRun = '#run failed';
 
 /**
- * One step as a state. Where it stands in the chart says when it is entered; on entry it starts or is skipped; and
- * once it has settled the chart moves on to `next`.
+ * Builds the state of one step. The step starts or is skipped when the state is entered, or with `waits`, once its
+ * sources allow that. When the step has settled, the chart moves on to `next`.
  */
 export function stepState(step: ChartStep, { waits, next }: { waits: boolean; next: string }): StateConfig {
   const named = (type: string): Named => ({ type, params: { step: step.id } });

@@ -6,7 +6,7 @@ export function isoTime(ms: number | null | undefined): string | null {
   return ms === undefined || ms === null ? null : new Date(ms).toISOString();
 }
 
-/** A run's steps as every interface shows them. */
+/** Returns a run's steps in the form that the library, the HTTP API and the console show. */
 export function viewSteps(table: StepTable, context: RunContext): PipelineRunStep[] {
   return table.all.map((step) => {
     const record = recordOf(context, step);

@@ -2,7 +2,9 @@ import type { Json, JsonObject } from '../json.ts';
 import type { Match } from '../lookup.ts';
 import type { JsonSchema } from '../template/model.ts';
 
-/** An event from outside. It reaches the chart only inside one of ours, so its name can be anything. */
+/**
+ * An outside event reaches the chart only wrapped in `event.received`, so its type cannot clash with the chart's own.
+ */
 export interface OutsideEvent {
   type: string;
   data: Json;
@@ -11,22 +13,22 @@ export interface OutsideEvent {
 export type TaskOutcome =
   { id: string; output: Json; error?: undefined } | { id: string; error: string; output?: undefined };
 
-/** What ended a wait. Exactly one of these is present. */
+/** An outcome says what ended a wait. Exactly one of its fields is present. */
 export interface WaitOutcome {
   event?: OutsideEvent;
-  /** The time that was waited for, as ISO text. */
+  /** This is the time that the step waited for, as ISO text. */
   time?: string;
-  /** In the order of the ids that were waited for. */
+  /** The outcomes are in the order of the ids that the step waited for. */
   tasks?: TaskOutcome[];
   answer?: { output: Json; actor: string | null };
 }
 
-/** A task or child run that belongs to one attempt of a step. */
+/** A spawn is a task or a child run that belongs to one attempt of a step. */
 export type Spawn =
   | { kind: 'task'; id: string; request: JsonObject }
   | { kind: 'child'; id: string; templateId: string; templateVersion: number; input: JsonObject };
 
-/** `deadline` is when a wait for a time ends, and when any other wait trips the suspension guard. */
+/** A wait for a time ends at `deadline`. Any other wait that is still open at `deadline` fails the run. */
 export type Wait = { deadline?: number } & (
   | { kind: 'time' }
   | { kind: 'event'; eventType: string; match?: Match }

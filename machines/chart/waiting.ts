@@ -1,4 +1,4 @@
-// How a step's record changes as it suspends, and as what it waits for arrives.
+// These functions change a step's record when it suspends, and when what it waits for arrives.
 import type { Json } from '../json.ts';
 import { matches } from '../lookup.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
@@ -45,7 +45,10 @@ export function awaits({ wait }: StepRecord, event: OutsideEvent): boolean {
   return wait?.kind === 'event' && wait.eventType === event.type && matches(wait.match, event.data);
 }
 
-/** Gives an event to the step that it was published for, else to the first that waits for it, else keeps it. */
+/**
+ * Gives an event to the step that it was published for, or else to the first step that waits for it. If no step does,
+ * the event is kept for later.
+ */
 export function takeEvent(table: StepTable, context: RunContext, event: OutsideEvent, stepId?: string): RunContext {
   const step =
     stepId === undefined ? table.all.find((each) => awaits(recordOf(context, each), event)) : table.get(stepId);
@@ -60,7 +63,10 @@ export function takeAnswer(context: RunContext, step: IndexedStep, output: Json,
   return task ? takeTaskOutcome(answered, step, { id: task.id, output }) : context;
 }
 
-/** The task that an answer for a step completes: one of its own, if that is all that it still waits for or works on. */
+/**
+ * Returns the task that an answer to the step would complete. There is one only if the step waits for, or works on,
+ * exactly one open task, and spawned that task itself.
+ */
 export function soleTask(wait: Wait | undefined, tasks: readonly TrackedTask[]): TrackedTask | undefined {
   const counts = ({ id, started }: TrackedTask): boolean =>
     wait ? wait.kind === 'tasks' && wait.ids.includes(id) : started;
@@ -79,16 +85,17 @@ export function wake(context: RunContext, step: IndexedStep): RunContext {
   return updateStep(context, step, { outcome: { time } });
 }
 
-/** Ends the wait if these tasks do, and otherwise starts those that have room. */
+/** Records the step's tasks. Ends the wait if they satisfy it, and otherwise starts as many as `concurrency` allows. */
 function trackTasks(context: RunContext, step: IndexedStep, tasks: readonly TrackedTask[]): RunContext {
   const { wait } = recordOf(context, step);
   if (wait?.kind === 'tasks') {
     const byId = new Map(tasks.map((task) => [task.id, task.outcome]));
     const ended = wait.ids.flatMap((id) => byId.get(id) ?? []);
     if (ended.length === wait.ids.length || (wait.failFast && ended.some(({ error }) => error !== undefined))) {
-      // A name is used up by the wait, and can be waited for again.
+      // An id that the step did not spawn is forgotten when the wait ends, so that the step can wait for it again.
       const own = tasks.filter(({ spawn }) => spawn);
-      // A wait for nothing is how a body has its tasks stored before it works on them itself.
+      // A body waits for an empty list to have its tasks stored before it works on them itself, so they count as
+      // started.
       const left = wait.ids.length === 0 ? own.map((task) => ({ ...task, started: true })) : own;
       return updateStep(context, step, { outcome: { tasks: ended }, tasks: left });
     }

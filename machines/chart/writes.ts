@@ -6,8 +6,9 @@ import { reduce, reduceIfFits } from './reducers.ts';
 import type { StateBag } from './state-bag.ts';
 
 /**
- * A key into which a suspended attempt has reduced a value. That attempt may yet fail, and the next would then count
- * the value twice, so the key's writes are kept until it is known: the value can be made again without them.
+ * A draft tracks a key into which a suspended attempt has reduced a value. If that attempt fails, its retry would add
+ * the value a second time. So every write to the key is kept until the attempt ends, and the key can then be computed
+ * again without the failed attempt's writes.
  */
 export interface Draft {
   key: string;
@@ -43,7 +44,7 @@ export function applyWrites(
   return { ...context, state, drafts };
 }
 
-/** Makes an ended attempt's drafts final, or takes them out of the state. */
+/** Closes the drafts of an attempt that has ended. Its writes either become final or are taken out of the state. */
 export function closeDrafts(context: RunContext, step: ChartStep, action: 'keep' | 'discard'): RunContext {
   const open = context.drafts.find(({ parts }) => parts.some(({ draftOf }) => draftOf === step.id));
   if (!open) return context;
@@ -61,7 +62,7 @@ export function closeDrafts(context: RunContext, step: ChartStep, action: 'keep'
   };
 }
 
-/** Writes what stands in for the output of a step that its `runWhen` skipped. */
+/** Writes `runWhen.skippedOutput` in place of the output of a step that its `runWhen` skipped. */
 export function withSkippedOutput(state: StateBag, { outputKey, reducer, runWhen }: ChartStep): StateBag {
   if (outputKey === undefined || runWhen?.skippedOutput === undefined) return state;
   return state.set(outputKey, reduceIfFits(reducer, outputKey, state.get(outputKey), runWhen.skippedOutput));

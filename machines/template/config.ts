@@ -12,7 +12,7 @@ import { keysAt } from './zod-keys.ts';
 
 const configKeys = Object.keys(configSchema.shape);
 
-/** A step's `config`, together with the config fields that stand on the step itself. */
+/** Merges a step's `config` with the config fields that are written directly on the step. */
 export function gatherConfig(step: Written, report: Report): Written {
   const nested = at(step, 'config');
   if (isGiven(nested)) expectObject(nested, ['config'], report);
@@ -27,7 +27,7 @@ export function gatherConfig(step: Written, report: Report): Written {
   return objectOf(fields, step);
 }
 
-/** In a JSON Schema the keyword says whether a bare `1.0` is a number or text. */
+/** Reads each unquoted scalar of a JSON Schema as its keyword requires. A bare `1.0` can be a number or text. */
 function resolveSchemaScalars(schema: Written): Written {
   const type = at(schema, 'type').value;
   return mapMembers(schema, (member, key) => {
@@ -40,7 +40,10 @@ function resolveSchemaScalars(schema: Written): Written {
   });
 }
 
-/** The fields that every body shares, less those that are wrong. A body's own extras pass through. */
+/**
+ * Reads the config fields that all bodies share. A wrong field is reported and dropped, and a body's own extras are
+ * kept.
+ */
 export function readConfig(written: Written, isTrigger: boolean, report: Report): PipelineNodeConfig {
   const config = readFields(configSchema, written, [], report, ['extras']);
   if (config.agentId !== undefined && config.teamId !== undefined) {
@@ -66,8 +69,8 @@ function readExtras(written: Written, isTrigger: boolean, report: Report): StepE
 }
 
 /**
- * Holds a step's config to its body's declaration. Gives the config to store, which has none of the body's defaults,
- * and, if it passed, the config as the body sees it.
+ * Validates a step's config against its body's declaration. `stored` is the config to store, without the body's
+ * defaults. `parsed` is the config as the body sees it, and is absent if the config is invalid.
  */
 export function checkBodyConfig(
   { id, config }: Pick<PipelineStep, 'id' | 'config'>,
@@ -80,7 +83,7 @@ export function checkBodyConfig(
   );
   const stored = fitted.written.value as PipelineNodeConfig;
   if (fitted.result.error) {
-    // A field that was dropped for being wrong has been reported, and is not also missing.
+    // A field that was dropped for being wrong has already been reported, so it is not also reported as missing.
     const unreported = fitted.mismatches.filter(
       ({ path: [field = ''] }) => Object.hasOwn(config, field) || !isGiven(at(written, field)) || field === 'extras',
     );
@@ -101,14 +104,16 @@ function lint(body: BodyDeclaration, config: StepConfig): ConfigProblem[] {
   }
 }
 
-/** A value that has been read, with the positions and other readings of the text that it was read from. */
+/** Attaches to a parsed value the positions and other readings of the text that it came from. */
 function placed(value: Json | undefined, written: Written): Written {
   if (value === written.value) return written;
   const { position, keyPosition } = written;
   return mapMembers({ value, position, keyPosition }, (member, key) => placed(member.value, at(written, key)));
 }
 
-/** Warns of extras that nothing reads. `own` is the extras of the step's body, or undefined if it takes any. */
+/**
+ * Warns of extras that nothing reads. `own` lists the extras of the step's body, and is undefined if it accepts any.
+ */
 export function warnOfUnknownExtras(written: Written, own: readonly string[] | undefined, report: Report): void {
   if (!own) return;
   const known = [...new Set([...own, ...Object.keys(commonExtrasSchema.shape)])];

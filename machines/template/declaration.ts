@@ -4,10 +4,10 @@ import type { IssueCode } from './issue.ts';
 import type { JsonSchema, PipelineNodeConfig, PipelineStep, StepConfig } from './model.ts';
 import { show } from './wording.ts';
 
-/** A fixed list, or one that depends on the step. */
+/** A body declares keys either as a fixed list or as a function of the step. */
 export type StepKeys<Config> = readonly string[] | ((config: Config, stepId: string) => readonly string[]);
 
-/** A problem that a body finds in a step's config. `path` leads from `config` to the place. */
+/** A body's `lint` reports problems in this form. `path` leads from the step's `config` to the faulty value. */
 export interface ConfigProblem {
   severity: 'error' | 'warning';
   code: IssueCode;
@@ -15,36 +15,39 @@ export interface ConfigProblem {
   path?: (string | number)[];
 }
 
-/** What validation, `check` and the console know of a body. Its functions get a config that has passed `config`. */
+/**
+ * A declaration tells validation, `check` and the console about a body. Its functions get a config that has passed
+ * `config`.
+ */
 export interface BodyDeclaration<Config = StepConfig> {
   description?: string;
   /**
-   * The fields of a step's `config` that the body uses, with its own extras as an object under `extras`.
-   * Where that object is declared, any other extra gets the warning `unknown-extra`.
+   * This schema describes the fields of a step's `config` that the body uses. The body's own extras are an object under
+   * `extras`. If that object is declared, any other extra gets the warning `unknown-extra`.
    */
   config?: z.ZodType;
-  /** Keys that it needs, besides those in the step's `inputKeys`. */
+  /** The body needs these keys, besides those in the step's `inputKeys`. */
   reads?: StepKeys<Config>;
-  /** The texts that it renders, whose placeholders it therefore needs. */
+  /** The body renders these texts, so it needs the keys of their placeholders. */
   renders?: StepKeys<Config>;
-  /** Keys that it writes, besides the step's `outputKey`. */
+  /** The body writes these keys, besides the step's `outputKey`. */
   writes?: StepKeys<Config>;
-  /** The routes that it can choose. */
+  /** The body can choose these routes. */
   routes?: StepKeys<Config>;
-  /** Used where the step names none. */
+  /** This output key is used if the step names none. */
   outputKey?: string;
-  /** Used where the step has none. */
+  /** This output schema is used if the step has none. */
   outputSchema?: JsonSchema;
-  /** Its output is a list of answers, and `outputSchema` describes each of them. */
+  /** Returns true if the output is a list of answers, each of which `outputSchema` describes. */
   gathers?: (config: Config) => boolean;
-  /** Where this gives false, the step does without `resume`, and so completes in the commit that ends its wait. */
+  /** If this returns false, `resume` is not called, and the step completes in the commit that ends its wait. */
   resumes?: (config: Config) => boolean;
-  /** Only a submitted answer may fill its `outputKey`, so a run cannot start with input under that key. */
+  /** Only a submitted answer may fill the step's `outputKey`, so a run cannot start with input under that key. */
   asksForAnswer?: boolean;
-  /** It always ends the run, and so counts as a terminal. */
+  /** The body always ends the run, so its step counts as a terminal. */
   endsRun?: boolean;
   supportsDryRun?: boolean;
-  /** Problems that a schema cannot express. */
+  /** Returns the problems in a config that a schema cannot express. */
   lint?: (config: Config) => ConfigProblem[];
 }
 
@@ -54,7 +57,7 @@ export function keysOf<Config>(keys: StepKeys<Config> | undefined, config: Confi
   return typeof keys === 'function' ? keys(config, stepId) : (keys ?? []);
 }
 
-/** A step's config as its body sees it: `extras` is always there, and the body's defaults are filled in. */
+/** Returns a step's config as its body sees it, with `extras` present and the body's defaults filled in. */
 export function withDefaults(config: PipelineNodeConfig, body: BodyDeclaration | undefined): StepConfig {
   const outputKey = config.outputKey ?? body?.outputKey;
   const outputSchema = config.outputSchema ?? body?.outputSchema;
@@ -67,11 +70,11 @@ export function withDefaults(config: PipelineNodeConfig, body: BodyDeclaration |
 }
 
 /**
- * Passes a step's config through its body's schema. What the schema does not mention is kept,
- * so that a body can always see the common fields.
+ * Parses a step's config with its body's schema. Fields that the schema does not mention are kept, so that a body
+ * always sees the common fields.
  *
- * The declaration is the user's code too. Each of its functions is tried here, so that one which fails is an error of
- * this step, and whoever has the config can call them unguarded.
+ * A declaration is user code, and can throw. Its functions are called once here, so that a failure becomes an error of
+ * this step, and later callers need no try/catch.
  */
 export function parseConfig(
   { id, config }: Pick<PipelineStep, 'id' | 'config'>,

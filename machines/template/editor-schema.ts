@@ -5,22 +5,22 @@ import { templateSchema } from './schema.ts';
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
-/** The JSON Schema of a file that people write. Draft 7 is the newest that editors all know. */
+/** Returns the JSON Schema of a file that people write. It uses draft 7, the newest that all editors support. */
 export function editorSchemaOf(schema: z.ZodType): Schema {
   return z.toJSONSchema(schema, { target: 'draft-7', io: 'input', unrepresentable: 'any' });
 }
 
-/** A template's JSON Schema, in which a step's `extras` are those of its body. */
+/** Returns the JSON Schema of a template, in which a step's `extras` are those that its body declares. */
 export function templateEditorSchema(bodies: BodyDeclarations): JsonObject {
   const configs = [...bodies].flatMap(([key, { config }]) => (config ? [[key, config] as const] : []));
-  // Converted together, so that a recursive config refers to one table of definitions.
+  // The schemas are converted together, so that recursive configs share one table of definitions.
   const { properties, ...whole } = editorSchemaOf(
     templateSchema.extend({ bodies: z.object(Object.fromEntries(configs)) }),
   );
   const { bodies: configsByKey, ...fields } = properties ?? {};
   const step = fieldOf({ properties }, 'steps')?.items as Schema;
 
-  // Any other key stays allowed, since a body can be registered later.
+  // Any other body key stays allowed, because a body can be registered later.
   const known = [...bodies].map(([key, { description }]) => ({ const: key, description }));
   Object.assign(fieldOf(step, 'bodyKey') ?? {}, { anyOf: [...known, {}] });
 
@@ -35,7 +35,7 @@ export function templateEditorSchema(bodies: BodyDeclarations): JsonObject {
   return { ...whole, required: whole.required?.filter((key) => key !== 'bodies'), properties: fields } as JsonObject;
 }
 
-/** The field that stands for a body's key in the short form. */
+/** In the short form, a step that has one of these fields gets the body without naming it. */
 const impliedBy: Record<string, string> = { 'pipeline.bashScript': 'script', 'conversation.promptAgent': 'prompt' };
 
 function fieldOf(object: Schema | undefined, key: string): Schema | undefined {

@@ -6,8 +6,8 @@ import { describe, pathText } from './wording.ts';
 import { at, atKey, isGiven, itemsOf, mapMembers, membersOf, objectOf, type Path, type Written } from './written.ts';
 
 /**
- * Parses a value, letting the schema settle what the text left open: where the first reading does not fit,
- * a bare word is read the other way and `null` is taken as absent.
+ * Parses a value, and lets the schema resolve what YAML leaves ambiguous. Where the first reading does not fit, an
+ * unquoted scalar is read the other way, and `null` is treated as absent.
  */
 export function parseWritten<Result extends { error?: z.ZodError }>(
   written: Written,
@@ -46,7 +46,7 @@ function reread(written: Written, paths: readonly Path[]): Written {
   });
 }
 
-/** The value if it fits the schema. If not, its problems are reported. */
+/** Returns the value if it fits the schema, and otherwise reports its problems. */
 export function readValue<Schema extends z.ZodType>(
   schema: Schema,
   written: Written,
@@ -59,8 +59,8 @@ export function readValue<Schema extends z.ZodType>(
 }
 
 /**
- * Reads an object one field at a time, so that a mistake in one field hides nothing about the others.
- * The fields that are `later` have parts of their own, and are left to the caller.
+ * Reads an object one field at a time, so that a mistake in one field does not hide mistakes in the others. The fields
+ * listed in `later` are skipped, because the caller reads them itself.
  */
 export function readFields<Schema extends z.ZodObject, Later extends keyof z.output<Schema> & string = never>(
   schema: Schema,
@@ -97,7 +97,7 @@ export function expectObject(written: Written, name: Path, report: Report): bool
   return false;
 }
 
-/** The items of an optional list. */
+/** Returns the items of an optional list, and reports a value that is not a list. */
 export function readList(parent: Written, key: string, report: Report): Written[] {
   const list = at(parent, key);
   if (isGiven(list) && !Array.isArray(list.value)) {
@@ -106,7 +106,9 @@ export function readList(parent: Written, key: string, report: Report): Written[
   return itemsOf(list);
 }
 
-/** Gives fields that are written under another name their own. `otherNames` maps ours to the other. */
+/**
+ * Renames fields that are written under an alternative name. `otherNames` maps each of our names to its alternative.
+ */
 export function renameFields(written: Written, otherNames: Readonly<Record<string, string>>, report: Report): Written {
   const ours = Object.fromEntries(Object.entries(otherNames).map(([name, other]) => [other, name]));
   if (!membersOf(written).some(([key]) => own(ours, key))) return written;
@@ -122,7 +124,7 @@ export function renameFields(written: Written, otherNames: Readonly<Record<strin
   return objectOf(members, written);
 }
 
-/** An object without its undefined fields, which JSON cannot hold. */
+/** Returns a copy of an object without its undefined fields, which JSON cannot hold. */
 export function compact<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }

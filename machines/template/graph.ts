@@ -5,7 +5,7 @@ import { at } from './written.ts';
 
 export type StepsById = ReadonlyMap<string, ReadStep>;
 
-/** Looking for a near miss among all steps, for each of thousands of mistakes, would take seconds. */
+/** Only the first problems get a hint, because searching all steps for each of thousands of mistakes takes seconds. */
 const maxHints = 100;
 
 export function indexSteps(steps: readonly ReadStep[], report: Report): StepsById {
@@ -24,7 +24,7 @@ export function indexSteps(steps: readonly ReadStep[], report: Report): StepsByI
   return byId;
 }
 
-/** The step that is mentioned. If there is none, that is reported. */
+/** Returns the step that is mentioned, and reports an error if there is none. */
 export function findStep({ id, place }: Mention, byId: StepsById, report: Report): ReadStep | undefined {
   const found = byId.get(id);
   if (!found) {
@@ -38,7 +38,7 @@ function choices(byId: StepsById): string {
   return byId.size <= 20 ? ` The steps are ${listOf([...byId.keys()].map(show), 'and')}.` : '';
 }
 
-/** Reports a route that is asked of a step which chooses none. */
+/** Says whether `source` is a router. If it is not, the route that is asked of it is reported. */
 export function expectRouter(source: ReadStep, route: Mention, report: Report): boolean {
   const { id, kind } = source.step;
   if (kind !== 'router' && source.isKindKnown) {
@@ -68,7 +68,10 @@ export function checkEdges(steps: readonly ReadStep[], byId: StepsById, template
   }
 }
 
-/** Only the first trigger step may go without an event type: it takes the runs that no other does. */
+/**
+ * Checks that no two trigger steps have the same event type. Only the first may have none, and it takes the runs that
+ * no other trigger step does.
+ */
 export function checkTriggerSteps(steps: readonly ReadStep[], report: Report): void {
   const triggerByEvent = new Map<string | undefined, string>();
   for (const { step, config } of steps.filter((read) => read.step.kind === 'trigger')) {
@@ -84,7 +87,10 @@ export function checkTriggerSteps(steps: readonly ReadStep[], report: Report): v
   }
 }
 
-/** The steps, each after all that it mentions. A cycle is reported and left out, so that the next can be found. */
+/**
+ * Sorts the steps so that each comes after the steps that it mentions. A cycle is reported and left out, so that
+ * further cycles can be found.
+ */
 export function sortSteps(byId: StepsById, report: Report): ReadStep[] {
   const waiting = new Map<ReadStep, Set<ReadStep>>();
   const followers = new Map([...byId.values()].map((read) => [read, [] as ReadStep[]]));
@@ -117,7 +123,10 @@ export function sortSteps(byId: StepsById, report: Report): ReadStep[] {
   return sorted;
 }
 
-/** Every step that still waits has a source that does too, so walking up from one must come round. */
+/**
+ * Finds a cycle by following sources from `start`. Every step that still waits has a source that also waits, so the
+ * walk must reach some step twice.
+ */
 function cycleAbove(start: ReadStep, waiting: ReadonlyMap<ReadStep, ReadonlySet<ReadStep>>): ReadStep[] {
   const walked = new Set<ReadStep>();
   let read = start;

@@ -3,12 +3,12 @@ import { asNumber, type Json, type JsonObject, own } from '../json.ts';
 import type { PipelineDefinition, PipelineInput } from './model.ts';
 import { describe, didYouMean, listOf, show } from './wording.ts';
 
-/** A value of the input's type, or what is wrong, as the end of a sentence. */
+/** A conversion holds a value of the input's type, or a problem that is worded as the end of a sentence. */
 export type Conversion = { value: Json; problem?: undefined } | { problem: string };
 
 /**
- * The input that a run starts with: defaults applied, and text converted to the declared types.
- * Keys that the template does not declare pass through.
+ * Returns the input that a run starts with. Defaults are applied, and text is converted to the declared types. Keys
+ * that the template does not declare pass through.
  *
  * @example prepareInput(definition, { pr_number: '42' }) // { pr_number: 42 }
  */
@@ -32,7 +32,10 @@ export function prepareInput(definition: PipelineDefinition, input: JsonObject):
   return Object.fromEntries(prepared);
 }
 
-/** A form sends a field that nobody filled in as empty text. Only for an optional text is that a value. */
+/**
+ * Says whether an input was not given. A form sends a blank field as empty text, so empty text counts as a value only
+ * for an optional text input.
+ */
 export function isLeftOut(declared: PipelineInput, value: Json | undefined): boolean {
   if (value === '') return declared.required === true || !['text', 'multiline'].includes(declared.type);
   return value === undefined || value === null;

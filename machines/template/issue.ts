@@ -19,29 +19,30 @@ export type IssueCode =
   | 'rule-broken'
   | 'unproved';
 
-/** One thing that happens on the way to a finding. A step that no choice names completes. */
+/** A choice is one thing that happens on the path to a finding. A step that no choice names simply completes. */
 export interface Choice {
   /**
-   * `trigger`: the run enters at this step. `route`: the router chooses `route`, or without it one that leads nowhere.
-   * `fails`: under `continueOnFail`. `runs`, `skipped`: by its `runWhen`, or for want of a body.
-   * `unfinished`: it is still open. `forked`: the run ends here, and a fork of it goes on.
+   * `trigger` means that the run enters at this step. `route` means that the router chooses `route`, or a route that
+   * leads nowhere if that field is absent. `fails` means that the step fails under `continueOnFail`. `runs` and
+   * `skipped` say what its `runWhen` decides, and a missing body also gives `skipped`. `unfinished` means that the step
+   * is still open. `forked` means that the run ends here, and that a fork of it goes on.
    */
   type: 'trigger' | 'route' | 'fails' | 'runs' | 'skipped' | 'unfinished' | 'forked';
   stepId: string;
   route?: string;
-  /** The same in words. */
+  /** This describes the choice in words. */
   text: string;
 }
 
-/** One problem with a template. An error refuses it; a warning is shown and it loads. */
+/** An issue is one problem with a template. A template with an error is refused, and one with only warnings loads. */
 export interface Issue {
   severity: 'error' | 'warning';
   code: IssueCode;
   message: string;
   stepId?: string;
-  /** Counted from 1, where the template came as text. */
+  /** Lines and columns count from 1. They are present only if the template was given as text. */
   line?: number;
   column?: number;
-  /** On a finding of `check`: the shortest list of choices that leads to it. */
+  /** A finding of `check` has the shortest list of choices that leads to it. */
   path?: Choice[];
 }

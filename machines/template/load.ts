@@ -20,16 +20,16 @@ import { at, isGiven, membersOf, objectOf, type Written } from './written.ts';
 export interface LoadOptions {
   bodies: BodyDeclarations;
   limits: Limits;
-  /** The id that the template is saved under. It must have this id or none. */
+  /** The template is being saved under this id, so it must have the same id or none. */
   id?: string;
-  /** The events whose near misses get a warning. */
+  /** An event name that looks like a misspelling of one of these gets a warning. */
   knownEvents?: readonly string[];
 }
 
 export interface LoadedTemplate {
   definition: PipelineDefinition;
   warnings: Issue[];
-  /** Where the template's parts stand in its text. */
+  /** This says where each part of the template is in its text. */
   written: { template: Written; steps: StepsById };
 }
 
@@ -83,7 +83,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   return { definition, warnings: issues, written: { template, steps: byId } };
 }
 
-/** The template's top level, under our names for its fields, and with the id that it is saved under. */
+/** Reads the template's top level, gives its fields our names, and fills in the id that it is saved under. */
 function readTemplate(source: string | object, { id, limits }: LoadOptions, report: Report): Written {
   const given = readSource(source, limits, report);
   if (!isObject(given.value)) {
@@ -105,7 +105,7 @@ function readSteps(template: Written, { bodies, limits }: LoadOptions, report: R
   if (!isGiven(list) || (Array.isArray(list.value) && items.length === 0)) {
     report.error('schema', 'steps is required, and must be a list of at least one step.', list);
   }
-  // The added trigger does not count, and so neither does it when the full form comes back.
+  // The trigger step that loading adds does not count towards the limit, even when the full form is loaded again.
   const [first, ...others] = items;
   const asAdded = addedTrigger(new Set(others.map((item) => at(item, 'id').value)));
   const count = JSON.stringify(first?.value) === JSON.stringify(asAdded) ? others.length : items.length;
@@ -125,7 +125,10 @@ function warnOfEventTypes(steps: readonly ReadStep[], knownEvents: readonly stri
   }
 }
 
-/** Drops the warnings that `extras.allow` silences. The trigger steps speak for the template's own. */
+/**
+ * Drops the warnings that `extras.allow` silences. A trigger step's list also silences warnings about the whole
+ * template.
+ */
 function withoutAllowed(issues: readonly Issue[], steps: readonly PipelineStep[]): Issue[] {
   const allowedBy = ({ config }: PipelineStep): string[] => config.extras?.allow ?? [];
   const allowed = new Map<string | undefined, string[]>(steps.map((step) => [step.id, allowedBy(step)]));

@@ -5,10 +5,12 @@ import { describe, didYouMean, listOf, pathText, show, typeNames } from './wordi
 import { at, atKey, isGiven, type Path, type Written } from './written.ts';
 import { keysAt } from './zod-keys.ts';
 
-/** A place where a value does not fit its zod schema. */
+/** A mismatch is a place where a value does not fit its zod schema. */
 export type Mismatch = z.core.$ZodIssue;
 
-/** Zod's issues, with a failed union replaced by the issues of the one alternative that the author meant, if any. */
+/**
+ * Flattens zod's issues. A failed union is replaced by the issues of the alternative that the author probably meant.
+ */
 export function mismatchesOf(issues: readonly Mismatch[], prefix: Path = []): Mismatch[] {
   return issues.flatMap((issue) => {
     const path = [...prefix, ...issue.path];
@@ -18,7 +20,7 @@ export function mismatchesOf(issues: readonly Mismatch[], prefix: Path = []): Mi
   });
 }
 
-/** Tells mismatches in plain words. `name` is the path by which the author knows `written`. */
+/** Reports mismatches in plain words. `name` is the path by which the author knows `written`. */
 export function reportMismatches(
   mismatches: readonly Mismatch[],
   schema: z.core.$ZodType,
@@ -98,7 +100,7 @@ function isWrongType({ code, path }: Mismatch): boolean {
   return path.length === 0 && ['invalid_type', 'invalid_value', 'invalid_union'].includes(code);
 }
 
-/** Whether the schema's author wrote the message. Zod's own all start in one of these ways. */
+/** Says whether the schema's author wrote the message. Zod's own messages all start with one of these words. */
 function hasCustomMessage({ message }: Mismatch): boolean {
   return !/^(Invalid|Too small|Too big|Unrecognized)\b/.test(message);
 }

@@ -17,19 +17,19 @@ export type Reducer = (typeof reducers)[number];
 
 export type JsonSchema = JsonObject | boolean;
 
-/** An edge into a step. */
+/** A step trigger is an edge into a step. */
 export interface StepTrigger {
   sourceStepIds: string[];
-  /** The route that the first source must choose. */
+  /** The first source must choose this route for the step to run. */
   routeKey?: string;
 }
 
 export interface StepRetryPolicy {
-  /** Attempts in all. Default 1. */
+  /** This counts every attempt, including the first. The default is 1. */
   maxAttempts?: number;
-  /** Default `exponential`. */
+  /** The default is `exponential`. */
   backoff?: 'exponential' | 'linear';
-  /** Default 1000. */
+  /** The default is 1000. */
   initialDelayMs?: number;
 }
 
@@ -39,7 +39,7 @@ export interface RunWhen {
   skippedOutput?: Json;
 }
 
-/** The extras that any step may have. The rest belong to its body. */
+/** Any step may have the extras that are named here. All other extras belong to its body. */
 export interface StepExtras {
   runWhen?: RunWhen;
   idempotent?: boolean;
@@ -47,7 +47,7 @@ export interface StepExtras {
   suspendTimeoutMs?: number;
   allowUnresolvedPlaceholders?: boolean;
   allow?: string[];
-  /** On a trigger step: the runs that enter here. */
+  /** On a trigger step, this is the event type of the runs that enter there. */
   eventType?: string;
   [extra: string]: unknown;
 }
@@ -70,17 +70,17 @@ export interface PipelineNodeConfig {
   extras?: StepExtras;
 }
 
-/** A step's config as its body sees it. */
+/** This is a step's config as its body sees it, in which `extras` is always present. */
 export type StepConfig = PipelineNodeConfig & { extras: StepExtras };
 
 export interface PipelineStep {
   id: string;
   kind: StepKind;
-  /** Ignored on a trigger or terminal, and present on every other step. */
+  /** Triggers and terminals ignore this key. Every other step has one. */
   bodyKey?: string;
   /** A step with no source follows whichever trigger the run entered at. */
   triggers: StepTrigger[];
-  /** Present on every join, and only there. */
+  /** Every join has this list, and no other step does. */
   waitForStepIds?: string[];
   config: PipelineNodeConfig;
   x?: number;
@@ -98,7 +98,7 @@ export interface PipelineInput {
   options?: string[];
 }
 
-/** What starts a template by itself: an entry of its `on` list. */
+/** A trigger is an entry of a template's `on` list, which says what starts its runs. */
 export type PipelineTrigger =
   | 'manual'
   | 'webhook'
@@ -107,18 +107,21 @@ export type PipelineTrigger =
   | { schedule: string; timezone?: string; catchUp?: 'latest' | 'skip'; input?: JsonObject }
   | { webhook: true; events?: string[]; secretEnv?: string; match?: Match; input?: JsonObject };
 
-/** A promise that `step` never starts unless another has completed, and chosen `route` if one is named. */
+/**
+ * A rule promises that `step` never starts unless the required step has completed, and has chosen `route` if one is
+ * named.
+ */
 export interface PipelineRule {
   step: string;
   requires: { step: string; route?: string };
 }
 
-/** A template in the full form. It is plain JSON, and loads again as it is. */
+/** A definition is a template in the full form. It is plain JSON, and can be loaded again as it is. */
 export interface PipelineDefinition {
   id: string;
   name: string;
   description?: string;
-  /** Absent unless the author wrote it, so that saving a template does not undo its switch. */
+  /** This is absent unless the author wrote it, so that saving a template does not enable one that was disabled. */
   isEnabled?: boolean;
   maxParallelRuns?: number;
   maxCostCents?: number;
@@ -131,7 +134,7 @@ export interface PipelineDefinition {
   steps: PipelineStep[];
 }
 
-/** The steps that this one waits for. */
+/** Returns the ids of the steps that this step waits for. */
 export function sourcesOf(step: PipelineStep): string[] {
   return [...new Set(step.waitForStepIds ?? step.triggers.flatMap((edge) => edge.sourceStepIds))];
 }

@@ -6,12 +6,12 @@ import { triggerSchemas } from './schema.ts';
 import { didYouMean, listOf, nearMiss, show } from './wording.ts';
 import { at, isGiven, membersOf, type Written } from './written.ts';
 
-/** The event types of runs that no event started. */
+/** A run that no event started has one of these as its event type. */
 export const startTypes: readonly string[] = ['manual', 'schedule', 'webhook'];
 
 const types = Object.keys(triggerSchemas) as (keyof typeof triggerSchemas)[];
 
-/** Reads the `on` list: what starts the template. */
+/** Reads the `on` list, which says what starts the template's runs. */
 export function readOn(template: Written, knownEvents: readonly string[], report: Report): PipelineTrigger[] {
   if (!isGiven(at(template, 'on'))) return ['manual'];
   const seen = new Set<string>();
@@ -71,7 +71,7 @@ function hintFor(written: Written): string {
   return didYouMean(value, ['manual', 'webhook']) || ` An event is written { event: ${show(value)} }.`;
 }
 
-/** Any name works as an event, so only one that is close to a known name is suspect. */
+/** Warns of an event name that looks like a misspelling of a known one. Any other name is a valid custom event. */
 export function warnOfUnknownEvent(event: string, place: Written, known: readonly string[], report: Report): void {
   const meant = known.includes(event) ? undefined : nearMiss(event, known);
   if (meant === undefined) return;

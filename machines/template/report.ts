@@ -8,7 +8,7 @@ type Place = { position?: Position };
 const maxInMessage = 50;
 const maxIssues = 10_000;
 
-/** Gathers a template's problems, so that all of them can be told at once. */
+/** Collects a template's problems, so that all of them can be reported at once. */
 export class Report {
   readonly #issues: Issue[];
   readonly #subject: string;
@@ -20,7 +20,7 @@ export class Report {
     this.#stepId = stepId;
   }
 
-  /** A view of this report whose messages start by naming a part of the template. */
+  /** Returns a view of this report whose messages start by naming a part of the template. */
   about(subject: string): Report {
     return new Report(this.#issues, `${subject}: `);
   }
@@ -55,12 +55,12 @@ export class Report {
     return this.#issues.length;
   }
 
-  /** In the order of the text. */
+  /** Returns the issues in the order of the text. */
   get issues(): Issue[] {
     return inTextOrder(this.#issues);
   }
 
-  /** Ends the reading at a problem that leaves nothing more to look at. */
+  /** Reports an error after which nothing more can be read, and throws. */
   stop(code: IssueCode, message: string, place?: Place): never {
     this.error(code, message, place);
     throw refusal(this.issues);

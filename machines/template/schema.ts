@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../json.ts';
 import { type JsonSchema, reducers, StepKind } from './model.ts';
 
-// These describe a template as it may be written: the full form, the short form and a Control Center export.
+// These schemas describe a template as it may be written: in the full form, the short form or as a Control Center
+// export.
 
 const name = z.string().min(1);
 const names = z.array(name);
@@ -13,15 +14,15 @@ const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of an envi
 const anyJson = z.unknown() as z.ZodType<Json>;
 const anyObject = z.unknown().refine(isObject, 'must be an object').meta({ type: 'object' }) as z.ZodType<JsonObject>;
 
-/** A name that is stored as plain text, and indexed. */
+/** A stored name goes into an indexed text column, which limits its length and its characters. */
 export const storedName = name
   .max(200)
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must have no control characters or lone surrogates');
 
-// A URL cannot have these as a path segment.
+// A URL cannot have "." or ".." as a path segment.
 const templateId = storedName.refine((id) => id !== '.' && id !== '..', 'must be more than "." or ".."');
 
-/** YAML's bare `true` and `false` mean those words. */
+/** YAML reads an unquoted `true` or `1` as a boolean or a number. As a route, it means that text. */
 const route = z.union([name, z.boolean(), z.number()]);
 
 export const commonExtrasSchema = z.looseObject({
@@ -91,7 +92,7 @@ export const inputSchema = z.strictObject({
   options: z.array(z.string()).optional(),
 });
 
-/** The entries of `on` that are objects, by the key that tells them apart. */
+/** These are the object forms of an entry of `on`, each under the key that identifies it. */
 export const triggerSchemas = {
   manual: z.strictObject({ manual: z.literal(true), input: anyObject.optional() }),
   event: z.strictObject({ event: storedName, match: anyObject.optional(), input: anyObject.optional() }),
@@ -135,14 +136,14 @@ export const templateSchema = z.strictObject({
   inputs: z.array(inputSchema).optional().describe('What a run is given.'),
   rules: z.array(ruleSchema).optional().describe('Promises that are proved before the template is saved.'),
   steps: z.array(stepSchema).min(1),
-  // What an editor, an export or a GET adds, and loading ignores.
+  // An editor, an export or a GET request adds these fields, and loading ignores them.
   $schema: z.string().optional(),
   version: anyJson.optional(),
   export_schema: z.literal(1).optional(),
   workspace_id: anyJson.optional(),
 });
 
-/** Control Center's spelling of our fields. */
+/** This maps our field names to those in a Control Center export. */
 export const exportedNames = {
   template: { id: 'template_id', isEnabled: 'is_enabled', maxParallelRuns: 'max_parallel_runs' },
   step: { bodyKey: 'body_key', waitForStepIds: 'wait_for_step_ids' },

@@ -6,10 +6,13 @@ import type { Report } from './report.ts';
 import type { Written } from './written.ts';
 import { readYaml } from './yaml.ts';
 
-/** The nesting limit is on the author's values. These stand around them: the template, `steps`, a step, `config`, `extras`. */
+/**
+ * The nesting limit applies to the author's values, so it does not count the five levels around them: the template,
+ * `steps`, a step, `config` and `extras`.
+ */
 const ownLevels = 5;
 
-/** Takes a template as text or as an object, and refuses one that is too large or deep to look at. */
+/** Reads a template from text or from an object, and refuses one that is too large or too deeply nested. */
 export function readSource(source: string | object, limits: Limits, report: Report): Written {
   const checkSize = (bytes: number): void => {
     if (bytes > limits.templateBytes) report.stop('limit', overLimit('The template', 'templateBytes', limits));
@@ -26,14 +29,17 @@ export function readSource(source: string | object, limits: Limits, report: Repo
   return written;
 }
 
-/** The full form is deeper and larger than the short, and must load too: as it is served, with its switch and version. */
+/**
+ * Checks the limits on the full form, which is deeper and larger than the short form. The API serves a template in the
+ * full form, with `isEnabled` and `version`, and that must load again.
+ */
 export function checkFullForm(definition: PipelineDefinition, limits: Limits, report: Report): void {
   const served = copyAsJson({ ...definition, isEnabled: false, version: 2 ** 31 }, limits, report);
   if (byteSize(served) <= limits.templateBytes) return;
   report.error('limit', overLimit('In its full form, as JSON, the template', 'templateBytes', limits));
 }
 
-/** A frozen copy of a template, which must be JSON and within the nesting limit. */
+/** Returns a frozen copy of a template, and refuses one that is not JSON or is over the nesting limit. */
 function copyAsJson(template: unknown, limits: Limits, report: Report): Json {
   try {
     return toJson(template, 'template', { ...limits, nesting: limits.nesting + ownLevels });

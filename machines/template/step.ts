@@ -7,7 +7,7 @@ import { configSchema, edgeSchema, exportedNames, stepSchema } from './schema.ts
 import { didYouMean, show } from './wording.ts';
 import { at, atKey, isGiven, itemsOf, objectOf, type Written } from './written.ts';
 
-/** A step id, where the template mentions it. */
+/** A mention is a step id together with the place where the template names it. */
 export interface Mention {
   id: string;
   place: Written;
@@ -19,26 +19,31 @@ export interface ReadEdge {
   routePlace: Written;
 }
 
-/** A step in the full form, with what the checks across steps need to know of it. */
+/** This holds a step in the full form, and what the checks across steps need to know about it. */
 export interface ReadStep {
   step: PipelineStep;
   written: Written;
   config: Written;
   edges: ReadEdge[];
-  /** Every step that its edges and `waitForStepIds` name. */
+  /** These are all the steps that its edges and its `waitForStepIds` name. */
   mentions: Mention[];
-  /** False where its kind is a guess, from which no further error should follow. */
+  /**
+   * This is false if the written kind was invalid. The kind is then a guess, and no further error should rely on it.
+   */
   isKindKnown: boolean;
-  /** The routes that its body can choose, where it says. */
+  /** These are the routes that the step's body can choose, if the body declares them. */
   routes?: readonly string[];
   outputKey?: string;
-  /** The keys that its body writes besides `outputKey`. */
+  /** The step's body writes these keys, besides `outputKey`. */
   writes: readonly string[];
 }
 
 const readLater = ['triggers', 'config', ...configSchema.keyof().options] as const;
 
-/** Expands a step of either form. One without a usable id is checked, and then left out. */
+/**
+ * Reads a step in either form, and expands it to the full form. A step without a valid id is checked, and then left
+ * out.
+ */
 export function readStep(
   given: Written,
   index: number,
@@ -94,14 +99,14 @@ export function readStep(
   };
 }
 
-/** The trigger step that a template without one is given. */
+/** Returns the trigger step that is added to a template which has none. */
 export function addedTrigger(takenIds: ReadonlySet<unknown>): PipelineStep {
   let id = 'trigger';
   for (let number = 2; takenIds.has(id); number++) id = `trigger_${number}`;
   return { id, kind: 'trigger', bodyKey: 'pipeline.trigger', triggers: [], config: {} };
 }
 
-/** A step that nobody wrote, standing where `place` does. */
+/** Wraps a step that the author did not write, and gives it the position of `place`. */
 export function impliedStep(step: PipelineStep, place: Written): ReadStep {
   const written = objectOf([], place);
   return { step, written, config: written, edges: [], mentions: [], isKindKnown: true, writes: [] };
@@ -138,7 +143,7 @@ function readEdges(step: Written, report: Report): ReadEdge[] {
   });
 }
 
-/** An edge with no source is no edge. */
+/** Returns a list with one edge, or an empty list if there is no source. */
 function edgeOf(
   ids: string | string[] | undefined,
   idsPlace: Written,

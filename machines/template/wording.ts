@@ -1,4 +1,4 @@
-/** The manual's words for the types that JSON Schema and zod name. */
+/** This maps the type names of JSON Schema and zod to the words that the manual uses. */
 export const typeNames: Readonly<Record<string, string>> = {
   string: 'text',
   number: 'a number',
@@ -11,13 +11,13 @@ export const typeNames: Readonly<Record<string, string>> = {
   record: 'an object',
 };
 
-/** A value as a message shows it: as JSON, and cut short. */
+/** Formats a value for a message, as JSON of at most 80 characters. */
 export function show(value: unknown): string {
   const text = JSON.stringify(value) ?? 'nothing';
   return text.length > 80 ? `${text.slice(0, 79).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
-/** What was found where something else was wanted. */
+/** Describes a value of the wrong type for a message, such as "a list" or "the number 3". */
 export function describe(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
   if (typeof value === 'object' && value !== null) return 'an object';
@@ -25,13 +25,13 @@ export function describe(value: unknown): string {
   return typeof value === 'number' ? `the number ${value}` : show(value);
 }
 
-/** "a, b or c", cut short when there are many. */
+/** Joins items as "a, b or c", and shortens a long list. */
 export function listOf(items: readonly string[], conjunction: 'and' | 'or'): string {
   const shown = items.length > 40 ? [...items.slice(0, 30), `${items.length - 30} more`] : items;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
 }
 
-/** `triggers[0].routeKey` */
+/** Formats a path as code would write it, such as `triggers[0].routeKey`. */
 export function pathText(path: readonly PropertyKey[]): string {
   return path
     .map((key, index) => {
@@ -41,13 +41,16 @@ export function pathText(path: readonly PropertyKey[]): string {
     .join('');
 }
 
-/** A sentence to append to a message, or nothing when no candidate is close. */
+/** Returns a sentence to append to a message, or empty text if no candidate is close. */
 export function didYouMean(found: unknown, candidates: Iterable<string>): string {
   const meant = typeof found === 'string' ? nearMiss(found, candidates) : undefined;
   return meant === undefined ? '' : ` Did you mean ${show(meant)}?`;
 }
 
-/** The candidate that differs only in case and separators, or else by a few typos: more in a longer word. */
+/**
+ * Returns the candidate that differs only in case and separators, or else by a few typos. A longer word may have more
+ * typos.
+ */
 export function nearMiss(found: string, candidates: Iterable<string>): string | undefined {
   if (found.length > 64) return undefined;
   const word = simplified(found);
@@ -68,7 +71,10 @@ function simplified(word: string): string {
   return word.toLowerCase().replace(/[-_. ]/g, '');
 }
 
-/** Insertions, deletions, changes and swaps of neighbours. Past `maxDistance` it stops counting. */
+/**
+ * Counts the insertions, deletions, changes and swaps of neighbours that turn `a` into `b`. It stops counting past
+ * `maxDistance`.
+ */
 function editDistance(a: string, b: string, maxDistance: number): number {
   let same = 0;
   while (same < a.length && a[same] === b[same]) same++;

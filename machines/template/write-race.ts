@@ -6,7 +6,7 @@ import type { ReadStep } from './step.ts';
 import { listOf, show } from './wording.ts';
 import { at } from './written.ts';
 
-/** A step runs only if `subject`, a router's choice or a key, has one of these values. */
+/** A step with a condition runs only if `subject`, which is a router's choice or a key, has one of these values. */
 interface Condition {
   subject: string;
   values: (string | null)[];
@@ -16,18 +16,18 @@ interface Node {
   read: ReadStep;
   self: StepSet;
   sources: Node[];
-  /** Itself, and the steps that wait for it. */
+  /** This set holds the step itself and the steps that wait for it. */
   below: StepSet;
-  /** Itself, and the steps that are skipped whenever it is. */
+  /** This set holds the step itself and the steps that are skipped whenever it is. */
   dependents: StepSet;
   above: StepSet;
-  /** The steps whose conditions contradict its own. */
+  /** These steps have conditions that contradict this step's, so they never run with it. */
   excluded: StepSet;
-  /** The steps that share a trigger with it. */
+  /** These steps share a trigger with this step. */
   sameEntry: StepSet;
 }
 
-/** Warns once for each key that steps which can run together overwrite. `sorted` has each step after its sources. */
+/** Warns once for each key that parallel steps can overwrite. `sorted` has each step after its sources. */
 export function warnOfWriteRaces(steps: readonly ReadStep[], sorted: readonly ReadStep[], report: Report): void {
   const nodes = relate(sorted);
   const writersOf = new Map<string, Map<Node, { overwrites: boolean }>>();
@@ -88,7 +88,7 @@ function relate(sorted: readonly ReadStep[]): Map<string, Node> {
   return byId;
 }
 
-/** Gives, for a condition, the steps that run only when it does not hold. */
+/** Returns a function that gives, for a condition, the steps that run only when the condition does not hold. */
 function contradictions(nodes: readonly Node[]): (condition: Condition) => StepSet {
   const subjects = new Map<string, { all: StepSet; byValue: Map<string | null, StepSet> }>();
   for (const node of nodes) {

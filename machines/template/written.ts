@@ -7,18 +7,23 @@ export interface Position {
 
 export type Path = readonly PropertyKey[];
 
-/** A value of a template, with what its text knew about it. A template that came as an object has only `value`. */
+/**
+ * A `Written` is a value in a template together with its position in the text, so that errors can point at it. A
+ * template that was given as an object has only `value`.
+ */
 export interface Written {
   value: Json | undefined;
   position?: Position;
-  /** Where its key stands, if it has one. */
+  /** This is the position of the value's key, if it has one. */
   keyPosition?: Position;
-  /** YAML lets a bare word be read in two ways: `3.10` is that text or a number. This is the way that `value` is not. */
+  /**
+   * An unquoted YAML scalar can be read in two ways: `3.10` is text or a number. `value` holds one, and this the other.
+   */
   otherReading?: string | number;
   members?: ReadonlyMap<string, Written>;
 }
 
-/** What stands at a path. What is missing takes the position of the nearest thing that is there. */
+/** Returns the value at a path. A missing value gets the position of its nearest ancestor that exists. */
 export function at(written: Written, ...path: Path): Written {
   return path.reduce<Written>((parent, key) => {
     const { value, members, position } = parent;
@@ -35,7 +40,7 @@ export function itemsOf(written: Written): Written[] {
   return Array.isArray(written.value) ? written.value.map((_, index) => at(written, index)) : [];
 }
 
-/** An object of these members, standing where `place` does. */
+/** Builds an object from these members, at the position of `place`. */
 export function objectOf(members: Iterable<readonly [string, Written]>, place: Omit<Written, 'value'>): Written {
   const present = new Map([...members].filter(([, member]) => member.value !== undefined));
   const value = Object.fromEntries([...present].map(([key, member]) => [key, member.value as Json]));
@@ -51,7 +56,7 @@ export function listOfItems(items: readonly Written[], place: Omit<Written, 'val
   };
 }
 
-/** A copy with each member changed. A member whose value becomes undefined leaves its object. */
+/** Returns a copy with each member changed. An object loses a member whose value becomes undefined. */
 export function mapMembers(written: Written, change: (member: Written, key: string) => Written): Written {
   if (Array.isArray(written.value)) {
     return listOfItems(
@@ -66,7 +71,7 @@ export function mapMembers(written: Written, change: (member: Written, key: stri
   );
 }
 
-/** A bare word, or those in a list, read as this type where YAML allows that. */
+/** Reads an unquoted scalar, or each one in a list, as this type if YAML allows that reading. */
 export function readAs(type: 'string' | 'number', written: Written): Written {
   if (Array.isArray(written.value)) return mapMembers(written, (item) => readAs(type, item));
   const { otherReading, ...rest } = written;

@@ -24,16 +24,19 @@ import { itemsOf, listOfItems, membersOf, objectOf, type Position, type Written 
 const quoteAdvice = 'Put text that has a placeholder in quotes, as in "{{key}}": YAML reads a bare brace as an object.';
 const maxSyntaxErrors = 20;
 
-/** Reads a template's text, YAML or JSON, keeping the position of every value. `maxDepth` bounds its nesting. */
+/** Reads a template's YAML or JSON text, and keeps the position of every value. `maxDepth` limits its nesting. */
 export function readYaml(source: string, maxDepth: number, limits: Limits, report: Report): Written {
   const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   if (!hasMoreTokens(text, limits.yamlTokens)) return new YamlReader(text, maxDepth, limits, report).read();
   if (!isJson(text)) report.stop('limit', overLimit("The number of the template's YAML tokens", 'yamlTokens', limits));
-  // Whatever was saved must load again as the JSON that it is served as, if without positions.
+  // A saved template is served as JSON, and that must always load again. It loses only its positions here.
   return { value: parseJson(text) };
 }
 
-/** The parser takes seconds over a megabyte of tiny values, during which a server does nothing else. Its lexer is quick. */
+/**
+ * Counts tokens with the lexer, which is fast. The parser would block a server for seconds on a megabyte of tiny
+ * values.
+ */
 function hasMoreTokens(text: string, maxTokens: number): boolean {
   if (text.length <= maxTokens) return false;
   let count = 0;
@@ -49,7 +52,7 @@ class YamlReader {
   readonly #lines = new LineCounter();
   readonly #isJson: boolean;
   readonly #anchors = new Map<string, { written: Written; size: number }>();
-  /** A lower bound on the size of the values so far, counting every alias in full. */
+  /** This is a lower bound on the size of the values read so far, with every alias counted in full. */
   #size = 0;
 
   constructor(text: string, maxDepth: number, limits: Limits, report: Report) {
@@ -61,7 +64,8 @@ class YamlReader {
   }
 
   read(): Written {
-    // The core schema has no `no`, `on` or dates. The library's own search for duplicate keys is quadratic.
+    // The core schema reads `no`, `on` and dates as text. `uniqueKeys` takes quadratic time, so `#convertMap` finds
+    // duplicates.
     const composer = new Composer({ schema: 'core', resolveKnownTags: false, uniqueKeys: false });
     let root: ParsedNode | undefined;
     for (const { contents, errors, warnings, range } of composer.compose(this.#tokens(), true, this.#text.length)) {
@@ -130,7 +134,9 @@ class YamlReader {
     return written;
   }
 
-  /** An alias shares its anchor's value, so that a bomb is measured without being built. */
+  /**
+   * Resolves an alias. It shares its anchor's value, so a document that expands hugely is measured without being built.
+   */
   #follow({ source }: Alias, place: { position: Position }): Written {
     const anchored = this.#anchors.get(source);
     if (!anchored) {

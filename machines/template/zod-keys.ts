@@ -4,7 +4,7 @@ import type { Path } from './written.ts';
 
 type Schema = z.core.$ZodType;
 
-/** The keys that a schema declares for the object at a path. Undefined where it takes any key. */
+/** Returns the keys that a schema declares for the object at a path, or undefined if the object accepts any key. */
 export function keysAt(schema: Schema, path: Path): string[] | undefined {
   const [first, ...rest] = path;
   const found = definitionsOf(schema).map((def) => {
@@ -18,7 +18,7 @@ export function keysAt(schema: Schema, path: Path): string[] | undefined {
   return found.includes(undefined) ? undefined : [...new Set(found.flatMap((keys) => keys ?? []))];
 }
 
-/** What a schema comes to once its wrappers are off: several things, for a union. */
+/** Returns a schema's definition without wrappers such as `optional`. A union or an intersection has several. */
 function definitionsOf(schema: Schema): z.core.$ZodTypes['_zod']['def'][] {
   const { def } = (schema as z.core.$ZodTypes)._zod;
   if ('innerType' in def) return definitionsOf(def.innerType);
