@@ -8,6 +8,9 @@ import { loadOptionsOf } from './library/options.ts';
  * @example
  * const { ok, issues } = check(await readFile('ship.yaml', 'utf8'), { bodies });
  */
-export function check(template: string | object, options: Pick<EngineOptions, 'bodies' | 'limits'> = {}): CheckResult {
+export function check(
+  template: string | object,
+  options: Pick<EngineOptions, 'bodies' | 'limits' | 'plugins' | 'catalogue'> = {},
+): CheckResult {
   return checkTemplate(template, loadOptionsOf(options));
 }

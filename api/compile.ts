@@ -7,7 +7,7 @@ import { StateBag } from '../machines/chart/state-bag.ts';
 import { defaultLimits } from '../machines/limits.ts';
 import { loadTemplate } from '../machines/template/load.ts';
 import type { EngineOptions } from './engine.ts';
-import { bodiesWith } from './library/options.ts';
+import { loadOptionsOf } from './library/options.ts';
 
 /**
  * The XState machine that a template's runs follow. Each step is a state, keyed by its id where that is a plain name.
@@ -16,8 +16,11 @@ import { bodiesWith } from './library/options.ts';
  * const machine = compile({ id: 'ship', steps: [{ id: 'test', script: 'npm test' }] });
  * console.log(machine.config);
  */
-export function compile(template: string | object, options: Pick<EngineOptions, 'bodies'> = {}): AnyStateMachine {
-  const bodies = bodiesWith(options.bodies);
+export function compile(
+  template: string | object,
+  options: Pick<EngineOptions, 'bodies' | 'plugins' | 'catalogue'> = {},
+): AnyStateMachine {
+  const { bodies } = loadOptionsOf({ bodies: options.bodies, plugins: options.plugins, catalogue: options.catalogue });
   const { config, steps } = compileChart(loadTemplate(template, { bodies, limits: defaultLimits }).definition, bodies);
   return forPlainActors(createRunMachine(config, new StepTable(steps)));
 }

@@ -1,15 +1,15 @@
 import { mkdir } from 'node:fs/promises';
-import { agentFamily } from '../bodies/agents/family.ts';
+import { agentsPlugin } from '../bodies/agents/plugin.ts';
 import { openDatabase } from '../db/open.ts';
 import { checkTemplate } from '../machines/check/check.ts';
 import { checkName } from '../runtime/names.ts';
 import { Node } from '../runtime/node/node.ts';
 import { asRefusal } from '../runtime/refusals.ts';
 import type { Engine, EngineOptions } from './engine.ts';
-import { desks } from './library/agent-setup.ts';
+import { agentTaskServices } from './library/agent-setup.ts';
 import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
-import { loadOptionsOf, readOptions } from './library/options.ts';
+import { checkOptionsOf, readOptions } from './library/options.ts';
 import { spaceMethods } from './library/spaces.ts';
 import { webhookMethods } from './library/triggers.ts';
 import { createWorkspace, guarded } from './library/workspace.ts';
@@ -48,11 +48,10 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     limits,
     logger,
     workspace: (name) => createWorkspace(opened, checkName(name, "A workspace's name")),
-    check: (template, { id, expand } = {}) =>
-      checkTemplate(template, { ...loadOptionsOf({ bodies: Object.fromEntries(bodies), limits }), id, expand }),
+    check: (template, { id, expand } = {}) => checkTemplate(template, { ...checkOptionsOf(settings), id, expand }),
     listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
     close: () => opened.close(),
   };
-  desks.set(engine, settings.families.servicesOf(agentFamily));
+  agentTaskServices.set(engine, settings.plugins.servicesOf(agentsPlugin));
   return engine;
 }

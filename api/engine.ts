@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { DiarizationOptions } from '../bodies/meeting/voices/diarizer.ts';
+import type { CatalogueOptions } from '../bodies/catalogue.ts';
 import type { CheckResult } from '../machines/check/check.ts';
 import type { Json, JsonObject } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
@@ -7,6 +7,7 @@ import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../ma
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
+import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import type { Inspect } from '../runtime/inspect.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { MeetingMethods } from './meetings.ts';
@@ -17,13 +18,17 @@ import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 import type { TicketMethods } from './tickets.ts';
 import type { TriggerMethods, WebhookMethods } from './triggers.ts';
 
-export interface EngineOptions {
+export interface EngineOptions extends CatalogueOptions {
   /** The folder for the embedded database, run folders and checkouts. Default `.runchart`. */
   home?: string;
   /** A PostgreSQL server to use instead of the embedded database. */
   databaseUrl?: string;
   /** Bodies by key, beside the standard ones. */
   bodies?: Record<string, Body | BodyFunction>;
+  /** Your own plugins, which are loaded after the catalogue's. */
+  plugins?: readonly AnyPlugin[];
+  /** The names of the catalogue's plugins to load. Those that they require are loaded too. Default: all of them. */
+  catalogue?: readonly string[];
   /** Repositories to register in the workspace `default`. */
   repos?: RepoDefinition[];
   /** The ids of templates, such as built-in ones, to turn on in the workspace `default`. */
@@ -31,15 +36,13 @@ export interface EngineOptions {
   /** Agents and teams that every workspace has, beside those saved in it. */
   agents?: AgentDefinition[];
   teams?: Team[];
-  /** The models for `meeting.diarize`. Without them, transcripts pass through it. */
-  diarization?: DiarizationOptions;
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
   /** How long after its last sign of life a node's runs move to another. Default 10,000. */
   leaseMs?: number;
   /** How long a step may wait for an answer, an event or tasks. Default 24 hours. */
   suspendedStepTimeoutMs?: number;
-  /** What starting a template with an unregistered body does. Default `skip`. */
+  /** What starting a template with an unregistered body does. Default `skip`, or `refuse` if `catalogue` is given. */
   unknownBody?: 'skip' | 'refuse';
   /**
    * Which runs this engine moves. `all`, the default, takes up every unfinished run. `own` keeps to the runs that it

@@ -1,39 +1,18 @@
 import type { Body } from '../runtime/contract/body.ts';
-import type { Family } from '../runtime/contract/family.ts';
-import { agentFamily } from './agents/family.ts';
-import { toolbox } from './agents/toolbox.ts';
-import { codeFamily } from './code/family.ts';
+import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
+import { definePlugin } from '../runtime/contract/plugin.ts';
+import { agentsPlugin } from './agents/plugin.ts';
 import { callPipeline } from './flow/call-pipeline.ts';
 import { condition } from './flow/condition.ts';
 import { sleep } from './flow/sleep.ts';
 import { trigger } from './flow/trigger.ts';
 import { waitForEvent } from './flow/wait-for-event.ts';
-import { github } from './github/family.ts';
 import { request } from './http/request.ts';
-import { gate } from './human/gate.ts';
 import { BuiltInBodyKeys } from './keys.ts';
-import { meetingFamily } from './meeting/family.ts';
-import { orchestrationFamily } from './orchestration/family.ts';
-import { reviewFamily } from './review/family.ts';
 import { bashScript } from './shell/bash-script.ts';
-import { skillFamily } from './skills/family.ts';
-import { spaceFamily } from './spaces/family.ts';
-import { ticketFamily } from './tickets/family.ts';
+import { spacesPlugin } from './spaces/plugin.ts';
 
-/** Those with events, records or services of their own. */
-export const standardFamilies: readonly Family[] = [
-  toolbox,
-  agentFamily,
-  codeFamily,
-  skillFamily,
-  github,
-  spaceFamily,
-  ticketFamily,
-  orchestrationFamily,
-  meetingFamily,
-  reviewFamily,
-];
-
+/** The bodies that need no tables or services. `human.gate` is the agents' plugin's, since an agent may answer it. */
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,
   [BuiltInBodyKeys.bashScript]: bashScript,
@@ -41,6 +20,12 @@ export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.callPipeline]: callPipeline,
   [BuiltInBodyKeys.waitForEvent]: waitForEvent,
   [BuiltInBodyKeys.sleep]: sleep,
-  [BuiltInBodyKeys.humanGate]: gate,
   [BuiltInBodyKeys.httpRequest]: request,
 };
+
+/** The plugins that every engine loads. */
+export const builtInPlugins: readonly AnyPlugin[] = [
+  definePlugin({ name: 'standard', bodies: () => standardBodies }),
+  spacesPlugin,
+  agentsPlugin,
+];

@@ -52,7 +52,7 @@ export async function forkRun(node: Node, key: RunKey, request: ForkRequest): Pr
     const version = request.latest ? head.version : source.identity.template.version;
     const template = await catalog.version(workspace, definition.id, version);
     let input = checkStart(settings, head, template, original.context.input);
-    if (request.latest) input = await resolveInputs(settings.families, workspace, template.definition, input);
+    if (request.latest) input = await resolveInputs(settings.plugins, workspace, template.definition, input);
     const holder = await findDuplicate(database.orm, workspace, definition.id, keys);
     if (holder) throw new RunchartError('conflict', `The run ${holder} has the same dedupKey, and is unfinished`);
 

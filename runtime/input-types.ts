@@ -1,26 +1,26 @@
 import { RunchartError } from '../machines/errors.ts';
 import { type JsonObject, own } from '../machines/json.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
-import type { Families } from './families.ts';
+import type { Plugins } from './plugins.ts';
 
 /** Whether a start has to wait for `resolveInputs`. Most do not. */
-export function hasInputsToResolve(families: Families, { inputs }: PipelineDefinition): boolean {
-  return inputs.some(({ type }) => families.inputTypes.has(type));
+export function hasInputsToResolve(plugins: Plugins, { inputs }: PipelineDefinition): boolean {
+  return inputs.some(({ type }) => plugins.inputTypes.has(type));
 }
 
 /**
- * Adds the keys that inputs of a family's type stand for. Of two such inputs the first decides. A key that the caller
+ * Adds the keys that inputs of a plugin's type stand for. Of two such inputs the first decides. A key that the caller
  * gave is replaced, unless it is another declared input or there is only empty text to put in its place.
  */
 export async function resolveInputs(
-  families: Families,
+  plugins: Plugins,
   workspace: string,
   { inputs }: PipelineDefinition,
   input: JsonObject,
 ): Promise<JsonObject> {
   const resolved = new Map(Object.entries(input));
   for (const { key, type } of inputs.toReversed()) {
-    const resolve = families.inputTypes.get(type);
+    const resolve = plugins.inputTypes.get(type);
     const name = own(input, key);
     if (!resolve || typeof name !== 'string') continue;
     const added = await resolve(workspace, name).catch((cause) => {

@@ -50,8 +50,8 @@ export async function startRun(
     const template = await catalog.version(workspace, templateId, head.version);
     const fixed = origin ? undefined : template.manualInput;
     let input = checkStart(settings, head, template, fixed ? { ...fixed, ...given } : given);
-    if (hasInputsToResolve(settings.families, template.definition)) {
-      input = await resolveInputs(settings.families, workspace, template.definition, input);
+    if (hasInputsToResolve(settings.plugins, template.definition)) {
+      input = await resolveInputs(settings.plugins, workspace, template.definition, input);
     }
     if (settings.builtIns.has(templateId) && !request.dryRun)
       await requireNeeds(settings, workspace, template.definition);

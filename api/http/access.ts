@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Context } from 'hono';
-import type { Desk } from '../../bodies/agents/desk.ts';
+import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { Engine } from '../engine.ts';
 import { type Scope, scopes, withImplied } from '../scopes.ts';
@@ -50,9 +50,9 @@ export function withStoredTokens(engine: Engine, authenticate: Authenticate): Au
 }
 
 /** Accepts the tokens of tasks. */
-export function taskTokens(desk: Desk | undefined): Authenticate {
+export function taskTokens(service: AgentTaskService | undefined): Authenticate {
   return async (token) => {
-    const task = await desk?.taskOfToken(token);
+    const task = await service?.taskOfToken(token);
     return task && { name: task.claimedBy ?? task.id, scopes: [], workspace: task.workspace, taskId: task.id };
   };
 }

@@ -1,7 +1,7 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { Env, Hono } from 'hono';
 import type { Engine } from '../engine.ts';
-import { desks } from '../library/agent-setup.ts';
+import { agentTaskServices } from '../library/agent-setup.ts';
 import { adminName } from '../scopes.ts';
 import { type Authenticate, adminToken, authorize, taskTokens, withStoredTokens } from './access.ts';
 import { problem, problemOf, problemResponse } from './problem.ts';
@@ -72,7 +72,7 @@ export function createApp(engine: Engine, options: AppOptions): Hono<Env> {
 
 /** @internal */
 export function createAppFor(engine: Engine, knownCaller: Authenticate): Hono<Env> {
-  const taskCaller = taskTokens(desks.get(engine));
+  const taskCaller = taskTokens(agentTaskServices.get(engine));
   const authenticate: Authenticate = async (token) => (await knownCaller(token)) ?? taskCaller(token);
   const app = new OpenAPIHono();
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });

@@ -1,23 +1,25 @@
 import type { Agent, Team } from '../../bodies/agents/definitions.ts';
-import type { Desk } from '../../bodies/agents/desk.ts';
-import { agentFamily } from '../../bodies/agents/family.ts';
-import type { Family } from '../../runtime/contract/family.ts';
+import { agentsPlugin } from '../../bodies/agents/plugin.ts';
+import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
+import { definePlugin, type Plugin } from '../../runtime/contract/plugin.ts';
 import type { Engine } from '../engine.ts';
 import type { Listener } from '../http/listen.ts';
 
 /** Task tokens and MCP are served by the HTTP app, which is given only an engine. They are no part of its interface. */
-export const desks = new WeakMap<Engine, Desk>();
+export const agentTaskServices = new WeakMap<Engine, AgentTaskService>();
 
-/** Gives the agents' family what only `api/` has: the engine's options, and an MCP server that starts on first use. */
-export function agentSetup(options: { agents: Agent[]; teams: Team[] }): Family<undefined> {
-  return {
+/** Gives the agents' plugin what only `api/` has: the engine's options, and an MCP server that starts on first use. */
+export function agentSetup(options: { agents: Agent[]; teams: Team[] }): Plugin<undefined> {
+  return definePlugin({
+    name: 'agent-setup',
+    requires: [agentsPlugin],
     open(host) {
-      const desk = host.servicesOf(agentFamily);
-      desk.agents.configured = options.agents;
-      desk.teams.configured = options.teams;
+      const service = host.servicesOf(agentsPlugin);
+      service.agents.configured = options.agents;
+      service.teams.configured = options.teams;
       let listening: Promise<Listener> | undefined;
-      desk.mcpUrl = async () => {
-        listening ??= import('../mcp/loopback.ts').then(({ listenForAgents }) => listenForAgents(desk));
+      service.mcpUrl = async () => {
+        listening ??= import('../mcp/loopback.ts').then(({ listenForAgents }) => listenForAgents(service));
         try {
           return `${(await listening).url}/mcp`;
         } catch (error) {
@@ -27,5 +29,5 @@ export function agentSetup(options: { agents: Agent[]; teams: Team[] }): Family<
       };
       return { services: undefined, close: async () => (await listening)?.close() };
     },
-  };
+  });
 }

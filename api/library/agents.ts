@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Assignment } from '../../bodies/agents/assignment.ts';
 import { agentSchema, teamSchema } from '../../bodies/agents/definitions.ts';
-import type { Desk } from '../../bodies/agents/desk.ts';
-import { agentFamily } from '../../bodies/agents/family.ts';
+import { agentsPlugin } from '../../bodies/agents/plugin.ts';
 import type { Roster } from '../../bodies/agents/roster.ts';
+import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { usageSchema } from '../../bodies/agents/usage.ts';
 import { listTasks, type TaskRow } from '../../db/task-work.ts';
 import { taskStatuses } from '../../db/values/tasks.ts';
@@ -24,7 +24,7 @@ const taskFilter = pageQuery.extend({
 const claimOptions = z.strictObject({ actor: name.default('unnamed'), takeOver: z.boolean().default(false) });
 
 export function agentMethods(node: Node, workspace: string): AgentMethods {
-  const desk = node.settings.families.servicesOf(agentFamily);
+  const service = node.settings.plugins.servicesOf(agentsPlugin);
   const put = async <Item extends { id: string }>(roster: Roster<Item>, item: Item): Promise<Item> => {
     await roster.put(workspace, item);
     return item;
@@ -36,37 +36,41 @@ export function agentMethods(node: Node, workspace: string): AgentMethods {
   };
 
   return {
-    putAgent: (agent) => put(desk.agents, parseArgument(agentSchema, agent, 'agent')),
-    getAgent: (id) => desk.agents.require(workspace, id),
-    listAgents: (query) => list(desk.agents, query),
-    deleteAgent: (id) => desk.agents.delete(workspace, id),
-    putTeam: (team) => put(desk.teams, parseArgument(teamSchema, team, 'team')),
-    getTeam: (id) => desk.teams.require(workspace, id),
-    listTeams: (query) => list(desk.teams, query),
-    deleteTeam: (id) => desk.teams.delete(workspace, id),
-    ...taskMethods(desk, workspace),
+    putAgent: (agent) => put(service.agents, parseArgument(agentSchema, agent, 'agent')),
+    getAgent: (id) => service.agents.require(workspace, id),
+    listAgents: (query) => list(service.agents, query),
+    deleteAgent: (id) => service.agents.delete(workspace, id),
+    putTeam: (team) => put(service.teams, parseArgument(teamSchema, team, 'team')),
+    getTeam: (id) => service.teams.require(workspace, id),
+    listTeams: (query) => list(service.teams, query),
+    deleteTeam: (id) => service.teams.delete(workspace, id),
+    ...taskMethods(service, workspace),
   };
 }
 
 export function taskMethods(
-  desk: Desk,
+  service: AgentTaskService,
   workspace: string,
 ): Pick<AgentMethods, 'getTask' | 'listTasks' | 'claimTask' | 'reportUsage'> {
-  const getTask = async (id: string): Promise<Task> => viewTask(await desk.require(workspace, id));
+  const getTask = async (id: string): Promise<Task> => viewTask(await service.require(workspace, id));
   return {
     getTask,
     async listTasks(filter) {
       const { limit, cursor, agentId, ...rest } = parseArgument(taskFilter, filter ?? {}, 'filter');
       const query = { ...rest, assignee: agentId, before: cursor, limit: limit + 1 };
-      return pageOf((await listTasks(desk.host.database.orm, workspace, query)).map(viewTask), limit, ({ id }) => id);
+      return pageOf(
+        (await listTasks(service.host.database.orm, workspace, query)).map(viewTask),
+        limit,
+        ({ id }) => id,
+      );
     },
     async claimTask(id, options) {
       const { actor, takeOver } = parseArgument(claimOptions, options ?? {}, 'options');
-      const { task, token } = await desk.claim(workspace, id, actor, takeOver);
+      const { task, token } = await service.claim(workspace, id, actor, takeOver);
       return { ...viewTask(task), token };
     },
     async reportUsage(id, usage) {
-      await desk.reportUsage(await desk.require(workspace, id), parseArgument(usageSchema, usage, 'usage'));
+      await service.reportUsage(await service.require(workspace, id), parseArgument(usageSchema, usage, 'usage'));
       return getTask(id);
     },
   };

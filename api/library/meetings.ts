@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import type { Bytes } from '../../bodies/meeting/audio/recordings.ts';
-import { meetingFamily } from '../../bodies/meeting/family.ts';
+import { meetingsPlugin } from '../../bodies/meeting/plugin.ts';
 import { readTranscript, speakerLabel } from '../../bodies/meeting/transcript.ts';
 import { requireRecord } from '../../bodies/require-record.ts';
 import {
@@ -46,7 +46,7 @@ const someBytes = z.custom<Uint8Array | Bytes>(
 );
 
 export function meetingMethods({ settings }: Node, workspace: string): MeetingMethods {
-  const meetings = settings.families.servicesOf(meetingFamily);
+  const meetings = settings.plugins.servicesOf(meetingsPlugin);
   const { orm, recordings } = meetings;
 
   const getMeeting = async (given: string): Promise<Meeting> => {

@@ -2,23 +2,22 @@ import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { agentSchema, listOf, teamSchema } from '../../bodies/agents/definitions.ts';
-import { standardBodies, standardFamilies } from '../../bodies/index.ts';
-import { meetingSetup } from '../../bodies/meeting/family.ts';
-import { diarizationSchema } from '../../bodies/meeting/voices/diarizer.ts';
+import { catalogueOptionFields } from '../../bodies/catalogue.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
-import { builtInTemplates } from '../../bodies/templates/index.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
 import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { keysAt } from '../../machines/template/zod-keys.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
-import { Families } from '../../runtime/families.ts';
 import type { Inspect } from '../../runtime/inspect.ts';
 import { checkName } from '../../runtime/names.ts';
 import type { Settings } from '../../runtime/node/node.ts';
+import { Plugins } from '../../runtime/plugins.ts';
+import { builtInTemplates } from '../../runtime/templates/built-ins.ts';
 import type { EngineOptions } from '../engine.ts';
 import { agentSetup } from './agent-setup.ts';
+import { catalogueSchema, choosePlugins, pluginSchema } from './choose-plugins.ts';
 
 const count = z.number().int().positive();
 export const isBody = (value: unknown): value is Body | BodyFunction =>
@@ -42,11 +41,12 @@ export const plainOptions = {
   concurrency: count.default(64),
   leaseMs: count.min(100).max(3_600_000).default(10_000),
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),
-  unknownBody: z.enum(['skip', 'refuse']).default('skip'),
+  unknownBody: z.enum(['skip', 'refuse']).optional(),
   retentionDays: z.number().positive().optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
-  diarization: diarizationSchema().optional(),
+  catalogue: catalogueSchema.optional(),
+  ...catalogueOptionFields('.'),
   limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
 };
 
@@ -55,6 +55,7 @@ const optionsSchema = z.strictObject({
   bodies: z
     .record(z.string(), z.custom<Body | BodyFunction>(isBody, 'Expected a function, or what defineBody gives'))
     .default({}),
+  plugins: z.array(pluginSchema).default([]),
   moves: z.enum(['all', 'own']).default('all'),
   inspect: z.custom<Inspect>(isObserver, 'Expected a function, or an observer with `next`').optional(),
   logger: z
@@ -71,37 +72,45 @@ export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown,
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');
-  const families = new Families([...standardFamilies, agentSetup(options), meetingSetup(options)]);
+  const plugins = new Plugins([...choosePlugins(options), agentSetup(options)]);
   return {
     ...options,
     home: resolve(options.home),
     startedIn: process.cwd(),
-    bodies: bodiesWith(options.bodies, families),
-    families,
-    builtIns,
+    bodies: bodiesWith(options.bodies, plugins),
+    plugins,
+    builtIns: builtInTemplates(plugins),
+    // The templates of a plugin that is now left out are still stored, and must not complete without its steps.
+    unknownBody: options.unknownBody ?? (options.catalogue ? 'refuse' : 'skip'),
     limits: Object.freeze({ ...defaultLimits, ...options.limits }),
     logger: options.logger ?? pino({ enabled: false }),
     clock: systemClock,
   };
 }
 
-/** What the families declare, for work on templates with no engine. */
-const declared = new Families(standardFamilies);
+/** The options that decide what a template means. */
+export type TemplateOptions = Pick<EngineOptions, 'bodies' | 'limits' | 'plugins' | 'catalogue'>;
 
-const builtIns = builtInTemplates(bodiesWith());
-
-export const knownEvents: readonly string[] = declared.eventNames;
-
-/** What templates are read and checked with, given an engine's options. */
-export function loadOptionsOf(given: Pick<EngineOptions, 'bodies' | 'limits'>): CheckOptions {
-  const { bodies, limits } = parseArgument(z.object(optionsSchema.shape), given, 'options');
-  const eventKeys = new Map([...declared.events].map(([name, { data }]) => [name, keysAt(data, [])]));
-  return { bodies: bodiesWith(bodies), limits: { ...defaultLimits, ...limits }, knownEvents, eventKeys };
+/** Returns what templates are read and checked with, given an engine's options. */
+export function loadOptionsOf(given: TemplateOptions): CheckOptions {
+  const options = parseArgument(z.object(optionsSchema.shape), given, 'options');
+  const plugins = new Plugins(choosePlugins(options));
+  const limits = { ...defaultLimits, ...options.limits };
+  return checkOptionsOf({ plugins, bodies: bodiesWith(options.bodies, plugins), limits });
 }
 
-/** The standard bodies and the user's, which may replace them. */
-export function bodiesWith(own: Record<string, Body | BodyFunction> = {}, families = declared): Map<string, Body> {
-  const all = Object.entries({ ...standardBodies, ...families.bodies, ...own });
+export function checkOptionsOf({
+  plugins,
+  bodies,
+  limits,
+}: Pick<Settings, 'plugins' | 'bodies' | 'limits'>): CheckOptions {
+  const eventKeys = new Map([...plugins.events].map(([name, { data }]) => [name, keysAt(data, [])]));
+  return { bodies, limits, knownEvents: plugins.eventNames, eventKeys };
+}
+
+/** Returns the plugins' bodies and those of the `bodies` option, which may replace them. */
+function bodiesWith(own: Record<string, Body | BodyFunction>, plugins: Plugins): Map<string, Body> {
+  const all = [...plugins.bodies, ...Object.entries(own)];
   return new Map(
     all.map(([key, body]) => [checkName(key, "A body's key"), typeof body === 'function' ? { run: body } : body]),
   );

@@ -1,14 +1,14 @@
 import { v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
-import { agentFamily } from '../../bodies/agents/family.ts';
+import { agentsPlugin } from '../../bodies/agents/plugin.ts';
 import { findAgent, noAgent } from '../../bodies/agents/roster.ts';
-import { orchestrationFamily } from '../../bodies/orchestration/family.ts';
 import { requireKey } from '../../bodies/orchestration/orchestrations.ts';
+import { orchestrationPlugin } from '../../bodies/orchestration/plugin.ts';
 import type { Progress } from '../../bodies/orchestration/progress.ts';
 import { agentOf, problemsOf, proposalFields, roleNamed } from '../../bodies/orchestration/proposal.ts';
 import { approvalEvent } from '../../bodies/orchestration/steps/await-approval.ts';
 import { templateIdOf, templateOf } from '../../bodies/orchestration/template.ts';
-import { spaceFamily } from '../../bodies/spaces/family.ts';
+import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
 import { requireTicket } from '../../bodies/tickets/tickets.ts';
 import { sendMessages } from '../../db/inbox.ts';
 import {
@@ -39,8 +39,8 @@ const page = idPage.extend({ status: z.enum(orchestrationStatuses).optional(), t
 export function orchestrationMethods(node: Node, workspace: string): OrchestrationMethods {
   const { catalog, database, settings } = node;
   const { orm } = database;
-  const orchestrations = settings.families.servicesOf(orchestrationFamily);
-  const { repos } = settings.families.servicesOf(spaceFamily);
+  const orchestrations = settings.plugins.servicesOf(orchestrationPlugin);
+  const { repos } = settings.plugins.servicesOf(spacesPlugin);
 
   async function getOrchestration(id: string): Promise<Orchestration> {
     const { runId } = await orchestrations.require(workspace, id);
@@ -121,7 +121,7 @@ export function orchestrationMethods(node: Node, workspace: string): Orchestrati
 
 /** Gives the run's id. With no agent for a role it starts none, since a sub-ticket's failure is tolerated. */
 async function startTemplate(node: Node, { workspace, id, ticketId, proposal }: OrchestrationRow): Promise<string> {
-  const agents = await node.settings.families.servicesOf(agentFamily).agents.list(workspace);
+  const agents = await node.settings.plugins.servicesOf(agentsPlugin).agents.list(workspace);
   for (const { role } of [...proposal.subTickets, proposal.synthesis]) {
     const agentId = agentOf(roleNamed(proposal, role));
     if (findAgent(agents, agentId)) continue;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { skillFamily } from '../../bodies/skills/family.ts';
+import { skillsPlugin } from '../../bodies/skills/plugin.ts';
 import { skillFields, skillSlug } from '../../bodies/skills/skills.ts';
 import { deleteSkill, type SkillHead } from '../../db/skills.ts';
 import type { Node } from '../../runtime/node/node.ts';
@@ -9,8 +9,8 @@ import { pageLimit, pageOf } from './paging.ts';
 
 const page = z.strictObject({ limit: pageLimit, cursor: skillSlug.optional() });
 
-export function skillMethods({ settings: { families }, database: { orm } }: Node, workspace: string): SkillMethods {
-  const skills = families.servicesOf(skillFamily);
+export function skillMethods({ settings: { plugins }, database: { orm } }: Node, workspace: string): SkillMethods {
+  const skills = plugins.servicesOf(skillsPlugin);
   return {
     async putSkill(slug, skill) {
       const fields = parseArgument(skillFields, skill, 'skill');

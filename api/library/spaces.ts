@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { reviewFamily } from '../../bodies/review/family.ts';
 import { viewFinding } from '../../bodies/review/findings.ts';
-import { spaceFamily } from '../../bodies/spaces/family.ts';
+import { reviewPlugin } from '../../bodies/review/plugin.ts';
+import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
 import { repoId, repoSchema } from '../../bodies/spaces/repos.ts';
 import { deleteIndex } from '../../db/code.ts';
 import { listConversations, listMessages, type MessageRow } from '../../db/messages.ts';
@@ -30,9 +30,9 @@ const messagePage = page.extend({ conversationId: z.uuid().optional() });
 const signedMessage = newMessage.extend({ sender: z.string().min(1).max(200) });
 const idOf = ({ id }: { id: string }): string => id;
 
-export function spaceMethods({ settings: { families }, database: { orm } }: Node, workspace: string): SpaceMethods {
-  const { spaces, repos, folders } = families.servicesOf(spaceFamily);
-  const { findings } = families.servicesOf(reviewFamily);
+export function spaceMethods({ settings: { plugins }, database: { orm } }: Node, workspace: string): SpaceMethods {
+  const { spaces, repos, folders } = plugins.servicesOf(spacesPlugin);
+  const { findings } = plugins.servicesOf(reviewPlugin);
   const keyOf = async (id: string): Promise<SpaceKey> => ({
     workspace,
     spaceId: (await spaces.require(workspace, id)).id,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { spaceFamily } from '../../bodies/spaces/family.ts';
+import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
 import { requireTicket, TicketChanges } from '../../bodies/tickets/tickets.ts';
 import { isForeignKeyViolation } from '../../db/database.ts';
 import { deleteTicket, listTickets, type TicketRow } from '../../db/tickets.ts';
@@ -27,7 +27,7 @@ const page = idPage.extend({ status, parentId: z.uuid().optional() });
 
 export function ticketMethods(node: Node, workspace: string): TicketMethods {
   const { orm } = node.database;
-  const { repos } = node.settings.families.servicesOf(spaceFamily);
+  const { repos } = node.settings.plugins.servicesOf(spacesPlugin);
   const write = async (work: (tickets: TicketChanges) => Promise<TicketRow>): Promise<Ticket> =>
     viewTicket(await changeAndPublish(node, workspace, (change) => work(new TicketChanges(change, workspace))));
   const withRepo = async <Fields extends { repoId?: string | null }>(fields: Fields): Promise<Fields> =>

@@ -1,17 +1,17 @@
 import { Hono } from 'hono';
-import type { Desk } from '../../bodies/agents/desk.ts';
+import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { authorize, taskTokens } from '../http/access.ts';
 import { type Listener, listen } from '../http/listen.ts';
 import { problemOf, problemResponse } from '../http/problem.ts';
 import { serveMcp } from './server.ts';
 
 /** The MCP server alone, for the programs that this engine starts. It accepts no token but a task's. */
-export function listenForAgents(desk: Desk): Promise<Listener> {
+export function listenForAgents(service: AgentTaskService): Promise<Listener> {
   const app = new Hono()
-    .all('/mcp', async (c) => serveMcp(c, desk, await authorize(c, taskTokens(desk))))
+    .all('/mcp', async (c) => serveMcp(c, service, await authorize(c, taskTokens(service))))
     .onError((error) => {
       const problem = problemOf(error);
-      if (problem.code === 'internal') desk.host.logger.error({ err: error }, "An agent's request failed");
+      if (problem.code === 'internal') service.host.logger.error({ err: error }, "An agent's request failed");
       return problemResponse(problem);
     });
   return listen(app, '127.0.0.1', 0);

@@ -1,7 +1,7 @@
 import { type CallToolResult, createMcpHandler, Server, type Tool } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import type { Desk } from '../../bodies/agents/desk.ts';
+import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { own } from '../../machines/json.ts';
 import { asRefusal } from '../../runtime/refusals.ts';
@@ -13,22 +13,22 @@ import { type Tools, toolsForTask, toolsForWorker } from './tools.ts';
 const ignore = (): void => {};
 
 /** Answers one MCP request. Nothing is kept between requests, so any node can answer the next. */
-export async function serveMcp(c: Context, desk: Desk, caller: Caller): Promise<Response> {
+export async function serveMcp(c: Context, service: AgentTaskService, caller: Caller): Promise<Response> {
   const { signal } = c.req.raw;
   const workspace = workspaceFor(caller, readWorkspace(c));
-  if (caller.taskId !== undefined) desk.shifts.get(caller.taskId)?.touch();
+  if (caller.taskId !== undefined) service.processes.get(caller.taskId)?.touch();
   const tools =
     caller.taskId === undefined
-      ? toolsForWorker(desk, workspace, caller.name, signal)
-      : toolsForTask(desk, await desk.require(workspace, caller.taskId), signal);
+      ? toolsForWorker(service, workspace, caller.name, signal)
+      : toolsForTask(service, await service.require(workspace, caller.taskId), signal);
   // Our own parser keeps the digits of large integers.
-  const parsedBody = c.req.method === 'POST' ? ((await readJson(c, desk.host.limits)) ?? null) : undefined;
+  const parsedBody = c.req.method === 'POST' ? ((await readJson(c, service.host.limits)) ?? null) : undefined;
   const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-  return createMcpHandler(() => serverWith(tools, desk), { logger }).fetch(c.req.raw, { parsedBody });
+  return createMcpHandler(() => serverWith(tools, service), { logger }).fetch(c.req.raw, { parsedBody });
 }
 
 /** The SDK's `McpServer` would refuse an off-schema answer by itself, and so keep it from being counted. */
-function serverWith(tools: Tools, { host }: Desk): Server {
+function serverWith(tools: Tools, { host }: AgentTaskService): Server {
   const server = new Server({ name: 'runchart', version: '1' }, { capabilities: { tools: {} } });
   server.setRequestHandler('tools/list', () => ({
     tools: Object.entries(tools).map(([name, { description, input }]) => {

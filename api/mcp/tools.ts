@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { type AgentTask, asAgentTask } from '../../bodies/agents/assignment.ts';
-import { type Desk, requireOpen } from '../../bodies/agents/desk.ts';
-import { toolbox } from '../../bodies/agents/toolbox.ts';
+import { type AgentTaskService, requireOpen } from '../../bodies/agents/task-service.ts';
 import { submitAnswer } from '../../bodies/agents/tools/answer.ts';
 import { delegate } from '../../bodies/agents/tools/delegate.ts';
 import { usageSchema } from '../../bodies/agents/usage.ts';
@@ -26,23 +25,28 @@ function tool<Input, Extra extends unknown[] = [task: TaskRow]>(definition: Tool
 }
 
 /** For a task's token: each tool works on that task. */
-export function toolsForTask(desk: Desk, task: TaskRow, signal: AbortSignal): Tools {
-  const entries = Object.entries(taskTools(desk, task, signal));
+export function toolsForTask(service: AgentTaskService, task: TaskRow, signal: AbortSignal): Tools {
+  const entries = Object.entries(taskTools(service, task, signal));
   return Object.fromEntries(
     entries.map(([name, each]) => [name, { ...each, call: (input) => each.call(input, task) }]),
   );
 }
 
 /** For a workspace's token. A client cannot change its token between calls, so each tool is told its task. */
-export function toolsForWorker(desk: Desk, workspace: string, actor: string, signal: AbortSignal): Tools {
-  const { listTasks, claimTask } = taskMethods(desk, workspace);
+export function toolsForWorker(
+  service: AgentTaskService,
+  workspace: string,
+  actor: string,
+  signal: AbortSignal,
+): Tools {
+  const { listTasks, claimTask } = taskMethods(service, workspace);
   const taskId = z.string();
-  const onAnyTask = Object.entries(taskTools(desk, undefined, signal)).map(([name, each]): [string, Tool] => [
+  const onAnyTask = Object.entries(taskTools(service, undefined, signal)).map(([name, each]): [string, Tool] => [
     name,
     {
       description: each.description,
       input: each.input.safeExtend({ taskId }),
-      call: async ({ taskId, ...input }) => each.call(input, await desk.require(workspace, String(taskId))),
+      call: async ({ taskId, ...input }) => each.call(input, await service.require(workspace, String(taskId))),
     },
   ]);
   return {
@@ -61,7 +65,11 @@ export function toolsForWorker(desk: Desk, workspace: string, actor: string, sig
 }
 
 /** With a task, only the tools that it can use, and described for it. */
-function taskTools(desk: Desk, known: TaskRow | undefined, signal: AbortSignal): Record<string, TaskTool> {
+function taskTools(
+  service: AgentTaskService,
+  known: TaskRow | undefined,
+  signal: AbortSignal,
+): Record<string, TaskTool> {
   const members = asAgentTask(known)?.request.members;
   const team = members?.map(({ id, description }) => `\n- ${id}${description ? `: ${description}` : ''}`).join('');
   const schema = known?.request?.schema;
@@ -70,12 +78,12 @@ function taskTools(desk: Desk, known: TaskRow | undefined, signal: AbortSignal):
     submit_output: tool({
       description: `Hands in your answer, and so ends the task. Call it last, and once.${mustFit}`,
       input: z.strictObject({ output: outputField(schema) }),
-      call: ({ output }, task) => submitAnswer(desk, task, output),
+      call: ({ output }, task) => submitAnswer(service, task, output),
     }),
     report_usage: tool({
       description: 'Records what you have used since your last report. Call it only with figures that you know.',
       input: usageSchema,
-      call: (usage, task) => desk.reportUsage(task, usage).then(() => 'Recorded.'),
+      call: (usage, task) => service.reportUsage(task, usage).then(() => 'Recorded.'),
     }),
     get_task: tool({
       description: 'Gives the task: its prompt, the schema of its answer, its folder and its mode.',
@@ -87,11 +95,11 @@ function taskTools(desk: Desk, known: TaskRow | undefined, signal: AbortSignal):
     tools.delegate_task = tool({
       description: `Gives a member of the team that you lead a part of your task, and returns the answer. The member sees only this prompt.${team ?? ''}`,
       input: z.strictObject({ agentId: z.string(), prompt: z.string().min(1) }),
-      call: (part, task) => delegate(desk, openAgentTask(task), part, signal),
+      call: (part, task) => delegate(service, openAgentTask(task), part, signal),
     });
   }
   if (known && !asAgentTask(known)) return tools;
-  for (const [name, offered] of desk.host.servicesOf(toolbox)) {
+  for (const [name, offered] of service.host.agentTools) {
     tools[name] = tool({
       description: offered.description,
       input: offered.input,

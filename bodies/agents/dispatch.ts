@@ -4,11 +4,11 @@ import { RunchartError } from '../../machines/errors.ts';
 import { type Body, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
+import { AgentProcess } from './agent-process.ts';
 import { type AgentTask, type Assignment, asAgentTask, needsProgram } from './assignment.ts';
 import type { Agent } from './definitions.ts';
-import type { Desk } from './desk.ts';
 import { pickAgent } from './roster.ts';
-import { Shift } from './shift.ts';
+import type { AgentTaskService } from './task-service.ts';
 
 /** What a step wants done. Agents are named by id or by role. */
 export interface Plan {
@@ -32,31 +32,31 @@ interface Memo {
 
 /** The `run` and `resume` of a body that does what `planOf` says. */
 export function dispatching<Config>(
-  desk: () => Desk,
+  service: () => AgentTaskService,
   planOf: (ctx: BodyContext<Config>) => Plan | Promise<Plan>,
 ): Required<Pick<Body<Config>, 'run' | 'resume'>> {
   return {
     async run(ctx) {
       try {
-        return await begin(desk(), ctx, await planOf(ctx));
+        return await begin(service(), ctx, await planOf(ctx));
       } catch (error) {
         // An agent, team or space that does not exist will not exist a second later either.
         if (!(error instanceof RunchartError && error.code === 'not-found')) throw error;
         return StepResult.failed(error.message, { retry: false });
       }
     },
-    resume: (ctx) => goOn(desk(), ctx, ctx.memo as unknown as Memo),
+    resume: (ctx) => goOn(service(), ctx, ctx.memo as unknown as Memo),
   };
 }
 
-async function begin(desk: Desk, ctx: BodyContext, plan: Plan): Promise<StepResult> {
+async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): Promise<StepResult> {
   if (plan.tasks.length === 0) return StepResult.ok({ mutatedState: outputOf(ctx.config, []) });
   const { workspaceId: workspace, runId, stepId } = ctx;
-  const agents = await desk.agents.list(workspace);
+  const agents = await service.agents.list(workspace);
   const tasks = plan.tasks.map(({ agent, prompt }) => ({ agent: pickAgent(agents, agent), prompt }));
   const members = plan.members && [...new Set(plan.members.map((member) => pickAgent(agents, member)))];
-  const place = await desk.spaces.join(ctx);
-  const earlier = await tasksOfStep(desk.host.database.orm, workspace, runId, stepId);
+  const place = await service.spaces.join(ctx);
+  const earlier = await tasksOfStep(service.host.database.orm, workspace, runId, stepId);
 
   const ids: string[] = [];
   for (const { agent, prompt } of tasks) {
@@ -69,7 +69,7 @@ async function begin(desk: Desk, ctx: BodyContext, plan: Plan): Promise<StepResu
     // The key holds across an interruption, and changes once these tasks are stored.
     const key = `prompt ${ctx.idempotencyKey} ${earlier.length} ${ids.length}`;
     // A team's thread has its prompt once.
-    if (prompt !== tasks[ids.length - 1]?.prompt) await desk.storePrompt({ workspace, runId, request }, stepId, key);
+    if (prompt !== tasks[ids.length - 1]?.prompt) await service.storePrompt({ workspace, runId, request }, stepId, key);
     ids.push(ctx.createTask({ ...request }));
   }
   const memo: Memo = { ids, gathers: Boolean(plan.gathers), concurrency: plan.concurrency ?? ids.length };
@@ -83,10 +83,10 @@ function waitFor(memo: Memo): StepResult {
 }
 
 /** It goes by the tasks' rows alone, so it does the same after a wait, after an interruption and on another node. */
-async function goOn(desk: Desk, ctx: BodyContext, memo: Memo): Promise<StepResult> {
+async function goOn(service: AgentTaskService, ctx: BodyContext, memo: Memo): Promise<StepResult> {
   const ids = new Set(memo.ids);
   const readTasks = async (): Promise<AgentTask[]> => {
-    const rows = await tasksOfStep(desk.host.database.orm, ctx.workspaceId, ctx.runId, ctx.stepId);
+    const rows = await tasksOfStep(service.host.database.orm, ctx.workspaceId, ctx.runId, ctx.stepId);
     return rows.filter(({ id, parentId }) => ids.has(parentId ?? id)).flatMap((row) => asAgentTask(row) ?? []);
   };
   const failureIn = (all: AgentTask[]): string | undefined =>
@@ -95,12 +95,12 @@ async function goOn(desk: Desk, ctx: BodyContext, memo: Memo): Promise<StepResul
   let tasks = await readTasks();
   const due = tasks.filter((task) => ids.has(task.id) && task.status === 'open' && needsProgram(task));
   if (due.length > 0 && failureIn(tasks) === undefined) {
-    await workOn(desk, ctx, due, memo);
+    await workOn(service, ctx, due, memo);
     ctx.signal.throwIfAborted();
     tasks = await readTasks();
   }
-  for (const task of tasks) await desk.storeReply(task);
-  if (ctx.template.maxCostCents !== undefined) warnOfUncounted(ctx, tasks, await desk.agents.list(ctx.workspaceId));
+  for (const task of tasks) await service.storeReply(task);
+  if (ctx.template.maxCostCents !== undefined) warnOfUncounted(ctx, tasks, await service.agents.list(ctx.workspaceId));
 
   const failure = failureIn(tasks);
   if (failure !== undefined) return StepResult.failed(failure);
@@ -111,7 +111,12 @@ async function goOn(desk: Desk, ctx: BodyContext, memo: Memo): Promise<StepResul
 }
 
 /** One failure fails the attempt, so it stops the others before they cost more. */
-async function workOn(desk: Desk, ctx: BodyContext, due: AgentTask[], { ids, concurrency }: Memo): Promise<void> {
+async function workOn(
+  service: AgentTaskService,
+  ctx: BodyContext,
+  due: AgentTask[],
+  { ids, concurrency }: Memo,
+): Promise<void> {
   const failed = new AbortController();
   const queue = due.values();
   const takeTurns = async (): Promise<void> => {
@@ -119,7 +124,7 @@ async function workOn(desk: Desk, ctx: BodyContext, due: AgentTask[], { ids, con
     try {
       for (const task of queue) {
         const shared = ids.length > 1 || task.request.members !== undefined;
-        if (await new Shift(desk, ctx, task, shared).work(signal)) failed.abort();
+        if (await new AgentProcess(service, ctx, task, shared).work(signal)) failed.abort();
       }
     } catch (error) {
       failed.abort();

@@ -5,8 +5,8 @@ import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts'
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { readValue } from '../step-values.ts';
-import type { CodeServices } from './family.ts';
 import { outlineFormat } from './outline.ts';
+import type { CodeServices } from './plugin.ts';
 import { readTree } from './source-tree.ts';
 import { survey } from './survey.ts';
 

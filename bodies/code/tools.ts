@@ -5,7 +5,7 @@ import type { Orm } from '../../db/database.ts';
 import { listWorktrees } from '../../db/worktrees.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { show } from '../../machines/template/wording.ts';
-import { type AgentTool, defineTool, type ToolCaller } from '../agents/toolbox.ts';
+import { type AgentTool, defineTool, type ToolCaller } from '../../runtime/contract/agent-tool.ts';
 import { CodeIndex, type IndexedFile } from './linking/code-index.ts';
 import { outlineFormat } from './outline.ts';
 import { findCallers } from './search/callers.ts';

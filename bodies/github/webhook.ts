@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { RunchartError } from '../../machines/errors.ts';
 import { valueAt } from '../../machines/lookup.ts';
-import type { GivenEvent, WebhookReader } from '../../runtime/contract/family.ts';
+import type { GivenEvent, WebhookReader } from '../../runtime/contract/plugin.ts';
 
 const pullRequestPayload = z.object({
   repository: z.object({ name: z.string(), full_name: z.string(), owner: z.object({ login: z.string() }) }),

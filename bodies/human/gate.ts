@@ -8,7 +8,7 @@ export const gateConfig = z.object({
   extras: z.object({}),
 });
 
-/** As a person answers it. The agents' family adds what `agentId` does. */
+/** As a person answers it. The agents' plugin adds what `agentId` does. */
 export const gate = defineBody({
   description: 'Waits until someone submits an answer. A rejection completes the step too; a router acts on it.',
   config: gateConfig,

@@ -1,22 +1,22 @@
 import type { Orm } from '../../db/database.ts';
 import { findMeeting, lockMeeting, type MeetingKey, type MeetingRow, updateMeeting } from '../../db/meetings.ts';
-import type { Change, FamilyHost } from '../../runtime/contract/family.ts';
+import type { Change, PluginHost } from '../../runtime/contract/plugin.ts';
 import { requireRecord } from '../require-record.ts';
 import { Recordings } from './audio/recordings.ts';
+import type { DiarizationOptions } from './methods.ts';
 import { readTranscript } from './transcript.ts';
-import type { DiarizationOptions } from './voices/diarizer.ts';
 
 export type KeyedMeeting = MeetingRow & { key: MeetingKey };
 
 /** The way to a meeting's records and recordings. */
 export class Meetings {
-  /** From the engine's options. */
-  diarization: DiarizationOptions | undefined;
+  readonly diarization: DiarizationOptions | undefined;
   readonly orm: Orm;
   readonly recordings: Recordings;
-  readonly #host: FamilyHost;
+  readonly #host: PluginHost;
 
-  constructor(host: FamilyHost) {
+  constructor(host: PluginHost, diarization: DiarizationOptions | undefined) {
+    this.diarization = diarization;
     this.orm = host.database.orm;
     this.recordings = new Recordings(host.home, host.limits);
     this.#host = host;

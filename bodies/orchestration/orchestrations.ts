@@ -1,18 +1,18 @@
 import { findOrchestration, findOutOfStep, lockOrchestration, type OrchestrationRow } from '../../db/orchestrations.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import type { FamilyHost } from '../../runtime/contract/family.ts';
+import type { PluginHost } from '../../runtime/contract/plugin.ts';
 import { requireRecord } from '../require-record.ts';
-import { spaceFamily } from '../spaces/family.ts';
+import { spacesPlugin } from '../spaces/plugin.ts';
 import type { Spaces } from '../spaces/spaces.ts';
 import { Progress } from './progress.ts';
 
 /** The way to the orchestrations' records. */
 export class Orchestrations {
   readonly spaces: Spaces;
-  readonly #host: FamilyHost;
+  readonly #host: PluginHost;
 
-  constructor(host: FamilyHost) {
-    this.spaces = host.servicesOf(spaceFamily).spaces;
+  constructor(host: PluginHost) {
+    this.spaces = host.servicesOf(spacesPlugin).spaces;
     this.#host = host;
   }
 

@@ -5,7 +5,7 @@ import type { TicketStatus } from '../../db/values/tickets.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { Json } from '../../machines/json.ts';
 import { hasEnded } from '../../machines/run.ts';
-import type { Change } from '../../runtime/contract/family.ts';
+import type { Change } from '../../runtime/contract/plugin.ts';
 import { TicketChanges } from '../tickets/tickets.ts';
 
 const underway: OrchestrationStatus[] = ['approved', 'executing', 'synthesizing'];

@@ -5,7 +5,7 @@ import { findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSki
 import type { SkillFile } from '../../db/values/skills.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { didYouMean, show } from '../../machines/template/wording.ts';
-import type { FamilyHost } from '../../runtime/contract/family.ts';
+import type { PluginHost } from '../../runtime/contract/plugin.ts';
 import { normalized, scan, textOf } from './scan.ts';
 
 export const mainFile = 'SKILL.md';
@@ -41,9 +41,9 @@ export const skillFields = z.strictObject({
 
 /** The skills that workspaces have installed. */
 export class Skills {
-  readonly #host: FamilyHost;
+  readonly #host: PluginHost;
 
-  constructor(host: FamilyHost) {
+  constructor(host: PluginHost) {
     this.#host = host;
   }
 

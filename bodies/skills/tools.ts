@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { RunchartError } from '../../machines/errors.ts';
 import { show } from '../../machines/template/wording.ts';
-import { type AgentTool, defineTool } from '../agents/toolbox.ts';
+import { type AgentTool, defineTool } from '../../runtime/contract/agent-tool.ts';
 import { mainFile, type Skills } from './skills.ts';
 
 export function skillTools(skills: Skills): Record<string, AgentTool> {

@@ -6,7 +6,7 @@ import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { fullName, type PullRequest, pullNumber } from '../github/pull-request.ts';
 import { checkValue } from '../step-values.ts';
-import type { SpaceServices } from './family.ts';
+import type { SpaceServices } from './plugin.ts';
 import { pullRequestKey } from './spaces.ts';
 import { Sweep } from './sweep.ts';
 

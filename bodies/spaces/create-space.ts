@@ -10,10 +10,10 @@ import { StepResult } from '../../runtime/contract/step-result.ts';
 import { scalar } from '../config-fields.ts';
 import { type PullRequest, pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
 import type { Checkout } from './checkouts.ts';
-import type { SpaceServices } from './family.ts';
 import { Git } from './git/git.ts';
 import type { PullCommits } from './git/remote.ts';
 import { checkBranchName } from './git/worktree.ts';
+import type { SpaceServices } from './plugin.ts';
 import { defaultThread, pullRequestKey } from './spaces.ts';
 
 const unused = z.unknown().optional().describe('From Control Center exports. It has no effect.');

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineEvent, type EventDeclaration } from '../../runtime/contract/family.ts';
+import { defineEvent, type EventDeclaration } from '../../runtime/contract/plugin.ts';
 
 const text = z.string().min(1);
 

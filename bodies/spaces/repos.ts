@@ -6,7 +6,7 @@ import { findRepo, listRepos, type RepoRow, saveRepo } from '../../db/repos.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { didYouMean, show } from '../../machines/template/wording.ts';
-import type { FamilyHost } from '../../runtime/contract/family.ts';
+import type { PluginHost } from '../../runtime/contract/plugin.ts';
 import { fullName } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
 import { Git, GitError } from './git/git.ts';
@@ -37,11 +37,11 @@ export const repoSchema = repoFields.refine(({ path, url }) => !path !== !url, '
 
 /** The repositories that a workspace knows. */
 export class Repos {
-  readonly #host: FamilyHost;
+  readonly #host: PluginHost;
   readonly #folders: Folders;
   readonly #closing: AbortSignal;
 
-  constructor(host: FamilyHost, folders: Folders, closing: AbortSignal) {
+  constructor(host: PluginHost, folders: Folders, closing: AbortSignal) {
     this.#host = host;
     this.#folders = folders;
     this.#closing = closing;

@@ -17,7 +17,7 @@ import { listWorktrees } from '../../db/worktrees.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { asText, type JsonObject } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import type { Change, FamilyHost } from '../../runtime/contract/family.ts';
+import type { Change, PluginHost } from '../../runtime/contract/plugin.ts';
 import type { PullRequest } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
 
@@ -50,10 +50,10 @@ export const pullRequestKey = ({ fullName, number }: PullRequest): string => `pr
 
 /** Spaces with their threads and messages. */
 export class Spaces {
-  readonly #host: FamilyHost;
+  readonly #host: PluginHost;
   readonly #folders: Folders;
 
-  constructor(host: FamilyHost, folders: Folders) {
+  constructor(host: PluginHost, folders: Folders) {
     this.#host = host;
     this.#folders = folders;
   }

@@ -9,7 +9,7 @@ import {
   updateTicket,
 } from '../../db/tickets.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import type { Change } from '../../runtime/contract/family.ts';
+import type { Change } from '../../runtime/contract/plugin.ts';
 import { requireRecord } from '../require-record.ts';
 import { eventsOf } from './events.ts';
 
@@ -19,12 +19,12 @@ export function requireTicket(orm: Orm, workspace: string, id: string): Promise<
 
 /** Changes to a workspace's tickets within one transaction, each published with its events. */
 export class TicketChanges {
-  readonly #change: Change;
+  readonly #change: Pick<Change, 'orm' | 'publish'>;
   readonly #workspace: string;
   readonly #runId: string | undefined;
 
   /** `runId` names the run that brings the changes about. */
-  constructor(change: Change, workspace: string, runId?: string) {
+  constructor(change: Pick<Change, 'orm' | 'publish'>, workspace: string, runId?: string) {
     this.#change = change;
     this.#workspace = workspace;
     this.#runId = runId;

@@ -8,7 +8,7 @@ import type { CommitPlan } from './commit-plan.ts';
 
 /**
  * Tells everyone whom a commit concerns. Should the node die first, the poll finds it all.
- * Gives a promise where children are being cancelled, a trace is made or a family has records to change: whoever hears
+ * Gives a promise where children are being cancelled, a trace is made or a plugin has records to change: whoever hears
  * of the commit should find that done.
  */
 export function announce(node: Node, plan: CommitPlan, before: Run): Promise<void> | undefined {
@@ -40,7 +40,7 @@ export function announce(node: Node, plan: CommitPlan, before: Run): Promise<voi
   const recording =
     hasEnded(after.status) === hasEnded(before.status)
       ? []
-      : settings.families.runEndedOrRetried({ id, bodyKeys: template.bodyKeys }).map((work) => work.catch(node.warn));
+      : settings.plugins.runEndedOrRetried({ id, bodyKeys: template.bodyKeys }).map((work) => work.catch(node.warn));
 
   const tellWatchers = (): void => {
     watchers.changed(id, after);

@@ -66,7 +66,7 @@ export async function prepareSpawns(call: Call): Promise<Spawn[]> {
     const passed = Object.fromEntries(given);
     const samples = call.run.snapshot.context.dryRun ? sampleInputs(template.definition, passed) : {};
     let input = checkStart(settings, head, template, { ...passed, ...samples });
-    if (hasInputsToResolve(settings.families, template.definition)) input = await resolveFor(call, template, input);
+    if (hasInputsToResolve(settings.plugins, template.definition)) input = await resolveFor(call, template, input);
     spawns.push({ kind: 'child', id, templateId, templateVersion: head.version, input });
   }
   if (Buffer.byteLength(JSON.stringify(spawns)) > settings.limits.stateBytes) {
@@ -79,7 +79,7 @@ async function resolveFor(call: Call, { definition }: TemplateVersion, input: Js
   const { identity, snapshot } = call.run;
   try {
     return await despiteOutage(call, () =>
-      resolveInputs(call.node.settings.families, identity.workspace, definition, input),
+      resolveInputs(call.node.settings.plugins, identity.workspace, definition, input),
     );
   } catch (error) {
     // In a dry run the name may be a sample.

@@ -2,14 +2,14 @@ import type { OutsideEvent } from '../../machines/chart/wait.ts';
 import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { readEvent } from '../answers.ts';
-import type { GivenEvent } from '../contract/family.ts';
+import type { GivenEvent } from '../contract/plugin.ts';
 import type { Settings } from '../node/node.ts';
 
 /** An event as it is published. A known one must fit its schema, and gains `workspace_id`. */
-export function checkEvent({ limits, families }: Settings, workspace: string, given: GivenEvent): OutsideEvent {
+export function checkEvent({ limits, plugins }: Settings, workspace: string, given: GivenEvent): OutsideEvent {
   const event = readEvent(given, limits);
   const { type, data } = event;
-  const declared = families.events.get(type);
+  const declared = plugins.events.get(type);
   if (!declared) return event;
   const { error } = declared.data.safeParse(data ?? {}, {
     error: ({ input }) => (input === undefined ? 'Required' : undefined),

@@ -8,7 +8,7 @@ import { findWaiters } from '../../db/waits.ts';
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
 import { type Match, matches } from '../../machines/lookup.ts';
 import type { Note } from '../actor/messages.ts';
-import type { Change, GivenEvent } from '../contract/family.ts';
+import type { Change, GivenEvent } from '../contract/plugin.ts';
 import { isRunId } from '../names.ts';
 import type { Node } from '../node/node.ts';
 import { catchUp } from '../outside.ts';
@@ -40,7 +40,7 @@ export async function publishEvent(
   const { database, settings } = node;
   const event = checkEvent(settings, workspace, given);
   // A built-in template may be listening.
-  if (settings.families.events.has(event.type)) await node.catalog.seeder.seed(workspace);
+  if (settings.plugins.events.has(event.type)) await node.catalog.seeder.seed(workspace);
   const effects = effectsOf(node, event, await audienceOf(database.orm, workspace, event), depth);
   if (effects.notes.length + effects.deliveries.length > 0) {
     await database.transaction((orm) => store(orm, workspace, effects));
@@ -52,7 +52,7 @@ export async function publishEvent(
 export async function changeAndPublish<Result>(
   node: Node,
   workspace: string,
-  work: (change: Change) => Promise<Result>,
+  work: (change: Pick<Change, 'orm' | 'publish'>) => Promise<Result>,
 ): Promise<Result> {
   const published: Effects[] = [];
   const result = await node.database.transaction((orm) =>

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineEvent } from '../contract/family.ts';
+import { defineEvent } from '../contract/plugin.ts';
 import type { Run } from '../run.ts';
 
 export const runEnded = defineEvent({

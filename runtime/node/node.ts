@@ -5,17 +5,17 @@ import { Directory } from '../actor/directory.ts';
 import type { Clock } from '../clock.ts';
 import type { Body } from '../contract/body.ts';
 import type { BuiltInTemplate } from '../contract/built-in.ts';
-import type { Families } from '../families.ts';
 import type { Inspect } from '../inspect.ts';
 import { Tally } from '../observe/tally.ts';
+import type { Plugins } from '../plugins.ts';
 import { asRefusal } from '../refusals.ts';
 import { Catalog } from '../templates/catalog.ts';
 import { TriggerDriver } from '../triggers/driver.ts';
 import { Committer } from './committer.ts';
-import { familyHost } from './family-host.ts';
 import { Inspection } from './inspection.ts';
 import { Lease } from './lease.ts';
 import { Peers } from './peers.ts';
+import { pluginHost } from './plugin-host.ts';
 import { Queues } from './queues.ts';
 import { Retention } from './retention.ts';
 import { Slots } from './slots.ts';
@@ -29,7 +29,7 @@ export interface Settings {
   /** The folder that relative working folders start from. */
   startedIn: string;
   bodies: ReadonlyMap<string, Body>;
-  families: Families;
+  plugins: Plugins;
   /** By id. */
   builtIns: ReadonlyMap<string, BuiltInTemplate>;
   concurrency: number;
@@ -88,7 +88,7 @@ export class Node {
     await this.lease.acquire();
     await this.peers.join();
     await this.upkeep.start();
-    await this.settings.families.open(familyHost(this));
+    await this.settings.plugins.open(pluginHost(this));
     this.sweeper.start();
     this.#retention.start();
   }
@@ -97,7 +97,7 @@ export class Node {
   close(): Promise<void> {
     this.#closed ??= Promise.resolve().then(async () => {
       await this.actors.handOver();
-      await this.settings.families.close();
+      await this.settings.plugins.close();
       this.watchers.close();
       await this.sweeper.stop();
       await this.#retention.stop();

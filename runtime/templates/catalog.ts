@@ -40,8 +40,8 @@ export class Catalog {
     source: string | object,
     id?: string,
   ): Promise<{ id: string; version: number; warnings: Issue[] }> {
-    const { bodies, limits, families, clock } = this.#settings;
-    const loaded = loadTemplate(source, { bodies, limits, id, knownEvents: families.eventNames });
+    const { bodies, limits, plugins, clock } = this.#settings;
+    const loaded = loadTemplate(source, { bodies, limits, id, knownEvents: plugins.eventNames });
     const { definition, warnings } = loaded;
     const chart = compileChart(definition, bodies);
     requireProofs(loaded, bodies, chart);

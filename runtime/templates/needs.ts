@@ -7,14 +7,14 @@ import type { Settings } from '../node/node.ts';
  * are there before anyone has set the workspace up for them.
  */
 export async function requireNeeds(
-  { families, bodies }: Settings,
+  { plugins, bodies }: Settings,
   workspace: string,
   definition: PipelineDefinition,
 ): Promise<void> {
   for (const { bodyKey = '', config } of unavoidableSteps(definition)) {
     // A body of the user's, in a standard one's place, may need nothing.
-    if (config.continueOnFail || bodies.get(bodyKey) !== families.bodies[bodyKey]) continue;
-    const lack = await families.needs.get(bodyKey)?.(workspace, config);
+    if (config.continueOnFail || bodies.get(bodyKey) !== plugins.bodies.get(bodyKey)) continue;
+    const lack = await plugins.needs.get(bodyKey)?.(workspace, config);
     if (lack) throw new RunchartError('not-configured', `The template "${definition.id}" was not started. ${lack}`);
   }
 }

@@ -31,7 +31,7 @@ export function eventDelivery(
   { data = null, replayOf = null }: Arrival,
   depth: number,
 ): DeliveryRow {
-  const { limits, families } = settings;
+  const { limits, plugins } = settings;
   const { type, config } = trigger;
   const delivery = newDelivery(settings, trigger, { event: type, data, replayOf });
   if (!delivery.start) return delivery;
@@ -39,7 +39,7 @@ export function eventDelivery(
     mismatch(config.match, data) ??
     (depth > limits.callDepth && overLimit('The chain of runs that start each other', 'callDepth', limits));
   if (reason) return ignored(delivery, reason);
-  const key = families.events.get(type)?.dedupKey?.(data);
+  const key = plugins.events.get(type)?.dedupKey?.(data);
   // With the name in it, one event about a record does not stand in for another about the same.
   return { ...delivery, start: { ...delivery.start, depth, dedupKey: key && `${type} ${key}` } };
 }

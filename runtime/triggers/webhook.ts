@@ -51,7 +51,7 @@ export async function deliverWebhook(node: Node, trigger: LiveTrigger, arrival: 
 
 /** A workspace's own webhook starts no run itself. Its delivery is committed with the events that it stands for. */
 function publishFrom(node: Node, delivery: DeliveryRow, payload: Json): Promise<DeliveryRow> {
-  const events = node.settings.families.webhooks.get(delivery.type)?.({ event: delivery.event, payload }) ?? [];
+  const events = node.settings.plugins.webhooks.get(delivery.type)?.({ event: delivery.event, payload }) ?? [];
   const outcome: DeliveryRow =
     events.length > 0
       ? { ...delivery, status: 'dispatched', reason: `Published ${events.map(({ type }) => type).join(', ')}` }

@@ -4,10 +4,11 @@ import { createEngine } from 'runchart';
 import { expect, test } from 'vitest';
 import { openDatabase } from '../../db/open.ts';
 import { external } from '../agents/agents.ts';
+import { builtInFiles } from '../support/built-in-files.ts';
 import { openEngine, useEngine } from '../support/index.ts';
 
 const host = useEngine();
-const shipped = (id) => readFileSync(new URL(`../../bodies/templates/${id}.yaml`, import.meta.url), 'utf8');
+const shipped = (id) => readFileSync(builtInFiles[id], 'utf8');
 const pullRequest = { repo_full_name: 'acme/app', pr_number: 7 };
 const own = (id, fields = {}) => ({ id, steps: [{ id: 'mine', script: 'true' }], ...fields });
 

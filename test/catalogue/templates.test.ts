@@ -1,17 +1,16 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { check } from 'runchart';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { scripted, shell } from '../agents/agents.ts';
 import { refusal, standInGitHub } from '../github/stand-in.ts';
 import { wav } from '../records/audio.ts';
 import { commit, freshRepo, git, pushToPull, space, worktreesOf } from '../spaces/repositories.ts';
+import { builtInFiles } from '../support/built-in-files.ts';
 import { freshFolder, statuses, stepOf, until, useEngine } from '../support/index.ts';
 
 const host = useEngine();
-const folder = fileURLToPath(new URL('../../bodies/templates/', import.meta.url));
-const fileOf = (id) => readFileSync(join(folder, `${id}.yaml`), 'utf8');
+const fileOf = (id) => readFileSync(builtInFiles[id], 'utf8');
 const pullRequest = { repo_full_name: 'acme/app', pr_number: 7 };
 const hostile = `-n "it's" $(touch pwned) \`touch pwned\` {{repo_id}} ; # \\`;
 
@@ -89,7 +88,7 @@ afterEach(async () => {
 });
 
 test('each file is a built-in template, and is clean under check', async () => {
-  const ids = readdirSync(folder).flatMap((name) => /^(.*)\.yaml$/.exec(name)?.[1] ?? []);
+  const ids = Object.keys(builtInFiles).sort();
   expect((await host.ws.listTemplates()).items.map(({ id }) => id).sort()).toEqual(ids.sort());
   for (const id of ids) expect([id, check(fileOf(id))]).toEqual([id, { ok: true, issues: [] }]);
 });

@@ -23,7 +23,7 @@ test("a template's source keeps its comments for as long as it means the same", 
   expect(await source()).toContain('- id: other');
   expect((await api.post('/v1/templates', await source())).body.version).toBe(2);
 
-  expect(await source('pr_digest')).toBe(readFileSync('bodies/templates/pr_digest.yaml', 'utf8'));
+  expect(await source('pr_digest')).toBe(readFileSync('bodies/github/templates/pr_digest.yaml', 'utf8'));
   expect((await api.get('/v1/templates/nothing/source')).status).toBe(404);
 });
 

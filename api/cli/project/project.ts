@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { diarizationSchema } from '../../../bodies/meeting/voices/diarizer.ts';
+import { catalogueOptionFields } from '../../../bodies/catalogue.ts';
 import { RunchartError } from '../../../machines/errors.ts';
 import { defaultLimits } from '../../../machines/limits.ts';
 import { readFields } from '../../../machines/template/fields.ts';
@@ -22,7 +22,7 @@ export function sectionsFor(folder: string) {
     bodies: z.array(path).optional().describe('Modules whose default export maps keys to bodies.'),
     ...plainOptions,
     home: path.optional(),
-    diarization: diarizationSchema(folder).optional(),
+    ...catalogueOptionFields(folder),
   });
 }
 

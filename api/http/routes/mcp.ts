@@ -1,4 +1,4 @@
-import { desks } from '../../library/agent-setup.ts';
+import { agentTaskServices } from '../../library/agent-setup.ts';
 import { authorize, requireScope } from '../access.ts';
 import type { Route } from '../route.ts';
 
@@ -14,8 +14,8 @@ export const mcpRoute: Route = (app, engine, authenticate) => {
   app.all('/mcp', async (c) => {
     const caller = await authorize(c, authenticate);
     if (caller.taskId === undefined) requireScope(caller, 'approve');
-    const desk = desks.get(engine);
-    if (!desk) throw new Error('createApp needs the very object that createEngine gave');
-    return (await import('../../mcp/server.ts')).serveMcp(c, desk, caller);
+    const service = agentTaskServices.get(engine);
+    if (!service) throw new Error('createApp needs the very object that createEngine gave');
+    return (await import('../../mcp/server.ts')).serveMcp(c, service, caller);
   });
 };

@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
 import { gate, gateConfig } from '../../human/gate.ts';
-import type { Desk } from '../desk.ts';
 import { dispatching } from '../dispatch.ts';
+import type { AgentTaskService } from '../task-service.ts';
 import { placeExtras, renderedTexts } from './config.ts';
 
 const config = gateConfig.extend({ extras: z.object(placeExtras) });
 type Config = z.infer<typeof config>;
 
 /** `human.gate`, which an agent answers where the step names one. */
-export function gateWithApprover(desk: () => Desk): Body {
-  const byAgent = dispatching<Config>(desk, ({ config, render, stepId, template }) => {
+export function gateWithApprover(service: () => AgentTaskService): Body {
+  const byAgent = dispatching<Config>(service, ({ config, render, stepId, template }) => {
     const prompt = render(config.prompt ?? '') || `Decide the step "${stepId}" of the pipeline "${template.id}".`;
     return { tasks: [{ agent: config.agentId ?? '', prompt }], approves: true };
   });

@@ -3,8 +3,8 @@ import type { Json } from '../../../machines/json.ts';
 import { parsePlaceholders } from '../../../machines/placeholders.ts';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
 import { readValue } from '../../step-values.ts';
-import type { Desk } from '../desk.ts';
 import { dispatching } from '../dispatch.ts';
+import type { AgentTaskService } from '../task-service.ts';
 import { agentId, placeExtras, prompt, renderedTexts } from './config.ts';
 
 const key = z.string().min(1);
@@ -23,14 +23,14 @@ const config = z.object({
 });
 type Config = z.infer<typeof config>;
 
-export const forEach = (desk: () => Desk): Body =>
+export const forEach = (service: () => AgentTaskService): Body =>
   defineBody<Config>({
     description: 'Gives an agent a prompt for each item of a list: joined into one task, or a task for each.',
     config,
     reads: ({ extras }) => [extras.iterableKey],
     renders: (step) => renderedTexts({ ...step, prompt: withoutItem(step) }),
     gathers: ({ extras }) => Boolean(extras.fanOut),
-    ...dispatching(desk, (ctx) => {
+    ...dispatching(service, (ctx) => {
       const { agentId: agent, prompt, extras } = ctx.config;
       const items = readValue(ctx, extras.iterableKey, list);
       const pieces = items.map((item) => ctx.render(prompt, { values: { [extras.itemKey ?? 'item']: item } }));

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { RunchartError } from '../../../machines/errors.ts';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
-import type { Desk } from '../desk.ts';
 import { dispatching } from '../dispatch.ts';
+import type { AgentTaskService } from '../task-service.ts';
 import { placeExtras, prompt, renderedTexts } from './config.ts';
 
 const config = z.object({
@@ -15,14 +15,14 @@ const config = z.object({
   extras: z.object(placeExtras),
 });
 
-export const teamDispatch = (desk: () => Desk): Body =>
+export const teamDispatch = (service: () => AgentTaskService): Body =>
   defineBody<z.infer<typeof config>>({
     description: "Gives a prompt to each of a team's members, or to its leader.",
     config,
     renders: renderedTexts,
     gathers: ({ dispatchMode }) => dispatchMode !== 'manager',
-    ...dispatching(desk, async (ctx) => {
-      const { id, leader, members } = await desk().teams.require(ctx.workspaceId, ctx.config.teamId);
+    ...dispatching(service, async (ctx) => {
+      const { id, leader, members } = await service().teams.require(ctx.workspaceId, ctx.config.teamId);
       const prompt = ctx.render(ctx.config.prompt);
       if (ctx.config.dispatchMode !== 'manager')
         return { tasks: members.map((agent) => ({ agent, prompt })), gathers: true };

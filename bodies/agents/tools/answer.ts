@@ -3,31 +3,31 @@ import { RunchartError } from '../../../machines/errors.ts';
 import { toJson } from '../../../machines/json.ts';
 import { violationsOf } from '../../../machines/json-schema.ts';
 import type { JsonSchema } from '../../../machines/template/model.ts';
-import { type Desk, requireOpen } from '../desk.ts';
+import { type AgentTaskService, requireOpen } from '../task-service.ts';
 
 const maxAnswers = 3;
 
 /** Completes a task with its agent's answer, or throws all that is wrong with it. */
-export async function submitAnswer(desk: Desk, task: TaskRow, given: unknown): Promise<string> {
+export async function submitAnswer(service: AgentTaskService, task: TaskRow, given: unknown): Promise<string> {
   requireOpen(task);
-  const { host } = desk;
-  const shift = desk.shifts.get(task.id);
+  const { host } = service;
+  const agentProcess = service.processes.get(task.id);
   const output = toJson(given, 'output', host.limits);
   const schema = task.request?.schema as JsonSchema | undefined;
   const violations = schema === undefined ? [] : violationsOf(schema, output);
   if (violations.length === 0) {
-    await (shift ? shift.answerWith(output) : host.completeTask(task.workspace, task.id, { output }));
+    await (agentProcess ? agentProcess.answerWith(output) : host.completeTask(task.workspace, task.id, { output }));
     return 'The answer is accepted, and the task is done. Do no more work on it.';
   }
 
   const left = maxAnswers - (await countRefusedAnswer(host.database.orm, task));
   const found = violations.join('; ');
-  shift?.log.note(`submitted an answer that does not fit its schema: ${found}`);
+  agentProcess?.log.note(`submitted an answer that does not fit its schema: ${found}`);
   if (left <= 0) {
     const who = task.assignee === null ? 'The task was given' : `The agent "${task.assignee}" gave`;
     const remedy = 'Say in the prompt what the answer must hold, or loosen the outputSchema';
     const error = `${who} ${maxAnswers} answers that do not fit the schema. The last: ${found}. ${remedy}`;
-    await desk.endUnlessEnded(task, { error: shift?.log.mask(error) ?? error });
+    await service.endUnlessEnded(task, { error: agentProcess?.log.mask(error) ?? error });
   }
   const next =
     left > 0 ? `Correct it, and submit again. Tries left: ${left}.` : 'That was the last try, so the task has failed.';

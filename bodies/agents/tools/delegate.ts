@@ -3,7 +3,7 @@ import { ensureSubtask } from '../../../db/task-work.ts';
 import { RunchartError } from '../../../machines/errors.ts';
 import { type JsonObject, toJson } from '../../../machines/json.ts';
 import { type AgentTask, type Assignment, asAgentTask, needsProgram } from '../assignment.ts';
-import type { Desk } from '../desk.ts';
+import type { AgentTaskService } from '../task-service.ts';
 
 /** MCP clients commonly give up on a call after a minute. */
 const patienceMs = 45_000;
@@ -13,7 +13,7 @@ const patienceMs = 45_000;
  * subtask, so a leader can go on waiting, and one that starts again after a crash is given what is already paid for.
  */
 export async function delegate(
-  desk: Desk,
+  service: AgentTaskService,
   leader: AgentTask,
   { agentId, prompt }: { agentId: string; prompt: string },
   signal: AbortSignal,
@@ -24,9 +24,9 @@ export async function delegate(
     const known = members.map(({ id }) => id).join(', ');
     throw new RunchartError('invalid-input', `"${agentId}" is not a member of this team. Its members are: ${known}`);
   }
-  const harness = (await desk.agents.require(workspace, agentId)).harness.type;
-  const shift = desk.shifts.get(leader.id);
-  if (!shift && harness !== 'external') {
+  const harness = (await service.agents.require(workspace, agentId)).harness.type;
+  const agentProcess = service.processes.get(leader.id);
+  if (!agentProcess && harness !== 'external') {
     const reason = "a member's program is started only for a leader whose program Runchart has started";
     throw new RunchartError('conflict', `An external leader can delegate only to external members: ${reason}`);
   }
@@ -35,21 +35,21 @@ export async function delegate(
   const wanted = {
     id: timeOrderedId(),
     assignee: agentId,
-    request: toJson(assignment, 'task', desk.host.limits) as JsonObject,
+    request: toJson(assignment, 'task', service.host.limits) as JsonObject,
   };
-  const subtask = asAgentTask(await desk.host.database.transaction((orm) => ensureSubtask(orm, leader, wanted)));
+  const subtask = asAgentTask(await service.host.database.transaction((orm) => ensureSubtask(orm, leader, wanted)));
   if (!subtask) throw new RunchartError('conflict', `The task "${leader.id}" has ended`);
-  if (subtask.id === wanted.id) shift?.log.note(`delegates to ${agentId}: ${prompt}`);
-  await desk.storePrompt(subtask, sender, `prompt ${subtask.id}`);
-  if (subtask.status === 'open' && needsProgram(subtask)) shift?.delegate(subtask);
+  if (subtask.id === wanted.id) agentProcess?.log.note(`delegates to ${agentId}: ${prompt}`);
+  await service.storePrompt(subtask, sender, `prompt ${subtask.id}`);
+  if (subtask.status === 'open' && needsProgram(subtask)) agentProcess?.delegate(subtask);
 
   const patience = new AbortController();
   const timer = setTimeout(() => patience.abort(), patienceMs);
-  await desk.untilEnded(subtask, AbortSignal.any([signal, patience.signal]));
+  await service.untilEnded(subtask, AbortSignal.any([signal, patience.signal]));
   clearTimeout(timer);
-  shift?.touch();
-  const { status, outcome } = await desk.require(workspace, subtask.id);
-  await desk.storeReply({ ...subtask, status, outcome });
+  agentProcess?.touch();
+  const { status, outcome } = await service.require(workspace, subtask.id);
+  await service.storeReply({ ...subtask, status, outcome });
   if (status === 'open')
     return { status: 'working', next: 'Call this tool again with the same arguments to go on waiting.' };
   return status === 'completed'

@@ -9,16 +9,8 @@ import { environmentOf } from '../../shell/environment.ts';
 import { OutputTail } from '../../shell/process/output-tail.ts';
 import { runProcess } from '../../shell/process/run-process.ts';
 import { blockFrames, type MonoReader } from '../audio/mono-reader.ts';
+import type { DiarizationOptions } from '../methods.ts';
 import { type SherpaJob, type SherpaResult, sherpaProgram } from './sherpa-program.ts';
-
-export interface DiarizationOptions {
-  /** The path of a pyannote segmentation model, as sherpa-onnx exports it. */
-  segmentationModel: string;
-  /** The path of one of sherpa-onnx's speaker-embedding models. */
-  embeddingModel: string;
-  /** The cosine distance up to which two stretches count as one voice. Less finds more speakers. Default 0.5. */
-  threshold?: number;
-}
 
 /** Relative paths start at `folder`, or else at the current one. */
 export function diarizationSchema(folder = '.'): z.ZodType<DiarizationOptions> {

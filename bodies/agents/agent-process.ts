@@ -6,9 +6,9 @@ import { environmentOf } from '../shell/environment.ts';
 import { AgentLog } from './agent-log.ts';
 import type { AgentTask } from './assignment.ts';
 import type { ProgramHarness } from './definitions.ts';
-import type { Desk } from './desk.ts';
 import { runCommand } from './harnesses/command.ts';
 import type { Harness, Job } from './harnesses/job.ts';
+import type { AgentTaskService } from './task-service.ts';
 import { Meter } from './usage.ts';
 
 const defaultIdleMs = 30 * 60_000;
@@ -21,10 +21,10 @@ const harnesses: Record<ProgramHarness['type'], Harness> = {
 };
 
 /** One start of an agent's program, for one task. When it is over, the task has ended or is left for another start. */
-export class Shift {
+export class AgentProcess {
   readonly log: AgentLog;
   meter: Meter | undefined;
-  readonly #desk: Desk;
+  readonly #service: AgentTaskService;
   readonly #ctx: BodyContext;
   readonly #task: AgentTask;
   /** Its reason, if the task is still open, is why the task fails. */
@@ -35,8 +35,8 @@ export class Shift {
   #idle: NodeJS.Timeout | undefined;
 
   /** `shared` says that the step has other agents at work. */
-  constructor(desk: Desk, ctx: BodyContext, task: AgentTask, shared: boolean) {
-    this.#desk = desk;
+  constructor(service: AgentTaskService, ctx: BodyContext, task: AgentTask, shared: boolean) {
+    this.#service = service;
     this.#ctx = ctx;
     this.#task = task;
     // Each of a leader's subtasks listens, and past ten Node would print a warning.
@@ -47,13 +47,13 @@ export class Shift {
   /** Gives whether the task failed here. If `signal` aborts, the program is stopped and the task stays as it is. */
   async work(signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return false;
-    const desk = this.#desk;
+    const service = this.#service;
     const task = this.#task;
     const stop = (): void => this.#stop.abort();
     signal.addEventListener('abort', stop);
-    desk.shifts.set(task.id, this);
+    service.processes.set(task.id, this);
     // An agent that has answered gets a moment to report its usage. One whose task another has ended does not.
-    void desk.untilEnded(task, this.#stop.signal).then(async () => {
+    void service.untilEnded(task, this.#stop.signal).then(async () => {
       await this.#answering;
       if (!this.#answered.signal.aborted) stop();
     });
@@ -63,19 +63,19 @@ export class Shift {
       await Promise.allSettled(this.#subtasks.values());
       await this.meter?.settle();
       if (signal.aborted || !outcome) return false;
-      await desk.endUnlessEnded(task, outcome).catch((error) => {
+      await service.endUnlessEnded(task, outcome).catch((error) => {
         // Its last words may be past a limit.
         if (!(error instanceof RunchartError)) throw error;
-        return desk.endUnlessEnded(task, {
+        return service.endUnlessEnded(task, {
           error: this.#explain(new Error(`gave no usable answer. ${messageOf(error)}`)),
         });
       });
-      return (await desk.require(task.workspace, task.id)).status === 'failed';
+      return (await service.require(task.workspace, task.id)).status === 'failed';
     } finally {
       stop();
       clearTimeout(this.#idle);
       signal.removeEventListener('abort', stop);
-      if (desk.shifts.get(task.id) === this) desk.shifts.delete(task.id);
+      if (service.processes.get(task.id) === this) service.processes.delete(task.id);
     }
   }
 
@@ -86,7 +86,7 @@ export class Shift {
 
   /** Completes the task with the answer that its agent has submitted. */
   async answerWith(output: unknown): Promise<void> {
-    const answering = this.#desk.host.completeTask(this.#task.workspace, this.#task.id, { output });
+    const answering = this.#service.host.completeTask(this.#task.workspace, this.#task.id, { output });
     this.#answering = answering.then(
       () => this.#answered.abort(),
       () => {},
@@ -97,7 +97,7 @@ export class Shift {
   /** Starts a member's program for a subtask, unless it is at work. It is stopped when this one is. */
   delegate(subtask: AgentTask): void {
     if (this.#subtasks.has(subtask.id)) return;
-    const done = new Shift(this.#desk, this.#ctx, subtask, true).work(this.#stop.signal).then(
+    const done = new AgentProcess(this.#service, this.#ctx, subtask, true).work(this.#stop.signal).then(
       () => {},
       (error) => this.#stop.abort(new Error(`lost a member's work: ${messageOf(error)}`)),
     );
@@ -105,22 +105,24 @@ export class Shift {
   }
 
   async #runProgram(): Promise<{ output: unknown } | undefined> {
-    const desk = this.#desk;
+    const service = this.#service;
     const ctx = this.#ctx;
     const task = this.#task;
-    const { harness, price, id } = await desk.agents.require(task.workspace, task.request.assignee).catch((cause) => {
-      throw new Error(`could not be started. ${messageOf(cause)}`, { cause });
-    });
+    const { harness, price, id } = await service.agents
+      .require(task.workspace, task.request.assignee)
+      .catch((cause) => {
+        throw new Error(`could not be started. ${messageOf(cause)}`, { cause });
+      });
     if (harness.type === 'external') throw new Error('became external while its task was open. Retry the run');
-    const claim = await desk.issueToken(task, id, true);
+    const claim = await service.issueToken(task, id, true);
     if (!claim) return undefined;
 
-    const mcp = { url: await desk.mcpUrl(), token: claim.token };
+    const mcp = { url: await service.mcpUrl(), token: claim.token };
     const env = this.#environment(harness, mcp);
     const idleMs = harness.idleTimeoutMs ?? defaultIdleMs;
     const hung = `was silent for ${idleMs} ms, and was stopped. If it needs longer, raise its harness's idleTimeoutMs`;
     this.#idle = setTimeout(() => this.#stop.abort(new Error(hung)), idleMs);
-    const meter = new Meter(price, (cost) => desk.host.addTaskCost(task.workspace, task.id, cost));
+    const meter = new Meter(price, (cost) => service.host.addTaskCost(task.workspace, task.id, cost));
     this.meter = meter;
     const job: Job = {
       ...{ assignment: task.request, command: harness.command, env, mcp, meter, log: this.log, limits: ctx.limits },

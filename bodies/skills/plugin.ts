@@ -1,23 +1,22 @@
 import { z } from 'zod';
-import { defineEvent, type Family } from '../../runtime/contract/family.ts';
-import { toolbox } from '../agents/toolbox.ts';
+import { defineEvent, definePlugin } from '../../runtime/contract/plugin.ts';
+import { packageFile } from '../package-file.ts';
 import { analyze } from './analyze.ts';
 import { Skills } from './skills.ts';
 import { skillTools } from './tools.ts';
 
 const text = z.string().min(1);
 
-export const skillFamily: Family<Skills> = {
+export const skillsPlugin = definePlugin<Skills>({
+  name: 'skills',
   events: {
     SkillUpdated: defineEvent({
       data: z.object({ slug: text, origin: text, computed_hash: text }),
       dedupKey: (data) => `${data.slug}:${data.computed_hash}`,
     }),
   },
+  templates: [{ file: packageFile('bodies/skills/templates/skill_analysis.yaml') }],
   bodies: (services) => ({ 'skills.analyze': analyze(services) }),
-  open(host) {
-    const skills = new Skills(host);
-    for (const [name, tool] of Object.entries(skillTools(skills))) host.servicesOf(toolbox).set(name, tool);
-    return { services: skills };
-  },
-};
+  tools: skillTools,
+  open: (host) => ({ services: new Skills(host) }),
+});

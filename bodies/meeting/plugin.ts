@@ -1,16 +1,20 @@
 import { z } from 'zod';
-import { defineEvent, type Family } from '../../runtime/contract/family.ts';
+import { defineEvent, definePlugin } from '../../runtime/contract/plugin.ts';
+import { packageFile } from '../package-file.ts';
 import { Meetings } from './meetings.ts';
+import type { DiarizationOptions } from './methods.ts';
 import { assemblePlayback } from './steps/assemble-playback.ts';
 import { diarizeMeeting } from './steps/diarize.ts';
 import { identifySpeakers } from './steps/identify-speakers.ts';
 import { addActionItems, addDecisions, saveNotes } from './steps/outcome.ts';
 import { updateTranscript } from './steps/update-transcript.ts';
-import type { DiarizationOptions } from './voices/diarizer.ts';
+import { diarizationSchema } from './voices/diarizer.ts';
 
 const text = z.string();
 
-export const meetingFamily: Family<Meetings> = {
+export const meetingsPlugin = definePlugin<Meetings, { diarization?: DiarizationOptions }>({
+  name: 'meetings',
+  options: z.strictObject({ diarization: diarizationSchema().optional() }),
   events: {
     MeetingRecordingStopped: defineEvent({
       data: z.object({
@@ -23,6 +27,7 @@ export const meetingFamily: Family<Meetings> = {
       dedupKey: (data) => data.meeting_id,
     }),
   },
+  templates: [{ file: packageFile('bodies/meeting/templates/meeting_summary.yaml') }],
   bodies: (meetings) => ({
     'meeting.diarize': diarizeMeeting(meetings),
     'meeting.identifySpeakers': identifySpeakers(meetings),
@@ -32,15 +37,5 @@ export const meetingFamily: Family<Meetings> = {
     'meeting.addActionItems': addActionItems(meetings),
     'meeting.addDecisions': addDecisions(meetings),
   }),
-  open: (host) => ({ services: new Meetings(host) }),
-};
-
-/** Gives the family the engine's option. */
-export function meetingSetup(options: { diarization?: DiarizationOptions }): Family<undefined> {
-  return {
-    open(host) {
-      host.servicesOf(meetingFamily).diarization = options.diarization;
-      return { services: undefined };
-    },
-  };
-}
+  open: (host, { diarization }) => ({ services: new Meetings(host, diarization) }),
+});

@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import type { Family } from '../../runtime/contract/family.ts';
 
 /** The open task whose token a tool was called with. A tool reaches nothing that this does not name. */
 export interface ToolCaller {
@@ -24,15 +23,3 @@ export interface AgentTool<Input = unknown> {
 export function defineTool<Input>(tool: AgentTool<Input>): AgentTool {
   return tool;
 }
-
-/**
- * The MCP tools that families offer to agents, by name.
- *
- * @example
- * open(host) {
- *   host.servicesOf(toolbox).set('close_ticket', defineTool({ description, input, handle }));
- * }
- */
-export const toolbox: Family<Map<string, AgentTool>> = {
-  open: () => ({ services: new Map() }),
-};

@@ -5,13 +5,13 @@ import { claimTask, findTaskByToken, statusOfTask, type TaskRow } from '../../db
 import { findTask } from '../../db/tasks.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { asText } from '../../machines/json.ts';
-import type { FamilyHost } from '../../runtime/contract/family.ts';
-import { spaceFamily } from '../spaces/family.ts';
+import type { PluginHost } from '../../runtime/contract/plugin.ts';
+import { spacesPlugin } from '../spaces/plugin.ts';
 import type { Spaces } from '../spaces/spaces.ts';
+import type { AgentProcess } from './agent-process.ts';
 import { type AgentTask, needsProgram } from './assignment.ts';
 import type { Agent, Team } from './definitions.ts';
 import { Roster } from './roster.ts';
-import type { Shift } from './shift.ts';
 import { costOf, type Usage } from './usage.ts';
 
 const tokenPrefix = 'rctask_';
@@ -21,23 +21,23 @@ const pollMs = 250;
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('base64url');
 
 /** Where one engine's agents get their tasks and hand them in. */
-export class Desk {
-  readonly host: FamilyHost;
+export class AgentTaskService {
+  readonly host: PluginHost;
   readonly agents: Roster<Agent>;
   readonly teams: Roster<Team>;
   /** The programs at work in this process, by the ids of their tasks. */
-  readonly shifts = new Map<string, Shift>();
+  readonly processes = new Map<string, AgentProcess>();
   /** Where a program on this host reaches the MCP server. That server is one of the ways in, so `api/` supplies it. */
   mcpUrl: () => Promise<string> = () => Promise.reject(new Error('This engine has no MCP server'));
 
-  constructor(host: FamilyHost) {
+  constructor(host: PluginHost) {
     this.host = host;
     this.agents = new Roster(host.database, agents, 'agent');
     this.teams = new Roster(host.database, teams, 'team');
   }
 
   get spaces(): Spaces {
-    return this.host.servicesOf(spaceFamily).spaces;
+    return this.host.servicesOf(spacesPlugin).spaces;
   }
 
   async require(workspace: string, id: string): Promise<TaskRow> {
@@ -75,12 +75,12 @@ export class Desk {
     const task = token.startsWith(tokenPrefix)
       ? await findTaskByToken(this.host.database.orm, hashOf(token))
       : undefined;
-    return task && (task.status === 'open' || this.shifts.has(task.id)) ? task : undefined;
+    return task && (task.status === 'open' || this.processes.has(task.id)) ? task : undefined;
   }
 
   /** Resolves once it has reached the task, its step and its run. */
   async reportUsage(task: TaskRow, usage: Usage): Promise<void> {
-    const meter = this.shifts.get(task.id)?.meter;
+    const meter = this.processes.get(task.id)?.meter;
     if (meter) {
       meter.add('reports', usage);
       return meter.settle();

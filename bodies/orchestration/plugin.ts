@@ -1,4 +1,7 @@
-import type { Family } from '../../runtime/contract/family.ts';
+import { definePlugin } from '../../runtime/contract/plugin.ts';
+import { agentsPlugin } from '../agents/plugin.ts';
+import { spacesPlugin } from '../spaces/plugin.ts';
+import { ticketsPlugin } from '../tickets/plugin.ts';
 import { Orchestrations } from './orchestrations.ts';
 import { awaitApproval } from './steps/await-approval.ts';
 import { closeSubTicket } from './steps/close-sub-ticket.ts';
@@ -7,7 +10,9 @@ import { persistDeliverable } from './steps/persist-deliverable.ts';
 
 const gateBody = 'orchestration.awaitApproval';
 
-export const orchestrationFamily: Family<Orchestrations> = {
+export const orchestrationPlugin = definePlugin<Orchestrations>({
+  name: 'orchestration',
+  requires: [agentsPlugin, spacesPlugin, ticketsPlugin],
   bodies: (orchestrations) => ({
     [gateBody]: awaitApproval(orchestrations),
     'orchestration.closeSubTicket': closeSubTicket(orchestrations),
@@ -22,4 +27,4 @@ export const orchestrationFamily: Family<Orchestrations> = {
       runEndedOrRetried: ({ id, bodyKeys }) => (bodyKeys.includes(gateBody) ? services.followRuns(id) : undefined),
     };
   },
-};
+});

@@ -1,5 +1,6 @@
 import type { Orm } from '../../db/database.ts';
-import type { Family } from '../../runtime/contract/family.ts';
+import { definePlugin } from '../../runtime/contract/plugin.ts';
+import { packageFile } from '../package-file.ts';
 import { Checkouts } from './checkouts.ts';
 import { cleanup } from './cleanup.ts';
 import { createSpace } from './create-space.ts';
@@ -17,8 +18,14 @@ export interface SpaceServices {
   orm: Orm;
 }
 
-export const spaceFamily: Family<SpaceServices> = {
+export const spacesPlugin = definePlugin<SpaceServices>({
+  name: 'spaces',
   events: spaceEvents,
+  templates: [
+    { file: packageFile('bodies/spaces/templates/dep_audit.yaml') },
+    // Without its schedule the disk would fill with worktrees.
+    { file: packageFile('bodies/spaces/templates/pr_merged_cleanup.yaml'), keepsSchedule: true },
+  ],
   bodies: (services) => ({
     'messaging.createSpace': createSpace(services),
     'messaging.postSpace': postSpace(services),
@@ -35,4 +42,4 @@ export const spaceFamily: Family<SpaceServices> = {
       close: () => closing.abort(),
     };
   },
-};
+});
