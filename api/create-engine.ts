@@ -12,7 +12,7 @@ import { operatingMethods } from './library/operating.ts';
 import { checkOptionsOf, readOptions } from './library/options.ts';
 import { spaceMethods } from './library/spaces.ts';
 import { webhookMethods } from './library/triggers.ts';
-import { createWorkspace, guarded } from './library/workspace.ts';
+import { createWorkspace, engineOnlyMethods, guarded } from './library/workspace.ts';
 
 /**
  * Opens the database, bringing it up to date, and resumes the runs that are unfinished.
@@ -42,6 +42,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   const opened = node;
   const engine: Engine = {
     ...createWorkspace(opened, 'default'),
+    ...engineOnlyMethods(opened),
     ...guarded(opened, operatingMethods(opened)),
     ...guarded(opened, webhookMethods(opened)),
     home,

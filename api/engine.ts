@@ -8,6 +8,7 @@ import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
+import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 import type { Inspect } from '../runtime/inspect.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
 import type { MeetingMethods } from './meetings.ts';
@@ -58,17 +59,7 @@ export interface EngineOptions extends CatalogueOptions {
   inspect?: Inspect;
 }
 
-export interface PageQuery {
-  /** Default 50, at most 1,000. */
-  limit?: number;
-  /** The `nextCursor` of the page before. */
-  cursor?: string;
-}
-
-export interface Page<Item> {
-  items: Item[];
-  nextCursor: string | null;
-}
+export type { Page, PageQuery };
 
 export interface SavedTemplate {
   id: string;

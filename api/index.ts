@@ -23,6 +23,12 @@ export {
 export type { Delivery, StoredTrigger } from '../machines/trigger.ts';
 export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
+export {
+  defineOperation,
+  type MethodsOf,
+  type Operation,
+  type OperationContext,
+} from '../runtime/contract/operation.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
 export type { Agent, AgentDefinition, Task, Team, Usage } from './agents.ts';
 export { check } from './check.ts';

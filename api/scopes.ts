@@ -1,5 +1,6 @@
-export const scopes = ['read', 'run', 'approve', 'admin'] as const;
-export type Scope = (typeof scopes)[number];
+import { type Scope, scopes } from '../runtime/contract/caller.ts';
+
+export { type Scope, scopes };
 
 /** Whoever moves a run is given it in reply, so every scope reads. An admin could make a token with any other. */
 export function withImplied(granted: readonly Scope[]): Scope[] {

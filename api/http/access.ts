@@ -2,21 +2,13 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Context } from 'hono';
 import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { RunchartError } from '../../machines/errors.ts';
+import type { Caller as OperationCaller } from '../../runtime/contract/caller.ts';
 import type { Engine } from '../engine.ts';
 import { type Scope, scopes, withImplied } from '../scopes.ts';
 import { RequestError } from './problem.ts';
 
-/** Whom a token stands for. */
-export interface Caller {
-  /** Recorded with the answers that it gives. */
-  name: string;
-  /** With those that they imply. */
-  scopes: readonly Scope[];
-  /** The one workspace that it reaches. The admin token has none, and reaches all. */
-  workspace?: string;
-  /** For a task's token, which has no scopes: the one task that it reaches. */
-  taskId?: string;
-  /** Asks again, for a response that lasts. */
+export interface Caller extends OperationCaller {
+  /** Looks the token up again, so that a long response can end when the token is revoked. */
   isRevoked?(): Promise<boolean>;
 }
 

@@ -2,8 +2,11 @@ import { OpenAPIHono } from '@hono/zod-openapi';
 import type { Env, Hono } from 'hono';
 import type { Engine } from '../engine.ts';
 import { agentTaskServices } from '../library/agent-setup.ts';
+import { engineOperations } from '../operations/index.ts';
+import { internalsOf } from '../operations/methods.ts';
 import { adminName } from '../scopes.ts';
 import { type Authenticate, adminToken, authorize, taskTokens, withStoredTokens } from './access.ts';
+import { operationRoutes } from './operation-routes.ts';
 import { problem, problemOf, problemResponse } from './problem.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { bodyRoutes } from './routes/bodies.ts';
@@ -24,7 +27,6 @@ import { stepRoutes } from './routes/steps.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import { templateRoutes } from './routes/templates.ts';
 import { ticketRoutes } from './routes/tickets.ts';
-import { tokenRoutes } from './routes/tokens.ts';
 import { triggerRoutes } from './routes/triggers.ts';
 import { voiceProfileRoutes } from './routes/voice-profiles.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
@@ -49,7 +51,6 @@ const routes = [
   ...taskRoutes,
   ...agentRoutes,
   mcpRoute,
-  ...tokenRoutes,
   ...callerRoutes,
   ...serviceRoutes,
   consoleRoute,
@@ -76,7 +77,8 @@ export function createAppFor(engine: Engine, knownCaller: Authenticate): Hono<En
   const authenticate: Authenticate = async (token) => (await knownCaller(token)) ?? taskCaller(token);
   const app = new OpenAPIHono();
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
-  for (const addTo of routes) addTo(app, engine, authenticate);
+  const operations = internalsOf(engine)?.operations ?? engineOperations;
+  for (const addTo of [...operations.flatMap(operationRoutes), ...routes]) addTo(app, engine, authenticate);
 
   const noRoute = (method: string, path: string): Response =>
     problemResponse(problem('not-found', `There is no route ${method} ${path}. GET /openapi.json lists the routes.`));

@@ -18,6 +18,16 @@ export async function readText(c: Context, limits: Limits): Promise<string> {
   throw new RequestError('limit', overLimit('The request', 'requestBytes', limits), 413);
 }
 
+/** The body as a stream of bytes, with no limit on its size. */
+export async function* readBytes(c: Context): AsyncGenerator<Uint8Array> {
+  try {
+    // Cancelling the stream would drop the connection before a refusal is sent.
+    yield* c.req.raw.body?.values({ preventCancel: true }) ?? [];
+  } catch (error) {
+    throw new RequestError('invalid-request', `The request's body cannot be read: ${messageOf(error)}`);
+  }
+}
+
 /** The body as JSON, or undefined when there is none. */
 export async function readJson(c: Context, limits: Limits): Promise<Json | undefined> {
   const text = await readText(c, limits);

@@ -17,6 +17,8 @@ export interface Call<Path, Query, Body> {
   params: Record<ParamNames<Path>, string>;
   query: Query;
   body: Body;
+  /** The JSON body before its schema added defaults or transformed it. */
+  sentBody: unknown;
 }
 
 export interface RouteDefinition<Path extends string, Query, Body> {
@@ -54,10 +56,9 @@ export function defineRoute<Path extends string, Query, Body>(route: RouteDefini
       if (!route.orOwnTaskToken || caller.taskId !== c.req.param('id')) requireScope(caller, route.scope);
       const workspace = engine.workspace(workspaceFor(caller, readWorkspace(c)));
       const query = validate<unknown>(route.query ?? nothing, readQuery(c), 'query');
-      const body = route.textBody
-        ? undefined
-        : validate<unknown>(route.body ?? nothing.nullish(), await readJson(c, engine.limits), 'body');
-      const call = { c, engine, workspace, caller, params: c.req.param(), query, body };
+      const sentBody = route.textBody ? undefined : await readJson(c, engine.limits);
+      const body = validate<unknown>(route.body ?? nothing.nullish(), sentBody, 'body');
+      const call = { c, engine, workspace, caller, params: c.req.param(), query, body, sentBody };
       return route.handle(call as Call<Path, Query, Body>);
     });
   };

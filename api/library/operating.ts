@@ -5,15 +5,13 @@ import type { Node } from '../../runtime/node/node.ts';
 import type { Engine } from '../engine.ts';
 import { renderMetrics } from './metrics.ts';
 import { parseArgument } from './options.ts';
-import { verifyToken } from './tokens.ts';
 
 const backupOptions = z.strictObject({ replace: z.boolean().default(false) }).prefault({});
 
 /** What concerns the whole engine, and no one workspace. */
-export function operatingMethods(node: Node): Pick<Engine, 'listWorkspaces' | 'verifyToken' | 'metrics' | 'backup'> {
+export function operatingMethods(node: Node): Pick<Engine, 'listWorkspaces' | 'metrics' | 'backup'> {
   return {
     listWorkspaces: () => listWorkspaces(node.database.orm),
-    verifyToken: (secret) => verifyToken(node, secret),
     metrics: () => renderMetrics(node),
     async backup(file, options) {
       const path = resolve(parseArgument(z.string().min(1), file, 'file'));

@@ -1,7 +1,16 @@
 import { RunchartError } from '../../machines/errors.ts';
+import type { MethodsOf } from '../../runtime/contract/operation.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import type { Workspace } from '../engine.ts';
+import { engineOperations } from '../operations/index.ts';
+import {
+  type BoundOperation,
+  bindOperations,
+  createMethods,
+  type Internals,
+  internals,
+} from '../operations/methods.ts';
 import { agentMethods } from './agents.ts';
 import { meetingMethods } from './meetings.ts';
 import { movingMethods } from './moving.ts';
@@ -12,15 +21,26 @@ import { skillMethods } from './skills.ts';
 import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
 import { ticketMethods } from './tickets.ts';
-import { tokenMethods } from './tokens.ts';
 import { triggerMethods } from './triggers.ts';
 
 type Method = (...args: never[]) => Promise<unknown>;
 
-export function createWorkspace(node: Node, name: string): Workspace {
+type EngineMethods = MethodsOf<typeof engineOperations>;
+
+/** Makes a workspace with the methods of the engine's own operations, and those of the plugins' operations. */
+export function createWorkspace(node: Node, name: string, ofPlugins: readonly BoundOperation[] = []): Workspace {
+  const all = [...bindOperations(engineOperations, node), ...ofPlugins];
+  const target = { workspace: name, isClosing: () => node.closing };
+  const onWorkspace = all.filter(({ operation }) => operation.methodOn === 'workspace');
+  const forHttp: Internals = {
+    operations: all.map(({ operation }) => operation),
+    methodsFor: (caller) => createMethods(all, { ...target, caller }),
+  };
   const { watch, ...reading } = readingMethods(node, name);
   return {
     name,
+    ...{ [internals]: forHttp },
+    ...(createMethods(onWorkspace, target) as EngineMethods),
     watch,
     replay: replayMethod(node, name),
     ...guarded(node, {
@@ -32,11 +52,20 @@ export function createWorkspace(node: Node, name: string): Workspace {
       ...orchestrationMethods(node, name),
       ...meetingMethods(node, name),
       ...movingMethods(node, name),
-      ...tokenMethods(node, name),
       ...agentMethods(node, name),
       ...triggerMethods(node, name),
     }),
   };
+}
+
+/** Makes the methods that concern the whole engine, and that its workspaces do not have. */
+export function engineOnlyMethods(
+  node: Node,
+  ofPlugins: readonly BoundOperation[] = [],
+): Pick<EngineMethods, 'verifyToken'> {
+  const all = [...bindOperations(engineOperations, node), ...ofPlugins];
+  const onEngine = all.filter(({ operation }) => operation.methodOn === 'engine');
+  return createMethods(onEngine, { workspace: 'default', isClosing: () => node.closing }) as EngineMethods;
 }
 
 /** Has every method reject, never throw, and give a closed engine and an outage their codes. */

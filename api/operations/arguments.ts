@@ -1,0 +1,37 @@
+// Converts between a method's arguments and its operation's input.
+import { issuesInWords, RunchartError } from '../../machines/errors.ts';
+import { isObject } from '../../machines/json.ts';
+import type { Operation } from '../../runtime/contract/operation.ts';
+
+type Fields = Record<string, unknown>;
+
+/** Gathers a method's arguments into one object, which has not been checked against the input's schema yet. */
+export function inputOf({ input, positional }: Operation, args: unknown[]): Fields {
+  // A method with no options ignores further arguments, such as the index that `map` passes.
+  const takesOptions = Object.keys(input.shape).length > positional.length;
+  const options = (takesOptions ? args[positional.length] : undefined) ?? {};
+  if (!isObject(options)) throw wrong('options', `Expected an object, and found ${typeof options}`);
+  const repeated = positional.find((field) => Object.hasOwn(options, field));
+  if (repeated) throw wrong('options', `Unrecognized key: "${repeated}"`);
+  return { ...options, ...Object.fromEntries(positional.map((field, index) => [field, args[index]])) };
+}
+
+/** The reverse of `inputOf`. */
+export function argumentsOf({ positional }: Pick<Operation, 'positional'>, input: Fields): unknown[] {
+  const options = Object.entries(input).filter(([field]) => !positional.includes(field));
+  return [...positional.map((field) => input[field]), Object.fromEntries(options)];
+}
+
+/** Parses a method's arguments, or refuses them with the name of the first argument that is wrong. */
+export function parseArguments(operation: Operation, args: unknown[]): Fields {
+  const { data, error } = operation.input.safeParse(inputOf(operation, args));
+  if (!error) return data;
+  const field = operation.positional.find((each) => each === error.issues[0]?.path[0]);
+  if (field === undefined) throw wrong('options', issuesInWords(error));
+  const own = operation.input.shape[field].safeParse(args[operation.positional.indexOf(field)]);
+  throw wrong(field, issuesInWords(own.error ?? error));
+}
+
+function wrong(argument: string, reason: string): RunchartError {
+  return new RunchartError('invalid-input', `Wrong ${argument}. ${reason}`);
+}

@@ -1,0 +1,5 @@
+import { type DefineOperation, defineOperation } from '../../runtime/contract/operation.ts';
+import type { Node } from '../../runtime/node/node.ts';
+
+/** Declares one of the engine's own operations, whose handlers are given the engine's parts as their service. */
+export const engineOperation: DefineOperation<Node> = defineOperation;
