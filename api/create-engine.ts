@@ -31,7 +31,15 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   try {
     // It holds the runs' data, and the credentials that give access to the host.
     await mkdir(home, { recursive: true, mode: 0o700 });
-    node = new Node(await openDatabase({ home, databaseUrl, idleTransactionMs: Math.max(leaseMs, 2000) }), settings);
+    node = new Node(
+      await openDatabase({
+        home,
+        databaseUrl,
+        idleTransactionMs: Math.max(leaseMs, 2000),
+        plugins: settings.plugins.all,
+      }),
+      settings,
+    );
     await node.open();
     for (const id of options.enable ?? []) await node.catalog.change('default', id, { enabled: true });
     for (const repo of options.repos ?? []) await spaceMethods(node, 'default').putRepo(repo);

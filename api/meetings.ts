@@ -1,5 +1,5 @@
 import type { Bytes, Track } from '../bodies/meeting/audio/recordings.ts';
-import type { Channel, Segment, Transcript } from '../db/values/meetings.ts';
+import type { Channel, Segment, Transcript } from '../bodies/meeting/values.ts';
 import type { Page, PageQuery } from './engine.ts';
 
 interface MeetingTexts {

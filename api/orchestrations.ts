@@ -1,4 +1,4 @@
-import type { OrchestrationStatus, Proposal, SubTicket } from '../db/values/orchestrations.ts';
+import type { OrchestrationStatus, Proposal, SubTicket } from '../bodies/orchestration/values.ts';
 import type { Page, PageQuery } from './engine.ts';
 
 export interface Orchestration extends Proposal {

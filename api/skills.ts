@@ -1,4 +1,4 @@
-import type { SkillFile, SkillFinding, SkillVerdict } from '../db/values/skills.ts';
+import type { SkillFile, SkillFinding, SkillVerdict } from '../bodies/skills/values.ts';
 import type { Page, PageQuery } from './engine.ts';
 
 export type { SkillFile };

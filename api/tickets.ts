@@ -1,4 +1,4 @@
-import type { TicketStatus } from '../db/values/tickets.ts';
+import type { TicketStatus } from '../bodies/tickets/values.ts';
 import type { Json } from '../machines/json.ts';
 import type { Page, PageQuery } from './engine.ts';
 

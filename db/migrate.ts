@@ -4,18 +4,26 @@ import { count, sql } from 'drizzle-orm';
 import { readMigrationFiles } from 'drizzle-orm/migrator';
 import { integer, pgSchema } from 'drizzle-orm/pg-core';
 import { RunchartError } from '../machines/errors.ts';
-import type { Database } from './database.ts';
+import type { Database, Orm } from './database.ts';
 
 const applied = pgSchema('runchart').table('migrations', { number: integer('number').primaryKey() });
 const lockKey = 0x72756e63;
 
-/** Drizzle's own migrator takes no lock, so nodes that start together would each apply the same migration. */
+/** Makes every other node that migrates wait until this transaction ends. */
+export async function lockSchema(orm: Orm): Promise<void> {
+  await orm.execute(sql.raw(`select pg_advisory_xact_lock(${lockKey})`));
+}
+
+/**
+ * Brings the engine's own tables up to date. Drizzle's migrator takes no lock, so nodes that start together would each
+ * apply the same migration.
+ */
 export async function migrate(database: Database): Promise<void> {
   const packageRoot = dirname(createRequire(import.meta.url).resolve('runchart/package.json'));
   const migrations = readMigrationFiles({ migrationsFolder: join(packageRoot, 'db/migrations') });
 
   await database.transaction(async (orm) => {
-    await orm.execute(sql.raw(`select pg_advisory_xact_lock(${lockKey})`));
+    await lockSchema(orm);
     const [found] = await orm
       .select({
         hasSchema: sql<boolean>`to_regnamespace('runchart') is not null`,

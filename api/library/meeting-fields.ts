@@ -1,7 +1,7 @@
 // What callers may say of meetings. The library and the HTTP routes check with the same schemas.
 import { z } from 'zod';
 import { endsAfterStart, milliseconds, speakerLabel } from '../../bodies/meeting/transcript.ts';
-import { channels } from '../../db/values/meetings.ts';
+import { channels } from '../../bodies/meeting/values.ts';
 
 const name = z.string().min(1).max(200);
 const notes = z.string().max(500_000);

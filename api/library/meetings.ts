@@ -3,8 +3,14 @@ import { v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import type { Bytes } from '../../bodies/meeting/audio/recordings.ts';
 import { meetingsPlugin } from '../../bodies/meeting/plugin.ts';
-import { readTranscript, speakerLabel } from '../../bodies/meeting/transcript.ts';
-import { requireRecord } from '../../bodies/require-record.ts';
+import {
+  addSegments,
+  deleteMeeting,
+  insertMeeting,
+  listMeetings,
+  type MeetingRow,
+  updateMeeting,
+} from '../../bodies/meeting/queries/meetings.ts';
 import {
   deleteItem,
   findNotes,
@@ -14,16 +20,7 @@ import {
   insertItem,
   listItems,
   updateItem,
-} from '../../db/meeting-outcomes.ts';
-import {
-  addSegments,
-  deleteMeeting,
-  insertMeeting,
-  listMeetings,
-  type MeetingRow,
-  updateMeeting,
-} from '../../db/meetings.ts';
-import { channels } from '../../db/values/meetings.ts';
+} from '../../bodies/meeting/queries/outcomes.ts';
 import {
   deleteVoiceProfile,
   insertVoiceProfile,
@@ -31,7 +28,10 @@ import {
   listVoiceProfiles,
   putSpeaker,
   type VoiceProfileRow,
-} from '../../db/voices.ts';
+} from '../../bodies/meeting/queries/voices.ts';
+import { readTranscript, speakerLabel } from '../../bodies/meeting/transcript.ts';
+import { channels } from '../../bodies/meeting/values.ts';
+import { requireRecord } from '../../bodies/require-record.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import type { ActionItem, Decision, Meeting, MeetingMethods, MeetingSummary, VoiceProfile } from '../meetings.ts';

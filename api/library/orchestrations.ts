@@ -6,20 +6,20 @@ import { requireKey } from '../../bodies/orchestration/orchestrations.ts';
 import { orchestrationPlugin } from '../../bodies/orchestration/plugin.ts';
 import type { Progress } from '../../bodies/orchestration/progress.ts';
 import { agentOf, problemsOf, proposalFields, roleNamed } from '../../bodies/orchestration/proposal.ts';
-import { approvalEvent } from '../../bodies/orchestration/steps/await-approval.ts';
-import { templateIdOf, templateOf } from '../../bodies/orchestration/template.ts';
-import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
-import { requireTicket } from '../../bodies/tickets/tickets.ts';
-import { sendMessages } from '../../db/inbox.ts';
 import {
   deleteOrchestration,
   findOrchestration,
   insertOrchestration,
   listOrchestrations,
   type OrchestrationRow,
-} from '../../db/orchestrations.ts';
+} from '../../bodies/orchestration/queries.ts';
+import { approvalEvent } from '../../bodies/orchestration/steps/await-approval.ts';
+import { templateIdOf, templateOf } from '../../bodies/orchestration/template.ts';
+import { orchestrationStatuses } from '../../bodies/orchestration/values.ts';
+import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
+import { requireTicket } from '../../bodies/tickets/tickets.ts';
+import { sendMessages } from '../../db/inbox.ts';
 import { findHead } from '../../db/templates.ts';
-import { orchestrationStatuses } from '../../db/values/orchestrations.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
 import type { Note } from '../../runtime/actor/messages.ts';

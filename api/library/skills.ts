@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { skillsPlugin } from '../../bodies/skills/plugin.ts';
+import { deleteSkill, type SkillHead } from '../../bodies/skills/queries.ts';
 import { skillFields, skillSlug } from '../../bodies/skills/skills.ts';
-import { deleteSkill, type SkillHead } from '../../db/skills.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import type { Skill, SkillMethods } from '../skills.ts';
 import { parseArgument } from './options.ts';

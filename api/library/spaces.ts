@@ -3,7 +3,6 @@ import { viewFinding } from '../../bodies/review/findings.ts';
 import { reviewPlugin } from '../../bodies/review/plugin.ts';
 import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
 import { repoId, repoSchema } from '../../bodies/spaces/repos.ts';
-import { deleteIndex } from '../../db/code.ts';
 import { listConversations, listMessages, type MessageRow } from '../../db/messages.ts';
 import { deleteRepo, listRepos, type RepoRow } from '../../db/repos.ts';
 import { listFindings } from '../../db/review.ts';
@@ -31,7 +30,7 @@ const signedMessage = newMessage.extend({ sender: z.string().min(1).max(200) });
 const idOf = ({ id }: { id: string }): string => id;
 
 export function spaceMethods({ settings: { plugins }, database: { orm } }: Node, workspace: string): SpaceMethods {
-  const { spaces, repos, folders } = plugins.servicesOf(spacesPlugin);
+  const { spaces, repos, folders, beforeRepoDeleted } = plugins.servicesOf(spacesPlugin);
   const { findings } = plugins.servicesOf(reviewPlugin);
   const keyOf = async (id: string): Promise<SpaceKey> => ({
     workspace,
@@ -62,7 +61,7 @@ export function spaceMethods({ settings: { plugins }, database: { orm } }: Node,
     },
     async deleteRepo(name) {
       const { id } = await repos.require(workspace, String(name));
-      await deleteIndex(orm, { workspace, repoId: id });
+      for (const forget of beforeRepoDeleted) await forget({ workspace, repoId: id });
       await deleteRepo(orm, workspace, id);
     },
 

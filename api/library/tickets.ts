@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
+import { deleteTicket, listTickets, type TicketRow } from '../../bodies/tickets/queries.ts';
 import { requireTicket, TicketChanges } from '../../bodies/tickets/tickets.ts';
+import { ticketStatuses } from '../../bodies/tickets/values.ts';
 import { isForeignKeyViolation } from '../../db/database.ts';
-import { deleteTicket, listTickets, type TicketRow } from '../../db/tickets.ts';
-import { ticketStatuses } from '../../db/values/tickets.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { changeAndPublish } from '../../runtime/events/publish.ts';
 import type { Node } from '../../runtime/node/node.ts';

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Database } from '../../db/database.ts';
 import { openInMemory } from '../../db/drivers/embedded.ts';
 import { migrate } from '../../db/migrate.ts';
+import { migratePlugins } from '../../db/migrate-plugins.ts';
 import { Node, type Settings } from '../../runtime/node/node.ts';
 import { readOptions } from '../library/options.ts';
 
@@ -28,6 +29,7 @@ export function withTestNode<Result>(
     const home = await mkdtemp(join(tmpdir(), 'runchart-test-'));
     // Every open step holds a worker slot until its path moves it.
     const options = readOptions({ home, moves: 'own', concurrency: settings.limits.steps });
+    await migratePlugins(database, { ...options, ...settings }.plugins.all);
     const node = new Node(database, { ...options, ...settings });
     try {
       await node.open();

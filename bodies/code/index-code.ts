@@ -1,12 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { advanceIndex, deleteFiles, findIndex, insertFiles, listFileHeads, restampFiles } from '../../db/code.ts';
-import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
-import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import { StepResult } from '../../runtime/contract/step-result.ts';
-import { readValue } from '../step-values.ts';
+import type { BodyContext } from '../plugin-api.ts';
+import { type Body, defineBody, outputOf, readValue, StepResult } from '../plugin-api.ts';
 import { outlineFormat } from './outline.ts';
 import type { CodeServices } from './plugin.ts';
+import { advanceIndex, deleteFiles, findIndex, insertFiles, listFileHeads, restampFiles } from './queries.ts';
 import { readTree } from './source-tree.ts';
 import { survey } from './survey.ts';
 

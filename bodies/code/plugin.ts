@@ -1,8 +1,9 @@
-import type { PluginHost } from '../../runtime/contract/plugin.ts';
-import { definePlugin } from '../../runtime/contract/plugin.ts';
-import { packageFile } from '../package-file.ts';
+import type { PluginHost } from '../plugin-api.ts';
+import { definePlugin, packageFile, spacesPlugin } from '../plugin-api.ts';
 import { indexCode } from './index-code.ts';
 import { Parsers } from './parsing/parsers.ts';
+import { deleteIndex } from './queries.ts';
+import { codeFiles, codeIndexes } from './tables.ts';
 import { codeTools } from './tools.ts';
 
 export interface CodeServices {
@@ -12,10 +13,13 @@ export interface CodeServices {
 
 export const codePlugin = definePlugin<CodeServices>({
   name: 'code',
+  requires: [spacesPlugin],
+  tables: [codeIndexes, codeFiles],
   templates: [{ file: packageFile('bodies/code/templates/index_code.yaml') }],
   bodies: (services) => ({ 'code.index': indexCode(services) }),
   tools: ({ database }) => codeTools(database.orm),
   open(host) {
+    host.servicesOf(spacesPlugin).beforeRepoDeleted.push((repo) => deleteIndex(host.database.orm, repo));
     const parsers = new Parsers();
     return { services: { database: host.database, parsers }, close: () => parsers.close() };
   },

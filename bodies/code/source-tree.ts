@@ -2,9 +2,9 @@ import { existsSync, type Stats } from 'node:fs';
 import { lstat, mkdtemp, readFile, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
-import type { Manifest } from '../../db/schema/code.ts';
-import { Git } from '../spaces/git/git.ts';
+import { Git } from '../plugin-api.ts';
 import { languageOf } from './languages/index.ts';
+import type { Manifest } from './tables.ts';
 
 export interface SourceFile {
   /** From the top of the folder. */

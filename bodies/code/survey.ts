@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { FileHead, FileRow } from '../../db/code.ts';
-import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import type { BodyContext } from '../plugin-api.ts';
 import type { Parsers } from './parsing/parsers.ts';
+import type { FileHead, FileRow } from './queries.ts';
 import { readText, type SourceFile } from './source-tree.ts';
 
 /** What a folder has, compared with its index. */

@@ -1,13 +1,10 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { findIndex, indexedRepos } from '../../db/code.ts';
-import type { Orm } from '../../db/database.ts';
-import { listWorktrees } from '../../db/worktrees.ts';
-import { RunchartError } from '../../machines/errors.ts';
-import { show } from '../../machines/template/wording.ts';
-import { type AgentTool, defineTool, type ToolCaller } from '../../runtime/contract/agent-tool.ts';
+import type { Orm } from '../plugin-api.ts';
+import { type AgentTool, defineTool, listWorktrees, RunchartError, show, type ToolCaller } from '../plugin-api.ts';
 import { CodeIndex, type IndexedFile } from './linking/code-index.ts';
 import { outlineFormat } from './outline.ts';
+import { findIndex, indexedRepos } from './queries.ts';
 import { findCallers } from './search/callers.ts';
 import { findDefinitions, type SymbolQuery } from './search/definitions.ts';
 import { findImplementations } from './search/implementations.ts';

@@ -1,9 +1,8 @@
-import type { Orm } from '../../db/database.ts';
-import { findMeeting, lockMeeting, type MeetingKey, type MeetingRow, updateMeeting } from '../../db/meetings.ts';
-import type { Change, PluginHost } from '../../runtime/contract/plugin.ts';
-import { requireRecord } from '../require-record.ts';
+import type { Change, Orm, PluginHost } from '../plugin-api.ts';
+import { requireRecord } from '../plugin-api.ts';
 import { Recordings } from './audio/recordings.ts';
 import type { DiarizationOptions } from './methods.ts';
+import { findMeeting, lockMeeting, type MeetingKey, type MeetingRow, updateMeeting } from './queries/meetings.ts';
 import { readTranscript } from './transcript.ts';
 
 export type KeyedMeeting = MeetingRow & { key: MeetingKey };

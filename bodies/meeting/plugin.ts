@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { defineEvent, definePlugin } from '../../runtime/contract/plugin.ts';
-import { packageFile } from '../package-file.ts';
+import { defineEvent, definePlugin, packageFile } from '../plugin-api.ts';
 import { Meetings } from './meetings.ts';
 import type { DiarizationOptions } from './methods.ts';
 import { assemblePlayback } from './steps/assemble-playback.ts';
@@ -8,12 +7,14 @@ import { diarizeMeeting } from './steps/diarize.ts';
 import { identifySpeakers } from './steps/identify-speakers.ts';
 import { addActionItems, addDecisions, saveNotes } from './steps/outcome.ts';
 import { updateTranscript } from './steps/update-transcript.ts';
+import * as tables from './tables.ts';
 import { diarizationSchema } from './voices/diarizer.ts';
 
 const text = z.string();
 
 export const meetingsPlugin = definePlugin<Meetings, { diarization?: DiarizationOptions }>({
   name: 'meetings',
+  tables: Object.values(tables),
   options: z.strictObject({ diarization: diarizationSchema().optional() }),
   events: {
     MeetingRecordingStopped: defineEvent({

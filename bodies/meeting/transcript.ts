@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Orm } from '../../db/database.ts';
-import { findTurns, listSegments, type MeetingKey } from '../../db/meetings.ts';
-import { channels, type Segment, type Transcript, type Turn } from '../../db/values/meetings.ts';
-import { listSpeakers, type SpeakerRow } from '../../db/voices.ts';
+import type { Orm } from '../plugin-api.ts';
+import { findTurns, listSegments, type MeetingKey } from './queries/meetings.ts';
+import { listSpeakers, type SpeakerRow } from './queries/voices.ts';
+import { channels, type Segment, type Transcript, type Turn } from './values.ts';
 
 const maxPauseMs = 2000;
 const channelNames = { me: 'Me', them: 'Them' };

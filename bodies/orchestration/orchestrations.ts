@@ -1,10 +1,7 @@
-import { findOrchestration, findOutOfStep, lockOrchestration, type OrchestrationRow } from '../../db/orchestrations.ts';
-import { RunchartError } from '../../machines/errors.ts';
-import type { PluginHost } from '../../runtime/contract/plugin.ts';
-import { requireRecord } from '../require-record.ts';
-import { spacesPlugin } from '../spaces/plugin.ts';
-import type { Spaces } from '../spaces/spaces.ts';
+import type { PluginHost, Spaces } from '../plugin-api.ts';
+import { RunchartError, requireRecord, spacesPlugin } from '../plugin-api.ts';
 import { Progress } from './progress.ts';
+import { findOrchestration, findOutOfStep, lockOrchestration, type OrchestrationRow } from './queries.ts';
 
 /** The way to the orchestrations' records. */
 export class Orchestrations {

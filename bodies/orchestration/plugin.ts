@@ -1,18 +1,18 @@
-import { definePlugin } from '../../runtime/contract/plugin.ts';
-import { agentsPlugin } from '../agents/plugin.ts';
-import { spacesPlugin } from '../spaces/plugin.ts';
-import { ticketsPlugin } from '../tickets/plugin.ts';
+import { agentsPlugin, definePlugin, spacesPlugin } from '../plugin-api.ts';
+import { ticketsPlugin } from '../tickets/index.ts';
 import { Orchestrations } from './orchestrations.ts';
 import { awaitApproval } from './steps/await-approval.ts';
 import { closeSubTicket } from './steps/close-sub-ticket.ts';
 import { markPhase } from './steps/mark-phase.ts';
 import { persistDeliverable } from './steps/persist-deliverable.ts';
+import { orchestrations } from './tables.ts';
 
 const gateBody = 'orchestration.awaitApproval';
 
 export const orchestrationPlugin = definePlugin<Orchestrations>({
   name: 'orchestration',
   requires: [agentsPlugin, spacesPlugin, ticketsPlugin],
+  tables: [orchestrations],
   bodies: (orchestrations) => ({
     [gateBody]: awaitApproval(orchestrations),
     'orchestration.closeSubTicket': closeSubTicket(orchestrations),

@@ -1,12 +1,9 @@
-import { findRunStanding, type OrchestrationRow, updateOrchestration } from '../../db/orchestrations.ts';
-import { lockTicket, type TicketFields } from '../../db/tickets.ts';
-import type { OrchestrationStatus } from '../../db/values/orchestrations.ts';
-import type { TicketStatus } from '../../db/values/tickets.ts';
-import { RunchartError } from '../../machines/errors.ts';
-import type { Json } from '../../machines/json.ts';
-import { hasEnded } from '../../machines/run.ts';
-import type { Change } from '../../runtime/contract/plugin.ts';
-import { TicketChanges } from '../tickets/tickets.ts';
+import type { Change, Json } from '../plugin-api.ts';
+import { hasEnded, RunchartError } from '../plugin-api.ts';
+import type { TicketStatus } from '../tickets/index.ts';
+import { lockTicket, TicketChanges, type TicketFields } from '../tickets/index.ts';
+import { findRunStanding, type OrchestrationRow, updateOrchestration } from './queries.ts';
+import type { OrchestrationStatus } from './values.ts';
 
 const underway: OrchestrationStatus[] = ['approved', 'executing', 'synthesizing'];
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import type { Proposal, Role } from '../../db/values/orchestrations.ts';
-import { spaceModes } from '../../db/values/spaces.ts';
-import type { JsonSchema } from '../../machines/template/model.ts';
-import { rolePrefix } from '../agents/definitions.ts';
+import type { JsonSchema } from '../plugin-api.ts';
+import { rolePrefix, spaceModes } from '../plugin-api.ts';
+import type { Proposal, Role } from './values.ts';
 
 const maxSubTickets = 100;
 const name = z.string().min(1).max(200);

@@ -1,6 +1,6 @@
-import type { Proposal, Role, SubTicket } from '../../db/values/orchestrations.ts';
-import { escapePlaceholders as plain } from '../../machines/placeholders.ts';
+import { escapePlaceholders as plain } from '../plugin-api.ts';
 import { agentOf, outputKeyOf, roleNamed } from './proposal.ts';
+import type { Proposal, Role, SubTicket } from './values.ts';
 
 export const spaceKey = 'orchestration_space_id';
 export const templateIdOf = (orchestrationId: string): string => `orchestration_${orchestrationId}`;

@@ -1,4 +1,5 @@
 import type { Orm } from '../../db/database.ts';
+import { findings, sentReviews } from '../../db/schema/review.ts';
 import { definePlugin } from '../../runtime/contract/plugin.ts';
 import { githubPlugin } from '../github/plugin.ts';
 import { packageFile } from '../package-file.ts';
@@ -18,6 +19,7 @@ export interface ReviewServices {
 export const reviewPlugin = definePlugin<ReviewServices>({
   name: 'review',
   requires: [spacesPlugin, githubPlugin],
+  tables: [findings, sentReviews],
   templates: [
     { file: packageFile('bodies/review/templates/cross_review.yaml') },
     { file: packageFile('bodies/review/templates/pr_review.yaml') },

@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import type { SkillRow } from '../../db/skills.ts';
-import type { SkillVerdict } from '../../db/values/skills.ts';
-import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
-import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import { StepResult } from '../../runtime/contract/step-result.ts';
-import { readValue, someText } from '../step-values.ts';
+import type { BodyContext } from '../plugin-api.ts';
+import { type Body, defineBody, outputOf, readValue, StepResult, someText } from '../plugin-api.ts';
+import type { SkillRow } from './queries.ts';
 import type { Skills } from './skills.ts';
+import type { SkillVerdict } from './values.ts';
 
 export const analyze = (services: () => Skills): Body =>
   defineBody({

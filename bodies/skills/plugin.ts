@@ -1,14 +1,15 @@
 import { z } from 'zod';
-import { defineEvent, definePlugin } from '../../runtime/contract/plugin.ts';
-import { packageFile } from '../package-file.ts';
+import { defineEvent, definePlugin, packageFile } from '../plugin-api.ts';
 import { analyze } from './analyze.ts';
 import { Skills } from './skills.ts';
+import { skills } from './tables.ts';
 import { skillTools } from './tools.ts';
 
 const text = z.string().min(1);
 
 export const skillsPlugin = definePlugin<Skills>({
   name: 'skills',
+  tables: [skills],
   events: {
     SkillUpdated: defineEvent({
       data: z.object({ slug: text, origin: text, computed_hash: text }),

@@ -1,4 +1,4 @@
-import type { SkillFinding } from '../../db/values/skills.ts';
+import type { SkillFinding } from './values.ts';
 
 export interface Rule {
   verdict: SkillFinding['verdict'];

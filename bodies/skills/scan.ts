@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { SkillFile, SkillFinding, SkillVerdict } from '../../db/values/skills.ts';
 import { rules } from './rules.ts';
+import type { SkillFile, SkillFinding, SkillVerdict } from './values.ts';
 
 const maxPerRuleAndFile = 20;
 

@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import { findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSkill } from '../../db/skills.ts';
-import type { SkillFile } from '../../db/values/skills.ts';
-import { RunchartError } from '../../machines/errors.ts';
-import { didYouMean, show } from '../../machines/template/wording.ts';
-import type { PluginHost } from '../../runtime/contract/plugin.ts';
+import type { PluginHost } from '../plugin-api.ts';
+import { didYouMean, RunchartError, show } from '../plugin-api.ts';
+import { findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSkill } from './queries.ts';
 import { normalized, scan, textOf } from './scan.ts';
+import type { SkillFile } from './values.ts';
 
 export const mainFile = 'SKILL.md';
 const skillLimits = { files: 500, bytes: 5 * 2 ** 20 };

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { RunchartError } from '../../machines/errors.ts';
-import { show } from '../../machines/template/wording.ts';
-import { type AgentTool, defineTool } from '../../runtime/contract/agent-tool.ts';
+import { type AgentTool, defineTool, RunchartError, show } from '../plugin-api.ts';
 import { mainFile, type Skills } from './skills.ts';
 
 export function skillTools(skills: Skills): Record<string, AgentTool> {

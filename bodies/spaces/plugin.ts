@@ -16,6 +16,8 @@ export interface SpaceServices {
   checkouts: Checkouts;
   folders: Folders;
   orm: Orm;
+  /** A plugin that stores something about repositories adds a function here that deletes it. */
+  beforeRepoDeleted: ((repo: { workspace: string; repoId: string }) => Promise<void>)[];
 }
 
 export const spacesPlugin = definePlugin<SpaceServices>({
@@ -38,7 +40,14 @@ export const spacesPlugin = definePlugin<SpaceServices>({
     const folders = new Folders(host.home, host.database);
     const repos = new Repos(host, folders, closing.signal);
     return {
-      services: { spaces: new Spaces(host, folders), repos, checkouts: new Checkouts(orm, folders), folders, orm },
+      services: {
+        spaces: new Spaces(host, folders),
+        repos,
+        checkouts: new Checkouts(orm, folders),
+        folders,
+        orm,
+        beforeRepoDeleted: [],
+      },
       close: () => closing.abort(),
     };
   },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { TicketRow } from '../../db/tickets.ts';
-import { defineEvent, type EventDeclaration, type GivenEvent } from '../../runtime/contract/plugin.ts';
+import { defineEvent, type EventDeclaration, type GivenEvent } from '../plugin-api.ts';
+import type { TicketRow } from './queries.ts';
 
 const text = z.string().min(1);
 const optional = z.string().nullish();

@@ -1,17 +1,8 @@
 import { v7 as timeOrderedId } from 'uuid';
-import type { Orm } from '../../db/database.ts';
-import {
-  findTicket,
-  insertTicket,
-  lockTicket,
-  type TicketFields,
-  type TicketRow,
-  updateTicket,
-} from '../../db/tickets.ts';
-import { RunchartError } from '../../machines/errors.ts';
-import type { Change } from '../../runtime/contract/plugin.ts';
-import { requireRecord } from '../require-record.ts';
+import type { Change, Orm } from '../plugin-api.ts';
+import { RunchartError, requireRecord } from '../plugin-api.ts';
 import { eventsOf } from './events.ts';
+import { findTicket, insertTicket, lockTicket, type TicketFields, type TicketRow, updateTicket } from './queries.ts';
 
 export function requireTicket(orm: Orm, workspace: string, id: string): Promise<TicketRow> {
   return requireRecord('ticket', id, () => findTicket(orm, { workspace, id }));

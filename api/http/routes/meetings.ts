@@ -1,7 +1,7 @@
 import { serveStatic } from '@hono/node-server/serve-static';
 import { z } from '@hono/zod-openapi';
 import { tracks } from '../../../bodies/meeting/audio/recordings.ts';
-import { type Channel, channels } from '../../../db/values/meetings.ts';
+import { type Channel, channels } from '../../../bodies/meeting/values.ts';
 import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import { meetingChange, newMeeting, segmentList, speakerChange } from '../../library/meeting-fields.ts';
 import { RequestError } from '../problem.ts';

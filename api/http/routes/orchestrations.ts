@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { proposalFields } from '../../../bodies/orchestration/proposal.ts';
-import { orchestrationStatuses } from '../../../db/values/orchestrations.ts';
+import { orchestrationStatuses } from '../../../bodies/orchestration/values.ts';
 import { approval, newProposal } from '../../library/orchestrations.ts';
 import { defineRoute, json, type Route } from '../route.ts';
 import { pageOf, pageQuery } from '../schemas.ts';

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { skillFields, skillFile } from '../../../bodies/skills/skills.ts';
-import { skillVerdicts } from '../../../db/values/skills.ts';
+import { skillVerdicts } from '../../../bodies/skills/values.ts';
 import { defineRoute, json, type Route } from '../route.ts';
 import { pageOf, pageQuery } from '../schemas.ts';
 

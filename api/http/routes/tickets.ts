@@ -1,5 +1,5 @@
 import { z } from '@hono/zod-openapi';
-import { ticketStatuses } from '../../../db/values/tickets.ts';
+import { ticketStatuses } from '../../../bodies/tickets/values.ts';
 import { newTicket, ticketChange } from '../../library/tickets.ts';
 import { defineRoute, json, type Route } from '../route.ts';
 import { anyValue, pageOf, pageQuery } from '../schemas.ts';

@@ -1,8 +1,8 @@
-import { type IndexRow, listFileHeads, pathsWith, readOutlines } from '../../../db/code.ts';
-import type { Orm } from '../../../db/database.ts';
+import type { Orm } from '../../plugin-api.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Language } from '../languages/language.ts';
 import type { Definition, Outline } from '../outline.ts';
+import { type IndexRow, listFileHeads, pathsWith, readOutlines } from '../queries.ts';
 import { Layout } from './layout.ts';
 
 export interface IndexedFile extends Outline {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { FileHead } from '../../../db/code.ts';
-import type { Manifest } from '../../../db/schema/code.ts';
+import type { FileHead } from '../queries.ts';
+import type { Manifest } from '../tables.ts';
 
 /** Which files a repository has, and what its packages are called. Folders are relative, and the top is `.`. */
 export class Layout {

@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
 import { parentPort } from 'node:worker_threads';
 import { Language as Grammar, Parser, Query } from 'web-tree-sitter';
-import type { FileRow } from '../../../db/code.ts';
-import { messageOf } from '../../../machines/errors.ts';
+import { messageOf } from '../../plugin-api.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Language } from '../languages/language.ts';
 import { importedName } from '../outline.ts';
+import type { FileRow } from '../queries.ts';
 import { outlineOf } from './outliner.ts';
 
 export interface Job {

@@ -1,6 +1,6 @@
 // Libraries for WAV hold the whole file in memory, and an hour of it is hundreds of megabytes.
 import type { FileHandle } from 'node:fs/promises';
-import { RunchartError } from '../../../machines/errors.ts';
+import { RunchartError } from '../../plugin-api.ts';
 
 /** How a file's samples are laid out. A frame is one sample of each of its channels. */
 export interface WavLayout {

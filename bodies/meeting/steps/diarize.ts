@@ -1,7 +1,7 @@
-import type { Channel } from '../../../db/values/meetings.ts';
-import { deleteSpeakers, listSpeakers, putSpeaker } from '../../../db/voices.ts';
 import { usersWordsOf } from '../meetings.ts';
+import { deleteSpeakers, listSpeakers, putSpeaker } from '../queries/voices.ts';
 import { readTranscript, type Span } from '../transcript.ts';
+import type { Channel } from '../values.ts';
 import { diarize } from '../voices/diarizer.ts';
 import { nameOfVoice } from '../voices/likeness.ts';
 import { meetingStep, unchangedTranscript } from './meeting-step.ts';

@@ -1,4 +1,4 @@
-import { listSpeakers, listVoiceProfiles, putSpeaker } from '../../../db/voices.ts';
+import { listSpeakers, listVoiceProfiles, putSpeaker } from '../queries/voices.ts';
 import { readTranscript } from '../transcript.ts';
 import { nameOfVoice } from '../voices/likeness.ts';
 import { meetingStep, readSpans, unchangedTranscript } from './meeting-step.ts';

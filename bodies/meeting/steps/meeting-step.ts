@@ -1,9 +1,6 @@
 import { z } from 'zod';
-import { RunchartError } from '../../../machines/errors.ts';
-import { type Body, defineBody } from '../../../runtime/contract/body.ts';
-import type { BodyContext } from '../../../runtime/contract/body-context.ts';
-import { StepResult } from '../../../runtime/contract/step-result.ts';
-import { readShaped, readValue, someText } from '../../step-values.ts';
+import type { BodyContext } from '../../plugin-api.ts';
+import { type Body, defineBody, RunchartError, readShaped, readValue, StepResult, someText } from '../../plugin-api.ts';
 import type { KeyedMeeting, Meetings } from '../meetings.ts';
 import { readTranscript, type Span, spanSchema } from '../transcript.ts';
 

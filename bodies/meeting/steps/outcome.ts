@@ -1,9 +1,9 @@
 // Each of these checks its own part of the outcome before it stores anything, so a bad part spoils no other.
 import { z } from 'zod';
-import { deleteItem, type ItemList, insertItem, listItems, putNotes } from '../../../db/meeting-outcomes.ts';
-import type { BodyContext } from '../../../runtime/contract/body-context.ts';
-import { readShaped } from '../../step-values.ts';
+import type { BodyContext } from '../../plugin-api.ts';
+import { readShaped } from '../../plugin-api.ts';
 import type { KeyedMeeting, Meetings } from '../meetings.ts';
+import { deleteItem, type ItemList, insertItem, listItems, putNotes } from '../queries/outcomes.ts';
 import { meetingStep } from './meeting-step.ts';
 
 interface Item {

@@ -1,5 +1,5 @@
-import { listSegments, putTurns } from '../../../db/meetings.ts';
-import { putSpeaker } from '../../../db/voices.ts';
+import { listSegments, putTurns } from '../queries/meetings.ts';
+import { putSpeaker } from '../queries/voices.ts';
 import { labelled, merged } from '../transcript.ts';
 import { meetingStep, readSpans } from './meeting-step.ts';
 

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { type Body, defineBody } from '../../../runtime/contract/body.ts';
-import { StepResult } from '../../../runtime/contract/step-result.ts';
+import { type Body, defineBody, StepResult } from '../../plugin-api.ts';
 import { type Orchestrations, requireKey } from '../orchestrations.ts';
 import { orchestrating, subTicketKey } from './orchestration-step.ts';
 

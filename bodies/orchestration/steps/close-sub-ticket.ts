@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { asText, isObject } from '../../../machines/json.ts';
-import { type Body, defineBody } from '../../../runtime/contract/body.ts';
-import { StepResult } from '../../../runtime/contract/step-result.ts';
+import { asText, type Body, defineBody, isObject, StepResult } from '../../plugin-api.ts';
 import { type Orchestrations, requireKey } from '../orchestrations.ts';
 import { orchestrating, resultOf, subTicketKey } from './orchestration-step.ts';
 

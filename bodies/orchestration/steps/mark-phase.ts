@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { type Body, defineBody } from '../../../runtime/contract/body.ts';
-import { StepResult } from '../../../runtime/contract/step-result.ts';
+import { type Body, defineBody, StepResult } from '../../plugin-api.ts';
 import type { Orchestrations } from '../orchestrations.ts';
 import { outputKeyOf } from '../proposal.ts';
 import { orchestrating, resultOf } from './orchestration-step.ts';

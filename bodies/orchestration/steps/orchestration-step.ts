@@ -1,11 +1,7 @@
 import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
-import { RunchartError } from '../../../machines/errors.ts';
-import { asText, type Json } from '../../../machines/json.ts';
-import type { BodyFunction } from '../../../runtime/contract/body.ts';
-import type { BodyContext } from '../../../runtime/contract/body-context.ts';
-import { StepResult } from '../../../runtime/contract/step-result.ts';
-import { readValue, someText } from '../../step-values.ts';
+import type { BodyContext, BodyFunction } from '../../plugin-api.ts';
+import { asText, type Json, RunchartError, readValue, StepResult, someText } from '../../plugin-api.ts';
 import type { Orchestrations } from '../orchestrations.ts';
 import type { Progress } from '../progress.ts';
 import { outputKeyOf } from '../proposal.ts';

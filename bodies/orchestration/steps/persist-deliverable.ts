@@ -1,10 +1,6 @@
 import { z } from 'zod';
-import { findSpace } from '../../../db/spaces.ts';
-import type { Json } from '../../../machines/json.ts';
-import { type Body, defineBody } from '../../../runtime/contract/body.ts';
-import { StepResult } from '../../../runtime/contract/step-result.ts';
-import { postWithin } from '../../spaces/spaces.ts';
-import { readValue } from '../../step-values.ts';
+import type { Json } from '../../plugin-api.ts';
+import { type Body, defineBody, findSpace, postWithin, readValue, StepResult } from '../../plugin-api.ts';
 import type { Orchestrations } from '../orchestrations.ts';
 import { orchestrating } from './orchestration-step.ts';
 

@@ -1,7 +1,7 @@
 import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
-import type { Orm } from './database.ts';
-import { tickets } from './schema/tickets.ts';
-import type { TicketStatus } from './values/tickets.ts';
+import type { Orm } from '../plugin-api.ts';
+import { tickets } from './tables.ts';
+import type { TicketStatus } from './values.ts';
 
 export type TicketRow = typeof tickets.$inferSelect;
 export type TicketFields = Partial<Omit<TicketRow, 'workspace' | 'id' | 'createdAt' | 'updatedAt'>>;

@@ -1,6 +1,6 @@
 import { and, eq, getTableColumns, gt, ne, or, type SQL, sql } from 'drizzle-orm';
-import type { Orm } from './database.ts';
-import { skills } from './schema/skills.ts';
+import type { Orm } from '../plugin-api.ts';
+import { skills } from './tables.ts';
 
 export type SkillRow = typeof skills.$inferSelect;
 export type SkillHead = Omit<SkillRow, 'files'>;

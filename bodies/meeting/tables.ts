@@ -1,8 +1,8 @@
 import { bigint, boolean, foreignKey, integer, type PgColumn, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import type { Channel, Turn } from '../values/meetings.ts';
-import { instant, jsonText, runchart } from './base.ts';
+import { instant, jsonText, runchartSchema } from '../plugin-api.ts';
+import type { Channel, Turn } from './values.ts';
 
-export const meetings = runchart.table(
+export const meetings = runchartSchema.table(
   'meetings',
   {
     workspace: text('workspace').notNull(),
@@ -33,7 +33,7 @@ function partOfMeeting(name: string, table: { workspace: PgColumn; meetingId: Pg
 }
 
 /** The transcript as it was sent. No step changes it. */
-export const meetingSegments = runchart.table(
+export const meetingSegments = runchartSchema.table(
   'meeting_segments',
   {
     ...ofMeeting(),
@@ -50,13 +50,13 @@ export const meetingSegments = runchart.table(
 );
 
 /** The segments with their speakers, merged. */
-export const meetingTurns = runchart.table(
+export const meetingTurns = runchartSchema.table(
   'meeting_turns',
   { ...ofMeeting(), turns: jsonText('turns').$type<Turn[]>().notNull() },
   (table) => partOfMeeting('turns', table),
 );
 
-export const meetingSpeakers = runchart.table(
+export const meetingSpeakers = runchartSchema.table(
   'meeting_speakers',
   {
     ...ofMeeting(),
@@ -68,7 +68,7 @@ export const meetingSpeakers = runchart.table(
   (table) => partOfMeeting('speakers', table, table.label),
 );
 
-export const meetingNotes = runchart.table(
+export const meetingNotes = runchartSchema.table(
   'meeting_notes',
   {
     ...ofMeeting(),
@@ -89,17 +89,17 @@ const listItem = () => ({
   kept: boolean('kept').notNull(),
 });
 
-export const meetingActionItems = runchart.table(
+export const meetingActionItems = runchartSchema.table(
   'meeting_action_items',
   { ...listItem(), owner: jsonText('owner').$type<string>(), done: boolean('done').notNull().default(false) },
   (table) => partOfMeeting('action_items', table, table.id),
 );
 
-export const meetingDecisions = runchart.table('meeting_decisions', listItem(), (table) =>
+export const meetingDecisions = runchartSchema.table('meeting_decisions', listItem(), (table) =>
   partOfMeeting('decisions', table, table.id),
 );
 
-export const voiceProfiles = runchart.table(
+export const voiceProfiles = runchartSchema.table(
   'voice_profiles',
   {
     workspace: text('workspace').notNull(),

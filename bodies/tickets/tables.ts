@@ -1,9 +1,9 @@
 import { foreignKey, index, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import type { Json } from '../../machines/json.ts';
-import type { TicketStatus } from '../values/tickets.ts';
-import { instant, jsonText, runchart } from './base.ts';
+import type { Json } from '../plugin-api.ts';
+import { instant, jsonText, runchartSchema } from '../plugin-api.ts';
+import type { TicketStatus } from './values.ts';
 
-export const tickets = runchart.table(
+export const tickets = runchartSchema.table(
   'tickets',
   {
     workspace: text('workspace').notNull(),

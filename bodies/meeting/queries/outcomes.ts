@@ -1,8 +1,8 @@
 import { and, eq, type SQL } from 'drizzle-orm';
 import { v7 as timeOrderedId } from 'uuid';
-import type { Orm } from './database.ts';
+import type { Orm } from '../../plugin-api.ts';
+import { meetingActionItems, meetingDecisions, meetingNotes } from '../tables.ts';
 import { inMeeting, type MeetingKey } from './meetings.ts';
-import { meetingActionItems, meetingDecisions, meetingNotes } from './schema/meetings.ts';
 
 const itemTables = { actionItems: meetingActionItems, decisions: meetingDecisions };
 export type ItemList = keyof typeof itemTables;

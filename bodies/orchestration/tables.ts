@@ -1,10 +1,10 @@
 import { sql } from 'drizzle-orm';
 import { foreignKey, index, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import type { OrchestrationStatus, Proposal } from '../values/orchestrations.ts';
-import { instant, jsonText, runchart } from './base.ts';
-import { tickets } from './tickets.ts';
+import { instant, jsonText, runchartSchema } from '../plugin-api.ts';
+import { tickets } from '../tickets/index.ts';
+import type { OrchestrationStatus, Proposal } from './values.ts';
 
-export const orchestrations = runchart.table(
+export const orchestrations = runchartSchema.table(
   'orchestrations',
   {
     workspace: text('workspace').notNull(),

@@ -1,5 +1,4 @@
-import type { JsonSchema } from '../../machines/template/model.ts';
-import type { SpaceMode } from './spaces.ts';
+import type { JsonSchema, SpaceMode } from '../../runtime/contract/plain-types.ts';
 
 export const orchestrationStatuses = [
   ...(['proposed', 'approved', 'executing', 'synthesizing'] as const),

@@ -1,9 +1,9 @@
 import { and, desc, eq, lt, type SQL } from 'drizzle-orm';
 import type { PgColumn } from 'drizzle-orm/pg-core';
 import { v5 as idOfName } from 'uuid';
-import type { Orm } from './database.ts';
-import { meetingSegments, meetings, meetingTurns } from './schema/meetings.ts';
-import type { Segment, Turn } from './values/meetings.ts';
+import type { Orm } from '../../plugin-api.ts';
+import { meetingSegments, meetings, meetingTurns } from '../tables.ts';
+import type { Segment, Turn } from '../values.ts';
 
 export type MeetingRow = typeof meetings.$inferSelect;
 

@@ -1,5 +1,5 @@
 import { foreignKey, index, integer, primaryKey, text } from 'drizzle-orm/pg-core';
-import { jsonText, runchart } from './base.ts';
+import { jsonText, runchartSchema } from '../plugin-api.ts';
 
 /** A name that a manifest, such as `go.mod`, gives to a folder. */
 export interface Manifest {
@@ -9,7 +9,7 @@ export interface Manifest {
   name: string;
 }
 
-export const codeIndexes = runchart.table(
+export const codeIndexes = runchartSchema.table(
   'code_indexes',
   {
     workspace: text('workspace').notNull(),
@@ -24,7 +24,7 @@ export const codeIndexes = runchart.table(
 );
 
 /** A row depends on its own file alone, so no change to another file can outdate it. */
-export const codeFiles = runchart.table(
+export const codeFiles = runchartSchema.table(
   'code_files',
   {
     workspace: text('workspace').notNull(),

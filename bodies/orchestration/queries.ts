@@ -1,8 +1,8 @@
 import { and, desc, eq, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
-import type { Orm } from './database.ts';
-import { orchestrations } from './schema/orchestrations.ts';
-import { runs } from './schema/runs.ts';
-import type { OrchestrationStatus } from './values/orchestrations.ts';
+import type { Orm } from '../plugin-api.ts';
+import { runs } from '../plugin-api.ts';
+import { orchestrations } from './tables.ts';
+import type { OrchestrationStatus } from './values.ts';
 
 export type OrchestrationRow = typeof orchestrations.$inferSelect;
 export type OrchestrationKey = Pick<OrchestrationRow, 'workspace' | 'id'>;

@@ -1,7 +1,7 @@
 import { and, eq, gt } from 'drizzle-orm';
-import type { Orm } from './database.ts';
+import type { Orm } from '../../plugin-api.ts';
+import { meetingSpeakers, voiceProfiles } from '../tables.ts';
 import { inMeeting, type MeetingKey } from './meetings.ts';
-import { meetingSpeakers, voiceProfiles } from './schema/meetings.ts';
 
 export type SpeakerRow = Pick<typeof meetingSpeakers.$inferSelect, 'label' | 'name' | 'embedding'>;
 export type VoiceProfileRow = typeof voiceProfiles.$inferSelect;

@@ -1,8 +1,8 @@
 import { primaryKey, text } from 'drizzle-orm/pg-core';
-import type { SkillFile, SkillFinding, SkillVerdict } from '../values/skills.ts';
-import { instant, jsonText, runchart } from './base.ts';
+import { instant, jsonText, runchartSchema } from '../plugin-api.ts';
+import type { SkillFile, SkillFinding, SkillVerdict } from './values.ts';
 
-export const skills = runchart.table(
+export const skills = runchartSchema.table(
   'skills',
   {
     workspace: text('workspace').notNull(),

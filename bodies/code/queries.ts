@@ -1,6 +1,6 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
-import type { Orm } from './database.ts';
-import { codeFiles, codeIndexes } from './schema/code.ts';
+import type { Orm } from '../plugin-api.ts';
+import { codeFiles, codeIndexes } from './tables.ts';
 
 export type IndexRow = typeof codeIndexes.$inferSelect;
 export type IndexKey = Pick<IndexRow, 'workspace' | 'repoId'>;

@@ -1,0 +1,48 @@
+// The entry `runchart/plugin`. It is all that a plugin may import from Runchart, and the catalogue's plugins keep to it.
+
+// Tables and queries.
+export { type Database, isForeignKeyViolation, type Orm } from '../db/database.ts';
+export { instant, jsonText, runchart as runchartSchema } from '../db/schema/base.ts';
+export { runs, spaces } from '../db/shared-tables.ts';
+// Spaces and repositories, which every engine has.
+export { findSpace } from '../db/spaces.ts';
+export { spaceModes } from '../db/values/spaces.ts';
+export { listWorktrees } from '../db/worktrees.ts';
+// Errors and their wording.
+export { messageOf, RunchartError } from '../machines/errors.ts';
+// A run's values.
+export { asText, isObject } from '../machines/json.ts';
+export { type Limits, overLimit } from '../machines/limits.ts';
+export { escapePlaceholders } from '../machines/placeholders.ts';
+export { hasEnded } from '../machines/run.ts';
+export { didYouMean, show } from '../machines/template/wording.ts';
+// Declaring a plugin.
+export { type AgentTool, defineTool, type ToolCaller } from '../runtime/contract/agent-tool.ts';
+export { type Body, type BodyFunction, defineBody, outputOf } from '../runtime/contract/body.ts';
+export type { BodyContext } from '../runtime/contract/body-context.ts';
+export type * from '../runtime/contract/plain-types.ts';
+export {
+  type Change,
+  defineEvent,
+  definePlugin,
+  type EventDeclaration,
+  type GivenEvent,
+  type Plugin,
+  type PluginHost,
+  type WebhookReader,
+} from '../runtime/contract/plugin.ts';
+export { StepResult } from '../runtime/contract/step-result.ts';
+// Agents, which every engine has.
+export { rolePrefix } from './agents/definitions.ts';
+export { agentsPlugin } from './agents/plugin.ts';
+export { findAgent, noAgent } from './agents/roster.ts';
+export { packageFile } from './package-file.ts';
+export { requireRecord } from './require-record.ts';
+// Child processes.
+export { environmentOf } from './shell/environment.ts';
+export { OutputTail } from './shell/process/output-tail.ts';
+export { runProcess } from './shell/process/run-process.ts';
+export { Git } from './spaces/git/git.ts';
+export { spacesPlugin } from './spaces/plugin.ts';
+export { postWithin, type Spaces } from './spaces/spaces.ts';
+export { readShaped, readValue, someText } from './step-values.ts';
