@@ -6,6 +6,7 @@ import { createRunMachine } from '../machines/chart/machine.ts';
 import { StateBag } from '../machines/chart/state-bag.ts';
 import { defaultLimits } from '../machines/limits.ts';
 import { loadTemplate } from '../machines/template/load.ts';
+import { noTimer, reviveContextOnRestore } from '../machines/xstate-adapter.ts';
 import type { EngineOptions } from './engine.ts';
 import { loadOptionsOf } from './library/options.ts';
 
@@ -25,18 +26,14 @@ export function compile(
   return forPlainActors(createRunMachine(config, new StepTable(steps)));
 }
 
-/** The engine keeps its own timers and checkpoints. `createActor` has `setTimeout` and JSON. */
+/** Adapts the machine to `createActor`, which has `setTimeout` and JSON where the engine has timers and checkpoints. */
 function forPlainActors(durable: AnyStateMachine): AnyStateMachine {
-  // `setTimeout` takes an infinite delay for a millisecond. With none, XState sets no timer, and the guards drop the event.
+  // `setTimeout` would end an infinite delay after a millisecond. Without a timer, the guards drop the `after` event.
   const machine = durable.provide({
-    delays: { deadline: ({ context }: { context: RunContext }) => (context.delayMs ?? undefined) as number },
+    delays: { deadline: ({ context }: { context: RunContext }) => context.delayMs ?? noTimer },
   });
-  const restore = machine.restoreSnapshot.bind(machine);
-  machine.restoreSnapshot = (persisted, scope) => {
-    const snapshot = restore(persisted, scope);
-    const { state } = snapshot.context;
-    const bag = state instanceof StateBag ? state : StateBag.from(state);
-    return { ...snapshot, context: { ...snapshot.context, state: bag } };
-  };
+  reviveContextOnRestore<RunContext>(machine, (context) =>
+    context.state instanceof StateBag ? context : { ...context, state: StateBag.from(context.state) },
+  );
   return machine;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ActorLogic, AnyActorRef, AnyEventObject, Snapshot } from 'xstate';
 import { RunchartError } from '../machines/errors.ts';
 import { hasEnded, type PipelineRun } from '../machines/run.ts';
+import { stopEventType } from '../machines/xstate-adapter.ts';
 import type { StartOptions, Workspace } from './engine.ts';
 
 /** The options of a start, or the run to attach to. */
@@ -52,7 +53,7 @@ export function fromRun(engine: RunSource, templateId: string): RunActorLogic {
     },
     transition(snapshot, event, { self, defer }) {
       const { context } = snapshot;
-      const notice = event as Notice | { type: 'xstate.stop' };
+      const notice = event as Notice | { type: typeof stopEventType };
       if (snapshot.status !== 'active') return snapshot;
       const end = (ending: Snapshot<PipelineRun>, last = context): RunActorSnapshot => {
         attachments.get(self)?.detach();
@@ -69,7 +70,7 @@ export function fromRun(engine: RunSource, templateId: string): RunActorLogic {
           return { ...snapshot, context: { ...context, outbox: context.outbox.slice(1) } };
         case 'runchart.refused':
           return end({ status: 'error', output: undefined, error: notice.error });
-        case 'xstate.stop':
+        case stopEventType:
           return end({ status: 'stopped', output: undefined, error: undefined });
         default: {
           const outgoing = asRunEvent(event);

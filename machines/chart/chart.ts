@@ -1,13 +1,7 @@
-import {
-  type AnyActorScope,
-  type AnyMachineSnapshot,
-  type AnyStateMachine,
-  type AnyStateNode,
-  createActor,
-  type StateValue,
-} from 'xstate';
+import type { AnyMachineSnapshot, AnyStateMachine, AnyStateNode, StateValue } from 'xstate';
 import { deepFreeze, type JsonObject } from '../json.ts';
 import type { RunStatus } from '../run.ts';
+import { afterEventType, MachineStepper, withContext } from '../xstate-adapter.ts';
 import { offerEventsToAddressees } from './addressing.ts';
 import { StepTable } from './chart-step.ts';
 import type { CompiledChart } from './compile.ts';
@@ -44,20 +38,13 @@ interface Checkpoint {
   timers: Timer[];
 }
 
-/** What XState asks of whoever runs it. We use two of its built-in actions. */
-type Request =
-  | { type: 'xstate.raise'; params: { id?: string; delay?: number; event: ChartEvent } }
-  | { type: 'xstate.cancel'; params: { sendId: string } };
-
 /** Drives a compiled chart as a pure function, which takes a snapshot and an event and returns the next snapshot. */
 export class Chart {
   readonly machine: AnyStateMachine;
   readonly steps: StepTable;
   readonly #timersByEvent = new Map<string, Omit<Timer, 'dueAt'>>();
   readonly #timerEvents = new Map<string, string>();
-  readonly #initial: AnyMachineSnapshot;
-  readonly #scope: AnyActorScope;
-  #requests: Request[] = [];
+  readonly #stepper: MachineStepper;
   #traced: Transition[] | undefined;
 
   constructor({ config, steps }: CompiledChart) {
@@ -65,21 +52,7 @@ export class Chart {
     this.machine = createRunMachine(config, this.steps);
     offerEventsToAddressees(this.machine);
     this.#findTimers(this.machine.root, '');
-    // XState's `transition()` makes an actor like this one, which never starts, anew for every event.
-    const self = createActor(this.machine);
-    const ignore = (): void => {};
-    this.#initial = self.getSnapshot();
-    this.#scope = {
-      self,
-      system: self.system,
-      id: '',
-      sessionId: '',
-      logger: ignore,
-      defer: ignore,
-      emit: ignore,
-      stopChild: ignore,
-      actionExecutor: (action) => this.#requests.push(action as unknown as Request),
-    };
+    this.#stepper = new MachineStepper(this.machine);
   }
 
   /** Returns the snapshot of a run before the first event of its journal. */
@@ -143,22 +116,24 @@ export class Chart {
   }
 
   #queued(context: RunContext): RunSnapshot {
-    return { machine: { ...this.#initial, context }, context, timers: [] };
+    return { machine: withContext(this.#stepper.initial, context), context, timers: [] };
   }
 
   #send(run: RunSnapshot, event: ChartEvent): RunSnapshot {
-    this.#requests = [];
-    const machine = this.machine.transition(run.machine, event, this.#scope);
+    const { snapshot: machine, requests } = this.#stepper.transition(run.machine, event);
     const { context } = machine as { context: RunContext };
     let { timers } = run;
     let immediate: ChartEvent | undefined;
-    for (const { type, params } of this.#requests) {
-      const timer = this.#timersByEvent.get(type === 'xstate.cancel' ? params.sendId : (params.id ?? ''));
-      if (type === 'xstate.cancel')
+    for (const request of requests) {
+      const timer = this.#timersByEvent.get(request.id ?? '');
+      if (request.type === 'cancel') {
         timers = timers.filter((each) => each.step !== timer?.step || each.timer !== timer.timer);
-      else if (!timer) immediate = params.event;
-      else if (Number.isFinite(params.delay))
-        timers = [...timers, { ...timer, dueAt: context.now + (params.delay ?? 0) }];
+      } else if (!timer) {
+        // Only `endRunShortly` delays an event that is no step's timer, and its delay is zero.
+        immediate = request.event as ChartEvent;
+      } else if (Number.isFinite(request.delayMs)) {
+        timers = [...timers, { ...timer, dueAt: context.now + (request.delayMs ?? 0) }];
+      }
     }
     const next = { machine, context, timers };
     this.#traced?.push({ event, snapshot: next });
@@ -173,7 +148,7 @@ export class Chart {
     const step: string = node.meta?.step ?? enclosingStep;
     for (const delay of Object.keys(node.config.after ?? {})) {
       const timer = { step, timer: Number.isNaN(Number(delay)) ? (delay as TimerName) : 'timeout' } as const;
-      const eventType = `xstate.after.${delay}.${node.id}`;
+      const eventType = afterEventType(node, delay);
       this.#timersByEvent.set(eventType, timer);
       this.#timerEvents.set(keyOf(timer), eventType);
     }

@@ -6,6 +6,7 @@ import { edgeSummaryOf } from '../chart/edges.ts';
 import type { RunEvent } from '../chart/events.ts';
 import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition } from '../template/model.ts';
+import { withContext } from '../xstate-adapter.ts';
 import { type Variable, variablesOf } from './conditions.ts';
 import { Graph, type StepNode } from './graph.ts';
 
@@ -90,7 +91,7 @@ export class CheckModel {
   /** The chart leaves a step that has settled at the next event, whichever that is. */
   #settle(run: RunSnapshot, node: StepNode, record: StepRecord): RunSnapshot {
     const context = { ...run.context, steps: run.context.steps.with(node.index, record) };
-    const settled = { ...run, context, machine: { ...run.machine, context } };
+    const settled = { ...run, context, machine: withContext(run.machine, context) };
     return this.#send(settled, { type: 'step.progress', step: node.id, progress: null });
   }
 

@@ -2,6 +2,7 @@ import { type AnyMachineSnapshot, type InspectionEvent, type Observer, toObserve
 import type { RunSnapshot } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { hasEnded } from '../../machines/run.ts';
+import { inspectableActor, withContext } from '../../machines/xstate-adapter.ts';
 import type { Inspect } from '../inspect.ts';
 import type { Run } from '../run.ts';
 
@@ -24,15 +25,13 @@ export class Inspection {
     if (entries.length === 0) return;
     const { id, rootId, parentId, template } = before.identity;
     const about = (snapshot: RunSnapshot): Pick<InspectionEvent, 'rootId' | 'actorRef'> => {
-      // Inspectors read the definition and the parent from these fields of XState's own actors.
-      const actorRef = {
+      const actorRef = inspectableActor({
         id: template.definition.id,
         sessionId: id,
-        logic: { config: template.compiled.config },
-        _parent: parentId === null ? undefined : { sessionId: parentId },
+        parentSessionId: parentId,
+        config: template.compiled.config,
         getSnapshot: () => shownSnapshot(snapshot),
-        send: () => {},
-      };
+      });
       return { rootId, actorRef };
     };
 
@@ -58,5 +57,5 @@ export class Inspection {
 
 /** The machine's snapshot, with the state as the plain object that bodies see. */
 export function shownSnapshot({ machine, context }: RunSnapshot): AnyMachineSnapshot {
-  return { ...machine, context: { ...context, state: context.state.toJSON() } };
+  return withContext(machine, { ...context, state: context.state.toJSON() });
 }

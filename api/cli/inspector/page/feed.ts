@@ -1,5 +1,5 @@
 import type { createInspector } from '@statelyai/inspect';
-import type { AnyActorRef } from 'xstate';
+import { inspectableActor } from '../../../../machines/xstate-adapter.ts';
 
 export type Inspector = ReturnType<typeof createInspector>;
 
@@ -19,8 +19,10 @@ export const uncut = {
 
 export function feed(inspector: Inspector, runId: string, { machine, event, snapshot }: Transition): void {
   const shown = snapshot as Parameters<Inspector['snapshot']>[1];
-  // These two fields are all that the inspector reads of an actor.
-  if (machine) inspector.actor({ sessionId: runId, logic: { config: machine } } as unknown as AnyActorRef, shown);
+  if (machine) {
+    const actor = { id: runId, sessionId: runId, parentSessionId: null, config: machine, getSnapshot: () => shown };
+    inspector.actor(inspectableActor(actor), shown);
+  }
   inspector.event(runId, event);
   inspector.snapshot(runId, shown, { event });
 }
