@@ -85,7 +85,9 @@ export class PathRunner {
     const { node, template, clock } = this.#options;
     const trigger = template.definition.steps.find(({ id }) => id === entry);
     const { run, created } = newRun({
-      ...{ ...this.#key, template, input },
+      ...this.#key,
+      template,
+      input,
       parentId: null,
       rootId: this.#key.id,
       lineage: { depth: 0, callers: [] },

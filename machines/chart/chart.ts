@@ -109,8 +109,8 @@ export class Chart {
   }
 
   restore(saved: string, input: JsonObject): RunSnapshot {
-    const { value, timers, ...checkpoint }: Checkpoint = JSON.parse(saved);
-    const context = { ...checkpoint.context, input: deepFreeze(input), state: StateBag.from(checkpoint.context.state) };
+    const { value, timers, context: stored }: Checkpoint = JSON.parse(saved);
+    const context = { ...stored, input: deepFreeze(input), state: StateBag.from(stored.state) };
     // `createActor({snapshot})` would rewrite users' objects that happen to have an `xstate$$type` key.
     return { machine: this.machine.resolveState({ value, context }), context, timers };
   }

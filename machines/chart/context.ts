@@ -1,10 +1,10 @@
 import { type Json, type JsonObject, own } from '../json.ts';
 import { type KeyReader, lookUp } from '../lookup.ts';
 import type { StepStatus } from '../run.ts';
+import type { Reducer } from '../template/model.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import { StateBag } from './state-bag.ts';
 import type { OutsideEvent, Spawn, TaskOutcome, Wait, WaitOutcome } from './wait.ts';
-import type { Draft } from './writes.ts';
 
 /** An attempt tracks the tasks and child runs that it spawned, and any other ids that it waits for. */
 export interface TrackedTask {
@@ -46,6 +46,17 @@ export interface StepRecord {
   outcome?: WaitOutcome;
   memo?: Json;
   tasks?: readonly TrackedTask[];
+}
+
+/**
+ * A draft tracks a key into which a suspended attempt has reduced a value. If that attempt fails, its retry would add
+ * the value a second time. So every write to the key is kept until the attempt ends, and the key can then be computed
+ * again without the failed attempt's writes.
+ */
+export interface Draft {
+  key: string;
+  base?: Json;
+  parts: { reducer: Reducer; value: Json; draftOf?: string }[];
 }
 
 /** This is the XState context of a run. Checkpoints store it, so its field names are part of the stored format. */

@@ -5,17 +5,6 @@ import type { RunContext } from './context.ts';
 import { reduce, reduceIfFits } from './reducers.ts';
 import type { StateBag } from './state-bag.ts';
 
-/**
- * A draft tracks a key into which a suspended attempt has reduced a value. If that attempt fails, its retry would add
- * the value a second time. So every write to the key is kept until the attempt ends, and the key can then be computed
- * again without the failed attempt's writes.
- */
-export interface Draft {
-  key: string;
-  base?: Json;
-  parts: { reducer: Reducer; value: Json; draftOf?: string }[];
-}
-
 export function reducerFor(step: ChartStep, key: string): Reducer {
   return key === step.outputKey ? step.reducer : 'override';
 }

@@ -99,7 +99,6 @@ export function sortSteps(byId: StepsById, report: Report): ReadStep[] {
     for (const source of sources) followers.get(source)?.push(read);
     waiting.set(read, sources);
   }
-  const sorted: ReadStep[] = [];
   const release = (released: ReadStep[]): ReadStep[] => {
     for (const read of released) waiting.delete(read);
     // The loop also visits the steps that it appends.
@@ -112,7 +111,7 @@ export function sortSteps(byId: StepsById, report: Report): ReadStep[] {
     }
     return released;
   };
-  sorted.push(...release([...waiting].filter(([, sources]) => sources.size === 0).map(([read]) => read)));
+  const sorted = release([...waiting].filter(([, sources]) => sources.size === 0).map(([read]) => read));
   for (const stuck of waiting.keys()) {
     while (waiting.has(stuck)) {
       const cycle = cycleAbove(stuck, waiting);

@@ -61,8 +61,16 @@ function relate(sorted: readonly ReadStep[]): Map<string, Node> {
   for (const [index, read] of sorted.entries()) {
     const self = 1n << BigInt(index);
     const sources = sourcesOf(read.step).flatMap((id) => byId.get(id) ?? []);
-    const sets = { below: self, dependents: self, above: 0n, excluded: 0n, sameEntry: 0n };
-    byId.set(read.step.id, { read, self, sources, ...sets });
+    byId.set(read.step.id, {
+      read,
+      self,
+      sources,
+      below: self,
+      dependents: self,
+      above: 0n,
+      excluded: 0n,
+      sameEntry: 0n,
+    });
   }
   const nodes = [...byId.values()];
   // A join runs even when its sources were skipped, so no condition passes through it.
