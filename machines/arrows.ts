@@ -1,14 +1,14 @@
 import type { PipelineStep, StepTrigger } from './template/model.ts';
 
-/** A line in a diagram, from a step to one that waits for it. */
+/** An arrow is a line in a diagram, from a step to a step that waits for it. */
 export interface Arrow {
   from: string;
   to: string;
-  /** The route that `from` must choose. */
+  /** `from` must choose this route for `to` to run. */
   route?: string;
 }
 
-/** A template's arrows, each once. */
+/** Returns a template's arrows, without duplicates. */
 export function arrowsOf(steps: readonly PipelineStep[]): Arrow[] {
   const triggerIds = steps.filter(({ kind }) => kind === 'trigger').map(({ id }) => id);
   const arrows = steps.flatMap((step) =>

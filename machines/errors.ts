@@ -24,7 +24,9 @@ export type ErrorCode =
   | 'database-unavailable'
   | 'engine-closed';
 
-/** Every refusal that Runchart gives. Programs branch on `code`; the message is for people. */
+/**
+ * Runchart throws this error for everything that it refuses. Programs branch on `code`, and the message is for people.
+ */
 export class RunchartError extends Error {
   override readonly name = 'RunchartError';
   readonly code: ErrorCode;
@@ -37,14 +39,14 @@ export class RunchartError extends Error {
   }
 }
 
-/** A zod error's issues, each after the path to its value. */
+/** Joins a zod error's issues into one text, each after the path to its value. */
 export function issuesInWords(error: z.ZodError, root: string[] = []): string {
   const inWords = ({ path, message }: z.core.$ZodIssue): string =>
     [[...root, ...path].join('.'), message].filter(Boolean).join(': ');
   return error.issues.map(inWords).join('; ');
 }
 
-/** The text of whatever was thrown. */
+/** Returns the message of any thrown value, and never throws itself. */
 export function messageOf(thrown: unknown): string {
   try {
     if (typeof thrown !== 'object' || thrown === null) return String(thrown);

@@ -27,20 +27,20 @@ const typeHints = {
   number: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'],
 };
 
-/** One try at a sample. */
+/** An attempt holds the settings of one try at generating a sample. */
 interface Attempt {
   root: JsonSchema;
-  /** Which alternative to take, and which of the values that fit. */
+  /** This number picks among the schema's alternatives, and among the values that fit. */
   variant: number;
-  /** Whether to fill in what is optional too, so that later steps find the keys that they read. */
+  /** If this is true, optional parts are filled in too, so that later steps find the keys that they read. */
   full: boolean;
-  /** Shared by the whole try: a schema can ask for a value without end. */
+  /** The whole attempt shares this budget, because a schema can ask for an endless value. */
   budget: { values: number };
-  /** The references being followed. Once one repeats, only what is required is filled in. */
+  /** These references are being followed. Once one repeats, only required parts are filled in. */
   references: readonly string[];
 }
 
-/** Values that probably fit a schema, the most useful first. */
+/** Returns values that probably fit a schema, the most useful first. */
 export function candidateSamples(root: JsonSchema): Json[] {
   return [0, 1, 2, 3].flatMap((variant) =>
     [true, false].map((full) => sample(root, { root, variant, full, budget: { values: 10_000 }, references: [] })),
@@ -136,7 +136,7 @@ function sampleText(schema: JsonObject, variant: number): string {
   return `${variant || ''}sample`.padEnd(shortest, '.').slice(0, numberIn(schema.maxLength));
 }
 
-/** One schema that asks for all that the parts do, as far as a sample needs it. */
+/** Merges schemas into one that requires what all of them do, as far as a sample needs. */
 function merge(parts: readonly (Json | undefined)[], attempt: Attempt): JsonObject {
   let merged: JsonObject = {};
   for (const part of parts.map(objectIn)) {

@@ -17,14 +17,15 @@ const drafts = new Map<string, Draft>([
   ['json-schema.org/draft/2020-12/schema', Ajv2020],
 ]);
 
-// Not strict, since the standard allows unknown keywords. `ownProperties` keeps `constructor` from seeming present.
+// Strict mode is off, because the standard allows unknown keywords. `ownProperties` keeps `constructor` from seeming
+// present.
 const options: Options = { strict: false, allErrors: true, verbose: true, logger: false, ownProperties: true };
 
 const maxCached = 500;
 const validators = new Map<string, ValidateFunction>();
 const schemaCheckers = new Map<Draft, Ajv>();
 
-/** Why this is not a JSON Schema, if it is not. */
+/** Returns the reason why a value is not a JSON Schema, or undefined if it is one. */
 export function schemaProblem(schema: unknown): string | undefined {
   if (typeof schema !== 'boolean' && !isObject(schema)) return `it must be an object, not ${describe(schema)}`;
   try {
@@ -36,7 +37,7 @@ export function schemaProblem(schema: unknown): string | undefined {
 }
 
 /**
- * Every way in which a value breaks a schema. Empty when it fits.
+ * Returns every way in which a value breaks a schema. The list is empty if the value fits.
  *
  * @example violationsOf({ required: ['verdict'] }, {}) // ['verdict is required']
  */
@@ -45,7 +46,7 @@ export function violationsOf(schema: JsonSchema, value: Json): string[] {
   return validate(value) ? [] : [...new Set((validate.errors ?? []).map((error) => explain(error, value)))];
 }
 
-/** A value that fits the schema, for a dry run. Where none is found, the nearest try. */
+/** Returns a value that fits the schema, for a dry run. If none is found, it returns the first candidate. */
 export function sampleOf(schema: JsonSchema | undefined): Json {
   const candidates = candidateSamples(schema ?? true);
   const fitting = schema === undefined ? -1 : candidates.findIndex((candidate) => validatorOf(schema)(candidate));
@@ -62,7 +63,7 @@ function validatorOf(schema: JsonSchema): ValidateFunction {
   return validate;
 }
 
-// Ajv's own `$async` would make the validator return a promise, which reads as "fits".
+// `$async` is dropped, because Ajv would then return a promise, which a caller would mistake for "valid".
 function compile({ $schema, $async: _, ...schema }: JsonObject): ValidateFunction {
   const draft = draftOf($schema, schema);
   const checker = checkerOf(draft);
@@ -121,7 +122,10 @@ function explain({ keyword, params, message, data, instancePath }: ErrorObject, 
   }
 }
 
-/** A JSON Pointer does not say whether `0` is an index or a key; the value does. */
+/**
+ * Converts a JSON Pointer to a path. The pointer does not say whether `0` is an index or a key, so the value is
+ * consulted.
+ */
 function pathOf(pointer: string, root: Json): (string | number)[] {
   let value: Json | undefined = root;
   return pointer

@@ -10,32 +10,36 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Reads a key that is the user's text, and so may be `constructor` or `__proto__`. */
+/** Reads an own property. Use it for a key that a user wrote, which may be `constructor` or `__proto__`. */
 export function own<T>(record: Readonly<Record<string, T>>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-/** A value as placeholders and comparisons see it: lists and objects as JSON, and `null` as empty text. */
+/**
+ * Converts a value to the text that placeholders and comparisons use. Lists and objects become JSON, and `null` is
+ * empty.
+ */
 export function asText(value: Json | undefined): string {
   if (value === undefined || value === null) return '';
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
 
-/** The number that a value is or spells in decimal, if any. */
+/** Returns the number that a value is, or spells in decimal. Anything else gives undefined. */
 export function asNumber(value: Json | undefined): number | undefined {
   const spelt = typeof value === 'string' && /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(value.trim());
   const number = spelt ? Number(value) : value;
   return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
 }
 
-/** The size of a value as UTF-8 JSON. */
+/** Returns the size of a value as UTF-8 JSON. */
 export function byteSize(value: Json): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
 /**
- * A frozen copy of a value that comes from outside, or an error that says where it is not JSON.
- * As in `JSON.stringify`, an undefined property is absent. `wrappers` are outer levels that do not count as nesting.
+ * Returns a frozen copy of a value that comes from outside, or throws an error that says which part is not JSON. As in
+ * `JSON.stringify`, an undefined property is left out. `wrappers` is the number of outer levels that do not count as
+ * nesting.
  */
 export function toJson(value: unknown, name: string, limits: Limits, wrappers = 0): Json {
   const path: (string | number)[] = [];
@@ -83,7 +87,7 @@ export function deepFreeze<T extends Json>(value: T): T {
   return Object.freeze(value);
 }
 
-/** A copy that can be changed. Unlike `structuredClone`, it shares the texts, so long ones cost nothing. */
+/** Returns a deep copy that can be changed. Unlike `structuredClone`, it shares strings, so long ones cost nothing. */
 export function thaw<T extends Json>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(thaw) as Json as T;

@@ -2,26 +2,26 @@ const MiB = 2 ** 20;
 
 export interface Limits {
   templateBytes: number;
-  /** The words, marks and line ends of a template in YAML, which is slow to read. */
+  /** This limits the words, marks and line ends of a template in YAML, which is slow to parse. */
   yamlTokens: number;
   steps: number;
   parallelBranches: number;
-  /** How deep JSON values and predicates may nest. */
+  /** This limits how deeply JSON values and predicates nest. */
   nesting: number;
-  /** One step's output, as JSON. */
+  /** This limits one step's output, measured as JSON. */
   outputBytes: number;
-  /** A run's state bag, as JSON. Its input does not count. */
+  /** This limits a run's state, measured as JSON. The run's input does not count. */
   stateBytes: number;
-  /** One attempt's log. What follows is dropped, and the step goes on. */
+  /** This limits one attempt's log. Further output is dropped, and the step goes on. */
   logBytes: number;
-  /** An HTTP request's body, and so a run's input. */
+  /** This limits the body of an HTTP request, and so a run's input. */
   requestBytes: number;
   webhookBytes: number;
-  /** The WAV file of one channel of a meeting. */
+  /** This limits the WAV file of one channel of a meeting. */
   audioBytes: number;
-  /** How many runs may start one another in a row. */
+  /** This limits how many runs may start one another in a chain. */
   callDepth: number;
-  /** Events sent to one run that no step has taken yet. */
+  /** This limits the events that were sent to one run and that no step has taken yet. */
   keptEvents: number;
 }
 
@@ -41,7 +41,7 @@ export const defaultLimits: Readonly<Limits> = {
   keptEvents: 1000,
 };
 
-/** The one sentence for anything past a limit: "The output is over the limit of 4 MiB (limits.outputBytes)". */
+/** Words the message for any limit, such as "The output is over the limit of 4 MiB (limits.outputBytes)". */
 export function overLimit(subject: string, name: keyof Limits, limits: Limits): string {
   const value = limits[name];
   const bytes = value % MiB === 0 ? `${value / MiB} MiB` : `${value} bytes`;

@@ -1,9 +1,12 @@
 import { asText, isObject, type Json, own } from './json.ts';
 
-/** Gives the value of a whole key, or undefined when there is none. */
+/** A key reader returns the value of a whole key, or undefined if there is none. */
 export type KeyReader = (key: string) => Json | undefined;
 
-/** Reads `a.b.0`: a key with that whole name if there is one, else the longest key that the rest reaches into. */
+/**
+ * Reads a dotted path such as `a.b.0`. The longest prefix that is a key is read, and the rest is looked up in its
+ * value.
+ */
 export function lookUp(read: KeyReader, path: string): Json | undefined {
   for (let end = path.length; end > 0; end = path.lastIndexOf('.', end - 1)) {
     const value = read(path.slice(0, end));
@@ -13,19 +16,19 @@ export function lookUp(read: KeyReader, path: string): Json | undefined {
   return undefined;
 }
 
-/** Whether reading one of these paths can give what is stored under the other: `a` and `a.b` overlap. */
+/** Says whether two dotted paths are equal, or one contains the other, as `a` contains `a.b`. */
 export function overlaps(one: string, other: string): boolean {
   return one === other || one.startsWith(`${other}.`) || other.startsWith(`${one}.`);
 }
 
-/** Reaches into a value by a dotted path. */
+/** Returns the part of a value that a dotted path names. */
 export function valueAt(value: Json | undefined, path: string): Json | undefined {
   if (isObject(value)) return lookUp((key) => own(value, key), path);
   if (Array.isArray(value)) return lookUp((key) => (/^\d+$/.test(key) ? value[Number(key)] : undefined), path);
   return undefined;
 }
 
-/** Whether a value is one of the choices, compared as text. Among the choices `null` stands for absent. */
+/** Says whether a value is one of the choices, compared as text. A choice of `null` matches an absent value. */
 export function isOneOf(value: Json | undefined, choices: readonly Json[]): boolean {
   if (value === undefined || value === null) return choices.includes(null);
   const text = asText(value);

@@ -11,7 +11,7 @@ const shapes: Readonly<Record<StepKind, [open: string, close: string]>> = {
   terminal: ['(((', ')))'],
 };
 
-/** A template as a Mermaid flowchart. Nodes are numbered, so that the author's text stands only in labels. */
+/** Draws a template as a Mermaid flowchart. Nodes are numbered, so that the author's text appears only in labels. */
 export function toMermaid({ steps }: PipelineDefinition): string {
   const names = new Map(steps.map(({ id }, index) => [id, `s${index}`]));
   const nodes = steps.map((step) => {
@@ -33,8 +33,8 @@ function linesOf({ id, config: { label, extras } }: PipelineStep): string[] {
 }
 
 /**
- * Even between quotes Mermaid reads Markdown, HTML, icons, formulas, directives and `direction TB`. So all but words,
- * and what harmlessly stands between them, is written as character codes.
+ * Escapes text for a label. Even between quotes, Mermaid interprets Markdown, HTML, icons, formulas, directives and
+ * `direction TB`. So everything except words and harmless separators is written as character codes.
  */
 function asLabel(text: string): string {
   const plain = /[\p{L}\p{M}\p{N}?,]|(?<=[\p{L}\p{N}])[_.-](?=[\p{L}\p{N}])|(?<=\S)(?<!direction) (?=\S)/u;

@@ -1,7 +1,7 @@
 import type { Json } from './json.ts';
 
 /**
- * `JSON.parse`, except that an integer too large for a double keeps its digits, as text.
+ * Parses like `JSON.parse`, except that an integer too large for a double becomes text and keeps its digits.
  *
  * @example parseJson('{"id": 9007199254740993}') // { id: '9007199254740993' }
  */
@@ -29,7 +29,7 @@ function quoteLargeIntegers(json: string): string {
   return quoted + json.slice(copied);
 }
 
-// A loop, because a regular expression for a string overflows its stack on megabytes of escapes.
+// This is a loop because a regular expression for a string overflows its stack on megabytes of escapes.
 function endOfString(json: string, opening: number): number {
   let index = opening + 1;
   while (json[index] !== '"') index += json[index] === '\\' ? 2 : 1;

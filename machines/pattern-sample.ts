@@ -5,8 +5,8 @@ const alphabet = ['a', 'A', '1', ...Array.from({ length: 95 }, (_, index) => Str
 const maxLength = 100_000;
 
 /**
- * A short text that an everyday regular expression matches: the first alternative, the fewest repeats.
- * Lookarounds and back references are passed over.
+ * Returns a short text that an everyday regular expression matches. It takes the first alternative and the fewest
+ * repeats, and ignores lookarounds and back references.
  *
  * @example sampleMatching('^[A-Z]{2,}-\\d+$', 0) // 'AA-1'
  */

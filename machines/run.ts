@@ -11,11 +11,11 @@ export type StepStatus = (typeof stepStatuses)[number];
 export const waitKinds = ['answer', 'event', 'tasks', 'time'] as const;
 export type WaitKind = (typeof waitKinds)[number];
 
-/** What would move a suspended step. At `deadline` the wait ends by itself. */
+/** This says what a suspended step is waiting for. At `deadline`, the wait ends by itself. */
 export type WaitingFor = { deadline: string | null } & (
   | { kind: 'answer'; prompt: string | null; schema: JsonSchema | null }
   | { kind: 'event'; event: string; match: Match | null }
-  /** `childRunIds` are those of the ids that are child runs, have started and have not ended. */
+  /** `childRunIds` lists those of the ids that are child runs which have started and have not ended. */
   | { kind: 'tasks'; ids: string[]; childRunIds: string[] }
   | { kind: 'time'; time: string }
 );
@@ -25,7 +25,7 @@ export interface PipelineRunStep {
   status: StepStatus;
   attempts: number;
   error: string | null;
-  /** The route that it chose. */
+  /** This is the route that the step chose. */
   route: string | null;
   startedAt: string | null;
   finishedAt: string | null;
@@ -33,11 +33,11 @@ export interface PipelineRunStep {
   tokens: number;
   progress: Json;
   waitingFor: WaitingFor | null;
-  /** Who submitted its answer. */
+  /** This names whoever submitted the step's answer. */
   answeredBy: string | null;
 }
 
-/** A run as lists show it. Times are ISO text. */
+/** A summary is a run as lists show it. Times are ISO text. */
 export interface PipelineRunSummary {
   id: string;
   templateId: string;
@@ -56,7 +56,7 @@ export interface PipelineRunSummary {
 
 export interface PipelineRun extends PipelineRunSummary {
   state: JsonObject;
-  /** Every step of the template, in its order. */
+  /** This lists every step of the template, in the template's order. */
   steps: PipelineRunStep[];
 }
 

@@ -2,7 +2,7 @@ import type { JsonObject } from './json.ts';
 import type { Match } from './lookup.ts';
 import type { PipelineTrigger } from './template/model.ts';
 
-/** The fields of a trigger, whatever its type. */
+/** These are the fields that a trigger of any type can have. */
 export interface TriggerConfig {
   input?: JsonObject;
   event?: string;
@@ -14,7 +14,9 @@ export interface TriggerConfig {
   secretEnv?: string;
 }
 
-/** An entry of `on` as it is stored. Its type is `manual`, `schedule`, `webhook` or its event's name. */
+/**
+ * Splits an entry of `on` into its stored parts. The type is `manual`, `schedule`, `webhook` or the name of an event.
+ */
 export function splitTrigger(entry: PipelineTrigger): { type: string; config: TriggerConfig } {
   if (typeof entry === 'string') return { type: entry, config: {} };
   if ('event' in entry) return { type: entry.event, config: entry };
@@ -26,37 +28,37 @@ export function splitTrigger(entry: PipelineTrigger): { type: string; config: Tr
 
 export interface StoredTrigger extends TriggerConfig {
   id: string;
-  /** Null for a workspace's GitHub webhook. */
+  /** This is null for a workspace's GitHub webhook. */
   templateId: string | null;
-  /** `manual`, `schedule`, `webhook`, `github` or an event's name. */
+  /** The type is `manual`, `schedule`, `webhook`, `github` or the name of an event. */
   type: string;
   enabled: boolean;
-  /** Why a schedule cannot be on. */
+  /** This says why a schedule cannot be enabled. */
   problem?: string;
-  /** A webhook's. Deliveries go to `/webhooks/<token>`. */
+  /** Only a webhook has a token. Its deliveries go to `/webhooks/<token>`. */
   token?: string;
-  /** A schedule's, while it is on. */
+  /** Only an enabled schedule has a next run. */
   nextRunAt?: string;
 }
 
 export const deliveryStatuses = ['pending', 'dispatched', 'ignored', 'failed', 'rejected'] as const;
 export type DeliveryStatus = (typeof deliveryStatuses)[number];
 
-/** Something that reached a trigger, and what came of it. */
+/** A delivery records something that reached a trigger, and what came of it. */
 export interface Delivery {
   id: string;
   triggerId: string;
   templateId: string | null;
-  /** The trigger's. */
+  /** This is the type of the trigger. */
   type: string;
-  /** The event's name, or the one in a webhook's headers. */
+  /** This is the name of the event. For a webhook, it comes from the request's headers. */
   event: string | null;
-  /** A webhook's dedupe key. */
+  /** A webhook's duplicate deliveries are recognized by this key. */
   key: string | null;
   status: DeliveryStatus;
   reason: string | null;
   runId: string | null;
-  /** The delivery that this one repeats. */
+  /** This is the id of the delivery that this one repeats. */
   replayOf: string | null;
   receivedAt: string;
 }

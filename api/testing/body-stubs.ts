@@ -20,12 +20,15 @@ export class BodyStubs {
     this.bodies = new Map([...declarations].map(([key, declared]) => [key, { ...declared, run, resume: undefined }]));
   }
 
-  /** The steps whose bodies the engine is executing. */
+  /** Returns the ids of the steps whose bodies the engine is executing. */
   get executing(): string[] {
     return [...this.#held.keys()];
   }
 
-  /** Has a step's body do this, once the engine has called it. Resolves when it has, however that went. */
+  /**
+   * Waits for the engine to call a step's body, and runs `act` in its place. Resolves when `act` has returned or
+   * thrown.
+   */
   async release(stepId: string, act: BodyFunction, signal: AbortSignal): Promise<void> {
     let held = this.#held.get(stepId);
     for (; !held; held = this.#held.get(stepId)) await once(this.#arrivals, 'held', { signal });

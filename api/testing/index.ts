@@ -4,11 +4,10 @@ export type { Goal } from '../../machines/paths/goals.ts';
 export type { TestOptions, TestPath };
 
 /**
- * Paths through a template's machine that between them cover its steps, routes, skips, triggers, retries, timeouts and
- * failures. Each plays on a real engine with a simulated clock. Bodies are scripted, except those given.
+ * Returns paths through a template's machine that together cover its steps, routes, skips, triggers, retries, timeouts
+ * and failures. Each path runs on a real engine with a simulated clock. Bodies are scripted, except those given.
  *
- * @example
- * for (const path of testPaths(template, { bodies })) test(path.description, () => path.run());
+ * @example for (const path of testPaths(template, { bodies })) test(path.description, () => path.run());
  */
 export function testPaths(template: string | object, options: TestOptions = {}): TestPath[] {
   return planSuite(template, options).paths;

@@ -22,7 +22,9 @@ import type { BodyStubs } from './body-stubs.ts';
 import { execute, steer } from './real-body.ts';
 import type { SimulatedClock } from './simulated-clock.ts';
 
-/** Real time, for the engine alone: a user's body may take as long as its test runner allows. */
+/**
+ * This limit is in real time, and applies only to the engine. A user's body may take as long as its test runner allows.
+ */
 const engineTimeoutMs = 30_000;
 
 export interface PathRunnerOptions {
@@ -32,7 +34,7 @@ export interface PathRunnerOptions {
   workspace: string;
   template: TemplateVersion;
   model: PathModel;
-  /** The bodies that are executed, by step. */
+  /** These bodies are really executed. They are keyed by step id. */
   realBodies: ReadonlyMap<string, Body>;
 }
 
@@ -40,7 +42,7 @@ export interface PathRunnerOptions {
 export class PathRunner {
   readonly #options: PathRunnerOptions;
   readonly #key: RunKey;
-  /** What a user's body threw. */
+  /** This holds what a user's body threw, to become the cause of the assertion error. */
   #cause: unknown;
 
   constructor(options: PathRunnerOptions) {
@@ -80,7 +82,7 @@ export class PathRunner {
     }
   }
 
-  /** Past `start`, which can enter at the manual trigger only. */
+  /** Creates the run directly, because the public `start` can enter only at the manual trigger. */
   async #start({ entry, input }: Start): Promise<Run> {
     const { node, template, clock } = this.#options;
     const trigger = template.definition.steps.find(({ id }) => id === entry);
@@ -124,7 +126,8 @@ export class PathRunner {
           this.#cause = error;
           throw error;
         });
-        // Checked as the body wrote them, or steering could mend what the engine would refuse.
+        // The writes are checked before `steer` changes them, because a change could hide a value that the engine would
+        // refuse.
         const checked = checkWrites(template.bind(template.chart.steps.get(move.step)), written, ctx.limits) ?? {};
         mutatedState = steer(checked, move, model.script.conditions, (path) =>
           lookUp(readerOf(next.run.context), path),
@@ -137,7 +140,7 @@ export class PathRunner {
     };
   }
 
-  /** The run, once it has taken the move and has nothing more to commit by itself. */
+  /** Waits until the run has taken the move and has nothing more to commit by itself, and returns it. */
   #atRest(hasMoved: (run: Run) => boolean): Promise<Run> {
     const { node, template } = this.#options;
     const rests = (run: Run): boolean => hasMoved(run) && stepsAboutToBegin(template.chart, run.snapshot).length === 0;

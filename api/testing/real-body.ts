@@ -16,7 +16,7 @@ type Suspension = Extract<StepResult, { type: `suspend${string}` }>;
 
 const maxWaits = 100;
 
-/** Gives what the body wrote, and throws if it fails. Each wait ends at once, with a sample of what it waited for. */
+/** Executes a body and returns what it wrote, or throws if it fails. Each wait ends at once, with a sample outcome. */
 export async function execute(body: Body, ctx: BodyContext, finish: Finish): Promise<JsonObject> {
   const schemas = new Map<string, JsonSchema | undefined>();
   let now = ctx.now();
@@ -88,7 +88,7 @@ function outcomeOf(
   }
 }
 
-/** Keeps a body's writes, but for the values that would have a `runWhen` leave the path. */
+/** Returns a body's writes, with any value replaced that would make a `runWhen` leave the path. */
 export function steer(
   written: JsonObject,
   finish: Finish,

@@ -1,6 +1,6 @@
 import type { Clock } from '../../runtime/clock.ts';
 
-/** A clock that stands still until it is set. */
+/** This clock stands still until it is set. */
 export class SimulatedClock implements Clock {
   readonly #alarms = new Set<{ time: number; callback: () => void }>();
   #now: number;

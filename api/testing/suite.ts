@@ -21,16 +21,19 @@ import { SimulatedClock } from './simulated-clock.ts';
 import { withTestNode } from './test-node.ts';
 
 export interface TestOptions extends Pick<EngineOptions, 'bodies' | 'limits'> {
-  /** The keys of the bodies to execute, standard ones included. Default: those of `bodies`. The rest are scripted. */
+  /**
+   * The bodies with these keys are executed, and the rest are scripted. Standard bodies may be named too. The default
+   * is the keys of `bodies`.
+   */
   execute?: readonly string[];
-  /** The runs' input. A required input that it lacks gets a sample. */
+  /** This is the input of every run. A required input that it lacks gets a sample. */
   input?: Record<string, unknown>;
 }
 
 export interface TestPath {
-  /** The choices that it makes, in words. No two paths of a template have the same. */
+  /** This describes the path's choices in words. No two paths of a template have the same description. */
   description: string;
-  /** What happens on it, in order. */
+  /** The path reaches these goals, in this order. */
   covers: Goal[];
   /** Plays the path, and gives the ended run. Rejects at the first move after which the run is not as it should be. */
   run(): Promise<PipelineRun>;
@@ -43,7 +46,7 @@ const optionsSchema = z.strictObject({
   input: z.unknown().optional(),
 });
 
-/** A template's paths, and all that they could cover. */
+/** Returns a template's test paths, and all the goals that they could cover. */
 export function planSuite(template: string | object, given: TestOptions): { paths: TestPath[]; goals: Goal[] } {
   const options = parseArgument(optionsSchema, given, 'options');
   const { bodies, limits } = readOptions({ bodies: options.bodies, limits: options.limits });

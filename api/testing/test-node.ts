@@ -8,7 +8,7 @@ import { migratePlugins } from '../../db/migrate-plugins.ts';
 import { Node, type Settings } from '../../runtime/node/node.ts';
 import { readOptions } from '../library/options.ts';
 
-// Making a database takes seconds, so a process has one.
+// Creating a database takes seconds, so all paths in a process share one.
 let shared: Promise<Database> | undefined;
 let lastTurn: Promise<unknown> = Promise.resolve();
 

@@ -15,11 +15,13 @@ import { search } from './search.ts';
 import type { EventKeys } from './starts.ts';
 
 export interface CheckResult {
-  /** There is no error, though there may be warnings. */
+  /** This is true if there is no error, though there may be warnings. */
   ok: boolean;
-  /** In the order of the text. */
+  /** The issues are in the order of the text. */
   issues: Issue[];
-  /** The full form, where it was asked for and the template is valid. Its rules need not hold. */
+  /**
+   * This is the template in the full form, if that was asked for and the template loads. Its rules may still be broken.
+   */
   template?: PipelineDefinition;
 }
 
@@ -28,7 +30,7 @@ export interface CheckOptions extends LoadOptions {
   expand?: boolean;
 }
 
-/** Validates a template and, if it is valid, walks its chart. What is wrong with it is given, not thrown. */
+/** Validates a template and, if it is valid, searches its chart for mistakes. Problems are returned, not thrown. */
 export function checkTemplate(source: string | object, options: CheckOptions): CheckResult {
   let template: PipelineDefinition | undefined;
   const result = resultOf(() => {
@@ -44,7 +46,7 @@ export function validateTemplate(source: string | object, options: LoadOptions):
   return resultOf(() => loadTemplate(source, options).warnings);
 }
 
-/** Throws `invalid-template` unless every rule is proved of this chart. */
+/** Throws `invalid-template` unless every rule of the template is proved for this chart. */
 export function requireProofs(loaded: LoadedTemplate, bodies: BodyDeclarations, chart: CompiledChart): void {
   if (loaded.definition.rules.length === 0) return;
   const findings = proveRules(new CheckModel(loaded.definition, bodies, chart));

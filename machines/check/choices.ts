@@ -1,4 +1,4 @@
-// The choices that a path is made of, in the author's words.
+// These functions create the choices that make up the path to a finding, and word them for the template's author.
 import type { Choice } from '../template/issue.ts';
 import { show } from '../template/wording.ts';
 import type { StepNode } from './graph.ts';
@@ -24,7 +24,7 @@ export const choose = {
   forked: (node: StepNode): Choice => choice('forked', node, `the run ends at ${show(node.id)} and is forked`),
 };
 
-/** A sentence to append to a finding, or nothing when it takes no choice to get there. */
+/** Returns a sentence to append to a finding, or empty text if the path has no choices. */
 export function pathInWords(path: readonly Choice[]): string {
   const texts = path.map(({ text }) => text);
   const leftOut = texts.length - maxInMessage;

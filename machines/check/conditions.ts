@@ -1,20 +1,20 @@
-// What the keys that `runWhen` tests can hold, so that two tests of one key are not taken to disagree.
+// This file works out the values that a key can have, so that `runWhen` tests of the same key get consistent results.
 import { includes } from '../chart/order.ts';
 import { isObject, type Json, own } from '../json.ts';
 import type { PipelineDefinition, PipelineInput } from '../template/model.ts';
 import type { Graph, StepNode } from './graph.ts';
 
-/** A key whose value is the same for all of the steps that test it. */
+/** A variable is a key whose value is the same for all the steps that test it. */
 export interface Variable {
   testers: StepNode[];
-  /** `null` stands for absent. */
+  /** These are the values that the key can have. `null` means that it is absent. */
   values: readonly Json[];
 }
 
-/** Stands for every value that no test lists. */
+/** This value stands for every value that no `runWhen` lists. */
 const unlisted = '\0unlisted';
 
-/** Gives each step that has a `runWhen` its variable. */
+/** Maps each step that has a `runWhen` to the variable that it tests. */
 export function variablesOf(graph: Graph, { inputs }: PipelineDefinition): Map<StepNode, Variable> {
   const testersOf = new Map<string, StepNode[]>();
   for (const node of graph.nodes) {
@@ -39,7 +39,7 @@ export function variablesOf(graph: Graph, { inputs }: PipelineDefinition): Map<S
   return variables;
 }
 
-/** Undefined where it can be anything. */
+/** Returns the values that an input can have, or undefined if it can have any. */
 function valuesGiven({ type, options, required, defaultValue }: PipelineInput): Json[] | undefined {
   const values = type === 'boolean' ? [true, false] : type === 'select' ? options : undefined;
   return values && (required || defaultValue !== undefined ? values : [...values, null]);

@@ -7,13 +7,13 @@ import type { StepNode } from './graph.ts';
 import type { Results } from './search.ts';
 import type { Question } from './walk.ts';
 
-/** An issue that has yet to be given its line and column. */
+/** A finding is an issue that does not have its line and column yet. `place` finds them in the template's text. */
 export interface Finding {
   issue: Issue;
   place: (written: LoadedTemplate['written']) => Written | undefined;
 }
 
-/** A question, and what there is to report once it is answered. */
+/** A pending check is a question for the search, with a function that turns the answer into a finding. */
 export interface PendingCheck {
   question: Question;
   findingFrom: (results: Results) => Finding | undefined;
@@ -26,7 +26,7 @@ export function warning(code: IssueCode, { id }: StepNode, message: string, path
   };
 }
 
-/** Reports when the answer is yes. */
+/** Makes a check that reports a finding if the search finds a path for the question. */
 export function reportIfPossible(question: Question, report: (path: Choice[]) => Finding): PendingCheck {
   return {
     question,

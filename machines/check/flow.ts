@@ -1,4 +1,4 @@
-// The findings about which steps run: `dead-step`, `empty-join` and `no-terminal`.
+// These checks are about which steps run. They report `dead-step`, `empty-join` and `no-terminal`.
 import { hasPassed } from '../chart/context.ts';
 import { union } from '../chart/order.ts';
 import { didYouMean, listOf, show } from '../template/wording.ts';
@@ -20,7 +20,8 @@ export function deadSteps(graph: Graph): PendingCheck[] {
     question,
     findingFrom(results) {
       if (!isDead(node, results) || allows(node, 'dead-step')) return undefined;
-      // Two terminals can be reached in one instant, and it is no mistake that another gets there first.
+      // Two terminals can be reached at the same time, so it is not a mistake that another one always ends the run
+      // first.
       if (node.step.kind === 'terminal' && results.preemptedByEnd.has(question)) return undefined;
       const deadSource = node.sources.find((source) => isDead(source, results));
       const reason = results.preemptedByEnd.has(question)

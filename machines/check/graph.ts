@@ -9,32 +9,36 @@ import {
 } from '../template/declaration.ts';
 import type { PipelineDefinition, PipelineStep, StepConfig } from '../template/model.ts';
 
-/** A step, with what its place in the graph and its body's declaration say of it. */
+/** A node holds a step, and what the checks need to know from its edges and from its body's declaration. */
 export interface StepNode {
   id: string;
   step: PipelineStep;
-  /** Its place in the template, and so that of its record in a run. */
+  /** This is the step's position in the template, and also that of its record in a run. */
   index: number;
   bit: StepSet;
   sources: StepNode[];
-  /** Itself, and every step that can affect whether it starts. */
+  /** This set holds the step itself and every step that can affect whether it starts. */
   slice: StepSet;
-  /** The steps that have settled whenever it starts. */
+  /** These steps have always settled when this one starts. */
   atStart: StepSet;
-  /** How many steps it can affect. */
+  /** This is the number of steps that this one can affect, counting itself. */
   reach: number;
-  /** The steps that many wait for, and so do some that this one can skip; with all that comes before them. */
+  /**
+   * A hub is a step with more than two followers. This set holds the hubs, and their ancestors, that are awaited by
+   * steps which this one can skip. The search uses it only to choose a cheap order of moves.
+   */
   hubs: StepSet;
   body: BodyDeclaration | undefined;
   config: StepConfig;
-  /** The keys that it writes when it completes. */
+  /** The step writes these keys when it completes. */
   writes: string[];
-  /** The routes that its body declares, and those that edges ask of it. */
+  /** `declared` holds the routes that the step's body declares, and `drawn` those that the edges out of it name. */
   routes: { declared: readonly string[]; drawn: Set<string> };
 }
 
+/** Holds a template's steps as nodes, and finds them by id or by a key that they write. */
 export class Graph {
-  /** Sources first. */
+  /** Each node comes after its sources. */
   readonly nodes: readonly StepNode[];
   readonly #byId = new Map<string, StepNode>();
   readonly #writers = new Map<string, StepNode[]>();
@@ -57,7 +61,7 @@ export class Graph {
     return this.nodes.filter(({ bit }) => includes(set, bit));
   }
 
-  /** The steps that write this key, or one that it reaches into. */
+  /** Returns the steps that write this dotted path, or a key that contains it. */
   writersOf(path: string): StepNode[] {
     return [...new Set(keysCovering(path).flatMap((key) => this.#writers.get(key) ?? []))];
   }
@@ -71,7 +75,7 @@ export class Graph {
     const sources = ordered.sources.map((source) => this.get(source.step.id));
     const registered = hasBody(step) ? bodies.get(step.bodyKey ?? '') : undefined;
     const parsed = registered && parseConfig(step, registered);
-    // A body that has changed since the template was saved may refuse its config, and then declares nothing of it.
+    // A body that changed after the template was saved may refuse the config. Its declaration is then ignored.
     const body = parsed?.error ? undefined : registered;
     const config = parsed && !parsed.error ? parsed.config : withDefaults(step.config, undefined);
     const output = hasBody(step) ? (config.outputKey ?? []) : [];
@@ -114,7 +118,7 @@ function fillReachAndHubs(nodes: readonly StepNode[]): void {
   }
 }
 
-/** `a.b.0`, `a.b` and `a`. */
+/** Returns a dotted path and its prefixes. For `a.b.0`, they are `a.b.0`, `a.b` and `a`. */
 export function keysCovering(path: string): string[] {
   const parts = path.split('.');
   return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join('.'));

@@ -1,4 +1,4 @@
-// The finding `missing-key`. What counts as a value here is what counts as one when a step is called.
+// This check reports `missing-key`. It must agree with the runtime on when a key has a value.
 import { hasBody } from '../chart/chart-step.ts';
 import type { StepRecord } from '../chart/context.ts';
 import { includes, union } from '../chart/order.ts';
@@ -16,7 +16,9 @@ import type { CheckModel } from './model.ts';
 import { type EventKeys, type Start, startsOf } from './starts.ts';
 
 interface Need extends Pick<Placeholder, 'key' | 'source'> {
-  /** It is read as a placeholder is: the output of a step that gave none, or an input that was left out, is empty. */
+  /**
+   * The key is read like a placeholder, so it renders empty if it is an output or an optional input that was not given.
+   */
   mayBeEmpty: boolean;
 }
 
@@ -56,7 +58,7 @@ export function missingKeys({ graph, definition }: CheckModel, events: EventKeys
   );
 }
 
-/** A plain function, or a body that is not known here, does not say what it writes. */
+/** Says whether a step may write any key. A plain function, or a body that is unknown here, declares no writes. */
 function mayWriteAnything({ step, body }: StepNode): boolean {
   return hasBody(step) && !body?.config && !body?.reads && !body?.writes;
 }
@@ -130,7 +132,7 @@ function explain(
   return `${nobody} input or trigger supplies.${hint || ' If the caller gives it, declare it under inputs.'}`;
 }
 
-/** The text in a step's config that names the key. */
+/** Finds the text in a step's config that names the key. */
 function mentionOf(key: string, written: Written | undefined): Written | undefined {
   if (!written) return undefined;
   const { value } = written;

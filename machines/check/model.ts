@@ -13,8 +13,9 @@ import { Graph, type StepNode } from './graph.ts';
 const maxRemembered = 2000;
 
 /**
- * A template's compiled chart, moved by hand. Two things that the chart does by itself are left to whoever walks it:
- * a step with a `runWhen` opens, for the walker to skip it or not, and a terminal stays open and ends nothing.
+ * Wraps a template's compiled chart so that a search can move it one step at a time. The search takes over two
+ * decisions from the chart. A step with a `runWhen` always opens, and the search may then skip it. A terminal stays
+ * open, and does not end the run.
  */
 export class CheckModel {
   readonly definition: PipelineDefinition;
@@ -73,14 +74,14 @@ export class CheckModel {
     );
   }
 
-  /** All that the steps which have settled still mean to a pending one. */
+  /** Summarizes what the settled sources of a pending step imply for it. */
   edgeSummary({ context }: RunSnapshot, { id, sources }: StepNode): string {
     const { steps } = context;
     if (sources.every(({ index }) => steps[index] === pending)) return '';
     return edgeSummaryOf(this.#chart.steps, context, this.#chart.steps.get(id));
   }
 
-  /** The walks of one template make many of the same moves. */
+  /** Caches the result of a move, because the walks of one template repeat many moves. */
   #remember(run: RunSnapshot, move: string, make: () => RunSnapshot): RunSnapshot {
     const known = this.#made.get(run) ?? new Map<string, RunSnapshot>();
     const next = known.get(move) ?? make();
@@ -88,7 +89,10 @@ export class CheckModel {
     return next;
   }
 
-  /** The chart leaves a step that has settled at the next event, whichever that is. */
+  /**
+   * Replaces a step's record with a settled one. The chart only notices that at its next event, so a harmless one is
+   * sent.
+   */
   #settle(run: RunSnapshot, node: StepNode, record: StepRecord): RunSnapshot {
     const context = { ...run.context, steps: run.context.steps.with(node.index, record) };
     const settled = { ...run, context, machine: withContext(run.machine, context) };

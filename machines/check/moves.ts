@@ -1,4 +1,4 @@
-// From one position of a run to those that can follow it.
+// This file lists the moves that lead from one position of a run to the next positions.
 import type { RunSnapshot } from '../chart/chart.ts';
 import { hasSettled, isOpen, pending } from '../chart/context.ts';
 import { includes, type StepSet, union } from '../chart/order.ts';
@@ -12,44 +12,47 @@ import { type CheckModel, recordIn } from './model.ts';
 
 export interface Position {
   run: RunSnapshot;
-  /** The steps that might have been skipped when they opened, and were not. */
+  /** These steps could have been skipped when they opened, and were not. */
   notSkipped: StepSet;
-  /** The open steps that will not finish on this path. */
+  /** These steps are open, and do not finish on this path. */
   leftOpen: StepSet;
-  /** The values that are still possible, of the variables that have been tested. */
+  /** This maps each variable that has been tested to the values that it can still have. */
   narrowed: ReadonlyMap<Variable, readonly Json[]>;
 }
 
 export interface Move {
   node: StepNode;
   choice?: Choice;
-  /** Absent where the move ends the run. */
+  /** This is absent if the move ends the run. */
   to?: Position;
 }
 
-/** Which part of a template's behaviour a walk goes through. */
+/** These options say which part of a template's behaviour a walk explores. */
 export interface WalkOptions {
-  /** The steps that are moved. The others stay open for ever, if they start. */
+  /** The walk moves only these steps. Any other step that starts stays open for ever. */
   scope: StepSet;
-  /** The steps that may also stay open. The others finish in one fixed order, which must not matter. */
+  /**
+   * These steps may also be left open. The others finish in one fixed order, so the answer must not depend on that
+   * order.
+   */
   mayStayOpen: StepSet;
   /**
-   * Steps, in scope or not, whose `runWhen` is decided in the instant in which they open, as it is in a run. The others
-   * wait their turn, or forty of them side by side would make 2⁴⁰ positions.
+   * The `runWhen` of these steps is decided as soon as they open, as in a real run, even if they are not in `scope`.
+   * Other steps are decided one at a time, because forty of them in parallel would make 2⁴⁰ positions.
    */
   decidedAtOnce?: readonly StepNode[];
-  /** Whether the walk goes on past the end of the run, as a fork can. */
+  /** If this is true, the walk goes on past the end of the run, as a fork can. */
   passesEnds: boolean;
-  /** For a proof: any `runWhen` can go either way, and nothing is assumed of a body that does not declare it. */
+  /** In a proof, any `runWhen` can go either way, and nothing is assumed of a body unless the body declares it. */
   isProof: boolean;
 }
 
 export class Moves {
-  /** Those that end the walk, in scope or not. */
+  /** These terminals end the walk, whether or not they are in scope. */
   readonly terminals: readonly StepNode[];
   readonly #model: CheckModel;
   readonly #options: WalkOptions;
-  /** Those with the fewest steps below them come first, so that one branch is finished before the next is begun. */
+  /** The nodes that affect the fewest steps come first, so that one branch is finished before the next is begun. */
   readonly #nodes: readonly StepNode[];
   readonly #sharedVariables: Variable[];
 
@@ -63,19 +66,19 @@ export class Moves {
     this.#sharedVariables = [...new Set(variables)].filter(({ testers }) => testers.length > 1);
   }
 
-  /** It is open, and can no longer be skipped. */
+  /** Says whether a step is open and can no longer be skipped. */
   hasStarted({ run, notSkipped }: Position, node: StepNode): boolean {
     return isOpen(recordIn(run, node)) && (!this.#maySkip(node) || includes(notSkipped, node.bit));
   }
 
-  /** A step that has yet to be decided before this instant is over. */
+  /** Returns a step of `decidedAtOnce` that is open, and whose `runWhen` has not been decided yet. */
   undecided(position: Position): StepNode | undefined {
     return this.#options.decidedAtOnce?.find(
       (node) => isOpen(recordIn(position.run, node)) && !this.hasStarted(position, node),
     );
   }
 
-  /** The ways in which one open step can go on. There are none once nothing is left to move. */
+  /** Picks one open step, and returns the ways in which it can go on. The list is empty if no step can move. */
   from(position: Position): Move[] {
     const node = this.undecided(position) ?? this.#next(position);
     if (!node) return [];
@@ -83,8 +86,8 @@ export class Moves {
   }
 
   /**
-   * Positions with the same key have the same future. `progress` rises with every move, and follows from the key.
-   * `width` is how many steps are open, which is what a move from there costs the chart.
+   * Computes a position's key. Positions with the same key have the same future. `progress` follows from the key, and
+   * rises with every move. `width` is the number of open steps, which determines the cost of a move.
    */
   identify(position: Position): { key: string; progress: number; width: number } {
     const { run, leftOpen, narrowed } = position;
@@ -114,9 +117,9 @@ export class Moves {
     return { key, progress, width };
   }
 
-  /** The steps that cannot start for as long as the lingering ones stay open. */
+  /** Returns the steps that cannot start while the steps in `leftOpen` stay open. */
   blocked({ run, leftOpen }: Position): StepSet {
-    // These will not settle, not even by being skipped.
+    // A stuck step will never settle, not even by being skipped.
     let stuck = leftOpen;
     let blocked = 0n;
     for (const node of leftOpen === 0n ? [] : this.#model.graph.nodes) {
@@ -129,15 +132,18 @@ export class Moves {
     return blocked;
   }
 
-  /** Any choice gives the same answers. A good one leaves few choices that matter at the same time. */
+  /**
+   * Picks the step to move next. Any pick gives the same answers, but a good one keeps the number of positions small.
+   */
   #next(position: Position): StepNode | undefined {
     const { steps } = position.run.context;
     const movable = this.#options.scope & ~position.leftOpen;
     const open = this.#nodes.filter(({ index, bit }) => isOpen(steps[index] ?? pending) && includes(movable, bit));
-    // What does not branch is done once, for all the positions that follow.
+    // A move without alternatives goes first, so that it is made once and not in every later position.
     const plain = open.find((node) => node.step.kind !== 'router' && this.hasStarted(position, node));
     const [first] = open;
-    // A choice would go on mattering for as long as the steps below it wait for a hub.
+    // A hub goes before the first step, whose choice would keep positions apart for as long as its followers wait for
+    // the hub.
     return plain ?? open.find(({ bit, reach }) => first && reach > first.reach && includes(first.hubs, bit)) ?? first;
   }
 
@@ -166,7 +172,10 @@ export class Moves {
     ];
   }
 
-  /** A failure that is not tolerated needs no move: until a retry, it is as if the step had not finished. */
+  /**
+   * Returns the ways in which a started step can end. A failure that fails the run needs no move, because until a retry
+   * it is the same as a step that has not finished.
+   */
   #endings(position: Position, node: StepNode): Move[] {
     const model = this.#model;
     const move = (run: RunSnapshot, choice?: Choice): Move => ({ node, choice, to: { ...position, run } });
@@ -187,11 +196,13 @@ export class Moves {
     return moves;
   }
 
-  /** `undefined` stands for no route, and for any that no edge asks for. */
+  /**
+   * Returns the routes that a step can choose. `undefined` stands for no route, and for any route that no edge names.
+   */
   #routesOf({ id, step, routes: { declared, drawn } }: StepNode): readonly (string | undefined)[] {
     if (step.kind !== 'router') return [undefined];
     if (declared.length > 0) return declared;
-    // An author who drew several routes is taken to have drawn them all, but a proof takes nothing on trust.
+    // If the edges name several routes, they are assumed to name them all. A proof does not assume that.
     if (!this.#options.isProof) return drawn.size > 1 ? [...drawn] : [...drawn, undefined];
     const required = this.#model.definition.rules.map(({ requires }) =>
       requires.step === id ? requires.route : undefined,

@@ -10,7 +10,7 @@ import type { StepNode } from './graph.ts';
 import type { CheckModel } from './model.ts';
 import { moveBudgetFor, walk } from './walk.ts';
 
-/** Whether the record of the step that a rule requires is as the rule wants it. */
+/** Says whether the record of a rule's required step satisfies the rule. */
 export function fulfils({ status, route }: StepRecord, { requires }: PipelineRule): boolean {
   return status === 'completed' && (requires.route === undefined || route === requires.route);
 }
@@ -21,11 +21,11 @@ export function ruleInWords({ step, requires }: PipelineRule): string {
 }
 
 /**
- * Gives a finding for each rule that is not proved.
+ * Returns a finding for each rule that is not proved.
  *
- * Once a step may start, nothing that happens later takes that back. So the only order that matters is whether the
- * required step has finished, and only the rule's step's ancestors need to move. A proof leans neither on the state
- * nor on the run having ended, since a fork can change the one and go on past the other.
+ * Once a step may start, no later event takes that back. So the only order that matters is whether the required step
+ * has finished, and only the ancestors of the rule's step need to move. A proof relies neither on the state nor on the
+ * end of the run, because a fork can change the state and can go on past the end.
  */
 export function proveRules(model: CheckModel): Finding[] {
   return model.definition.rules.flatMap((rule, index): Finding[] => {

@@ -4,30 +4,30 @@ import type { StepNode } from './graph.ts';
 import type { CheckModel } from './model.ts';
 import { type MoveBudget, moveBudgetFor, type Question, walk } from './walk.ts';
 
-/** Each step that is decided out of turn can double the positions of a walk. */
+/** Each step in `decidedAtOnce` can double the positions of a walk, so their number is capped. */
 const maxDecidedAtOnce = 6;
 
 export interface Results {
-  /** The shortest path for each question whose answer is yes. */
+  /** This holds the shortest path for each question whose answer is yes. */
   paths: Map<Question, Choice[]>;
-  /** The questions whose answer is no only because the run ends first. */
+  /** The answer to these questions is no only because the run ends first. */
   preemptedByEnd: Set<Question>;
-  /** False if the search met its bound, so that the want of a path proves nothing. */
+  /** This is false if the search ran out of budget. A missing path then proves nothing. */
   isComplete: boolean;
 }
 
 /**
- * Answers questions about a whole template, under every order of its parallel steps.
+ * Answers questions about a whole template, for every order of its parallel steps.
  *
- * One order is enough for most of them. It matters only where a step is averted by one that it need not wait for, or
- * where the run can end while the step is pending. Those few questions get a walk of their own.
+ * One order is enough for most questions. The order matters only if the target need not wait for one of its preventers,
+ * or if the run can end while the target is pending. Each of those questions gets a walk of its own.
  */
 export function search(model: CheckModel, questions: readonly Question[]): Results {
   const size = model.graph.nodes.length;
   const whole = { scope: -1n, mayStayOpen: 0n, isProof: false };
   const relaxed = new Map(questions.map((question) => [question, withoutRaces(question)]));
   const first = walk(model, { ...whole, passesEnds: false }, [...relaxed.values()], moveBudgetFor(size));
-  // Had the run not ended, would these have come about, or come about sooner?
+  // A second walk ignores the end of the run, to find the paths that the end prevented or made longer.
   const unended = walk(
     model,
     { ...whole, passesEnds: true },
@@ -53,7 +53,9 @@ export function search(model: CheckModel, questions: readonly Question[]): Resul
   return results;
 }
 
-/** The question without the preventers that its step need not wait for. If the answer to that is no, it is no to both. */
+/**
+ * Removes the preventers that the target need not wait for. If the new question's answer is no, so is the original's.
+ */
 function withoutRaces(question: Question): Question {
   const { target, preventers } = question;
   const awaited = [...preventers].filter(([{ bit }]) => !target || includes(target.atStart, bit));
@@ -61,8 +63,9 @@ function withoutRaces(question: Question): Question {
 }
 
 /**
- * Moves only what the step depends on, and lets each step that it need not wait for stay open. A skip beside it can
- * still matter, by reaching one of its `rivals` in the instant in which it starts.
+ * Answers one question in a walk of its own. The walk moves only the steps that the target depends on, and may leave
+ * open each one that the target need not wait for. A skip elsewhere still matters if it reaches one of the
+ * `competitors` just as the target starts.
  */
 function answerAlone(
   model: CheckModel,
@@ -83,7 +86,7 @@ function answerAlone(
   results.isComplete &&= isComplete;
 }
 
-/** The steps whose `runWhen` can skip one of these, nearest first. */
+/** Returns the steps whose `runWhen` can skip one of these nodes, nearest first. */
 function skippersOf(nodes: readonly StepNode[]): StepNode[] {
   const reached = new Set(nodes);
   for (const { step, sources } of reached) {

@@ -1,17 +1,17 @@
-// The ways in which a run of a template starts, and the keys that each of them puts in its input.
+// This file lists the ways in which a run can start, and the keys that each way puts in the run's input.
 import type { JsonObject } from '../json.ts';
 import type { PipelineDefinition, PipelineTrigger } from '../template/model.ts';
 import { show } from '../template/wording.ts';
 import type { Graph, StepNode } from './graph.ts';
 
-/** The keys that each known event's data can have. Undefined where it can have any. */
+/** This maps each known event to the keys that its data can have, or to undefined if it can have any. */
 export type EventKeys = ReadonlyMap<string, readonly string[] | undefined>;
 
 export interface Start {
-  /** The trigger step that it enters at. */
+  /** The run enters at this trigger step. */
   entry: StepNode;
   text: string;
-  /** Undefined where it may supply anything. */
+  /** The input has these keys. This is undefined if it may have any. */
   keys: ReadonlySet<string> | undefined;
 }
 

@@ -6,43 +6,51 @@ import type { StepNode } from './graph.ts';
 import { type CheckModel, recordIn } from './model.ts';
 import { type Move, Moves, type Position, type WalkOptions } from './moves.ts';
 
-/** A question: can `target` start before one of `preventers` has settled in a way that averts it? */
+/**
+ * A question asks whether `target` can start before it is prevented. It is prevented once a step in `preventers` has
+ * settled with a record that passes that step's test.
+ */
 export interface Question {
-  /** Without one, the question is whether the run can run out of steps. */
+  /** Without a target, the question is whether the run can run out of steps. */
   target?: StepNode;
-  /** The steps whose choices belong in the answer. */
+  /** Only the choices of these steps are listed in the answer's path. */
   slice: StepSet;
   preventers: ReadonlyMap<StepNode, (record: StepRecord) => boolean>;
-  /** How a path that enters at this trigger begins, or undefined if the question does not arise there. */
+  /**
+   * Returns the first choices of a path that enters at this trigger, or undefined if the question does not apply there.
+   */
   opening?: (trigger: StepNode) => Choice[] | undefined;
 }
 
 export interface Answers {
-  /** The shortest path for each question whose answer is yes. */
+  /** This holds the shortest path for each question whose answer is yes. */
   paths: Map<Question, Choice[]>;
-  /** The questions that were still open on some path when the run ended. */
+  /** These questions were still unanswered on some path when the run ended. */
   cutShort: Set<Question>;
-  /** False if the walk met its bound, so that the want of a path proves nothing. */
+  /** This is false if the walk ran out of budget. A missing path then proves nothing. */
   isComplete: boolean;
 }
 
-/** How many more moves may be made. Walks can share one. */
+/** A budget counts the moves that may still be made. Several walks can share one. */
 export interface MoveBudget {
   moves: number;
 }
 
-/** A template whose branches merge again takes a few moves for each step. The rest is for those that do not. */
+/**
+ * Returns the budget for this many steps. Branches that merge again need a few moves a step, and the rest is for
+ * others.
+ */
 export function moveBudgetFor(steps: number): MoveBudget {
   return { moves: 4000 + 10 * steps };
 }
 
-/** A path, from its end. Paths share their beginnings. */
+/** A trail is a path stored as a linked list from its end, so that paths share their beginnings. */
 interface Trail {
   length: number;
   last?: { choice: Choice; before: Trail };
 }
 
-/** By question: the shortest path to a position on which the question is still open. */
+/** For each question, this holds the shortest path to a position on which the question is still unanswered. */
 type Trails = (Trail | undefined)[];
 
 interface FrontierEntry {
@@ -51,15 +59,15 @@ interface FrontierEntry {
   width: number;
 }
 
-/** Where positions multiply in a wide chart, whose moves are slow, this ends the walk long before its moves run out. */
+/** Moves are slow in a wide chart. If its positions multiply, this limit ends the walk long before the budget would. */
 const maxBreadth = 8000;
 
 /**
  * Answers many questions in one walk of the chart.
  *
- * Positions with the same future are merged, whatever their past. What a question needs of the past, which is whether
- * it has been averted, travels beside the position and does not tell positions apart. So forty routers cost forty
- * times what one does, unless their choices all still matter at the same time.
+ * Positions with the same future are merged, whatever their past. All that a question needs from the past is whether
+ * its target has been prevented, and that is stored beside the position. So forty routers cost forty times as much as
+ * one, unless all their choices matter at the same time.
  */
 export function walk(
   model: CheckModel,
@@ -74,11 +82,14 @@ class Walk {
   readonly #model: CheckModel;
   readonly #moves: Moves;
   readonly #questions: readonly Question[];
-  /** The questions that each step has a part in. */
+  /** This maps each step to the questions of which it is the target or a preventer. */
   readonly #parts = new Map<StepNode, number[]>();
-  /** The positions to go on from, by progress, so that every way into one is known before it is left. */
+  /**
+   * These positions are still to be explored. They are grouped by progress, so all paths into one are known before it
+   * is left.
+   */
   readonly #frontier: (Map<string, FrontierEntry> | undefined)[] = [];
-  /** How many steps are open, in all of those positions together. */
+  /** This is the number of open steps, summed over the frontier. */
   #breadth = 0;
   readonly #found: Trails = [];
   readonly #cutShort = new Set<Question>();
@@ -148,7 +159,7 @@ class Walk {
     if (trails.some(Boolean)) this.#merge(position, trails);
   }
 
-  /** Closes the questions that the steps which have just settled answer with no. */
+  /** Drops, on this path, the questions whose target has just been skipped or prevented. */
   #closePrevented({ run }: Position, trails: Trails, from: Position | undefined): void {
     const { steps } = run.context;
     const earlier = from?.run.context.steps;
@@ -162,7 +173,7 @@ class Walk {
     }
   }
 
-  /** Closes those whose steps have just started, with yes. */
+  /** Records a path for each question whose target has just started. */
   #answer(position: Position, trails: Trails, hasEnded: boolean): void {
     this.#questions.forEach((question, number) => {
       const trail = trails[number];
@@ -173,14 +184,19 @@ class Walk {
     });
   }
 
-  /** A step that opens in the instant in which the run ends is cancelled before its body is called. */
+  /**
+   * Says whether a step starts. One that opens just as the run ends does not, as it is cancelled before its body is
+   * called.
+   */
   #starts(position: Position, node: StepNode, hasEnded: boolean): boolean {
     const record = recordIn(position.run, node);
     if (!isOpen(record)) return record.status === 'completed';
     return this.#moves.hasStarted(position, node) && (!hasEnded || node.step.kind === 'terminal');
   }
 
-  /** The open steps that the answer needs to stay open, and whose turn to choose that has not come. */
+  /**
+   * Returns the open steps that must stay unfinished for the answer to hold, and that the walk has not yet left open.
+   */
   #overtaken({ run, leftOpen }: Position, { target, slice, preventers }: Question): StepNode[] {
     const mayPrevent = union(
       [...preventers.keys()].filter((node) => !hasSettled(recordIn(run, node))).map((node) => node.slice),

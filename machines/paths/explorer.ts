@@ -6,11 +6,11 @@ import { ReducerError } from '../chart/reducers.ts';
 import type { PathModel, Position } from './model.ts';
 import type { Move } from './script.ts';
 
-/** About how many positions the search looks beyond, shared out among the steps. */
+/** The search expands about this many positions, divided among the steps. */
 const budget = 1000;
 const maxStepsOffered = 4;
 
-/** What `xstate/graph` walks. Before the start there is no position. */
+/** `xstate/graph` walks over these vertices. The vertex before the run's start has no position. */
 type Vertex = Snapshot<undefined> & { position?: Position };
 type Edge = { type: Move['type']; index: number; to: Position };
 
@@ -23,7 +23,7 @@ export function isOver({ run }: Position): boolean {
  * multiplies the positions with each branch.
  */
 export class Explorer {
-  /** The positions that the search reached, the nearest first. */
+  /** The search reached these positions. The nearest to the start come first. */
   readonly found: readonly Position[];
   readonly starts: readonly Position[];
   readonly #model: PathModel;
@@ -35,14 +35,14 @@ export class Explorer {
     this.found = this.#search();
   }
 
-  /** Where one move can lead from here. The first is the plainest. */
+  /** Returns the positions that one move can lead to. The first is the default, in which the step simply succeeds. */
   next(from: Position): readonly Position[] {
     const known = this.#next.get(from);
     if (known || isOver(from)) return known ?? [];
     const [first, ...others] = this.#model.executing(from);
     let latest = this.#outcomesOf(from, first);
     const next = [...latest];
-    // A step whose success ends the run would hide the steps beside it, so they get to go first too.
+    // A step whose success ends the run would hide the steps parallel to it, so each of them is also tried first.
     for (const step of others.slice(0, maxStepsOffered - 1)) {
       if (!latest.some((each) => each.move.type === 'finish' && isOver(each))) break;
       latest = this.#outcomesOf(from, step);
@@ -52,7 +52,7 @@ export class Explorer {
     return next;
   }
 
-  /** Nothing, where a reducer refuses the move's sample. */
+  /** Returns a list with the position after the move, or an empty list if a reducer refuses the move's sample. */
   tryMove(from: Position, move: Move): Position[] {
     try {
       return [this.#model.play(from, move)];
@@ -93,7 +93,10 @@ export class Explorer {
   }
 }
 
-/** The step that has just moved, or the one in whose backoff time has passed, and how far it is. */
+/**
+ * Returns the key under which visits are counted. It holds the type of the move, the step that it concerns, and that
+ * step's attempt.
+ */
 function placeOf(model: PathModel, position: Position): string {
   const { move, run } = position;
   const step = 'step' in move ? model.chart.steps.get(move.step) : model.executing(position)[0];

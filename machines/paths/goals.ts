@@ -4,7 +4,7 @@ import type { Script } from './script.ts';
 export const goalKinds = ['trigger', 'step', 'route', 'skip', 'retry', 'timeout', 'failure'] as const;
 export type GoalKind = (typeof goalKinds)[number];
 
-/** Something that a test path should make happen. A `skip` is one by the step's own `runWhen`. */
+/** A goal is something that a test path should make happen. A `skip` goal is a skip by the step's own `runWhen`. */
 export interface Goal {
   kind: GoalKind;
   stepId: string;

@@ -6,24 +6,26 @@ import { isOneOf, lookUp } from '../lookup.ts';
 import type { Goal } from './goals.ts';
 import { type Move, type Script, scriptedError } from './script.ts';
 
-/** When every test path starts. */
+/** Every test path starts at this simulated time. */
 export const startTime = Date.UTC(2025, 0, 1);
 
-/** A step with more attempts than this gives up by itself, or its failure would take a path of any length. */
+/** A scripted failure at this attempt is final, or a large `maxAttempts` would make a path of any length. */
 const maxAttempts = 10;
 
-/** A run at rest on a test path: every body that should be executing is, and none has returned. */
+/**
+ * A position is a run between two moves of a test path. Every body that should be executing is, and none has returned.
+ */
 export interface Position {
   run: RunSnapshot;
   seq: number;
   now: number;
   move: Move;
   previous?: Position;
-  /** What the move brought about. */
+  /** The move reached these goals. */
   goals: Goal[];
 }
 
-/** The compiled chart, taking the events that an engine would send it for each move of a test. */
+/** Predicts a test path by sending the compiled chart the events that an engine would send for each move. */
 export class PathModel {
   readonly chart: Chart;
   readonly script: Script;
@@ -33,7 +35,10 @@ export class PathModel {
     this.script = script;
   }
 
-  /** Only a start has no position before it. Throws if a reducer refuses what the move writes. */
+  /**
+   * Returns the position after a move. Only a start has no previous position. Throws if a reducer refuses the move's
+   * writes.
+   */
   play(previous: Position | undefined, move: Move): Position {
     const first = previous?.run ?? this.chart.begin(move.type === 'start' ? move.input : {});
     const now = (move.type === 'wait' ? nextTimer(first)?.dueAt : undefined) ?? previous?.now ?? startTime;
@@ -51,7 +56,7 @@ export class PathModel {
     return position;
   }
 
-  /** The steps whose bodies are executing. Those that would time out first come first, so that the others can wait. */
+  /** Returns the steps whose bodies are executing, the earliest timeout first, so that the others can wait for it. */
   executing({ run }: Position): IndexedStep[] {
     const timeouts = new Map(
       run.timers.filter(({ timer }) => timer === 'timeout').map((each) => [each.step, each.dueAt]),
@@ -61,7 +66,7 @@ export class PathModel {
     return steps.sort((a, b) => timeout(a) - timeout(b));
   }
 
-  /** What can happen to one executing step. With none, only time can pass. */
+  /** Returns the moves of one executing step. Without a step, the only move is to let time pass. */
   movesOf({ run }: Position, step: IndexedStep | undefined): Move[] {
     if (!step) return run.timers.length > 0 ? [{ type: 'wait' }] : [];
     const { attempts = 0 } = recordOf(run.context, step);
@@ -71,8 +76,9 @@ export class PathModel {
   }
 
   /**
-   * A letter for each step, with what can still matter of it. XState's own serialisation holds the whole context, whose
-   * times and outputs would make every position a new one, at a cost that grows with the state.
+   * Returns a short key for a position, with only what can still matter about each step. XState's own serialisation
+   * holds the whole context. Its times and outputs would make every position distinct, at a cost that grows with the
+   * state.
    */
   signature({ run: { context } }: Position): string {
     const letters = this.chart.steps.all.map((step) => {
@@ -101,7 +107,7 @@ export class PathModel {
   }
 }
 
-/** The steps whose bodies are about to begin, once the engine has committed that they do. */
+/** Returns the steps whose bodies will begin as soon as the engine has committed their start. */
 export function stepsAboutToBegin({ steps }: Chart, { context }: RunSnapshot): IndexedStep[] {
   return steps.all.filter((step) => {
     const { call, began } = recordOf(context, step);

@@ -1,4 +1,4 @@
-// Chooses few paths that between them reach every goal that can be found.
+// This file chooses a small set of paths that together reach every goal that the search can find.
 import { recordOf } from '../chart/context.ts';
 import { Explorer, isOver } from './explorer.ts';
 import { describeGoal, type Goal, type GoalKind, goalKinds, goalsOf, keyOf } from './goals.ts';
@@ -13,11 +13,11 @@ export interface PlannedPath {
 
 export interface Plan {
   paths: PlannedPath[];
-  /** All that the template offers. One that no path covers may be impossible, or only hard to find. */
+  /** These are all the template's goals. One that no path covers may be impossible, or only hard to find. */
   goals: Goal[];
 }
 
-/** Paths on which nothing goes wrong come first, and stay free of the failures that the later ones add. */
+/** Goals are covered in two rounds, so that the first paths have no failures and later paths add them. */
 const rounds: (readonly GoalKind[])[] = [['trigger', 'step', 'route', 'skip'], goalKinds];
 const maxPhrases = 5;
 
@@ -28,7 +28,7 @@ export function planPaths(model: PathModel): Plan {
 class Planner {
   readonly #model: PathModel;
   readonly #explorer: Explorer;
-  /** Where a path might begin. Following one to its end adds the turnings that it passed. */
+  /** A new path may go through any of these positions. Following a path adds the alternatives that it passes. */
   readonly #candidates: Set<Position>;
   readonly #covered = new Set<string>();
   readonly #paths = new Map<string, PlannedPath>();
@@ -47,9 +47,9 @@ class Planner {
     if (defaultStart) this.#add(this.#followToEnd(defaultStart));
     for (const kinds of rounds) {
       this.#wantedKinds = kinds;
-      // From the start, one path has the most turnings ahead of it.
+      // A path from the start has the most choices ahead of it, so it can cover the most goals.
       while (defaultStart && this.#addIfNew(defaultStart));
-      // What a value decides may lie far ahead, so each move that has not been made yet is tried once.
+      // A value may decide something much later in the run, so each move that has not been made yet is tried once.
       const tried = new Set<Move>();
       for (const position of this.#candidates) {
         const { move } = position;
@@ -79,7 +79,9 @@ class Planner {
     return goals.filter((goal) => this.#wantedKinds.includes(goal.kind) && !this.#covered.has(keyOf(goal))).length;
   }
 
-  /** Goes on to the end of the run, taking whatever is new on the way unless it fails the run. */
+  /**
+   * Follows a path to the end of the run. It prefers moves that reach new goals, and avoids those that fail the run.
+   */
   #followToEnd(from: Position): Position {
     for (let position = from; ; ) {
       const next = this.#explorer.next(position);
@@ -91,7 +93,9 @@ class Planner {
     }
   }
 
-  /** A failed attempt reaches no goal by itself, but is the way to a retry, or to a failure that is tolerated. */
+  /**
+   * Scores a move by its new goals. A failed attempt reaches none itself, but leads to a retry or a tolerated failure.
+   */
   #scoreOf({ move, goals, run }: Position): number {
     const gain = this.#gain(goals);
     if (move.type !== 'fail' || goals.length > 0) return gain;
@@ -101,7 +105,10 @@ class Planner {
     return Number(step.continueOnFail && wants('failure'));
   }
 
-  /** The search moves parallel steps in the template's order. These walks take them last first, and by a seeded draw. */
+  /**
+   * Adds paths on which parallel steps finish in reverse or in a seeded random order. The search uses the template's
+   * order.
+   */
   #addOtherOrders(start: Position): void {
     let seed = 1;
     const draw = (count: number): number => {
@@ -142,7 +149,7 @@ class Planner {
     for (const goal of covers) this.#covered.add(keyOf(goal));
   }
 
-  /** Names the choices on a path. Of many, it names those that no earlier path made. */
+  /** Describes a path by its choices. If there are many, it names only those that no earlier path made. */
   #describe(covers: readonly Goal[]): string {
     const hasOneTrigger = this.#model.chart.steps.all.filter(({ kind }) => kind === 'trigger').length === 1;
     const choices = covers.filter(({ kind }) => kind !== 'step' && !(kind === 'trigger' && hasOneTrigger));

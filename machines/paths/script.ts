@@ -1,4 +1,4 @@
-// What a test can have happen to a run: the ways in which it can start, and in which each body can end.
+// This file lists the moves that a test can make: the ways in which a run can start, and in which each body can end.
 import { hasBody, type StepTable } from '../chart/chart-step.ts';
 import { routesDrawnFrom } from '../chart/edges.ts';
 import { reduceIfFits } from '../chart/reducers.ts';
@@ -18,11 +18,12 @@ export type Move =
   | Start
   | Finish
   | { type: 'fail'; step: string; retry: boolean }
-  /** The clock goes on to the run's next timer. */
+  /** The clock advances to the run's next timer. */
   | { type: 'wait' };
 
 export const scriptedError = 'The test path has this attempt fail';
 
+/** Holds the starts and the successful results, with sample values, that test paths choose from. */
 export class Script {
   readonly conditions: readonly RunWhen[];
   readonly starts: readonly Start[];
@@ -46,12 +47,15 @@ export class Script {
     this.starts = inputs.flatMap((each) => triggers.map(({ id }) => ({ type: 'start', entry: id, input: each })));
   }
 
-  /** The first is the plainest. */
+  /** Returns the ways in which a step can succeed. The first is the default. */
   finishesOf(stepId: string): readonly Finish[] {
     return this.#finishes.get(stepId) ?? [];
   }
 
-  /** Has the value that each switch reads say what the switch then chose, so that a run's state tells one story. */
+  /**
+   * Changes the value that each switch reads to match the route that it then chooses, so that the run's state is
+   * consistent.
+   */
   agreeWithRoutes(moves: readonly Move[]): Move[] {
     const agreed = [...moves];
     for (const [index, move] of moves.entries()) {
@@ -89,12 +93,12 @@ export class Script {
     );
   }
 
-  /** Those that its body declares, or else those that the template draws. */
+  /** Returns the routes that a router's body declares, or else those that the template's edges name. */
   #routesOf({ step, body, config }: DeclaredStep): readonly string[] {
     return body?.routes ? keysOf(body.routes, config, step.id) : routesDrawnFrom(this.#table, step.id);
   }
 
-  /** A key that some `runWhen` reads and no step writes is taken to come with the input. */
+  /** Returns the inputs to start with. A key that some `runWhen` reads and no step writes is assumed to be an input. */
   #inputs(definition: PipelineDefinition, given: JsonObject): JsonObject[] {
     const samples = definition.inputs.filter(({ required }) => required).map((each) => [each.key, sampleInput(each)]);
     const base = prepareInput(definition, { ...Object.fromEntries(samples), ...given });
@@ -117,7 +121,7 @@ export class Script {
   }
 }
 
-/** Whether the engine would take these writes from this step. */
+/** Says whether the engine would accept these writes from this step. */
 function fits({ step, body, config }: DeclaredStep, writes: JsonObject): boolean {
   const { outputKey, outputSchema = true } = config;
   const output = outputKey === undefined ? undefined : own(writes, outputKey);

@@ -1,18 +1,21 @@
-// The model and the engine follow one compiled chart, so a fault of the compiler's would be in both. This holds a run to
-// the template as it is written. It must use nothing of `chart/`.
+// This file checks a run against the template as it is written. The model and the engine follow the same compiled
+// chart, so a fault in the compiler would be in both. For that reason, this file must use nothing from `chart/`.
 import { own } from '../json.ts';
 import { isOneOf, lookUp, overlaps } from '../lookup.ts';
 import type { PipelineRun, PipelineRunStep } from '../run.ts';
 import { type PipelineDefinition, type PipelineStep, sourcesOf } from '../template/model.ts';
 import type { Move } from './script.ts';
 
-/** What a step's edges ask for. `either` is for a terminal that can no longer be reached, whose sources still run. */
+/**
+ * This is what a step's edges require. `either` is for a terminal that can no longer be reached, but whose sources
+ * still run.
+ */
 type EdgeDecision = 'start' | 'skip' | 'wait' | 'either';
 
 export class TemplateVerifier {
   readonly #steps: ReadonlyMap<string, PipelineStep>;
   readonly #entry: string;
-  /** The steps that the run's own trigger leads to. */
+  /** The trigger that the run entered at leads to these steps. */
   readonly #reachable: Set<string>;
   #before = new Map<string, PipelineRunStep>();
   #now = new Map<string, PipelineRunStep>();
@@ -29,7 +32,7 @@ export class TemplateVerifier {
     for (const id of this.#reachable) for (const follower of followers.get(id) ?? []) this.#reachable.add(follower);
   }
 
-  /** Call it with the run after each move. Gives every way in which that breaks the template. */
+  /** Returns every way in which the run contradicts the template. Call it after each move. */
   verify(move: Move, run: PipelineRun): string[] {
     this.#before = this.#now;
     this.#now = new Map(run.steps.map((step) => [step.id, step]));
@@ -87,7 +90,10 @@ export class TemplateVerifier {
     return settled ? 'start' : 'wait';
   }
 
-  /** Undefined where the key may have changed again within the same move, so that the run no longer shows what was tested. */
+  /**
+   * Says whether a step's `runWhen` holds. It returns undefined if the key may have changed again within the same move,
+   * because the run then no longer shows the value that was tested.
+   */
   #runWhenHolds(step: PipelineStep, { state, input }: PipelineRun): boolean | undefined {
     const runWhen = step.config.extras?.runWhen;
     if (!runWhen) return true;

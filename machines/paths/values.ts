@@ -1,9 +1,9 @@
-// Values that make a `runWhen` hold, and values that do not.
+// This file finds values that make a `runWhen` hold, and values that do not.
 import { asNumber, isObject, type Json, type JsonObject, own } from '../json.ts';
 import { isOneOf, lookUp } from '../lookup.ts';
 import type { RunWhen } from '../template/model.ts';
 
-/** The key of `values` that a dotted path reads from. */
+/** Returns the key of `values` that a dotted path reads from. */
 export function rootOf(values: JsonObject, path: string): string | undefined {
   const roots = Object.keys(values).filter((key) => path === key || path.startsWith(`${key}.`));
   return roots.sort((a, b) => b.length - a.length)[0];
@@ -13,7 +13,7 @@ export function read(values: JsonObject, path: string): Json | undefined {
   return lookUp((key) => own(values, key), path);
 }
 
-/** A copy in which the path reads this value, or none. */
+/** Returns a copy in which the path has this value. An undefined value removes the path. */
 export function withValue(values: JsonObject, path: string, value: Json | undefined): JsonObject {
   const key = rootOf(values, path) ?? path.split('.')[0] ?? path;
   const placed = key === path ? value : within(own(values, key), path.slice(key.length + 1), value);
@@ -28,14 +28,14 @@ function within(holder: Json | undefined, path: string, value: Json | undefined)
   return Object.values(withValue(Object.fromEntries(holder.entries()), path, value));
 }
 
-/** Which of the conditions on this path hold for a value, as text that can be compared. */
+/** Returns a 1 or a 0 for each condition on this path, which says whether the condition holds for the value. */
 export function conditionResults(conditions: readonly RunWhen[], path: string, value: Json | undefined): string {
   return conditions.flatMap((each) => (each.key === path ? Number(isOneOf(value, each.in)) : [])).join('');
 }
 
 /**
- * Versions of `base` that between them turn each condition both ways, as far as `accepts` allows. In the first, as many
- * hold as can. `hints` is searched for values that may be acceptable, such as a schema's `enum`.
+ * Returns versions of `base` that together make each condition both true and false, as far as `accepts` allows. In the
+ * first, as many conditions as possible hold. `hints` is searched for candidate values, such as a schema's `enum`.
  */
 export function variantsOf(
   base: JsonObject,
