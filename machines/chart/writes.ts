@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../json.ts';
+import { isObject, type JsonObject } from '../json.ts';
 import type { Reducer } from '../template/model.ts';
 import type { ChartStep } from './chart-step.ts';
 import type { RunContext } from './context.ts';
