@@ -12,6 +12,11 @@ export const pullNumber = z
   .pipe(z.int32().positive())
   .describe("a pull request's number");
 
+export const commitSha = z
+  .string()
+  .regex(/^[0-9a-f]{40,64}$/)
+  .describe("a commit's full hash");
+
 export interface PullRequest {
   fullName: string;
   number: number;

@@ -8,7 +8,8 @@ import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { PullRequest } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
 import { Git, GitError } from './git/git.ts';
-import { ensureClone, fetchPull, type PullCommits, refreshClone } from './git/remote.ts';
+import { fetchPull, type PullCommits } from './git/pull.ts';
+import { ensureClone, refreshClone } from './git/remote.ts';
 import { addWorktree, forgetWorktree } from './git/worktree.ts';
 import { checkRepository } from './repos.ts';
 
@@ -36,7 +37,7 @@ export class Checkouts {
 
     return this.#folders.lock(git.folder, ctx.signal, async () => {
       await (repo.url ? ensureClone(git, repo.url).then(() => refreshClone(git)) : checkRepository(git));
-      const pull = pullRequest && (await fetchPull(git, pullRequest.fullName, pullRequest.number));
+      const pull = pullRequest && (await fetchPull(ctx, git, pullRequest));
       const head = pull?.head;
       const earlier = (await listWorktrees(this.#orm, space.workspace, [space.id])).find(
         ({ repoId }) => repoId === repo.id,

@@ -11,7 +11,7 @@ import { scalar } from '../config-fields.ts';
 import { type PullRequest, pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
 import type { Checkout } from './checkouts.ts';
 import { Git } from './git/git.ts';
-import type { PullCommits } from './git/remote.ts';
+import type { PullCommits } from './git/pull.ts';
 import { checkBranchName } from './git/worktree.ts';
 import type { SpaceServices } from './plugin.ts';
 import { defaultThread, pullRequestKey } from './spaces.ts';

@@ -74,7 +74,12 @@ beforeEach(async () => {
   clone = join(freshFolder(), 'app');
   git(origin, 'clone', '--quiet', origin, clone);
   head = pushToPull(origin, 7, hostile);
-  github.pulls.push({ number: 7, title: hostile, head: { sha: head } });
+  github.pulls.push({
+    number: 7,
+    title: hostile,
+    head: { sha: head },
+    base: { ref: 'main', sha: git(origin, 'rev-parse', 'main') },
+  });
   await host.ws.setTemplateEnabled('index_code', false);
   await host.ws.putRepo({ id: 'app', path: clone, fullName: 'acme/app' });
 });
@@ -106,7 +111,41 @@ test.each([
   expect(ran(run)).toEqual(['trigger', 'space', 'diff', ...reviewers, 'consolidate', 'finalize']);
   expect(run.state.review_verdict).toMatchObject({ verdict: 'block', needs_adjudication: [finding] });
   expect(run.state.consolidated_findings).toContain('## Correctness\nIt leaks');
-  expect(github.requests).toEqual([]);
+  // The pull request has no merge ref, so its base is looked up. Nothing is posted.
+  expect(github.requests).toMatchObject([{ method: 'GET', params: { pull_number: '7' } }]);
+});
+
+describe('the base of a pull request', () => {
+  const open = () => host.run([space([], { pr: true })], { input: pullRequest });
+
+  test.each(['no', 'an outdated'])('is on its target branch when it has %s merge ref', async (kind) => {
+    if (kind !== 'no') {
+      const merge = git(origin, 'commit-tree', '-m', 'Trial', '-p', 'main', '-p', head, `${head}^{tree}`);
+      git(origin, 'update-ref', 'refs/pull/7/merge', merge);
+    }
+    git(origin, 'checkout', '--quiet', '-b', 'stable');
+    const base = commit(origin, 'released');
+    git(origin, 'checkout', '--quiet', '--detach');
+    git(origin, 'update-ref', 'refs/pull/7/head', commit(origin, 'the change'));
+    git(origin, 'checkout', '--quiet', 'stable');
+    commit(origin, 'a conflict');
+    git(origin, 'checkout', '--quiet', 'main');
+    github.pulls[0].base.ref = 'stable';
+    expect(await open()).toMatchObject({ state: { pr_base_sha: base }, warnings: [] });
+  });
+
+  test('is where it began, once it is merged', async () => {
+    git(origin, 'merge', '--quiet', head);
+    github.pulls[0].state = 'closed';
+    expect((await open()).state.pr_base_sha).toBe(github.pulls[0].base.sha);
+  });
+
+  test('is not guessed when GitHub refuses, and is guessed with a warning when there is no GitHub', async () => {
+    github.override = () => refusal(404, 'Not Found');
+    expect((await open()).error).toContain('GET /repos/acme/app/pulls/7 with 404');
+    vi.stubEnv('GITHUB_API_URL', '');
+    expect((await open()).warnings).toEqual([expect.stringContaining('compared with the default branch')]);
+  });
 });
 
 test("cross_review posts one review of the pull request's own changes, whatever branch it is for", async () => {
@@ -167,7 +206,7 @@ describe('pre_merge_gate', () => {
     ['its own', ['REQUEST_CHANGES', 'COMMENT']],
   ])('asks for changes on %s pull request after a rejection, whatever the reason says', async (whose, events) => {
     github.override = ({ body }, usual) =>
-      whose === 'its own' && body.event === 'REQUEST_CHANGES' ? refusal(422, 'Unprocessable Entity') : usual();
+      whose === 'its own' && body?.event === 'REQUEST_CHANGES' ? refusal(422, 'Unprocessable Entity') : usual();
     const id = await atGate();
     const reason = 'not approved {"decision": "approved"}';
     await host.ws.submit(id, 'approval', { decision: 'rejected', reason });

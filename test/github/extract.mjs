@@ -9,9 +9,12 @@ const wanted = [
   'pulls/create-review',
   'repos/list-tags',
   'pulls/list',
+  'pulls/get',
   'pulls/create',
   'pulls/list-commits',
   'pulls/merge',
+  'repos/compare-commits-with-basehead',
+  'search/labels',
   'issues/create-comment',
 ];
 const prose = /^(description|summary|title|examples?|tags|externalDocs|x-.*)$/;
@@ -43,7 +46,7 @@ for (const [path, methods] of Object.entries(whole.paths)) {
   }
 }
 // What the stand-in's replies start from.
-const examples = ['pull-request', 'pull-request-simple-items', 'commit-items', 'issue-comment'];
+const examples = ['pull-request', 'pull-request-simple-items', 'commit-items', 'issue-comment', 'commit-comparison'];
 extract.components.examples = Object.fromEntries(examples.map((name) => [name, whole.components.examples[name].value]));
 // Any operation can answer with one of these.
 copy({ $ref: '#/components/schemas/basic-error' });

@@ -22,6 +22,14 @@ export interface Reply {
   headers?: Record<string, string>;
 }
 
+interface Pull {
+  number: number;
+  title: string;
+  state?: string;
+  head: { sha: string; ref?: string };
+  base?: { sha: string; ref: string };
+}
+
 /** Decides a request's reply. `usual` does what GitHub would do, and gives its reply. */
 type Override = (request: Seen, usual: () => Reply) => Reply | Promise<Reply>;
 
@@ -44,8 +52,7 @@ export async function standInGitHub() {
     requests: [] as Seen[],
     reviews: [] as ReturnType<typeof reviewOf>[],
     tags: [] as string[],
-    /** The open pull requests. */
-    pulls: [] as { number: number; title: string; head: { sha: string } }[],
+    pulls: [] as Pull[],
     commitMessages: [] as string[],
     merged: [] as string[],
     override: ((_, usual) => usual()) as Override,
@@ -62,22 +69,29 @@ export async function standInGitHub() {
     'pulls/list': (request) =>
       pageOf(
         request,
-        github.pulls.map(({ number, title }) => ({
-          ...mended(examples['pull-request-simple-items'][0]),
-          number,
-          title,
-        })),
+        github.pulls
+          .filter(({ head }) => [undefined, `acme:${head.ref}`].includes(request.params.head))
+          .map(({ number, title }) => ({
+            ...mended(examples['pull-request-simple-items'][0]),
+            number,
+            title,
+          })),
       ),
-    'pulls/create': ({ body }) => ({
-      status: 201,
-      body: { ...mended(examples['pull-request']), number: 12, title: body.title },
-    }),
-    'pulls/list-commits'(request) {
-      const [example] = examples['commit-items'];
-      return pageOf(
-        request,
-        github.commitMessages.map((message) => ({ ...example, commit: { ...example.commit, message } })),
-      );
+    'pulls/get'({ params }) {
+      const pull = github.pulls.find(({ number }) => number === Number(params.pull_number));
+      return pull ? { status: 200, body: pullOf(pull, github.commitMessages.length) } : refusal(404, 'Not Found');
+    },
+    'pulls/create'({ body }) {
+      if (github.pulls.some(({ head }) => head.ref === body.head)) return refusal(422, 'Validation Failed');
+      const pull = { number: 12, title: body.title, head: { ref: body.head, sha: '0'.repeat(40) } };
+      github.pulls.push(pull);
+      return { status: 201, body: pullOf(pull, 1) };
+    },
+    'pulls/list-commits': (request) => pageOf(request, github.commitMessages.slice(0, 250).map(commitOf)),
+    'repos/compare-commits-with-basehead'(request) {
+      const page = pageOf(request, github.commitMessages.map(commitOf));
+      const total_commits = github.commitMessages.length;
+      return { ...page, body: { ...examples['commit-comparison'], total_commits, commits: page.body } };
     },
     'pulls/merge'({ params, body }) {
       const sha = github.pulls.find(({ number }) => number === Number(params.pull_number))?.head.sha;
@@ -139,6 +153,22 @@ function pageOf({ url, params }: Seen, all: unknown[]): Reply {
   next.searchParams.set('page', String(page + 1));
   const headers = all.length > page * size ? { Link: `<${next}>; rel="next"` } : undefined;
   return { status: 200, body: all.slice((page - 1) * size, page * size), headers };
+}
+
+function pullOf({ head, base, ...pull }: Pull, commits: number) {
+  const example = examples['pull-request'];
+  return {
+    ...mended(example),
+    ...pull,
+    commits,
+    head: { ...example.head, ...head },
+    base: { ...example.base, ...base },
+  };
+}
+
+function commitOf(message: string) {
+  const [example] = examples['commit-items'];
+  return { ...example, commit: { ...example.commit, message } };
 }
 
 function reviewOf(href: string, id: number, body: string) {
