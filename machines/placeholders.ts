@@ -8,7 +8,21 @@ export interface Placeholder {
 }
 
 // A key starts like a name and has no spaces, which leaves Go's `{{.State}}` and `{{ json . }}` alone.
-const syntax = /(\\?)\{\{[ \t]*(?:\$(state|trigger|secret)\.)?([\p{L}\p{N}_][\p{L}\p{M}\p{N}_.$-]*)(\??)[ \t]*\}\}/gu;
+const nameCharacter = String.raw`[\p{L}\p{M}\p{N}_.$-]`;
+const dottedPath = String.raw`[\p{L}\p{N}_]${nameCharacter}*`;
+const bracket = String.raw`\[(?:\d+|"[^"\\\n]+"|'[^'\\\n]+')\]`;
+// Brackets count only after a prefix, because `{{ list[0] }}` is also how Jinja and other template languages are written.
+const bracketPath = String.raw`(?:\.${dottedPath})?(?:${bracket}(?:\.${dottedPath})?)+`;
+const reference = String.raw`(?:\$(state|trigger|secret)\.)?(${dottedPath})|\$(state|trigger)(${bracketPath})`;
+const syntax = new RegExp(String.raw`(\\?)\{\{[ \t]*(?:${reference})(\??)[ \t]*\}\}`, 'gu');
+
+const bracketSyntax = new RegExp(bracket, 'gu');
+const plainKey = new RegExp(`^${dottedPath}$`, 'u');
+/** This matches text that has brackets and looks like a placeholder, whether or not it is one. */
+const lookalike = new RegExp(
+  String.raw`(?<!\\)\{\{[ \t]*(\$(?:state|trigger)\b\.?)?(${dottedPath})?(\[[^{}\n]*)\}\}`,
+  'gu',
+);
 
 /** Splits a text into its literal pieces and its placeholders. `\{{key}}` is literal, less the backslash. */
 export function parsePlaceholders(text: string): (string | Placeholder)[] {
@@ -16,7 +30,7 @@ export function parsePlaceholders(text: string): (string | Placeholder)[] {
   let literal = '';
   let end = 0;
   for (const found of text.matchAll(syntax)) {
-    const [whole, escaped, source = 'any', key = '', optional] = found;
+    const [whole, escaped, prefix, dottedKey, bracketPrefix, path = '', optional] = found;
     literal += text.slice(end, found.index);
     end = found.index + whole.length;
     if (escaped) {
@@ -25,7 +39,8 @@ export function parsePlaceholders(text: string): (string | Placeholder)[] {
     }
     if (literal) parts.push(literal);
     literal = '';
-    parts.push({ key, source: source as Placeholder['source'], optional: optional === '?' });
+    const source = (prefix ?? bracketPrefix ?? 'any') as Placeholder['source'];
+    parts.push({ key: dottedKey ?? toDottedPath(path), source, optional: optional === '?' });
   }
   literal += text.slice(end);
   return literal ? [...parts, literal] : parts;
@@ -45,4 +60,32 @@ export function escapePlaceholders(text: string): string {
 
 export function placeholdersIn(text: string): Placeholder[] {
   return parsePlaceholders(text).filter((part) => typeof part !== 'string');
+}
+
+/** Turns `.list[0]["unit tests"]` into `list.0.unit tests`. */
+function toDottedPath(path: string): string {
+  return path
+    .replace(bracketSyntax, (part) => `.${/^\[\d/.test(part) ? part.slice(1, -1) : part.slice(2, -2)}`)
+    .replace(/^\./, '');
+}
+
+/** Explains each text such as `{{list[0]}}` that stays as it is, although it begins with a prefix or a known key. */
+export function literalPlaceholderWarnings(text: string, isKey: (key: string) => boolean): string[] {
+  const warnings = [...text.matchAll(lookalike)].flatMap(([written, prefix, start = '', rest = '']) => {
+    const isMeant = prefix !== undefined || isKey(start) || isKey(start.replace(/\..*/, ''));
+    if (!isMeant || placeholdersIn(written).length > 0) return [];
+    const dotted = toDottedPath(start + rest.trimEnd());
+    const remedy =
+      prefix === undefined && plainKey.test(dotted.replace(/\?$/, ''))
+        ? `To read the value, write {{${dotted}}}`
+        : 'Brackets need $state or $trigger before them, and hold an index from 0 or a quoted key';
+    return [`${written} is not a placeholder, so it stays as it is. ${remedy}`];
+  });
+  return [...new Set(warnings)];
+}
+
+/** Says what an author can do about a placeholder that has no value. */
+export function adviceForMissingValue({ key, source }: Placeholder): string {
+  if (source === 'any') return `Write {{${key}?}} if it may be absent, or \\{{${key}}} if it is meant as text`;
+  return `Write {{$${source}${plainKey.test(key) ? `.${key}` : `["${key}"]`}?}} if it may be absent`;
 }

@@ -129,7 +129,9 @@ function explain(
   }
   const hint = didYouMean(root, [...graph.writtenKeys, ...inputs.map((input) => input.key)]);
   const nobody = source === 'trigger' ? 'which no' : 'which no step before it writes and no';
-  return `${nobody} input or trigger supplies.${hint || ' If the caller gives it, declare it under inputs.'}`;
+  const isPlaceholder = source === 'any' && need.mayBeEmpty && !reader.config.inputKeys?.includes(key);
+  const escaping = isPlaceholder ? ` If it is meant as text, write \\{{${key}}}.` : '';
+  return `${nobody} input or trigger supplies.${hint || ' If the caller gives it, declare it under inputs.'}${escaping}`;
 }
 
 /** Finds the text in a step's config that names the key. */

@@ -6,6 +6,7 @@ export type IssueCode =
   | 'bad-route'
   | 'bad-trigger'
   | 'unsafe-placeholder'
+  | 'literal-placeholder'
   | 'limit'
   | 'unknown-body'
   | 'unknown-event'

@@ -6,6 +6,7 @@ import { compact, readFields, readList, renameFields } from './fields.ts';
 import { checkEdges, checkTriggerSteps, indexSteps, type StepsById, sortSteps } from './graph.ts';
 import { readInputs } from './input-list.ts';
 import type { Issue } from './issue.ts';
+import { warnOfLiteralPlaceholders } from './literal-placeholders.ts';
 import type { PipelineDefinition, PipelineStep } from './model.ts';
 import { readOn, startTypes, warnOfUnknownEvent } from './on.ts';
 import { Report, refusal } from './report.ts';
@@ -76,6 +77,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
     }
   }
   warnOfEventTypes(steps, knownEvents, report);
+  warnOfLiteralPlaceholders(steps, definition, report);
 
   checkFullForm(definition, limits, report);
   const issues = withoutAllowed(report.issues, definition.steps);

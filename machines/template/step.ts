@@ -36,6 +36,8 @@ export interface ReadStep {
   outputKey?: string;
   /** The step's body writes these keys, besides `outputKey`. */
   writes: readonly string[];
+  /** The texts in which its body fills in placeholders. */
+  renderedTexts: readonly string[];
 }
 
 const readLater = ['triggers', 'config', ...configSchema.keyof().options] as const;
@@ -96,6 +98,7 @@ export function readStep(
     routes: parsed && body?.routes && keysOf(body.routes, parsed, id),
     outputKey: hasBody ? (stored.outputKey ?? body?.outputKey) : undefined,
     writes: parsed ? keysOf(body?.writes, parsed, id) : [],
+    renderedTexts: parsed ? keysOf(body?.renders, parsed, id) : [],
   };
 }
 
@@ -109,7 +112,7 @@ export function addedTrigger(takenIds: ReadonlySet<unknown>): PipelineStep {
 /** Wraps a step that the author did not write, and gives it the position of `place`. */
 export function impliedStep(step: PipelineStep, place: Written): ReadStep {
   const written = objectOf([], place);
-  return { step, written, config: written, edges: [], mentions: [], isKindKnown: true, writes: [] };
+  return { step, written, config: written, edges: [], mentions: [], isKindKnown: true, writes: [], renderedTexts: [] };
 }
 
 function defaultBodyKey(config: Written): string | undefined {

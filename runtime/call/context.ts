@@ -3,7 +3,7 @@ import { resolve as resolvePath } from 'node:path';
 import { v7 as timeOrderedId } from 'uuid';
 import { recordOf } from '../../machines/chart/context.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
-import { fillPlaceholders, type Placeholder } from '../../machines/placeholders.ts';
+import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
 import { publishEvent } from '../events/publish.ts';
 import { runFolder } from '../run.ts';
@@ -23,6 +23,10 @@ export function createContext(call: Call): BodyContext {
   const resolve = (placeholder: Placeholder, options: RenderOptions = {}): Json | undefined =>
     resolvePlaceholder(call, placeholder, options);
   const render = (text: string, options: RenderOptions = {}): string => {
+    if (!config.extras.allow?.includes('literal-placeholder')) {
+      for (const warning of literalPlaceholderWarnings(text, (key) => readKey(call, key) !== undefined))
+        output.warn(warning);
+    }
     const encode = options.encode ?? String;
     return fillPlaceholders(text, (placeholder) => encode(asText(resolve(placeholder, options))));
   };

@@ -1,7 +1,7 @@
 import { readerOf, recordOf } from '../../machines/chart/context.ts';
 import { type Json, own } from '../../machines/json.ts';
 import { type KeyReader, lookUp } from '../../machines/lookup.ts';
-import type { Placeholder } from '../../machines/placeholders.ts';
+import { adviceForMissingValue, type Placeholder } from '../../machines/placeholders.ts';
 import type { PipelineDefinition } from '../../machines/template/model.ts';
 import type { RenderOptions } from '../contract/body-context.ts';
 import type { Call } from './call.ts';
@@ -34,7 +34,7 @@ export function resolvePlaceholder(call: Call, placeholder: Placeholder, options
   if (lenient || isExcused(call, key)) return undefined;
   const where = { any: "the run's state or input", state: "the run's state", trigger: "the run's input" }[source];
   throw new Error(
-    `The placeholder {{${key}}} has no value: there is no "${key}" in ${where}. Write {{${key}?}} if it may be absent`,
+    `The placeholder {{${key}}} has no value: there is no "${key}" in ${where}. ${adviceForMissingValue(placeholder)}`,
   );
 }
 
