@@ -2,14 +2,16 @@ import { z } from 'zod';
 import { asText } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import { parseJson } from '../../machines/parse-json.ts';
+import { literalPlaceholderWarnings } from '../../machines/placeholders.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { recordOf, scalar } from '../config-fields.ts';
-import { environmentOf } from './environment.ts';
+import { environmentOf, isWithheld } from './environment.ts';
 import { OutputTail } from './process/output-tail.ts';
 import { type ProcessEnd, runProcess } from './process/run-process.ts';
 import { bashInvocation } from './script/invocation.ts';
+import { requireExactReplacements } from './script/old-bash.ts';
 import { bindScript, problemsOf } from './script/placeholders.ts';
 
 const envSchema = recordOf(scalar.nullable()).refine(
@@ -58,11 +60,13 @@ export const bashScript = defineBody({
 
 async function execute(ctx: Context, cwd: string): Promise<ProcessEnd & { stdout: string; stderrTail: string }> {
   const { script, outputKey, extras } = ctx.config;
-  const invocation = bashInvocation(bindScript(script, ctx.resolve));
+  const bound = bindScript(script, ctx.resolve);
   const additions = Object.entries(extras.env ?? {})
     .filter(([, value]) => value !== null)
     .map(([name, value]) => [name, ctx.render(asText(value))] as const);
   const { variables, secrets } = environmentOf(ctx, additions);
+  warnOfMissedValues(ctx, variables);
+  await requireExactReplacements(bound, { cwd, env: variables, signal: ctx.signal });
 
   const stderr = new OutputTail(secrets);
   let stdout = '';
@@ -74,7 +78,7 @@ async function execute(ctx: Context, cwd: string): Promise<ProcessEnd & { stdout
     stdout += text;
   };
   const end = await runProcess({
-    ...invocation,
+    ...bashInvocation(bound),
     cwd,
     env: variables,
     signal: ctx.signal,
@@ -85,6 +89,21 @@ async function execute(ctx: Context, cwd: string): Promise<ProcessEnd & { stdout
     },
   });
   return { ...end, stdout: stdout.trim(), stderrTail: stderr.text() };
+}
+
+/** Warns where the script seems to ask for a value that it will not get, since bash would go on without an error. */
+function warnOfMissedValues(ctx: Context, variables: Record<string, string>): void {
+  const { script, extras } = ctx.config;
+  if (!extras.allow?.includes('literal-placeholder')) {
+    for (const warning of literalPlaceholderWarnings(script, (key) => ctx.read(key) !== undefined)) ctx.warn(warning);
+  }
+  const assigned = new Set(script.match(/\b\w+(?==)/g));
+  for (const name of new Set(script.match(/(?<=\$\{?)\w+/g))) {
+    if (!Object.hasOwn(process.env, name) || !isWithheld(name) || name in variables || assigned.has(name)) continue;
+    ctx.warn(
+      `The script reads $${name}, which is withheld from scripts. To pass it on, list it under the template's "secrets"`,
+    );
+  }
 }
 
 function parseOutput(stdout: string): unknown {

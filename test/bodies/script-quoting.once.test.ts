@@ -197,6 +197,17 @@ test.each([
   expect(problemsOf(script)).toMatchObject([{ severity: 'error', code: 'unsafe-placeholder' }]);
 });
 
+test.each([
+  ['echo "${s/a/{{v}}}"', true],
+  ['echo "${s//\\//"{{v}}"}"', true],
+  ['echo "${s#${t/a/{{v}}}}"', true],
+  ['cat <<E\n${s/#/{{v}}}\nE', true],
+  ['r=${s/a/{{v}}}', false],
+  ['echo "${s//a\\/{{v}}/b}" "${s:-/a/{{v}}}" "${s/a/$(echo {{v}})}"', false],
+])('whether %j needs bash 4.3 is %j', (script, isNeeded) => {
+  expect(bindScript(script, () => 'x').replacement?.isQuoted ?? false).toBe(isNeeded);
+});
+
 test('any text is scanned to its end', () => {
   const tokens = [
     ...'\'"`\\$(){}[]<>|&;#=\n a',

@@ -18,6 +18,14 @@ describe('output', () => {
     expect(await logText(host.ws, run.id, 'a')).toBe('note\n');
   });
 
+  test('may be written to the standard streams by name', async () => {
+    const script = `set -eo pipefail; echo a; echo b >/dev/stdout; echo c >>/dev/fd/1; echo d | tee /dev/stderr
+      echo e >/dev/stderr; cat /dev/stdin; echo f | dd of=/dev/stdout 2>/dev/null`;
+    const run = await host.run([sh(script)]);
+    expect(run.state.out).toBe('a\nb\nc\nd\nf');
+    expect((await host.run([sh('echo a >/dev/stderr; echo b >/dev/stderr; exit 1')])).error).toMatch(/: a\nb$/);
+  });
+
   test('is parsed as JSON on request, with the digits of a large id', async () => {
     const extras = { parse: 'json' };
     const run = await host.run([sh(`printf '\\xef\\xbb\\xbf{"id": 9007199254740993, "n": [1]}\\r\\n'`, { extras })]);
@@ -85,6 +93,18 @@ describe('the script', () => {
     });
   });
 
+  test('is refused a replacement on a bash that would change the value', async () => {
+    const input = { v: 'b&' };
+    const old = { extras: { env: { BASH_COMPAT: '32' } } };
+    const quoted = 's=xax; echo "${s/a/{{v}}}"';
+    expect((await host.run([sh(quoted)], { input })).state.out).toBe('xb&x');
+    expect((await host.run([sh(quoted, old)], { input })).error).toMatch(/\{\{v\}\} on line 1.*before 4\.3/);
+    expect((await host.run([sh(`shopt -s compat32; ${quoted}`)], { input })).error).toContain('before 4.3');
+    const portable = 's=xax; r=${s/a/{{v}}}; echo "$r" "${r/{{v}}/-}"';
+    expect((await host.run([sh(portable)], { input })).state.out).toBe('xb&x x-x');
+    expect((await host.run([sh(portable, old)], { input })).error).toContain('compatibility level');
+  });
+
   test('may have CRLF and a byte-order mark, and finds stdin closed', async () => {
     const run = await host.run([sh('\uFEFFcat\r\nif true; then\r\n  echo a\r\n  echo b\r\nfi\r\n')]);
     expect(run.state.out).toBe('a\nb');
@@ -118,6 +138,24 @@ describe('the environment', () => {
     const steps = [sh(script, { extras: { env: { WHO: '<{{who}}>', N: 3 } } })];
     const run = await host.run({ secrets: ['NPM_TOKEN'], steps }, { input: { who: '$(me)' } });
     expect(run.state.out).toBe('MONKEY\nGITHUB_TOKEN\nNPM_TOKEN\n<$(me)> 3');
+  });
+
+  test('keeps names that only look like secrets, and warns when a script reads a withheld one', async () => {
+    const kept = 'PASSWORD_STORE_DIR ANSIBLE_HOST_KEY_CHECKING RSA_KEY_SIZE APP_PUBLIC_KEY CACHE_KEY'.split(' ');
+    const withheld = 'SHOP_KEY_0 SSH_HOST_KEY VAULT_TOKEN_FILE SECRET_PUBLIC_KEY RUNCHART_DIR'.split(' ');
+    for (const name of [...kept, ...withheld]) vi.stubEnv(name, 'x');
+    const script = `for name in ${[...kept, ...withheld].join(' ')}; do [[ -v $name ]] && echo $name; done; : $SHOP_KEY_0`;
+    const run = await host.run([sh(script)]);
+    expect(run.state.out).toBe(kept.join('\n'));
+    expect(run.warnings).toEqual([expect.stringMatching(/\$SHOP_KEY_0.*"secrets"/)]);
+  });
+
+  test("keeps git's settings whole, and masks a credential in their names", async () => {
+    vi.stubEnv('GIT_CONFIG_COUNT', '1');
+    vi.stubEnv('GIT_CONFIG_KEY_0', 'url.https://me:QQQQQQQQ@example.com/.insteadOf');
+    vi.stubEnv('GIT_CONFIG_VALUE_0', 'short:');
+    const run = await host.run([sh('git config --get-regexp "me:.*insteadof"', { outputKey: null })]);
+    expect(await logText(host.ws, run.id)).toMatch(/^url\.https:\/\/me:[^Q]+@example.com\/.insteadof short:/);
   });
 
   test('a missing secret, and a variable that no environment can hold, fail the step', async () => {
@@ -159,16 +197,28 @@ describe('processes', () => {
     expect((await host.run([sh('exec > >(sort); echo b; echo a')])).state.out).toBe('a\nb');
   });
 
-  test.each(['sleep 300 & echo $$ $!; wait', "trap '' TERM; sleep 300 & echo $$ $!; wait"])(
-    'none survives a cancel of %j',
-    async (script) => {
-      const id = await host.start([sh(script)]);
-      const pids = await pidsOf(id);
-      expect(pids.map(isAlive)).toEqual([true, true]);
-      await host.ws.cancel(id);
-      await allGone(pids);
-    },
-  );
+  test('what a script leaves in any group is gone when its step ends, unless it has a session of its own', async () => {
+    const run = await host.run([
+      sh('set -m; sleep 300 &>/dev/null & echo $!; set +m; setsid sleep 30 &>/dev/null & echo $!'),
+    ]);
+    const [job = 0, server = 0] = String(run.state.out).split('\n').map(Number);
+    expect([job, server].map(isAlive)).toEqual([false, true]);
+    process.kill(server);
+  });
+
+  test.each([
+    'sleep 300 & echo $$ $!; wait',
+    "trap '' TERM; sleep 300 & echo $$ $!; wait",
+    "timeout 300 bash -c 'sleep 300 & echo $$ $!; wait'; true",
+    'set -m; (sleep 300 & echo $$ $!) & sleep 300',
+    `setsid bash -c 'trap "" TERM; sleep 300 & echo $$ $!; wait'; true`,
+  ])('none survives a cancel of %j', async (script) => {
+    const id = await host.start([sh(script)]);
+    const pids = await pidsOf(id);
+    expect(pids.map(isAlive)).toEqual([true, true]);
+    await host.ws.cancel(id);
+    await allGone(pids);
+  });
 
   test('none survives a timeout, and the script may clean up first', async () => {
     const script = "trap 'touch cleaned; exit' TERM; (trap '' TERM; sleep 300) & echo $$ $!; wait";

@@ -12,6 +12,10 @@ export interface Slot {
   integer?: boolean;
   /** It follows a `$` that is meant as a dollar sign. */
   afterDollar?: boolean;
+  /** It is in the replacement of `${text/pattern/replacement}`. */
+  inReplacement?: boolean;
+  /** That expansion is within double quotes or a here-document, where old versions of bash read it differently. */
+  inQuotedReplacement?: boolean;
   /** Names the place, if no value can be data there. */
   refusal?: string;
 }

@@ -83,13 +83,24 @@ function scanParameter(cursor: Cursor, quoted: boolean): Slot[] {
     return [...subscript, ...requireIntegers(scanUntil(cursor, '}', () => scanArithmeticPiece(cursor)))];
   }
   const singleQuotesAreText = quoted && cursor.peek(/:?[-=+]/y);
-  const word = scanUntil(cursor, '}', () => {
+  const substitutes = cursor.take(/\/\/?/y) !== undefined;
+  const scanPiece = (): Slot[] => {
     if (quoted && cursor.take("$'")) {
       return refuse(scanSingleQuotes(cursor, 'ansi'), "in $'…' within a quoted expansion, which bash reads twice");
     }
     if (!singleQuotesAreText) return scanBarePiece(cursor);
     if (cursor.take("'")) return scanUntil(cursor, "'", () => scanExpandingPiece(cursor, 'document'));
     return cursor.char === '"' ? scanBarePiece(cursor) : scanExpandingPiece(cursor, 'document');
+  };
+  let inReplacement = false;
+  const word = scanUntil(cursor, '}', () => {
+    inReplacement ||= substitutes && cursor.char === '/';
+    const slots = scanPiece();
+    for (const slot of slots) {
+      slot.inReplacement ||= inReplacement;
+      slot.inQuotedReplacement ||= quoted && slot.inReplacement;
+    }
+    return slots;
   });
   return [...subscript, ...word];
 }

@@ -11,6 +11,8 @@ export interface BoundScript {
   /** It has the lines of the script that the author wrote, so that bash's errors point at the right one. */
   text: string;
   variables: Map<string, string>;
+  /** A placeholder in the replacement of `${text/pattern/…}`, if there is one. A quoted one is chosen first. */
+  replacement?: { description: string; isQuoted: boolean };
 }
 
 interface Use extends Slot {
@@ -58,7 +60,13 @@ export function bindScript(script: string, resolve: (placeholder: Placeholder) =
     return dollar + quoted[use.quoting](`\${${nameOf(joinsMinus ? ` ${value}` : value)}?}`);
   };
   const text = parts.map((part, index) => (typeof part === 'string' ? part : write(part, parts[index - 1]))).join('');
-  return { text, variables };
+  const replacements = parts.filter((part) => typeof part !== 'string').filter((use) => use.inReplacement);
+  const use = replacements.find(({ inQuotedReplacement }) => inQuotedReplacement) ?? replacements[0];
+  return {
+    text,
+    variables,
+    replacement: use && { description: describe(use), isQuoted: Boolean(use.inQuotedReplacement) },
+  };
 }
 
 function checked(value: string, use: Use): string {
