@@ -3,7 +3,8 @@ import { agentsPlugin } from '../bodies/agents/plugin.ts';
 import { openDatabase } from '../db/open.ts';
 import { checkTemplate } from '../machines/check/check.ts';
 import { checkName } from '../runtime/names.ts';
-import { Node } from '../runtime/node/node.ts';
+import type { Node } from '../runtime/node/node.ts';
+import { createNode } from '../runtime/node/node.ts';
 import { asRefusal } from '../runtime/refusals.ts';
 import type { Engine, EngineOptions } from './engine.ts';
 import { agentTaskServices } from './library/agent-setup.ts';
@@ -31,7 +32,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   try {
     // It holds the runs' data, and the credentials that give access to the host.
     await mkdir(home, { recursive: true, mode: 0o700 });
-    node = new Node(
+    node = createNode(
       await openDatabase({
         home,
         databaseUrl,

@@ -1,78 +1,8 @@
-import type { RunStatus } from '../machines/run.ts';
+import type { Commit, RunKey } from '../machines/commit.ts';
 import type { Database } from './database.ts';
 import { insertEndEvents } from './outbox.ts';
 
-// Fields that hold users' values are JSON text already, which no NUL or lone surrogate can upset on its way.
-
-export interface RunKey {
-  workspace: string;
-  id: string;
-}
-
-/** A run's row after a commit, and what the commit adds to its journal. */
-export interface RunUpdate extends RunKey {
-  version: number;
-  status: RunStatus;
-  owner: string | null;
-  wakeAt?: number;
-  seq: number;
-  logSeq: number;
-  entries?: string;
-  checkpoint?: string;
-  error?: string;
-  /** Only where they have changed. */
-  warnings?: string;
-  costCents: number;
-  tokens: number;
-  finishedAt?: number;
-}
-
-export interface NewRun extends RunUpdate {
-  templateId: string;
-  templateVersion: number;
-  parentId: string | null;
-  rootId: string;
-  lineage: string;
-  dedupKey?: string;
-  idempotencyKey?: string;
-  dryRun: boolean;
-  input: string;
-  bodies: readonly string[];
-  warnings: string;
-  createdAt: number;
-  /** A fork may start on a version that is no longer the latest. */
-  forkOf?: string;
-}
-
-interface OfRun {
-  workspace: string;
-  runId: string;
-}
-
-export interface WaitRow extends OfRun {
-  step: number;
-  kind: string;
-  name: string;
-  since: number;
-  match?: string;
-}
-
-/** All that one turn of one run writes. It lands whole or not at all. */
-export interface Commit {
-  /** One of these two holds the run itself. */
-  started?: NewRun[];
-  updated?: RunUpdate[];
-  children?: (NewRun & OfRun)[];
-  logs?: (OfRun & { seq: number; step: number; attempt: number; stream: string; text: string; at: number })[];
-  waitsBegun?: WaitRow[];
-  waitsEnded?: WaitRow[];
-  tasksOpened?: (OfRun & { id: string; stepId: string; attempt: number; assignee?: string; request: string })[];
-  tasksClosed?: (OfRun & { id: string; status: string; outcome?: string })[];
-  sent?: (OfRun & { recipient: string; message: string })[];
-  consumed?: (OfRun & { id: number })[];
-  replied?: (OfRun & { id: number; reply: string })[];
-  ended?: (OfRun & { type: string; templateId: string; depth: number; data: string })[];
-}
+export type { RunKey };
 
 const updateFields = `workspace text, id uuid, version integer, status text, owner uuid, "wakeAt" float8, seq integer,
   "logSeq" integer, entries text, checkpoint text, error text, warnings text, "costCents" float8, tokens float8,

@@ -2,9 +2,6 @@ import { eq } from 'drizzle-orm';
 import type { Database, Orm } from './database.ts';
 import { nodes } from './schema/nodes.ts';
 
-/** Stands as the owner of a run that has bodies to execute and no node yet. */
-export const unclaimed = '00000000-0000-0000-0000-000000000000';
-
 const renew = `
   with renewed as (
     insert into runchart.nodes (id, lease_until) values ($1::uuid, clock_timestamp() + $2::text::interval)

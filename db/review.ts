@@ -1,7 +1,8 @@
 import { and, eq, gt, type SQL, sql } from 'drizzle-orm';
+import type { Lineage } from '../machines/commit.ts';
 import type { Orm } from './database.ts';
 import { findings, sentReviews } from './schema/review.ts';
-import { type Lineage, runs } from './schema/runs.ts';
+import { runs } from './schema/runs.ts';
 import { tasks } from './schema/tasks.ts';
 import type { SpaceKey } from './spaces.ts';
 import type { FindingStatus } from './values/review.ts';

@@ -59,3 +59,10 @@ export function messageOf(thrown: unknown): string {
     return 'a value that cannot be shown as text was thrown';
   }
 }
+
+export function noSuch(
+  thing: 'run' | 'template' | 'token' | 'step' | 'trigger' | 'delivery',
+  id: unknown,
+): RunchartError {
+  return new RunchartError('not-found', `There is no ${thing} ${JSON.stringify(String(id).slice(0, 200))}`);
+}

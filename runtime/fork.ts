@@ -14,13 +14,15 @@ import { overLimit } from '../machines/limits.ts';
 import { overlaps } from '../machines/lookup.ts';
 import type { PipelineDefinition, PipelineStep } from '../machines/template/model.ts';
 import { didYouMean } from '../machines/template/wording.ts';
+import { checkStart, entryFor, newRun } from './core/new-run.ts';
+import type { Run } from './core/run.ts';
+import type { TemplateVersion } from './core/template-version.ts';
+import { runFolder } from './folders.ts';
 import { resolveInputs } from './input-types.ts';
-import { checkStart, entryFor, newRun } from './new-run.ts';
-import type { Node } from './node/node.ts';
 import { noSuch } from './refusals.ts';
-import { type Run, requireRun, runFolder } from './run.ts';
+import { requireRun } from './run.ts';
+import type { StartParts } from './start.ts';
 import { leaveQueue } from './start.ts';
-import type { TemplateVersion } from './templates/template-version.ts';
 
 export interface ForkRequest {
   fromStep?: string;
@@ -29,13 +31,13 @@ export interface ForkRequest {
 }
 
 /** Resolves once the new run is committed. It holds all that it kept, so it outlives the original. */
-export async function forkRun(node: Node, key: RunKey, request: ForkRequest): Promise<Run> {
-  const { catalog, database, settings, actors } = node;
+export async function forkRun(parts: StartParts, key: RunKey, request: ForkRequest): Promise<Run> {
+  const { catalog, database, settings, actors } = parts;
   const { workspace } = key;
   const changes = toJson(request.state ?? {}, 'state', settings.limits, 1);
   if (!isObject(changes))
     throw new RunchartError('invalid-input', 'The state must be an object that maps keys to values');
-  const source = await requireRun(node, key);
+  const source = await requireRun(parts, key);
   const journal = await readJournal(database.orm, key, 0, source.seq);
   const dedupKey = await findDedupKey(database.orm, key);
   if (journal.length < source.seq || dedupKey === undefined) throw noSuch('run', key.id);
@@ -62,7 +64,13 @@ export async function forkRun(node: Node, key: RunKey, request: ForkRequest): Pr
     const fork = { runId: key.id, fromStep: request.fromStep, ...keep(original, template, entry, redo, changes) };
     const id = timeOrderedId();
     const { run, created } = newRun({
-      ...{ workspace, id, template, keys, input, eventType, fork },
+      workspace,
+      id,
+      template,
+      keys,
+      input,
+      eventType,
+      fork,
       parentId: null,
       rootId: id,
       lineage: { depth: 0, callers: [], forkOf: key.id },
@@ -77,7 +85,7 @@ export async function forkRun(node: Node, key: RunKey, request: ForkRequest): Pr
     if (fork.steps.some(hasSettled)) await copyFolder(runFolder(settings.home, key.id), folder);
     // The limit that counts is the latest version's, so a fork always asks the queue.
     const committed = await actors.create({ ...run, status: 'queued' }, created);
-    if (committed) return leaveQueue(node, committed);
+    if (committed) return leaveQueue(parts, committed);
     await rm(folder, { recursive: true, force: true });
   }
 }

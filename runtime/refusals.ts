@@ -1,12 +1,7 @@
 import { driverError, isDeadlock, isOutage } from '../db/database.ts';
-import { messageOf, RunchartError } from '../machines/errors.ts';
+import { messageOf, noSuch, RunchartError } from '../machines/errors.ts';
 
-export function noSuch(
-  thing: 'run' | 'template' | 'token' | 'step' | 'trigger' | 'delivery',
-  id: unknown,
-): RunchartError {
-  return new RunchartError('not-found', `There is no ${thing} ${JSON.stringify(String(id).slice(0, 200))}`);
-}
+export { noSuch };
 
 export function engineClosed(): RunchartError {
   return new RunchartError('engine-closed', 'The engine has been closed');

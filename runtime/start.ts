@@ -5,12 +5,25 @@ import type { TemplateHead } from '../db/templates.ts';
 import { RunchartError } from '../machines/errors.ts';
 import { byteSize } from '../machines/json.ts';
 import { overLimit } from '../machines/limits.ts';
+import type { ActorRegistry } from './actor/registry.ts';
+import { checkStart, newRun, readInput } from './core/new-run.ts';
+import type { Run } from './core/run.ts';
 import { hasInputsToResolve, resolveInputs } from './input-types.ts';
+import type { Lifecycle } from './lifecycle.ts';
 import { isName } from './names.ts';
-import { checkStart, newRun, readInput } from './new-run.ts';
-import type { Node } from './node/node.ts';
-import { type Run, requireRun } from './run.ts';
+import type { Queues } from './node/queues.ts';
+import type { RunStore } from './run.ts';
+import { requireRun } from './run.ts';
+import type { Settings } from './settings.ts';
 import { requireNeeds } from './templates/needs.ts';
+
+/** What it takes to start a run. */
+export interface StartParts extends RunStore {
+  settings: Settings;
+  lifecycle: Lifecycle;
+  actors: ActorRegistry;
+  queues: Queues;
+}
 
 export interface StartRequest {
   input?: unknown;
@@ -29,13 +42,13 @@ export interface Origin {
 
 /** Resolves once the run is committed, or with the run that already has one of its keys. */
 export async function startRun(
-  node: Node,
+  parts: StartParts,
   workspace: string,
   templateId: string,
   request: StartRequest,
   origin?: Origin,
 ): Promise<{ run: Run; duplicate: boolean }> {
-  const { catalog, settings, database, actors } = node;
+  const { catalog, settings, database, actors } = parts;
   const given = readInput(request.input, settings.limits);
   // What a trigger brings has met a limit of its own.
   if (!origin && byteSize(given) > settings.limits.requestBytes) {
@@ -57,7 +70,10 @@ export async function startRun(
       await requireNeeds(settings, workspace, template.definition);
     const id = timeOrderedId();
     const { run, created } = newRun({
-      ...{ workspace, id, template, keys },
+      workspace,
+      id,
+      template,
+      keys,
       parentId: null,
       rootId: id,
       lineage: { depth: origin?.depth ?? 0, callers: [], delivery: origin?.delivery },
@@ -75,18 +91,18 @@ export async function startRun(
   let run = remembered && (await attempt(remembered).catch(unlessRefusal));
   while (!run) {
     const id = isName(templateId) ? await findDuplicate(database.orm, workspace, templateId, keys) : undefined;
-    if (id) return { run: await requireRun(node, { workspace, id }), duplicate: true };
+    if (id) return { run: await requireRun(parts, { workspace, id }), duplicate: true };
     run = await attempt(await catalog.head(workspace, templateId));
   }
-  return { run: await leaveQueue(node, run), duplicate: false };
+  return { run: await leaveQueue(parts, run), duplicate: false };
 }
 
 /** Gives a queued run the chance to go ahead before its caller sees it. */
-export async function leaveQueue(node: Node, run: Run): Promise<Run> {
+export async function leaveQueue(parts: StartParts, run: Run): Promise<Run> {
   if (run.status !== 'queued') return run;
-  await node.queues.admit(run.identity.workspace, run.identity.template.definition.id);
+  await parts.queues.admit(run.identity.workspace, run.identity.template.definition.id);
   // The run is committed, so its caller must hear of it even if the database has just gone.
-  return node.actors.ask(run.identity, { type: 'catchUp' }).catch(() => run);
+  return parts.actors.ask(run.identity, { type: 'catchUp' }).catch(() => run);
 }
 
 function unlessRefusal(error: unknown): undefined {

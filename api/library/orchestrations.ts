@@ -22,10 +22,9 @@ import { sendMessages } from '../../db/inbox.ts';
 import { findHead } from '../../db/templates.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
-import type { Note } from '../../runtime/actor/messages.ts';
+import type { Signal } from '../../runtime/core/messages.ts';
 import { checkName } from '../../runtime/names.ts';
 import type { Node } from '../../runtime/node/node.ts';
-import { catchUp } from '../../runtime/outside.ts';
 import { startRun } from '../../runtime/start.ts';
 import type { Orchestration, OrchestrationMethods } from '../orchestrations.ts';
 import { parseArgument } from './options.ts';
@@ -50,7 +49,7 @@ export function orchestrationMethods(node: Node, workspace: string): Orchestrati
   }
 
   /** Commits a change together with what its run must be told, so that no crash comes between them. */
-  async function changeAndTell(id: string, work: (progress: Progress) => Promise<Note[]>): Promise<void> {
+  async function changeAndTell(id: string, work: (progress: Progress) => Promise<Signal[]>): Promise<void> {
     const told = await orchestrations.change(workspace, id, async (progress) => {
       await progress.follow();
       const notes = await work(progress);
@@ -59,7 +58,7 @@ export function orchestrationMethods(node: Node, workspace: string): Orchestrati
       await sendMessages(progress.change.orm, workspace, messages);
       return messages.map((each) => each.runId);
     });
-    await catchUp(node, workspace, told);
+    await node.actors.catchUp(workspace, told);
   }
 
   return {
@@ -139,8 +138,8 @@ async function startTemplate(node: Node, { workspace, id, ticketId, proposal }: 
 async function cancelIfUnwanted(node: Node, { workspace, id }: OrchestrationRow, runId: string): Promise<void> {
   const now = await findOrchestration(node.database.orm, { workspace, id });
   if (now && now.status !== 'cancelled' && (now.runId ?? runId) === runId) return;
-  await sendMessages(node.database.orm, workspace, [{ runId, message: { type: 'calledOff' } satisfies Note }]);
-  await catchUp(node, workspace, [runId]);
+  await sendMessages(node.database.orm, workspace, [{ runId, message: { type: 'calledOff' } satisfies Signal }]);
+  await node.actors.catchUp(workspace, [runId]);
 }
 
 function view({ workspace, proposal, approvals, subTicketIds, failedIn, ...row }: OrchestrationRow): Orchestration {

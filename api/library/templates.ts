@@ -2,9 +2,9 @@ import { stringify } from 'yaml';
 import { z } from 'zod';
 import { listTemplates } from '../../db/templates.ts';
 import { type JsonObject, thaw } from '../../machines/json.ts';
+import type { TemplateVersion } from '../../runtime/core/template-version.ts';
 import { isName } from '../../runtime/names.ts';
 import type { Node } from '../../runtime/node/node.ts';
-import type { TemplateVersion } from '../../runtime/templates/template-version.ts';
 import type { Workspace } from '../engine.ts';
 import { parseArgument } from './options.ts';
 import { badCursor, pageLimit, pageOf } from './paging.ts';
@@ -44,7 +44,7 @@ export function templateMethods({ catalog, database, queues, triggers }: Node, w
       // The limit on its runs may have been raised.
       if (saved.version > 1) void queues.admit(workspace, saved.id);
       // So may its schedule have been brought forward.
-      triggers.look();
+      triggers.poll();
       return saved;
     },
     async getTemplate(id, options) {

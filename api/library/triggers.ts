@@ -54,7 +54,7 @@ export function triggerMethods(node: Node, workspace: string): TriggerMethods {
       await catalog.seeder.seed(workspace);
       const now = settings.clock.now();
       const row = await database.transaction((orm) => switchTrigger(orm, { workspace, id }, enabled, now));
-      triggers.look();
+      triggers.poll();
       return viewTrigger(row);
     },
 

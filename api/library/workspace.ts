@@ -30,7 +30,7 @@ type EngineMethods = MethodsOf<typeof engineOperations>;
 /** Makes a workspace with the methods of the engine's own operations, and those of the plugins' operations. */
 export function createWorkspace(node: Node, name: string, ofPlugins: readonly BoundOperation[] = []): Workspace {
   const all = [...bindOperations(engineOperations, node), ...ofPlugins];
-  const target = { workspace: name, isClosing: () => node.closing };
+  const target = { workspace: name, isClosing: () => node.lifecycle.closing };
   const onWorkspace = all.filter(({ operation }) => operation.methodOn === 'workspace');
   const forHttp: Internals = {
     operations: all.map(({ operation }) => operation),
@@ -65,7 +65,7 @@ export function engineOnlyMethods(
 ): Pick<EngineMethods, 'verifyToken'> {
   const all = [...bindOperations(engineOperations, node), ...ofPlugins];
   const onEngine = all.filter(({ operation }) => operation.methodOn === 'engine');
-  return createMethods(onEngine, { workspace: 'default', isClosing: () => node.closing }) as EngineMethods;
+  return createMethods(onEngine, { workspace: 'default', isClosing: () => node.lifecycle.closing }) as EngineMethods;
 }
 
 /** Has every method reject, never throw, and give a closed engine and an outage their codes. */
@@ -73,11 +73,11 @@ export function guarded<Methods extends Record<keyof Methods, Method>>(node: Nod
   const guard =
     (method: Method): Method =>
     async (...args) => {
-      if (node.closing) throw engineClosed();
+      if (node.lifecycle.closing) throw engineClosed();
       try {
         return await method(...args);
       } catch (error) {
-        throw node.closing && !(error instanceof RunchartError) ? engineClosed() : asRefusal(error);
+        throw node.lifecycle.closing && !(error instanceof RunchartError) ? engineClosed() : asRefusal(error);
       }
     };
   return Object.fromEntries(Object.entries<Method>(methods).map(([name, method]) => [name, guard(method)])) as Methods;

@@ -12,7 +12,7 @@ import type { BodyDeclaration } from '../../machines/template/declaration.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
 import { didYouMean } from '../../machines/template/wording.ts';
 import type { Body } from '../../runtime/contract/body.ts';
-import { readInput } from '../../runtime/new-run.ts';
+import { readInput } from '../../runtime/core/new-run.ts';
 import type { EngineOptions } from '../engine.ts';
 import { parseArgument, readOptions } from '../library/options.ts';
 import { BodyStubs } from './body-stubs.ts';

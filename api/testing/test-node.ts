@@ -5,7 +5,8 @@ import type { Database } from '../../db/database.ts';
 import { openInMemory } from '../../db/drivers/embedded.ts';
 import { migrate } from '../../db/migrate.ts';
 import { migratePlugins } from '../../db/migrate-plugins.ts';
-import { Node, type Settings } from '../../runtime/node/node.ts';
+import { createNode, type Node } from '../../runtime/node/node.ts';
+import type { Settings } from '../../runtime/settings.ts';
 import { readOptions } from '../library/options.ts';
 
 // Creating a database takes seconds, so all paths in a process share one.
@@ -30,7 +31,7 @@ export function withTestNode<Result>(
     // Every open step holds a worker slot until its path moves it.
     const options = readOptions({ home, moves: 'own', concurrency: settings.limits.steps });
     await migratePlugins(database, { ...options, ...settings }.plugins.all);
-    const node = new Node(database, { ...options, ...settings });
+    const node = createNode(database, { ...options, ...settings });
     try {
       await node.open();
       return await work(node);

@@ -1,5 +1,6 @@
 import { integer, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import type { JournalEntry } from '../../machines/chart/events.ts';
+import type { LogStream } from '../../machines/commit.ts';
 import { instant, jsonText, runchart } from './base.ts';
 
 /** A row for each commit of a run. */
@@ -14,8 +15,6 @@ export const journal = runchart.table(
   },
   (table) => [primaryKey({ columns: [table.workspace, table.runId, table.seq] })],
 );
-
-export type LogStream = 'log' | 'stdout' | 'stderr';
 
 export const logs = runchart.table(
   'logs',

@@ -1,22 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { boolean, doublePrecision, index, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
+import type { Lineage } from '../../machines/commit.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import type { RunStatus } from '../../machines/run.ts';
 import { instant, jsonText, runchart } from './base.ts';
-
-/** How a run came to be. */
-export interface Lineage {
-  /** How many runs started one another to get here. */
-  depth: number;
-  /** The templates of its parent, its parent's parent and so on. */
-  callers: string[];
-  /** The step of the parent that started it. */
-  step?: string;
-  /** The run that it was forked from. */
-  forkOf?: string;
-  /** The delivery to a trigger that started it. */
-  delivery?: string;
-}
 
 // A step's commit changes no indexed column, so PostgreSQL can update the row within its page.
 export const runs = runchart.table(

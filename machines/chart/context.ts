@@ -105,7 +105,7 @@ export function initialContext(table: StepTable, input: JsonObject): RunContext 
   };
 }
 
-export function recordOf(context: RunContext, step: IndexedStep): StepRecord {
+export function recordOf(context: Pick<RunContext, 'steps'>, step: IndexedStep): StepRecord {
   return context.steps[step.index] ?? pending;
 }
 
@@ -129,7 +129,7 @@ export function hasSettled(record: StepRecord): boolean {
 }
 
 /** Returns a function that reads a key from the run's state, or from its input if the state lacks it. */
-export function readerOf({ state, input }: RunContext): KeyReader {
+export function readerOf({ state, input }: Pick<RunContext, 'state' | 'input'>): KeyReader {
   return (key) => {
     const value = state.get(key);
     if (value !== undefined) return value;

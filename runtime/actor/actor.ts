@@ -3,65 +3,73 @@ import type { RunKey } from '../../db/commit.ts';
 import { driverError, isDeadlock, isOutage, isUniqueViolation } from '../../db/database.ts';
 import { readJournal } from '../../db/history.ts';
 import { readInbox } from '../../db/inbox.ts';
-import { unclaimed } from '../../db/nodes.ts';
 import { findRun } from '../../db/runs.ts';
-import { needsNode, nextTimer } from '../../machines/chart/chart.ts';
+import { nextTimer } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
+import { unclaimed } from '../../machines/commit.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
-import type { Node } from '../node/node.ts';
+import type { CommitPlan } from '../core/commit-plan.ts';
+import { decide, needsJournal } from '../core/decide.ts';
+import type { InboxMessage, Reply } from '../core/messages.ts';
+import type { Run } from '../core/run.ts';
+import type { TemplateVersion } from '../core/template-version.ts';
 import { noSuch } from '../refusals.ts';
-import { type Run, restoreRun } from '../run.ts';
-import { announce } from './announce.ts';
+import { restoreRun } from '../run.ts';
 import { Calls } from './calls.ts';
-import { obey } from './commands.ts';
-import { CommitPlan } from './commit-plan.ts';
-import { forward } from './forward.ts';
+import type { ActorHost } from './host.ts';
 import { type Mail, Mailbox } from './mailbox.ts';
-import type { Command, InboxMessage, Note, Reply } from './messages.ts';
-import { takeNote } from './notes.ts';
-import { Turn } from './turn.ts';
 
 const outagePauseMs = 200;
 
+/** What an actor needs from the registry that holds it. */
+export interface ActorParent {
+  /** Resolves when it is time for actors to take their next turns. */
+  nextRound(): Promise<void>;
+  claimRoot(rootId: string): void;
+  remove(actor: Actor): void;
+}
+
 /**
- * One run, while it has work on this node: a mailbox and its last committed snapshot. It takes turns. Each empties
- * the mailbox into the chart, commits, and only then acts. If a commit is refused or its fate is unknown, the actor
- * forgets the snapshot, reads the run again and goes over the same mail.
+ * One run, while it has work on this node. It holds a mailbox and the last committed snapshot, and takes turns. In each
+ * turn it gives the mail to the core, commits what the core decided, and only then performs the effects. If a commit is
+ * refused, or it is unknown whether it was stored, the actor reads the run again and handles the same mail once more.
  */
 export class Actor {
   readonly key: RunKey;
   readonly mailbox = new Mailbox(() => void this.#work());
-  readonly #node: Node;
+  readonly #host: ActorHost;
+  readonly #parent: ActorParent;
   readonly #calls: Calls;
   #run: Run | undefined;
   /** The first journal entry of a run that has yet to be committed. */
   #created: JournalEntry | undefined;
-  /** A commit that an outage cut off, and what it held. */
-  #inDoubt: { run: Run; reports: number } | undefined;
-  /** Why the run must fail: its last turn did, for no reason that waiting would cure. */
+  /** A commit that an outage interrupted, which may or may not have been stored, and how many reports it held. */
+  #uncertainCommit: { run: Run; reports: number } | undefined;
+  /** The error of the last turn, if trying again later would not help. The next turn fails the run with it. */
   #fault: string | undefined;
   #cancelTimer: (() => void) | undefined;
   #working: Promise<void> | undefined;
-  #leaving = false;
-  /** It has asked to own the run, and so knows which of its bodies have begun. */
+  #isHandingOver = false;
+  /** Whether this actor has asked to own the run. If it has, it knows which of the run's bodies have begun. */
   #hasClaimed = false;
 
-  constructor(node: Node, key: RunKey, fresh?: { run: Run; created: JournalEntry }) {
-    this.#node = node;
+  constructor(host: ActorHost, parent: ActorParent, key: RunKey, fresh?: { run: Run; created: JournalEntry }) {
+    this.#host = host;
+    this.#parent = parent;
     this.key = { workspace: key.workspace, id: key.id };
-    this.#calls = new Calls(node, (report) => this.mailbox.report(report));
+    this.#calls = new Calls(host, key.id, (report) => this.mailbox.report(report));
     this.#run = fresh?.run;
     this.#created = fresh?.created;
   }
 
   /** The run as last committed, if no other node can have changed it since. */
   get current(): Run | undefined {
-    return this.#calls.inCharge ? this.#run : undefined;
+    return this.#calls.ownsRun ? this.#run : undefined;
   }
 
   async handOver(): Promise<void> {
     await this.#calls.interrupt();
-    this.#leaving = true;
+    this.#isHandingOver = true;
     this.mailbox.wake();
     await this.#working;
   }
@@ -73,7 +81,7 @@ export class Actor {
 
   async #takeTurns(): Promise<void> {
     do {
-      await this.#node.actors.nextRound();
+      await this.#parent.nextRound();
       const mail = this.mailbox.take();
       try {
         await this.#takeTurn(mail);
@@ -82,92 +90,105 @@ export class Actor {
       }
     } while (this.mailbox.wantsTurn);
     this.#working = undefined;
-    if (this.#run?.owner === this.#node.lease.id) return;
-    // All that can be left is the last of a stopped body's log, which only an owner may write.
+    if (this.#run?.owner === this.#host.lease.id) return;
+    // The mailbox can now hold only the end of a stopped body's log. That is dropped, because only an owner may write it.
     this.mailbox.take();
-    this.#node.actors.remove(this);
+    this.#parent.remove(this);
   }
 
   async #takeTurn(mail: Mail): Promise<void> {
-    const node = this.#node;
+    const { database, settings, lease, acceptsRuns } = this.#host;
     const known = this.#run;
     const loaded = known ? undefined : await this.#load(mail);
     const before = known ?? loaded?.run;
     if (!before) return;
     const inbox: InboxMessage[] = JSON.parse(
-      loaded?.inbox ?? (mail.checksInbox ? await readInbox(node.database, this.key) : '[]'),
+      loaded?.inbox ?? (mail.checksInbox ? await readInbox(database, this.key) : '[]'),
     );
-    const retries = [...mail.asks.map(({ command }) => command), ...inbox.map(({ message }) => message)].some(
-      ({ type }) => type === 'retry',
+    const commands = mail.asks.map(({ command }) => command);
+    const journal = needsJournal(commands, inbox) ? await readJournal(database.orm, this.key) : undefined;
+
+    const { plan, replies } = decide(
+      before,
+      {
+        reports: mail.reports,
+        commands,
+        inbox,
+        journal,
+        created: this.#created,
+        ownerDied: loaded?.ownerDied,
+        fault: this.#fault,
+      },
+      {
+        now: settings.clock.now(),
+        limits: settings.limits,
+        nodeId: lease.id,
+        acceptsRuns: acceptsRuns(),
+        isHandingOver: this.#isHandingOver,
+      },
     );
-    const journal = retries ? await readJournal(node.database.orm, this.key) : [];
-
-    const turn = new Turn(before, node.settings.clock.now(), node.settings.limits, this.#created);
-    if (this.#fault !== undefined && !turn.hasEnded) turn.apply({ type: 'run.failed', error: this.#fault });
-    if (loaded?.ownerDied) turn.interruptAll();
-    turn.takeReports(mail.reports);
-    const replies = inbox.map((stored) => takeStored(turn, stored, journal));
-    turn.fireTimers(turn.now);
-    const answers = mail.asks.map(({ command }) => obey(turn, command, journal));
-    turn.completeWaits();
-
-    const owner = this.#nextOwner(turn);
-    // What was only remembered may be stale, so even a turn that changes nothing goes through the fence.
-    const idle =
-      loaded && owner === before.owner && owner !== node.lease.id && inbox.length + turn.entries.length === 0;
-    if (idle) {
-      this.#rest(before);
-      mail.settle(before, answers);
+    const { owner } = plan.after;
+    // A run that was just read and has not changed needs no commit. A remembered run may be stale, so it is committed
+    // even when nothing has changed, and the check of its version then finds that out.
+    if (loaded && owner === before.owner && owner !== lease.id && inbox.length + plan.entries.length === 0) {
+      this.#unload(before);
+      mail.settle(before, replies);
       return;
     }
-    const plan = new CommitPlan(turn, owner);
-    for (const [index, { id, wantsReply }] of inbox.entries()) {
-      if (wantsReply) plan.add('replied', { id, reply: JSON.stringify(replies[index]) });
-      else plan.add('consumed', { id });
-    }
-    if (plan.children.length > 0) await plan.addChildren(node);
-    await this.#commit(plan, before, mail, answers, known !== undefined && before.owner === owner);
+    if (plan.children.length > 0) await this.#addChildren(plan);
+    await this.#commit(plan, before, mail, replies, known !== undefined && before.owner === owner);
   }
 
-  async #commit(plan: CommitPlan, before: Run, mail: Mail, answers: Reply[], continues: boolean): Promise<void> {
-    const node = this.#node;
+  async #addChildren(plan: CommitPlan): Promise<void> {
+    const templates = new Map<string, TemplateVersion>();
+    for (const { spawn } of plan.children) {
+      templates.set(
+        spawn.id,
+        await this.#host.catalog.version(this.key.workspace, spawn.templateId, spawn.templateVersion),
+      );
+    }
+    plan.addChildren(({ id }) => templates.get(id) as TemplateVersion);
+  }
+
+  async #commit(plan: CommitPlan, before: Run, mail: Mail, replies: Reply[], continues: boolean): Promise<void> {
+    const host = this.#host;
     const { after } = plan;
-    const { term } = node.lease;
+    const { term } = host.lease;
     this.#created = undefined;
-    this.#hasClaimed ||= after.owner === node.lease.id;
-    this.#inDoubt = { run: after, reports: mail.reports.length };
-    const landed = await node.committer.commit(this.key.id, plan.commit, plan.bytes);
-    this.#inDoubt = undefined;
-    if (!landed) {
+    this.#hasClaimed ||= after.owner === host.lease.id;
+    this.#uncertainCommit = { run: after, reports: mail.reports.length };
+    const wasStored = await host.committer.commit(this.key.id, plan.commit, plan.bytes);
+    this.#uncertainCommit = undefined;
+    if (!wasStored) {
       this.#run = undefined;
-      if (before.version === 0) mail.settle(undefined, answers);
+      if (before.version === 0) mail.settle(undefined, replies);
       else this.mailbox.putBack(mail);
       return;
     }
 
     this.#fault = undefined;
-    if (after.owner === node.lease.id) {
+    if (after.owner === host.lease.id) {
       this.#run = after;
       this.#setTimer(after);
-      this.#calls.follow(after, continues ? plan.changed : after.identity.template.chart.steps.all, term);
+      this.#calls.sync(after, continues ? plan.changed : after.identity.template.chart.steps.all, term);
     } else {
-      this.#rest(after);
+      this.#unload(after);
     }
-    const announced = announce(node, plan, before);
-    if (announced) await announced;
-    mail.settle(after, answers);
+    const performing = host.performEffects(plan, before);
+    if (performing) await performing;
+    mail.settle(after, replies);
   }
 
-  /** Gives nothing where the run is gone or is another node's, and has then dealt with the mail. */
+  /** Reads the run. If it is gone or belongs to another node, this answers or forwards the mail and gives undefined. */
   async #load(mail: Mail): Promise<{ run: Run; inbox: string; ownerDied: boolean } | undefined> {
-    const node = this.#node;
-    const stored = await findRun(node.database, this.key);
-    const doubt = this.#inDoubt;
-    this.#inDoubt = undefined;
-    // Reports that an outage left in doubt must not count twice if their commit did land.
-    if (doubt && stored?.version === doubt.run.version && stored.owner === doubt.run.owner)
-      mail.reports.splice(0, doubt.reports);
-    if (stored?.owner !== node.lease.id) {
+    const host = this.#host;
+    const stored = await findRun(host.database, this.key);
+    const uncertain = this.#uncertainCommit;
+    this.#uncertainCommit = undefined;
+    // If the interrupted commit was stored after all, its reports must not be applied a second time.
+    if (uncertain && stored?.version === uncertain.run.version && stored.owner === uncertain.run.owner)
+      mail.reports.splice(0, uncertain.reports);
+    if (stored?.owner !== host.lease.id) {
       this.#calls.stopAll();
       this.#cancelTimer?.();
       mail.reports.length = 0;
@@ -176,77 +197,58 @@ export class Actor {
       mail.fail(noSuch('run', this.key.id));
       return undefined;
     }
-    node.actors.claimRoot(stored.rootId);
-    const foreign = stored.owner !== null && stored.owner !== unclaimed && stored.owner !== node.lease.id;
-    if (foreign && (stored.leaseHolds || (stored.leaseHolds === false && node.lease.inGracePeriod))) {
-      node.peers.announceWork();
-      mail.redirect((command) => forward(node, this.key, command));
+    this.#parent.claimRoot(stored.rootId);
+    const foreign = stored.owner !== null && stored.owner !== unclaimed && stored.owner !== host.lease.id;
+    if (foreign && (stored.leaseHolds || (stored.leaseHolds === false && host.lease.inGracePeriod))) {
+      host.alertPeers();
+      mail.redirect((command) => host.forward(this.key, command));
       return undefined;
     }
-    const ownerDied = foreign || (stored.owner === node.lease.id && !this.#hasClaimed);
-    return { run: await restoreRun(node, this.key, stored), inbox: stored.inbox, ownerDied };
-  }
-
-  /** A run needs an owner only while it has bodies to execute. One that this node cannot serve is left for another. */
-  #nextOwner({ before, snapshot }: Turn): string | null {
-    const { lease, slots, peers, closing } = this.#node;
-    if (!needsNode(snapshot)) return null;
-    if (before.owner === lease.id) return this.#leaving ? unclaimed : lease.id;
-    const hasBodies = before.identity.template.unregistered.every(({ id }) =>
-      snapshot.context.unregistered.includes(id),
-    );
-    return hasBodies && !closing && (slots.free > 0 || !peers.present) ? lease.id : unclaimed;
+    const ownerDied = foreign || (stored.owner === host.lease.id && !this.#hasClaimed);
+    return { run: await restoreRun(host.catalog, this.key, stored), inbox: stored.inbox, ownerDied };
   }
 
   #setTimer({ snapshot }: Run): void {
     this.#cancelTimer?.();
     const next = nextTimer(snapshot);
-    this.#cancelTimer = next && this.#node.settings.clock.at(next.dueAt, () => this.mailbox.wake());
+    this.#cancelTimer = next && this.#host.settings.clock.at(next.dueAt, () => this.mailbox.wake());
   }
 
-  /** The run is only rows again. */
-  #rest({ snapshot }: Run): void {
+  /** Forgets the run, which now exists only in the database. */
+  #unload({ snapshot }: Run): void {
     this.#run = undefined;
     this.#calls.stopAll();
     this.#cancelTimer?.();
     const next = nextTimer(snapshot);
-    if (next) this.#node.sweeper.wakeBy(next.dueAt);
+    if (next) this.#host.wakeBy(next.dueAt);
   }
 
   async #recover(error: unknown, mail: Mail): Promise<void> {
-    const node = this.#node;
+    const host = this.#host;
     const mayOwn = this.#calls.size > 0 || mail.reports.length > 0;
-    const passing = isOutage(error) || isDeadlock(error);
+    const isTransient = isOutage(error) || isDeadlock(error);
     this.#run = undefined;
     this.#created = undefined;
-    if (!isOutage(error)) this.#inDoubt = undefined;
+    if (!isOutage(error)) this.#uncertainCommit = undefined;
     if (isUniqueViolation(error) && mail.asks.some(({ command }) => command.type === 'retry')) {
       mail.fail(new RunchartError('conflict', 'Another run with the same dedupKey is unfinished'));
       return;
     }
-    // Callers are told, since they can ask again. What the bodies reported is kept, since nobody else has it.
+    // Callers get the error, since they can ask again. The bodies' reports are kept, since nobody else has them.
     mail.fail(error);
     const failedBefore = this.#fault !== undefined;
-    if (!passing) {
-      node.settings.logger.error({ err: driverError(error), runId: this.key.id }, "a run's turn failed");
+    if (!isTransient) {
+      host.settings.logger.error({ err: driverError(error), runId: this.key.id }, "a run's turn failed");
       this.#fault = `The engine could not go on with this run: ${messageOf(driverError(error))}`;
     }
-    if (node.closing || (passing ? !mayOwn : failedBefore)) {
+    if (host.lifecycle.closing || (isTransient ? !mayOwn : failedBefore)) {
       this.#hasClaimed = false;
       this.#calls.stopAll();
       this.#cancelTimer?.();
       return;
     }
-    if (passing) this.mailbox.putBack(mail);
+    if (isTransient) this.mailbox.putBack(mail);
     else this.mailbox.wake();
-    await sleep(passing ? outagePauseMs : 0);
+    await sleep(isTransient ? outagePauseMs : 0);
   }
-}
-
-function takeStored(turn: Turn, { message, wantsReply, at }: InboxMessage, journal: readonly JournalEntry[]): Reply {
-  // What came in time counts, however long it then lay in the inbox.
-  turn.fireTimers(Math.min(at, turn.now));
-  if (wantsReply) return obey(turn, message as Command, journal);
-  takeNote(turn, message as Note);
-  return {};
 }

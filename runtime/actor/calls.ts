@@ -1,38 +1,37 @@
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import { recordOf } from '../../machines/chart/context.ts';
-import { Call } from '../call/call.ts';
-import type { Node } from '../node/node.ts';
-import type { Run } from '../run.ts';
-import type { Report } from './messages.ts';
+import type { Report } from '../core/messages.ts';
+import type { Run } from '../core/run.ts';
+import { Call, type CallOwner } from './call.ts';
+import type { ActorHost } from './host.ts';
 
-/** Keeps the bodies that execute for one run in line with what its last commit says should be executing. */
-export class Calls {
-  readonly #node: Node;
-  readonly #report: (report: Report) => void;
+/** Starts and stops one run's calls, so that those which execute are the ones that its last commit asks for. */
+export class Calls implements CallOwner {
+  readonly report: (report: Report) => void;
+  readonly #host: ActorHost;
+  readonly #runId: string;
   /** A call stays here after it has ended, until its result is committed. */
   readonly #byStep = new Map<string, Call>();
-  /** Calls that were stopped, and whose bodies may still be winding down. */
-  readonly #stopping = new Map<string, Promise<void>>();
   /** The term of the lease in which the run was last committed. */
   #term = -1;
-  #confirmed: (() => void)[] = [];
+  #awaitingCommit: (() => void)[] = [];
 
-  constructor(node: Node, report: (report: Report) => void) {
-    this.#node = node;
-    this.#report = report;
+  constructor(host: ActorHost, runId: string, report: (report: Report) => void) {
+    this.#host = host;
+    this.report = report;
+    this.#runId = runId;
   }
 
   get size(): number {
     return this.#byStep.size;
   }
 
-  /** Whether no other node can have taken the run since its last commit. */
-  get inCharge(): boolean {
-    return this.#node.lease.holds(this.#term);
+  get ownsRun(): boolean {
+    return this.#host.lease.holds(this.#term);
   }
 
-  /** After a commit that was sent in `term`, and that left the run with this node. */
-  follow(run: Run, steps: readonly IndexedStep[], term: number): void {
+  /** Brings the calls of these steps up to date, after a commit that was sent in `term` and left the run with this node. */
+  sync(run: Run, steps: readonly IndexedStep[], term: number): void {
     this.#term = term;
     for (const step of steps) {
       const { call: number, began } = recordOf(run.snapshot.context, step);
@@ -42,39 +41,36 @@ export class Calls {
         continue;
       }
       if (call) this.#stop(step.id, call);
-      if (number === undefined || this.#node.closing) continue;
-      const next = new Call(this.#node, run, step, { number, report: this.#report, calls: this });
+      if (number === undefined || this.#host.lifecycle.closing) continue;
+      const next = new Call(this.#host, this, run, step);
       this.#byStep.set(step.id, next);
-      next.start(this.#stopping.get(step.id));
+      next.start(this.#host.stopping.exitOf(this.#runId, step.id));
     }
-    if (this.#confirmed.length > 0) for (const resolve of this.#confirmed.splice(0)) resolve();
+    if (this.#awaitingCommit.length > 0) for (const resolve of this.#awaitingCommit.splice(0)) resolve();
   }
 
-  /** Resolves at the next commit, after which `inCharge` is worth asking again. */
   nextCommit(): Promise<void> {
-    return new Promise((resolve) => this.#confirmed.push(resolve));
+    return new Promise((resolve) => this.#awaitingCommit.push(resolve));
   }
 
   stopAll(): void {
     this.#term = -1;
     for (const [step, call] of this.#byStep) this.#stop(step, call);
-    this.#confirmed = [];
+    this.#awaitingCommit = [];
   }
 
-  /** Stops the bodies because the engine is closing, and resolves when they have wound down. */
+  /** Stops the bodies because the engine is closing, and resolves when they have returned. */
   async interrupt(): Promise<void> {
     for (const [step, call] of this.#byStep) {
-      if (call.isExecuting && !call.step.idempotent) this.#report({ type: 'interrupted', step, call: call.number });
+      if (call.isExecuting && !call.step.idempotent) this.report({ type: 'interrupted', step, call: call.number });
       this.#stop(step, call);
     }
-    await Promise.all(this.#stopping.values());
+    await this.#host.stopping.exitOf(this.#runId);
   }
 
   #stop(step: string, call: Call): void {
     this.#byStep.delete(step);
-    const woundDown = call.stop();
-    if (!woundDown) return;
-    this.#stopping.set(step, woundDown);
-    this.#node.actors.awaitAtClose(woundDown);
+    const exited = call.stop();
+    if (exited) this.#host.stopping.add(this.#runId, step, exited);
   }
 }

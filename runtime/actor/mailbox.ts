@@ -1,6 +1,6 @@
 import { RunchartError } from '../../machines/errors.ts';
-import type { Run } from '../run.ts';
-import type { Command, Reply, Report } from './messages.ts';
+import type { Command, Reply, Report } from '../core/messages.ts';
+import type { Run } from '../core/run.ts';
 
 interface Ask {
   command: Command;
@@ -8,21 +8,21 @@ interface Ask {
   reject(error: unknown): void;
 }
 
-/** Someone who waits for the next turn, and is given the run that it committed, if it did. */
-interface Visit {
+/** A caller that waits for the next turn. It gets the run that the turn committed, or undefined. */
+interface Waiter {
   resolve(run: Run | undefined): void;
   reject(error: unknown): void;
 }
 
-/** What one turn has to deal with. */
+/** The reports and the callers that one turn has to handle. */
 export class Mail {
   reports: Report[] = [];
   asks: Ask[] = [];
-  visits: Visit[] = [];
+  waiters: Waiter[] = [];
   /** There may be something in the inbox table. */
   checksInbox = false;
 
-  /** `replies` are to the asks, in order. */
+  /** Answers every caller. `replies` has one reply for each ask, in order. */
   settle(run: Run | undefined, replies: readonly Reply[]): void {
     for (const [index, { resolve, reject }] of this.asks.entries()) {
       const refusal = replies[index]?.refusal;
@@ -30,24 +30,24 @@ export class Mail {
         reject(new RunchartError(refusal?.code ?? 'not-found', refusal?.message ?? 'The run did not start'));
       else resolve(run);
     }
-    for (const { resolve } of this.visits) resolve(run);
+    for (const { resolve } of this.waiters) resolve(run);
   }
 
-  /** Has the commands answered elsewhere. */
+  /** Passes the commands to `ask`, and gives their callers its results. */
   redirect(ask: (command: Command) => Promise<Run>): void {
     for (const { command, resolve } of this.asks) resolve(ask(command));
-    for (const { resolve } of this.visits) resolve(undefined);
+    for (const { resolve } of this.waiters) resolve(undefined);
   }
 
-  /** Tells everyone who waits. Only the reports are left. */
+  /** Rejects every caller's promise. Only the reports remain in the mail. */
   fail(error: unknown): void {
-    for (const { reject } of [...this.asks.splice(0), ...this.visits.splice(0)]) reject(error);
+    for (const { reject } of [...this.asks.splice(0), ...this.waiters.splice(0)]) reject(error);
   }
 }
 
-const maxLogPieceLength = 64 * 1024;
-/** A log waits this long for company, so that a quick step's shares the commit of its result. */
-const logPatienceMs = 30;
+const maxLogChunkLength = 64 * 1024;
+/** Log text is held this long before it asks for a turn, so that a quick step's log shares the commit of its result. */
+const logDelayMs = 30;
 
 /** The part of a run's mailbox that is in memory. Nothing in it has been acknowledged. */
 export class Mailbox {
@@ -80,13 +80,13 @@ export class Mailbox {
     }
     const open = this.#openLog;
     const continues = open?.step === report.step && open.call === report.call && open.stream === report.stream;
-    if (continues && open.text.length + report.text.length <= maxLogPieceLength) {
+    if (continues && open.text.length + report.text.length <= maxLogChunkLength) {
       open.text += report.text;
       return;
     }
     this.#mail.reports.push(report);
     this.#openLog = report;
-    this.#logTimer ??= setTimeout(() => this.wake(), logPatienceMs);
+    this.#logTimer ??= setTimeout(() => this.wake(), logDelayMs);
   }
 
   ask(command: Command): Promise<Run> {
@@ -95,10 +95,10 @@ export class Mailbox {
     return new Promise((resolve, reject) => mail.asks.push({ command, resolve, reject }));
   }
 
-  visit(checksInbox: boolean): Promise<Run | undefined> {
+  nextTurn(checksInbox: boolean): Promise<Run | undefined> {
     const mail = this.wake();
     mail.checksInbox ||= checksInbox;
-    return new Promise((resolve, reject) => mail.visits.push({ resolve, reject }));
+    return new Promise((resolve, reject) => mail.waiters.push({ resolve, reject }));
   }
 
   take(): Mail {
@@ -116,6 +116,6 @@ export class Mailbox {
     const mail = this.wake();
     mail.reports = [...earlier.reports, ...mail.reports];
     mail.asks = [...earlier.asks, ...mail.asks];
-    mail.visits = [...earlier.visits, ...mail.visits];
+    mail.waiters = [...earlier.waiters, ...mail.waiters];
   }
 }

@@ -5,19 +5,17 @@ import { recordOf } from '../../machines/chart/context.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
 import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
-import { publishEvent } from '../events/publish.ts';
-import { runFolder } from '../run.ts';
-import type { Call } from './call.ts';
+import { runFolder } from '../folders.ts';
+import type { Execution } from './request.ts';
 import { childRequest, taskRequest } from './spawns.ts';
 import { readKey, readSecret, resolvePlaceholder } from './values.ts';
 
-/** What a body sees of one call. */
-export function createContext(call: Call): BodyContext {
-  const { node, run, step, output } = call;
+/** Builds what a body sees of one call. */
+export function createContext(call: Execution): BodyContext {
+  const { request, host, context } = call;
+  const { workspace, runId, template, step, dryRun } = request;
+  const { output, limits, home } = host;
   const { config } = call.bound;
-  const { settings } = node;
-  const { workspace, id: runId, template, lineage } = run.identity;
-  const { context } = run.snapshot;
   const record = recordOf(context, step);
 
   const resolve = (placeholder: Placeholder, options: RenderOptions = {}): Json | undefined =>
@@ -31,7 +29,7 @@ export function createContext(call: Call): BodyContext {
     return fillPlaceholders(text, (placeholder) => encode(asText(resolve(placeholder, options))));
   };
   const runDir = (): string => {
-    const folder = runFolder(settings.home, runId);
+    const folder = runFolder(home, runId);
     mkdirSync(folder, { recursive: true });
     return folder;
   };
@@ -47,23 +45,23 @@ export function createContext(call: Call): BodyContext {
     },
     input: context.input,
     memo: record.memo === undefined ? undefined : thaw(record.memo),
-    dryRun: context.dryRun,
+    dryRun,
     get signal(): AbortSignal {
-      return call.signal;
+      return host.signal();
     },
     idempotencyKey: `${runId}.${step.index}`,
-    template: template.definition,
-    limits: settings.limits,
-    home: settings.home,
+    template,
+    limits,
+    home,
 
-    now: () => settings.clock.now(),
+    now: () => host.now(),
     runDir,
     workDir: () => {
       // The output of a skipped step renders empty, which as a path would be the folder that the engine started in.
-      const cwd = render(String(config.extras.cwd ?? template.definition.cwd ?? ''));
-      return cwd === '' ? runDir() : resolvePath(settings.startedIn, cwd);
+      const cwd = render(String(config.extras.cwd ?? template.cwd ?? ''));
+      return cwd === '' ? runDir() : resolvePath(host.startedIn, cwd);
     },
-    secret: (name) => readSecret(template.definition, name),
+    secret: (name) => readSecret(template, name),
     mask: (text) => output.hide(text),
     read: (key) => readKey(call, key),
     render,
@@ -72,23 +70,15 @@ export function createContext(call: Call): BodyContext {
     progress: (value) => output.progress(value),
     addCost: (cost) => output.addCost(cost),
     warn: (text) => output.warn(text),
-    publish: (event) => {
-      const live = call.isExecuting && !context.dryRun;
-      const published = live
-        ? publishEvent(node, workspace, event, lineage.depth + 1).then(() => {})
-        : Promise.resolve();
-      // A body that does not await it must not take the process down.
-      published.catch(node.warn);
-      return published;
-    },
+    publish: (event) => (dryRun ? Promise.resolve() : host.publish(event)),
     createTask: (request) => {
       const id = timeOrderedId();
-      call.spawns.push(taskRequest(id, request, settings.limits));
+      call.spawns.push(taskRequest(id, request, limits));
       return id;
     },
     startChild: (templateId, options) => {
       const id = timeOrderedId();
-      call.spawns.push(childRequest(id, templateId, options, settings.limits));
+      call.spawns.push(childRequest(id, templateId, options, limits));
       return id;
     },
   };

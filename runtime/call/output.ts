@@ -1,27 +1,36 @@
-import type { LogStream } from '../../db/schema/history.ts';
-import { recordOf } from '../../machines/chart/context.ts';
+import type { LogStream } from '../../machines/commit.ts';
 import { byteSize, type Json, own, toJson } from '../../machines/json.ts';
+import type { Limits } from '../../machines/limits.ts';
 import { overLimit } from '../../machines/limits.ts';
-import type { Report } from '../actor/messages.ts';
 import { Masker } from '../contract/masker.ts';
-import type { Call } from './call.ts';
+import type { Report } from '../core/messages.ts';
 
 const progressEveryMs = 250;
 const maxProgressBytes = 16 * 1024;
 const maxWarningLength = 1000;
 
-/** What a body gives out while it executes: its log, its progress and its cost. Once closed it takes no more. */
+/** The call that an output belongs to, and where its reports go. */
+export interface OutputTarget {
+  step: string;
+  call: number;
+  attempt: number;
+  /** The names of the environment variables whose values are masked. */
+  secrets: readonly string[];
+  limits: Limits;
+  now(): number;
+  report(report: Report): void;
+}
+
+/** Masks, bounds and reports what a body gives out while it executes. Once it is closed, it ignores the body. */
 export class CallOutput {
-  readonly #call: Call;
-  readonly #report: (report: Report) => void;
+  readonly #target: OutputTarget;
   #masker: Masker | undefined;
   #loggedBytes = 0;
   #progress: { timer: NodeJS.Timeout; unsent?: Json } | undefined;
   #closed = false;
 
-  constructor(call: Call, report: (report: Report) => void) {
-    this.#call = call;
-    this.#report = report;
+  constructor(target: OutputTarget) {
+    this.#target = target;
   }
 
   hide(secret: string): void {
@@ -33,15 +42,15 @@ export class CallOutput {
   }
 
   log(text: string, stream?: 'stdout' | 'stderr'): void {
-    if (this.#closed || this.#loggedBytes > this.#call.node.settings.limits.logBytes) return;
+    if (this.#closed || this.#loggedBytes > this.#target.limits.logBytes) return;
     if (stream === 'stdout' || stream === 'stderr') this.#write(stream, this.#secrets().push(stream, String(text)));
     else this.#write('log', this.mask(`${typeof text === 'object' ? JSON.stringify(text) : text}\n`));
   }
 
-  /** Each value is journaled, so of those that come in quick succession only the first and the latest are. */
+  /** Every reported value is stored in the journal, so only the first and the last of a quick series are reported. */
   progress(value: unknown): void {
     if (this.#closed) return;
-    const given = JSON.stringify(toJson(value ?? null, 'progress', this.#call.node.settings.limits));
+    const given = JSON.stringify(toJson(value ?? null, 'progress', this.#target.limits));
     const progress: Json = JSON.parse(given, (_, item) => (typeof item === 'string' ? this.mask(item) : item));
     if (byteSize(progress) > maxProgressBytes)
       throw new Error(`A step's progress is over the limit of ${maxProgressBytes} bytes`);
@@ -49,7 +58,7 @@ export class CallOutput {
       this.#progress.unsent = progress;
       return;
     }
-    this.#report({ type: 'progress', ...this.#from(), progress });
+    this.#target.report({ type: 'progress', ...this.#from(), progress });
     this.#progress = { timer: setTimeout(() => this.#flushProgress(), progressEveryMs) };
   }
 
@@ -59,12 +68,12 @@ export class CallOutput {
     ) {
       throw new Error(`addCost takes numbers that are not negative, and got cents: ${cents}, tokens: ${tokens}`);
     }
-    if (!this.#closed && cents + tokens > 0) this.#report({ type: 'cost', ...this.#from(), cents, tokens });
+    if (!this.#closed && cents + tokens > 0) this.#target.report({ type: 'cost', ...this.#from(), cents, tokens });
   }
 
   warn(text: string): void {
     if (this.#closed) return;
-    this.#report({ type: 'warning', ...this.#from(), text: this.mask(String(text)).slice(0, maxWarningLength) });
+    this.#target.report({ type: 'warning', ...this.#from(), text: this.mask(String(text)).slice(0, maxWarningLength) });
   }
 
   close(): void {
@@ -84,23 +93,22 @@ export class CallOutput {
   }
 
   #write(stream: LogStream, text: string): void {
-    const { node, run, step } = this.#call;
-    const { limits, clock } = node.settings;
+    const { limits, attempt } = this.#target;
     const room = limits.logBytes - this.#loggedBytes;
     if (text === '' || room < 0) return;
     this.#loggedBytes += Buffer.byteLength(text);
     const piece = {
       type: 'log',
       ...this.#from(),
-      attempt: recordOf(run.snapshot.context, step).attempts ?? 1,
-      at: clock.now(),
+      attempt,
+      at: this.#target.now(),
     } as const;
     if (this.#loggedBytes <= limits.logBytes) {
-      this.#report({ ...piece, stream, text });
+      this.#target.report({ ...piece, stream, text });
       return;
     }
-    if (room > 0) this.#report({ ...piece, stream, text: text.slice(0, room) });
-    this.#report({
+    if (room > 0) this.#target.report({ ...piece, stream, text: text.slice(0, room) });
+    this.#target.report({
       ...piece,
       stream: 'log',
       text: `\n${overLimit('This log', 'logBytes', limits)}. The rest is left out.\n`,
@@ -110,11 +118,11 @@ export class CallOutput {
   #secrets(): Masker {
     if (this.#masker) return this.#masker;
     this.#masker = new Masker();
-    for (const name of this.#call.run.identity.template.definition.secrets) this.#masker.add(own(process.env, name));
+    for (const name of this.#target.secrets) this.#masker.add(own(process.env, name));
     return this.#masker;
   }
 
   #from(): { step: string; call: number } {
-    return { step: this.#call.step.id, call: this.#call.number };
+    return { step: this.#target.step, call: this.#target.call };
   }
 }

@@ -1,9 +1,9 @@
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
 import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
-import { readEvent } from '../answers.ts';
 import type { GivenEvent } from '../contract/plugin.ts';
-import type { Settings } from '../node/node.ts';
+import { readEvent } from '../outside-values.ts';
+import type { Settings } from '../settings.ts';
 
 /** An event as it is published. A known one must fit its schema, and gains `workspace_id`. */
 export function checkEvent({ limits, plugins }: Settings, workspace: string, given: GivenEvent): OutsideEvent {

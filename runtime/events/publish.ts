@@ -7,11 +7,10 @@ import { findListeners, type LiveTrigger } from '../../db/triggers.ts';
 import { findWaiters } from '../../db/waits.ts';
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
 import { type Match, matches } from '../../machines/lookup.ts';
-import type { Note } from '../actor/messages.ts';
 import type { Change, GivenEvent } from '../contract/plugin.ts';
+import type { Signal } from '../core/messages.ts';
 import { isRunId } from '../names.ts';
-import type { Node } from '../node/node.ts';
-import { catchUp } from '../outside.ts';
+import type { StartParts } from '../start.ts';
 import { eventDelivery } from '../triggers/delivery.ts';
 import { dispatch } from '../triggers/dispatch.ts';
 import { checkEvent } from './check.ts';
@@ -23,7 +22,7 @@ interface Audience {
 
 /** What publishing writes. Once that is committed the event is safe, and any node can act on it. */
 interface Effects {
-  notes: { runId: string; message: Note }[];
+  notes: { runId: string; message: Signal }[];
   deliveries: DeliveryRow[];
 }
 
@@ -32,63 +31,63 @@ interface Effects {
  * It is not kept for those that come later.
  */
 export async function publishEvent(
-  node: Node,
+  parts: StartParts,
   workspace: string,
   given: GivenEvent,
   depth = 0,
 ): Promise<{ runIds: string[] }> {
-  const { database, settings } = node;
+  const { database, settings } = parts;
   const event = checkEvent(settings, workspace, given);
   // A built-in template may be listening.
-  if (settings.plugins.events.has(event.type)) await node.catalog.seeder.seed(workspace);
-  const effects = effectsOf(node, event, await audienceOf(database.orm, workspace, event), depth);
+  if (settings.plugins.events.has(event.type)) await parts.catalog.seeder.seed(workspace);
+  const effects = effectsOf(parts, event, await audienceOf(database.orm, workspace, event), depth);
   if (effects.notes.length + effects.deliveries.length > 0) {
     await database.transaction((orm) => store(orm, workspace, effects));
   }
-  return { runIds: await act(node, workspace, effects) };
+  return { runIds: await act(parts, workspace, effects) };
 }
 
 /** A transaction in which events can be published. They act once it is committed. */
 export async function changeAndPublish<Result>(
-  node: Node,
+  parts: StartParts,
   workspace: string,
   work: (change: Pick<Change, 'orm' | 'publish'>) => Promise<Result>,
 ): Promise<Result> {
   const published: Effects[] = [];
-  const result = await node.database.transaction((orm) =>
+  const result = await parts.database.transaction((orm) =>
     work({
       orm,
       async publish(given, { runId } = {}) {
-        const event = checkEvent(node.settings, workspace, given);
-        await node.catalog.seeder.seedWithin(orm, workspace);
+        const event = checkEvent(parts.settings, workspace, given);
+        await parts.catalog.seeder.seedWithin(orm, workspace);
         const cause = isRunId(runId) ? await findLineage(orm, { workspace, id: runId }) : undefined;
-        const effects = effectsOf(node, event, await audienceOf(orm, workspace, event), cause ? cause.depth + 1 : 0);
+        const effects = effectsOf(parts, event, await audienceOf(orm, workspace, event), cause ? cause.depth + 1 : 0);
         await store(orm, workspace, effects);
         published.push(effects);
       },
     }),
   );
-  if (published.length > 0) node.catalog.seeder.committed(workspace);
-  for (const effects of published) await act(node, workspace, effects);
+  if (published.length > 0) parts.catalog.seeder.committed(workspace);
+  for (const effects of published) await act(parts, workspace, effects);
   return result;
 }
 
 /** Publishes the events that the ends of runs have left, and leaves their deliveries pending. Gives whether there were any. */
-export async function publishOutbox(node: Node, limit: number): Promise<boolean> {
-  const told = await node.database.transaction(async (orm) => {
+export async function publishOutbox(parts: StartParts, limit: number): Promise<boolean> {
+  const told = await parts.database.transaction(async (orm) => {
     const runs = [];
     for (const { workspace, type, templateId, depth, data, waiters } of await takeFromOutbox(orm, limit)) {
       const audience = {
         waiters: (waiters ?? []).map((waiter) => ({ ...waiter, match: JSON.parse(waiter.match ?? 'null') })),
         triggers: (await findListeners(orm, workspace, type)).filter((each) => each.templateId !== templateId),
       };
-      const effects = effectsOf(node, { type, data }, audience, depth + 1);
+      const effects = effectsOf(parts, { type, data }, audience, depth + 1);
       await store(orm, workspace, effects);
       runs.push(effects.notes.map(({ runId }) => ({ workspace, id: runId })));
     }
     return runs;
   });
-  for (const run of told.flat()) void node.actors.poke(run);
+  for (const run of told.flat()) void parts.actors.wake(run);
   return told.length > 0;
 }
 
@@ -100,7 +99,12 @@ async function audienceOf(orm: Orm, workspace: string, { type }: OutsideEvent): 
   return { waiters, triggers };
 }
 
-function effectsOf({ settings }: Node, event: OutsideEvent, { waiters, triggers }: Audience, depth: number): Effects {
+function effectsOf(
+  { settings }: StartParts,
+  event: OutsideEvent,
+  { waiters, triggers }: Audience,
+  depth: number,
+): Effects {
   return {
     notes: waiters
       .filter(({ match }) => matches(match ?? undefined, event.data))
@@ -115,11 +119,11 @@ async function store(orm: Orm, workspace: string, { notes, deliveries }: Effects
 }
 
 /** Gives the runs that it started. It never rejects: what is left undone, the poll finds. */
-async function act(node: Node, workspace: string, { notes, deliveries }: Effects): Promise<string[]> {
+async function act(parts: StartParts, workspace: string, { notes, deliveries }: Effects): Promise<string[]> {
   const waiting = notes.map(({ runId }) => runId);
   const [settled] = await Promise.all([
-    Promise.all(deliveries.map((delivery) => dispatch(node, delivery))),
-    catchUp(node, workspace, waiting),
+    Promise.all(deliveries.map((delivery) => dispatch(parts, delivery))),
+    parts.actors.catchUp(workspace, waiting),
   ]);
   return settled.flatMap(({ runId }) => runId ?? []);
 }

@@ -4,7 +4,6 @@ import type { JournalEntry } from '../../machines/chart/events.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { inspectableActor, withContext } from '../../machines/xstate-adapter.ts';
 import type { Inspect } from '../inspect.ts';
-import type { Run } from '../run.ts';
 
 /** A run that ends on another node is never heard of again. One that is forgotten is introduced a second time. */
 const maxRemembered = 10_000;

@@ -1,118 +1,130 @@
-import type { Logger } from 'pino';
+// Makes the parts of one engine and connects them. No part imports this file: each names the few things that it uses.
+
 import type { Database } from '../../db/database.ts';
-import type { Limits } from '../../machines/limits.ts';
-import { Directory } from '../actor/directory.ts';
-import type { Clock } from '../clock.ts';
-import type { Body } from '../contract/body.ts';
-import type { BuiltInTemplate } from '../contract/built-in.ts';
-import type { Inspect } from '../inspect.ts';
-import { Tally } from '../observe/tally.ts';
-import type { Plugins } from '../plugins.ts';
-import { asRefusal } from '../refusals.ts';
+import { Committer } from '../actor/committer.ts';
+import { Lease } from '../actor/lease.ts';
+import { ActorRegistry } from '../actor/registry.ts';
+import { Slots } from '../actor/slots.ts';
+import { StoppingCalls } from '../actor/stopping-calls.ts';
+import { publishEvent } from '../events/publish.ts';
+import { Lifecycle } from '../lifecycle.ts';
+import { RunCounters } from '../observe/run-counters.ts';
+import type { Settings } from '../settings.ts';
+import type { StartParts } from '../start.ts';
 import { Catalog } from '../templates/catalog.ts';
 import { TriggerDriver } from '../triggers/driver.ts';
-import { Committer } from './committer.ts';
+import type { EffectParts } from './effects.ts';
+import { performEffects } from './effects.ts';
+import { forward } from './forward.ts';
 import { Inspection } from './inspection.ts';
-import { Lease } from './lease.ts';
+import { Maintenance } from './maintenance.ts';
 import { Peers } from './peers.ts';
 import { pluginHost } from './plugin-host.ts';
 import { Queues } from './queues.ts';
 import { Retention } from './retention.ts';
-import { Slots } from './slots.ts';
 import { Sweeper } from './sweeper.ts';
-import { Upkeep } from './upkeep.ts';
 import { Watchers } from './watchers.ts';
 
-export interface Settings {
-  /** An absolute path. */
-  home: string;
-  /** The folder that relative working folders start from. */
-  startedIn: string;
-  bodies: ReadonlyMap<string, Body>;
-  plugins: Plugins;
-  /** By id. */
-  builtIns: ReadonlyMap<string, BuiltInTemplate>;
-  concurrency: number;
-  leaseMs: number;
-  suspendedStepTimeoutMs: number;
-  unknownBody: 'skip' | 'refuse';
-  moves: 'all' | 'own';
-  retentionDays?: number;
-  limits: Limits;
-  logger: Logger;
-  clock: Clock;
-  inspect?: Inspect;
+/** The parts of one engine, for `api/` to call. Two engines in one process share nothing. */
+export interface Node extends StartParts, EffectParts {
+  readonly committer: Committer;
+  readonly slots: Slots;
+  readonly triggers: TriggerDriver;
+  /** Takes a lease, opens the plugins and resumes the runs that are unfinished. */
+  open(): Promise<void>;
+  /** Stops the bodies, commits what they had finished, and leaves every run for another node to take at once. */
+  close(): Promise<void>;
 }
 
-/** One engine's parts, which find each other here. Nothing is shared between two engines in one process. */
-export class Node {
-  readonly settings: Settings;
-  readonly database: Database;
-  readonly catalog: Catalog;
-  readonly committer: Committer;
-  readonly lease: Lease;
-  readonly peers: Peers;
-  readonly slots: Slots;
-  readonly actors: Directory;
-  readonly watchers: Watchers;
-  readonly queues: Queues;
-  readonly sweeper: Sweeper;
-  readonly tally = new Tally();
-  readonly upkeep = new Upkeep(this);
-  readonly #retention = new Retention(this);
-  readonly inspection: Inspection | undefined;
-  readonly triggers: TriggerDriver;
-  #closed: Promise<void> | undefined;
+export function createNode(database: Database, settings: Settings): Node {
+  const lifecycle = new Lifecycle(settings.logger);
+  const base = { database, settings, lifecycle };
+  const catalog = new Catalog(database, settings);
+  const committer = new Committer(database, () => triggers.poll());
+  const slots = new Slots(settings.concurrency, () => sweeper.roomFreed());
+  const lease: Lease = new Lease({
+    ...base,
+    onRenewed({ hasPeers }) {
+      peers.present = hasPeers;
+    },
+    onLapsed: () => actors.confirmAll(),
+  });
+  const peers: Peers = new Peers({
+    ...base,
+    nodeId: lease.id,
+    onChange: (runId) => watchers.changed(runId),
+    onWork: () => sweeper.sweep(),
+  });
+  const queues = new Queues({
+    ...base,
+    onAdmitted() {
+      sweeper.sweep();
+      peers.announceWork();
+    },
+  });
+  const actors: ActorRegistry = new ActorRegistry({
+    ...base,
+    catalog,
+    committer,
+    lease,
+    slots,
+    stopping: new StoppingCalls(),
+    acceptsRuns: () => !lifecycle.closing && (slots.free > 0 || !peers.present),
+    performEffects: (plan, before) => performEffects(parts, plan, before),
+    forward: (key, command) => forward(parts, key, command),
+    alertPeers: () => peers.announceWork(),
+    wakeBy: (time) => sweeper.wakeBy(time),
+    publish: async (workspace, event, depth) => void (await publishEvent(parts, workspace, event, depth)),
+  });
+  const watchers = new Watchers({ database, catalog, actors });
+  const maintenance = new Maintenance({ ...base, committer });
+  const retention = new Retention(base);
+  const triggers = new TriggerDriver({ ...base, catalog, actors, queues });
+  const sweeper: Sweeper = new Sweeper({
+    ...base,
+    lease,
+    slots,
+    actors,
+    queues,
+    watchers,
+    onPoll() {
+      maintenance.poll();
+      triggers.poll();
+    },
+  });
+  const counters = new RunCounters();
+  const inspection = settings.inspect && new Inspection(settings.inspect, lifecycle.warn);
+  const parts = { ...base, catalog, committer, slots, actors, peers, queues, sweeper, watchers, counters, inspection };
 
-  constructor(database: Database, settings: Settings) {
-    this.settings = settings;
-    this.database = database;
-    this.catalog = new Catalog(database, settings);
-    this.committer = new Committer(database, () => this.triggers.look());
-    this.lease = new Lease(this);
-    this.peers = new Peers(this);
-    this.slots = new Slots(settings.concurrency, () => this.sweeper.roomFreed());
-    this.actors = new Directory(this);
-    this.watchers = new Watchers(this);
-    this.queues = new Queues(this);
-    this.sweeper = new Sweeper(this);
-    this.inspection = settings.inspect && new Inspection(settings.inspect, this.warn);
-    this.triggers = new TriggerDriver(this);
+  async function open(): Promise<void> {
+    await lease.acquire();
+    await peers.join();
+    await maintenance.start();
+    await settings.plugins.open(pluginHost(parts));
+    sweeper.start();
+    retention.start();
   }
 
-  get closing(): boolean {
-    return this.#closed !== undefined;
+  async function shutDown(): Promise<void> {
+    await actors.handOver();
+    await settings.plugins.close();
+    watchers.close();
+    await sweeper.stop();
+    await retention.stop();
+    await triggers.stop();
+    await queues.drained();
+    await maintenance.stop().catch((err) => settings.logger.warn({ err }, 'tidying the database failed'));
+    await lease.release();
+    await peers.leave();
+    await database.close();
   }
 
-  async open(): Promise<void> {
-    await this.lease.acquire();
-    await this.peers.join();
-    await this.upkeep.start();
-    await this.settings.plugins.open(pluginHost(this));
-    this.sweeper.start();
-    this.#retention.start();
+  let closed: Promise<void> | undefined;
+  function close(): Promise<void> {
+    lifecycle.closing = true;
+    closed ??= Promise.resolve().then(shutDown);
+    return closed;
   }
 
-  /** Stops the bodies, commits what they had finished, and leaves every run for another node to take at once. */
-  close(): Promise<void> {
-    this.#closed ??= Promise.resolve().then(async () => {
-      await this.actors.handOver();
-      await this.settings.plugins.close();
-      this.watchers.close();
-      await this.sweeper.stop();
-      await this.#retention.stop();
-      await this.triggers.stop();
-      await this.queues.drained();
-      await this.upkeep.stop().catch((err) => this.settings.logger.warn({ err }, 'tidying the database failed'));
-      await this.lease.release();
-      await this.peers.leave();
-      await this.database.close();
-    });
-    return this.#closed;
-  }
-
-  /** For work that nobody waits for, and that the next sweep would do again. */
-  readonly warn = (error: unknown): void => {
-    if (!this.closing) this.settings.logger.warn({ err: asRefusal(error) }, 'background work failed');
-  };
+  return { ...parts, triggers, open, close };
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Database } from '../../db/database.ts';
 import { notify } from '../../db/nodes.ts';
-import type { Node } from './node.ts';
-import { SingleFlight } from './single-flight.ts';
+import type { Lifecycle } from '../lifecycle.ts';
+import { SingleFlight } from '../single-flight.ts';
 
 interface Notice {
   from: string;
@@ -16,6 +17,16 @@ const channel = 'runchart';
 const idsPerNotice = 190;
 const pauseMs = 5;
 
+interface PeersParts {
+  database: Database;
+  lifecycle: Lifecycle;
+  nodeId: string;
+  /** Called when another node has changed a run. */
+  onChange(runId: string): void;
+  /** Called when there may be work for this node, or when notices may have been missed. */
+  onWork(): void;
+}
+
 /**
  * Tells the other nodes when to look, through NOTIFY. That is only for speed: the poll finds all the same things.
  * It stays out of the commit statement, because PostgreSQL commits notifying transactions one at a time.
@@ -23,22 +34,18 @@ const pauseMs = 5;
 export class Peers {
   /** Whether any other node is alive. */
   present = false;
-  readonly #node: Node;
+  readonly #parts: PeersParts;
   readonly #changed = new Set<string>();
   readonly #sending = new SingleFlight(() => this.#send());
   #work = false;
 
-  constructor(node: Node) {
-    this.#node = node;
+  constructor(parts: PeersParts) {
+    this.#parts = parts;
   }
 
   async join(): Promise<void> {
-    const { database, sweeper } = this.#node;
-    await database.listen(
-      channel,
-      (payload) => this.#receive(payload),
-      () => sweeper.sweep(),
-    );
+    const { database, onWork } = this.#parts;
+    await database.listen(channel, (payload) => this.#receive(payload), onWork);
     // Any notice tells the others that they are not alone.
     this.announceWork();
   }
@@ -52,13 +59,13 @@ export class Peers {
   announceChange(runId: string): void {
     if (!this.present) return;
     this.#changed.add(runId);
-    if (this.#changed.size === 1) this.#sending.request().catch(this.#node.warn);
+    if (this.#changed.size === 1) this.#sending.request().catch(this.#parts.lifecycle.warn);
   }
 
   announceWork(): void {
     if (!this.present || this.#work) return;
     this.#work = true;
-    this.#sending.request().catch(this.#node.warn);
+    this.#sending.request().catch(this.#parts.lifecycle.warn);
   }
 
   async #send(): Promise<void> {
@@ -67,22 +74,22 @@ export class Peers {
     this.#changed.clear();
     this.#work = false;
     do {
-      const notice: Notice = { from: this.#node.lease.id, changed: changed.splice(0, idsPerNotice), work };
-      await notify(this.#node.database, channel, JSON.stringify(notice));
+      const notice: Notice = { from: this.#parts.nodeId, changed: changed.splice(0, idsPerNotice), work };
+      await notify(this.#parts.database, channel, JSON.stringify(notice));
     } while (changed.length > 0);
     await sleep(pauseMs);
   }
 
   #receive(payload: string): void {
-    const { lease, watchers, sweeper, warn } = this.#node;
+    const { nodeId, onChange, onWork, lifecycle } = this.#parts;
     try {
       const notice: Notice = JSON.parse(payload);
-      if (notice.from === lease.id) return;
+      if (notice.from === nodeId) return;
       this.present = true;
-      for (const id of notice.changed) watchers.changed(id);
-      if (notice.work) sweeper.sweep();
+      for (const id of notice.changed) onChange(id);
+      if (notice.work) onWork();
     } catch (error) {
-      warn(error);
+      lifecycle.warn(error);
     }
   }
 }

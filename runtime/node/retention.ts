@@ -1,31 +1,39 @@
 import { readdir, rm, stat } from 'node:fs/promises';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import type { Database } from '../../db/database.ts';
 import { deleteExpiredRuns, findStoredIds, idAt, listWorkspaces } from '../../db/retention.ts';
+import { runFolder } from '../folders.ts';
+import type { Lifecycle } from '../lifecycle.ts';
 import { isRunId } from '../names.ts';
-import { runFolder } from '../run.ts';
-import type { Node } from './node.ts';
-import { SingleFlight } from './single-flight.ts';
+import type { Settings } from '../settings.ts';
+import { SingleFlight } from '../single-flight.ts';
 
 const dayMs = 86_400_000;
 const everyMs = 10 * 60_000;
 /** Runs to a transaction, during which the embedded database serves nobody else. */
 const batch = 20;
 
+interface RetentionParts {
+  database: Database;
+  settings: Settings;
+  lifecycle: Lifecycle;
+}
+
 /** Deletes the runs that ended more than `retentionDays` ago. */
 export class Retention {
-  readonly #node: Node;
+  readonly #parts: RetentionParts;
   readonly #passes = new SingleFlight(() => this.#pass());
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(node: Node) {
-    this.#node = node;
+  constructor(parts: RetentionParts) {
+    this.#parts = parts;
   }
 
   start(): void {
-    const { settings, warn } = this.#node;
+    const { settings, lifecycle } = this.#parts;
     // An engine that keeps to its own runs has no say over the others.
     if (settings.retentionDays === undefined || settings.moves !== 'all') return;
-    const pass = (): void => void this.#passes.request().catch(warn);
+    const pass = (): void => void this.#passes.request().catch(lifecycle.warn);
     this.#timer = setInterval(pass, Math.min(everyMs, Math.max(settings.retentionDays * dayMs, 1000)));
     pass();
   }
@@ -36,7 +44,7 @@ export class Retention {
   }
 
   async #pass(): Promise<void> {
-    const { settings, database } = this.#node;
+    const { settings, database } = this.#parts;
     const { retentionDays = Number.POSITIVE_INFINITY, clock, logger } = settings;
     const cutoff = new Date(Math.max(0, clock.now() - retentionDays * dayMs));
     const workspaces = await listWorkspaces(database.orm);
@@ -50,25 +58,25 @@ export class Retention {
   async #deleteRuns(workspace: string, cutoff: Date): Promise<number> {
     let count = 0;
     let after: string | undefined;
-    while (!this.#node.closing) {
+    while (!this.#parts.lifecycle.closing) {
       const query = { cutoff, after, limit: batch };
-      const ids = await this.#node.database.transaction((orm) => deleteExpiredRuns(orm, workspace, query));
+      const ids = await this.#parts.database.transaction((orm) => deleteExpiredRuns(orm, workspace, query));
       for (const id of ids) await this.#deleteFolder(id);
       count += ids.length;
       after = ids.at(-1);
       if (ids.length < batch) break;
-      await breathe();
+      await yieldToEventLoop();
     }
     return count;
   }
 
   /** A folder outlasts its run when another node deleted that, or this one died halfway. */
   async #deleteStrayFolders(workspaces: string[], cutoff: Date): Promise<void> {
-    const { settings, database } = this.#node;
+    const { settings, database } = this.#parts;
     const names = await readdir(runFolder(settings.home, '')).catch(() => []);
     const bound = idAt(cutoff);
     const old = names.filter((name) => isRunId(name) && name < bound);
-    while (old.length > 0 && !this.#node.closing) {
+    while (old.length > 0 && !this.#parts.lifecycle.closing) {
       const ids = old.splice(0, 500);
       const stored = await findStoredIds(database.orm, workspaces, ids);
       for (const id of ids.filter((each) => !stored.has(each))) {
@@ -80,6 +88,8 @@ export class Retention {
 
   /** One that cannot be deleted must not keep the rest. */
   #deleteFolder(id: string): Promise<void> {
-    return rm(runFolder(this.#node.settings.home, id), { recursive: true, force: true }).catch(this.#node.warn);
+    return rm(runFolder(this.#parts.settings.home, id), { recursive: true, force: true }).catch(
+      this.#parts.lifecycle.warn,
+    );
   }
 }

@@ -1,9 +1,12 @@
 import type { RunKey } from '../../db/commit.ts';
+import type { Database } from '../../db/database.ts';
 import { isOutage } from '../../db/database.ts';
 import { versionsOf } from '../../db/runs.ts';
+import type { ActorRegistry } from '../actor/registry.ts';
+import type { Run } from '../core/run.ts';
 import { engineClosed } from '../refusals.ts';
-import { type Run, requireRun } from '../run.ts';
-import type { Node } from './node.ts';
+import { requireRun } from '../run.ts';
+import type { Catalog } from '../templates/catalog.ts';
 
 interface Watcher {
   key: RunKey;
@@ -13,22 +16,28 @@ interface Watcher {
   signal(run?: Run): void;
 }
 
+interface WatchersParts {
+  database: Database;
+  catalog: Catalog;
+  actors: ActorRegistry;
+}
+
 /** Those who follow a run, wherever it is being moved. */
 export class Watchers {
-  readonly #node: Node;
+  readonly #parts: WatchersParts;
   readonly #byRun = new Map<string, Set<Watcher>>();
   /** Who answers a run often waits for it next. A completed run cannot change, so for a moment it need not be read again. */
   readonly #justCompleted = new Map<string, Run>();
   #closed = false;
 
-  constructor(node: Node) {
-    this.#node = node;
+  constructor(parts: WatchersParts) {
+    this.#parts = parts;
   }
 
   /** Gives the run now, and then after each commit that is `wanted`. It sits out an outage of the database. */
   async *follow(key: RunKey, abort?: AbortSignal, wanted: (run: Run) => boolean = () => true): AsyncGenerator<Run> {
     const completed = this.#justCompleted.get(key.id);
-    let latest = completed?.identity.workspace === key.workspace ? completed : this.#node.actors.current(key);
+    let latest = completed?.identity.workspace === key.workspace ? completed : this.#parts.actors.current(key);
     let signalled = true;
     let wake = (): void => {};
     const watcher: Watcher = {
@@ -82,10 +91,10 @@ export class Watchers {
   async poll(): Promise<void> {
     const watchers = [...this.#byRun.values()]
       .flatMap((set) => [...set])
-      .filter(({ key }) => !this.#node.actors.current(key));
+      .filter(({ key }) => !this.#parts.actors.current(key));
     if (watchers.length === 0) return;
     const found = await versionsOf(
-      this.#node.database,
+      this.#parts.database,
       watchers.map(({ key }) => key),
     );
     const versions = new Map(found.map(({ id, version }) => [id, version]));
@@ -100,7 +109,7 @@ export class Watchers {
   async #read(key: RunKey, patiently: boolean): Promise<Run | undefined> {
     if (this.#closed) throw engineClosed();
     try {
-      return await requireRun(this.#node, key);
+      return await requireRun(this.#parts, key);
     } catch (error) {
       if (this.#closed) throw engineClosed();
       if (patiently && isOutage(error)) return undefined;

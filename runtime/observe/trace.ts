@@ -1,14 +1,14 @@
 import { ROOT_CONTEXT, type Span, SpanStatusCode, trace } from '@opentelemetry/api';
+import type { Database } from '../../db/database.ts';
 import { readJournal } from '../../db/history.ts';
-import type { Node } from '../node/node.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../core/run.ts';
 import { attemptsOf } from './attempts.ts';
 
 /**
  * Gives an ended run to OpenTelemetry. An open span lives in one process's memory, which a run outlasts, so the whole
  * trace is made now, from the journal. With no provider, or a sampler that says no, nothing is read and nothing given.
  */
-export function traceRun(node: Node, run: Run): Promise<void> | undefined {
+export function traceRun(database: Database, run: Run): Promise<void> | undefined {
   const { identity, snapshot } = run;
   const name = `run ${identity.template.definition.id}`;
   const span = trace.getTracer('runchart').startSpan(name, { startTime: new Date(identity.createdAt) }, ROOT_CONTEXT);
@@ -26,14 +26,12 @@ export function traceRun(node: Node, run: Run): Promise<void> | undefined {
     'runchart.run.parent_id': identity.parentId ?? undefined,
     'runchart.run.dry': dryRun,
   });
-  return traceAttempts(node, run, span, ofRun)
-    .finally(() => end(span, run.status, error ?? undefined, now))
-    .catch(node.warn);
+  return traceAttempts(database, run, span, ofRun).finally(() => end(span, run.status, error ?? undefined, now));
 }
 
-async function traceAttempts(node: Node, run: Run, parent: Span, ofRun: Record<string, string>): Promise<void> {
+async function traceAttempts(database: Database, run: Run, parent: Span, ofRun: Record<string, string>): Promise<void> {
   const { chart, definition } = run.identity.template;
-  const journal = await readJournal(node.database.orm, run.identity, 0, run.seq);
+  const journal = await readJournal(database.orm, run.identity, 0, run.seq);
   const context = trace.setSpan(ROOT_CONTEXT, parent);
   for await (const { step, number, ...attempt } of attemptsOf(chart, run.snapshot.context.input, journal)) {
     const attributes = {

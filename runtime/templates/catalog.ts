@@ -11,12 +11,12 @@ import { compileChart } from '../../machines/chart/compile.ts';
 import { requireProofs } from '../../machines/check/check.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
+import { TemplateVersion } from '../core/template-version.ts';
 import { isName } from '../names.ts';
-import type { Settings } from '../node/node.ts';
 import { noSuch } from '../refusals.ts';
+import type { Settings } from '../settings.ts';
 import { deleteTriggers, restartSchedule, saveTriggers } from '../triggers/stored.ts';
 import { Seeder } from './seeder.ts';
-import { TemplateVersion } from './template-version.ts';
 
 const maxVersionsInMemory = 200;
 

@@ -1,6 +1,6 @@
 import { RunchartError } from '../../machines/errors.ts';
 import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
-import type { Settings } from '../node/node.ts';
+import type { Settings } from '../settings.ts';
 
 /**
  * Refuses a start that is bound to fail for something that the workspace lacks. It is for the built-in templates, which

@@ -4,7 +4,7 @@ import { changeTemplate, saveTemplate } from '../../db/templates.ts';
 import { addTriggers, findTriggersOf } from '../../db/triggers.ts';
 import type { PipelineDefinition } from '../../machines/template/model.ts';
 import type { BuiltInTemplate } from '../contract/built-in.ts';
-import type { Settings } from '../node/node.ts';
+import type { Settings } from '../settings.ts';
 import { saveTriggers, switchTrigger, triggerRows } from '../triggers/stored.ts';
 
 /**

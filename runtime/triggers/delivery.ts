@@ -4,7 +4,7 @@ import type { LiveTrigger } from '../../db/triggers.ts';
 import { asText, type Json } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import { type Match, matches, valueAt } from '../../machines/lookup.ts';
-import type { Settings } from '../node/node.ts';
+import type { Settings } from '../settings.ts';
 
 /** What has reached a trigger. */
 export type Arrival = Partial<Pick<DeliveryRow, 'event' | 'key' | 'data' | 'replayOf'>>;

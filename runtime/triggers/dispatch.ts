@@ -2,7 +2,7 @@ import { driverError, isDeadlock, isOutage } from '../../db/database.ts';
 import { type DeliveryRow, type Outcome, settleDelivery } from '../../db/deliveries.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { isObject, type JsonObject } from '../../machines/json.ts';
-import type { Node } from '../node/node.ts';
+import type { StartParts } from '../start.ts';
 import { startRun } from '../start.ts';
 import { parsePayload, type WebhookBody } from './payload.ts';
 
@@ -11,23 +11,23 @@ import { parsePayload, type WebhookBody } from './payload.ts';
  * at once or after a crash: the delivery's id is the start's idempotency key. It never rejects. Where this node
  * cannot or may not do it now, the delivery stays pending for the poll.
  */
-export async function dispatch(node: Node, delivery: DeliveryRow): Promise<DeliveryRow> {
-  if (delivery.status !== 'pending' || node.settings.moves !== 'all') return delivery;
+export async function dispatch(parts: StartParts, delivery: DeliveryRow): Promise<DeliveryRow> {
+  if (delivery.status !== 'pending' || parts.settings.moves !== 'all') return delivery;
   try {
-    const outcome = await start(node, delivery);
-    await settleDelivery(node.database.orm, delivery, outcome);
+    const outcome = await start(parts, delivery);
+    await settleDelivery(parts.database.orm, delivery, outcome);
     return { ...delivery, ...outcome };
   } catch (error) {
-    node.warn(error);
+    parts.lifecycle.warn(error);
     return delivery;
   }
 }
 
-async function start(node: Node, delivery: DeliveryRow): Promise<Outcome> {
+async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome> {
   const { workspace, id, templateId, type, start: plan } = delivery;
   try {
     const { run } = await startRun(
-      node,
+      parts,
       workspace,
       templateId ?? '',
       { input: { ...plan?.input, ...inputOf(delivery) }, dedupKey: plan?.dedupKey, idempotencyKey: `delivery ${id}` },
@@ -39,7 +39,7 @@ async function start(node: Node, delivery: DeliveryRow): Promise<Outcome> {
     return { status: 'ignored', reason, runId: null };
   } catch (error) {
     const code = error instanceof RunchartError ? error.code : undefined;
-    if (node.closing || isOutage(error) || isDeadlock(error) || code === 'database-too-new') throw error;
+    if (parts.lifecycle.closing || isOutage(error) || isDeadlock(error) || code === 'database-too-new') throw error;
     const status = ['template-disabled', 'not-found', 'not-configured'].includes(code ?? '') ? 'ignored' : 'failed';
     return { status, reason: messageOf(driverError(error)), runId: null };
   }

@@ -1,8 +1,8 @@
 import { addDelivery, findDelivery, findPending, pruneDeliveries } from '../../db/deliveries.ts';
 import { advanceSchedule, findDueSchedules, findTriggerWork, type LiveTrigger } from '../../db/triggers.ts';
 import { publishOutbox } from '../events/publish.ts';
-import type { Node } from '../node/node.ts';
-import { SingleFlight } from '../node/single-flight.ts';
+import { SingleFlight } from '../single-flight.ts';
+import type { StartParts } from '../start.ts';
 import { ignored, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
 import { scheduleOf } from './schedule.ts';
@@ -14,20 +14,20 @@ const pruning = { everyMs: 10 * 60_000, ageMs: 30 * 24 * 3_600_000, maxRows: 100
 
 /** Does the triggers' work that no request waits for: schedules, `RunEnded`, and deliveries that were left pending. */
 export class TriggerDriver {
-  readonly #node: Node;
+  readonly #parts: StartParts;
   readonly #rounds = new SingleFlight(() => this.#round());
   readonly #upSince: number;
   #prunedAt = Number.NEGATIVE_INFINITY;
   #cancelAlarm: (() => void) | undefined;
 
-  constructor(node: Node) {
-    this.#node = node;
-    this.#upSince = node.settings.clock.now();
+  constructor(parts: StartParts) {
+    this.#parts = parts;
+    this.#upSince = parts.settings.clock.now();
   }
 
-  look(): void {
-    const { settings, closing, warn } = this.#node;
-    if (settings.moves === 'all' && !closing) this.#rounds.request().catch(warn);
+  poll(): void {
+    const { settings, lifecycle } = this.#parts;
+    if (settings.moves === 'all' && !lifecycle.closing) this.#rounds.request().catch(lifecycle.warn);
   }
 
   async stop(): Promise<void> {
@@ -37,20 +37,20 @@ export class TriggerDriver {
 
   /** Each sort of work gets one batch a round, so that a backlog of one does not hold up the others. */
   async #round(): Promise<void> {
-    const node = this.#node;
-    const { database, settings } = node;
-    if (node.closing) return;
+    const parts = this.#parts;
+    const { database, settings } = parts;
+    if (parts.lifecycle.closing) return;
     const { outbox, pending, nextRunAt } = await findTriggerWork(database);
     const now = settings.clock.now();
     const due = nextRunAt !== null && nextRunAt <= now;
     this.#cancelAlarm?.();
-    this.#cancelAlarm = nextRunAt === null || due ? undefined : settings.clock.at(nextRunAt, () => this.look());
+    this.#cancelAlarm = nextRunAt === null || due ? undefined : settings.clock.at(nextRunAt, () => this.poll());
 
     const ticked = due && (await this.#tickAll(now));
-    const published = outbox && (await publishOutbox(node, batch));
+    const published = outbox && (await publishOutbox(parts, batch));
     const dispatched = (pending || ticked || published) && (await this.#dispatchPending());
     // What could not be done is left to the poll, or it would keep this going.
-    if (ticked || published || dispatched) this.look();
+    if (ticked || published || dispatched) this.poll();
 
     if (now - this.#prunedAt < pruning.everyMs) return;
     this.#prunedAt = now;
@@ -59,18 +59,18 @@ export class TriggerDriver {
 
   async #tickAll(now: number): Promise<boolean> {
     let ticked = false;
-    for (const trigger of await findDueSchedules(this.#node.database.orm, now)) {
-      if (this.#node.closing) break;
+    for (const trigger of await findDueSchedules(this.#parts.database.orm, now)) {
+      if (this.#parts.lifecycle.closing) break;
       await this.#tick(trigger, now).then(() => {
         ticked = true;
-      }, this.#node.warn);
+      }, this.#parts.lifecycle.warn);
     }
     return ticked;
   }
 
   /** Moving the schedule on and logging its delivery are one transaction, which only one node can make. */
   async #tick(trigger: LiveTrigger, now: number): Promise<void> {
-    const { database, settings } = this.#node;
+    const { database, settings } = this.#parts;
     const due = trigger.nextRunAt as Date;
     const schedule = scheduleOf(trigger.config);
     const planned = schedule.latest(due.getTime(), now);
@@ -89,11 +89,11 @@ export class TriggerDriver {
 
   /** One at a time, so that runs start in the order of what started them. */
   async #dispatchPending(): Promise<boolean> {
-    const node = this.#node;
+    const parts = this.#parts;
     let settled = false;
-    for (const key of await findPending(node.database.orm, batch)) {
-      const delivery = node.closing ? undefined : await findDelivery(node.database.orm, key);
-      if (delivery && (await dispatch(node, delivery)).status !== 'pending') settled = true;
+    for (const key of await findPending(parts.database.orm, batch)) {
+      const delivery = parts.lifecycle.closing ? undefined : await findDelivery(parts.database.orm, key);
+      if (delivery && (await dispatch(parts, delivery)).status !== 'pending') settled = true;
     }
     return settled;
   }

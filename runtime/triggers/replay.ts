@@ -1,14 +1,14 @@
 import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
 import { findTrigger } from '../../db/triggers.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import type { Node } from '../node/node.ts';
+import type { StartParts } from '../start.ts';
 import { eventDelivery, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
 import { deliverWebhook } from './webhook.ts';
 
 /** Has a delivery reach its trigger again, as that is now. The new one has no key, so it is never a duplicate. */
-export async function replay(node: Node, original: DeliveryRow): Promise<DeliveryRow> {
-  const { database, settings } = node;
+export async function replay(parts: StartParts, original: DeliveryRow): Promise<DeliveryRow> {
+  const { database, settings } = parts;
   const { workspace, id, triggerId, status, event, data } = original;
   const refusal = (why: string): RunchartError => new RunchartError('conflict', `It cannot be replayed: ${why}`);
   if (status === 'rejected') throw refusal('the delivery was rejected, so its body was not kept');
@@ -18,11 +18,11 @@ export async function replay(node: Node, original: DeliveryRow): Promise<Deliver
   if (!trigger.enabled) throw refusal('its trigger is switched off');
 
   const arrival = { event, data, replayOf: id };
-  if (trigger.token !== null) return deliverWebhook(node, trigger, arrival);
+  if (trigger.token !== null) return deliverWebhook(parts, trigger, arrival);
   const delivery =
     trigger.type === 'schedule'
       ? newDelivery(settings, trigger, arrival)
       : eventDelivery(settings, trigger, arrival, 0);
   await addDelivery(database.orm, delivery);
-  return dispatch(node, delivery);
+  return dispatch(parts, delivery);
 }

@@ -7,15 +7,15 @@ import { type Json, own, toJson } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import { changeAndPublish } from '../events/publish.ts';
 import { isName } from '../names.ts';
-import type { Node } from '../node/node.ts';
 import { readBody } from '../request-body.ts';
+import type { StartParts } from '../start.ts';
 import { type Arrival, ignored, mismatch, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
 import { parsePayload, type WebhookBody } from './payload.ts';
 
 /** Resolves once the delivery is committed. One that is refused is logged too, without its body, and then thrown. */
-export async function receiveWebhook(node: Node, token: string, request: Request): Promise<DeliveryRow> {
-  const { database, settings } = node;
+export async function receiveWebhook(parts: StartParts, token: string, request: Request): Promise<DeliveryRow> {
+  const { database, settings } = parts;
   const trigger = isName(token) ? await findWebhook(database.orm, token) : undefined;
   if (!trigger?.enabled) throw new RunchartError('not-found', 'There is no such webhook, or it is switched off');
 
@@ -27,7 +27,7 @@ export async function receiveWebhook(node: Node, token: string, request: Request
     key: key === undefined ? null : storable(key),
   };
   try {
-    return await deliverWebhook(node, trigger, { ...arrival, data: await readSigned(node, trigger, request) });
+    return await deliverWebhook(parts, trigger, { ...arrival, data: await readSigned(parts, trigger, request) });
   } catch (error) {
     if (error instanceof RunchartError) {
       const refused = newDelivery(settings, trigger, arrival);
@@ -38,25 +38,25 @@ export async function receiveWebhook(node: Node, token: string, request: Request
 }
 
 /** Deals with a body whose signature has been checked. */
-export async function deliverWebhook(node: Node, trigger: LiveTrigger, arrival: Arrival): Promise<DeliveryRow> {
-  const { database, settings } = node;
+export async function deliverWebhook(parts: StartParts, trigger: LiveTrigger, arrival: Arrival): Promise<DeliveryRow> {
+  const { database, settings } = parts;
   const payload = toJson(parsePayload(arrival.data as WebhookBody), 'payload', settings.limits);
   const delivery = newDelivery(settings, trigger, arrival);
-  if (trigger.templateId === null) return publishFrom(node, delivery, payload);
+  if (trigger.templateId === null) return publishFrom(parts, delivery, payload);
 
   const { events, match } = trigger.config;
   const reason = delivery.reason ?? unwantedEvent(events, delivery.event) ?? mismatch(match, payload);
-  return dispatch(node, await addOnce(database.orm, reason ? ignored(delivery, reason) : delivery));
+  return dispatch(parts, await addOnce(database.orm, reason ? ignored(delivery, reason) : delivery));
 }
 
 /** A workspace's own webhook starts no run itself. Its delivery is committed with the events that it stands for. */
-function publishFrom(node: Node, delivery: DeliveryRow, payload: Json): Promise<DeliveryRow> {
-  const events = node.settings.plugins.webhooks.get(delivery.type)?.({ event: delivery.event, payload }) ?? [];
+function publishFrom(parts: StartParts, delivery: DeliveryRow, payload: Json): Promise<DeliveryRow> {
+  const events = parts.settings.plugins.webhooks.get(delivery.type)?.({ event: delivery.event, payload }) ?? [];
   const outcome: DeliveryRow =
     events.length > 0
       ? { ...delivery, status: 'dispatched', reason: `Published ${events.map(({ type }) => type).join(', ')}` }
       : ignored(delivery, 'It stands for none of the events that this webhook publishes');
-  return changeAndPublish(node, delivery.workspace, async ({ orm, publish }) => {
+  return changeAndPublish(parts, delivery.workspace, async ({ orm, publish }) => {
     const added = await addOnce(orm, { ...outcome, start: null });
     if (added.status === 'dispatched') for (const event of events) await publish(event);
     return added;
@@ -76,7 +76,7 @@ function unwantedEvent(wanted: string[] | undefined, event: string | null): stri
   return `${found}, and the trigger wants ${JSON.stringify(wanted)}`;
 }
 
-async function readSigned({ settings }: Node, trigger: LiveTrigger, request: Request): Promise<WebhookBody> {
+async function readSigned({ settings }: StartParts, trigger: LiveTrigger, request: Request): Promise<WebhookBody> {
   const { limits } = settings;
   const unreadable = (error: unknown): never => {
     throw new RunchartError('invalid-input', `The webhook's body cannot be read: ${messageOf(error)}`);

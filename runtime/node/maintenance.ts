@@ -1,28 +1,36 @@
+import type { Database } from '../../db/database.ts';
 import { analyzeOutgrown, bytesWritten, tidy } from '../../db/upkeep.ts';
-import type { Node } from './node.ts';
-import { SingleFlight } from './single-flight.ts';
+import type { Committer } from '../actor/committer.ts';
+import type { Lifecycle } from '../lifecycle.ts';
+import { SingleFlight } from '../single-flight.ts';
 
 const MiB = 2 ** 20;
 const tidyEvery = { ms: 5 * 60_000, bytes: 128 * MiB };
 const markBytes = 16 * MiB;
 
+interface MaintenanceParts {
+  database: Database;
+  lifecycle: Lifecycle;
+  committer: Pick<Committer, 'commits'>;
+}
+
 /** Keeps the database's statistics fresh and, where it is the embedded one, its dead rows and its log from piling up. */
-export class Upkeep {
-  readonly #node: Node;
+export class Maintenance {
+  readonly #parts: MaintenanceParts;
   readonly #passes = new SingleFlight(() => this.#pass());
   #tidied: { at: number; bytes: number; commits: number } | undefined;
   #analyzedCommits = 0;
 
-  constructor(node: Node) {
-    this.#node = node;
+  constructor(parts: MaintenanceParts) {
+    this.#parts = parts;
   }
 
   async start(): Promise<void> {
     await this.#noteTidy();
   }
 
-  look(): void {
-    this.#passes.request().catch(this.#node.warn);
+  poll(): void {
+    this.#passes.request().catch(this.#parts.lifecycle.warn);
   }
 
   /**
@@ -33,13 +41,13 @@ export class Upkeep {
     await this.#passes.drained();
     if (!this.#tidied) return;
     if (Math.floor((await this.#written()) / markBytes) === Math.floor(this.#tidied.bytes / markBytes)) return;
-    await analyzeOutgrown(this.#node.database);
-    await tidy(this.#node.database);
+    await analyzeOutgrown(this.#parts.database);
+    await tidy(this.#parts.database);
   }
 
   async #pass(): Promise<void> {
-    const { database, committer, closing } = this.#node;
-    if (closing || !this.#tidied) return;
+    const { database, committer, lifecycle } = this.#parts;
+    if (lifecycle.closing || !this.#tidied) return;
     if (committer.commits !== this.#analyzedCommits) {
       this.#analyzedCommits = committer.commits;
       await analyzeOutgrown(database);
@@ -52,11 +60,11 @@ export class Upkeep {
   }
 
   async #noteTidy(): Promise<void> {
-    this.#tidied = { at: performance.now(), bytes: await this.#written(), commits: this.#node.committer.commits };
+    this.#tidied = { at: performance.now(), bytes: await this.#written(), commits: this.#parts.committer.commits };
   }
 
   /** A server looks after its own log. */
   async #written(): Promise<number> {
-    return this.#node.database.exclusive ? bytesWritten(this.#node.database) : 0;
+    return this.#parts.database.exclusive ? bytesWritten(this.#parts.database) : 0;
   }
 }

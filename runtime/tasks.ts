@@ -1,22 +1,31 @@
-// What reaches runs from outside without naming one: the ends and the costs of tasks.
+// Ends tasks and adds to their costs, and tells the runs that wait for them.
+
+import type { Database } from '../db/database.ts';
 import { sendMessages } from '../db/inbox.ts';
 import { addToTaskCost, deliverEndedTasks, endTask, findTask } from '../db/tasks.ts';
 import { findWaiters } from '../db/waits.ts';
 import type { TaskOutcome } from '../machines/chart/wait.ts';
 import { messageOf, RunchartError } from '../machines/errors.ts';
 import type { JsonSchema } from '../machines/template/model.ts';
-import type { Note } from './actor/messages.ts';
-import { checkAnswer, readOutput } from './answers.ts';
+import type { ActorRegistry } from './actor/registry.ts';
+import { checkAnswer } from './core/answers.ts';
+import type { Signal } from './core/messages.ts';
 import { checkName } from './names.ts';
-import type { Node } from './node/node.ts';
+import { readOutput } from './outside-values.ts';
+import type { Settings } from './settings.ts';
+
+interface TaskParts {
+  database: Database;
+  settings: Pick<Settings, 'limits'>;
+  actors: ActorRegistry;
+}
 
 export async function completeTask(
-  node: Node,
+  { database, settings, actors }: TaskParts,
   workspace: string,
   id: string,
   given: { output?: unknown; error?: unknown },
 ): Promise<void> {
-  const { database, settings } = node;
   checkName(id, "A task's id");
   const failed = given?.error !== undefined && given.error !== null;
   if (typeof given !== 'object' || given === null || (failed && given.output !== undefined)) {
@@ -36,9 +45,8 @@ export async function completeTask(
       `The task "${id}" has ended${task && task.status !== 'open' ? `: it is ${task.status}` : ''}`,
     );
   }
-  for (const run of await deliverEndedTasks(database)) void node.actors.poke(run);
-  await catchUp(
-    node,
+  for (const run of await deliverEndedTasks(database)) void actors.wake(run);
+  await actors.catchUp(
     workspace,
     waiters.map(({ runId }) => runId),
   );
@@ -46,24 +54,16 @@ export async function completeTask(
 
 /** The task's totals and the note to its run are one transaction, so a crash cannot make them differ. */
 export async function addTaskCost(
-  node: Node,
+  { database, actors }: TaskParts,
   workspace: string,
   id: string,
   cost: { cents: number; tokens: number },
 ): Promise<void> {
-  const runId = await node.database.transaction(async (orm) => {
+  const runId = await database.transaction(async (orm) => {
     const { runId, stepId } = (await addToTaskCost(orm, workspace, id, cost)) ?? {};
     if (!runId || typeof stepId !== 'string') return undefined;
-    await sendMessages(orm, workspace, [{ runId, message: { type: 'spent', step: stepId, ...cost } satisfies Note }]);
+    await sendMessages(orm, workspace, [{ runId, message: { type: 'spent', step: stepId, ...cost } satisfies Signal }]);
     return runId;
   });
-  if (runId) await catchUp(node, workspace, [runId]);
-}
-
-/** Resolves once these runs have read their inboxes. What stands there is safe, so a failure here is none of the caller's. */
-export async function catchUp(node: Node, workspace: string, runIds: string[]): Promise<void> {
-  const left = [...new Set(runIds)];
-  while (left.length > 0) {
-    await Promise.allSettled(left.splice(0, 200).map((id) => node.actors.ask({ workspace, id }, { type: 'catchUp' })));
-  }
+  if (runId) await actors.catchUp(workspace, [runId]);
 }

@@ -1,33 +1,34 @@
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import type { TaskOutcome } from '../../machines/chart/wait.ts';
-import { answerProblem, schemaOfTask } from '../answers.ts';
-import type { Note } from './messages.ts';
+import { answerProblem, schemaOfTask } from './answers.ts';
+import type { Signal } from './messages.ts';
 import type { Turn } from './turn.ts';
 
-export function takeNote(turn: Turn, note: Note): void {
+/** Applies a signal to the turn, unless it has come too late. */
+export function applySignal(turn: Turn, signal: Signal): void {
   if (turn.hasEnded) return;
   const { steps } = turn.before.identity.template.chart;
-  switch (note.type) {
+  switch (signal.type) {
     case 'parentLeft':
     case 'calledOff':
       turn.apply({ type: 'run.cancelled' });
       return;
     case 'sent':
-      turn.apply({ type: 'event.received', event: note.event });
+      turn.apply({ type: 'event.received', event: signal.event });
       return;
     case 'spent':
-      turn.addCost(note.step, note.cents, note.tokens);
+      turn.addCost(signal.step, signal.cents, signal.tokens);
       return;
     case 'childEnded':
-      endTask(turn, steps.find(note.step), note.outcome);
+      endTask(turn, steps.find(signal.step), signal.outcome);
       return;
     case 'taskEnded':
-      endTask(turn, steps.all[note.step], note.outcome);
+      endTask(turn, steps.all[signal.step], signal.outcome);
       return;
     case 'published': {
-      const step = steps.all[note.step];
-      if (step && turn.record(step).wait?.since === note.since) {
-        turn.apply({ type: 'event.received', event: note.event, step: step.id });
+      const step = steps.all[signal.step];
+      if (step && turn.record(step).wait?.since === signal.since) {
+        turn.apply({ type: 'event.received', event: signal.event, step: step.id });
       }
     }
   }

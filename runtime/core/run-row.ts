@@ -1,8 +1,9 @@
-// A run as its row in a commit. `entries` and `checkpoint` are JSON text.
-import type { NewRun, RunUpdate } from '../../db/commit.ts';
+// Turns a run into its row for a commit. `entries` and `checkpoint` are JSON text.
+
 import { nextTimer } from '../../machines/chart/chart.ts';
+import type { NewRun, RunUpdate } from '../../machines/commit.ts';
 import { hasEnded } from '../../machines/run.ts';
-import type { Run } from '../run.ts';
+import type { Run } from './run.ts';
 
 export function rowOf(
   run: Run,

@@ -1,9 +1,9 @@
-import type { Run } from '../run.ts';
+import type { Run } from '../core/run.ts';
 
 const boundsInSeconds = [0.1, 1, 10, 60, 600, 3600, 86_400, Number.POSITIVE_INFINITY];
 
 /** Counts the runs that end on this node. */
-export class Tally {
+export class RunCounters {
   readonly ended = new Map([
     ['completed', 0],
     ['failed', 0],

@@ -1,18 +1,16 @@
-import type { TemplateHead } from '../db/templates.ts';
-import type { Fork, JournalEntry } from '../machines/chart/events.ts';
-import { RunchartError } from '../machines/errors.ts';
-import { isObject, type JsonObject, toJson } from '../machines/json.ts';
-import type { Limits } from '../machines/limits.ts';
-import { prepareInput } from '../machines/template/inputs.ts';
-import type { PipelineDefinition } from '../machines/template/model.ts';
-import type { Settings } from './node/node.ts';
+import type { Fork, JournalEntry } from '../../machines/chart/events.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import { isObject, type JsonObject, toJson } from '../../machines/json.ts';
+import type { Limits } from '../../machines/limits.ts';
+import { prepareInput } from '../../machines/template/inputs.ts';
+import type { PipelineDefinition } from '../../machines/template/model.ts';
 import type { Run, RunIdentity } from './run.ts';
-import type { TemplateVersion } from './templates/template-version.ts';
+import type { TemplateVersion } from './template-version.ts';
 
 /** Refuses a start that cannot go ahead, and otherwise gives the run's input. */
 export function checkStart(
-  settings: Settings,
-  head: TemplateHead,
+  settings: { unknownBody: 'skip' | 'refuse' },
+  head: { enabled: boolean },
   template: TemplateVersion,
   given: JsonObject,
 ): JsonObject {
@@ -54,13 +52,13 @@ export interface RunPlan extends Omit<RunIdentity, 'warnings'> {
   fork?: Fork;
 }
 
-/** The trigger step at which a run enters. */
+/** Gives the id of the trigger step at which a run enters. */
 export function entryFor({ steps }: PipelineDefinition, eventType: string): string {
   const triggers = steps.filter(({ kind }) => kind === 'trigger');
   return (triggers.find(({ config }) => config.extras?.eventType === eventType) ?? triggers[0])?.id ?? '';
 }
 
-/** A run that has yet to be committed, with the first entry of its journal. */
+/** Gives a run that is not committed yet, and the first entry of its journal. */
 export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan): { run: Run; created: JournalEntry } {
   const template = identity.template.forRunWith(identity.template.bodyKeys);
   const { definition, chart, unregistered } = template;
@@ -84,7 +82,7 @@ export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan)
     owner: null,
     seq: created.seq,
     logSeq: 0,
-    tailWeight: 0,
+    replayCost: 0,
   };
   return { run, created };
 }

@@ -4,19 +4,18 @@ import type { JournalEntry } from '../../machines/chart/events.ts';
 import { retrySeed } from '../../machines/chart/seed.ts';
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
 import { awaits, soleTask } from '../../machines/chart/waiting.ts';
-import { RunchartError } from '../../machines/errors.ts';
+import { noSuch, RunchartError } from '../../machines/errors.ts';
 import { byteSize, type Json } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
-import { checkAnswer, schemaOfTask } from '../answers.ts';
-import { failure } from '../call/verdict.ts';
-import { noSuch } from '../refusals.ts';
+import { checkAnswer, schemaOfTask } from './answers.ts';
+import { failure } from './attempt-result.ts';
 import type { Command, Reply } from './messages.ts';
 import type { Turn } from './turn.ts';
 
-/** Carries a command out, or says why not. A retry needs the run's `journal` up to this turn. */
-export function obey(turn: Turn, command: Command, journal: readonly JournalEntry[]): Reply {
+/** Applies a command to the turn, or gives the reason why it is refused. A retry needs the run's `journal`. */
+export function applyCommand(turn: Turn, command: Command, journal: readonly JournalEntry[]): Reply {
   try {
-    carryOut(turn, command, journal);
+    applyOrThrow(turn, command, journal);
     return {};
   } catch (error) {
     if (!(error instanceof RunchartError)) throw error;
@@ -24,7 +23,7 @@ export function obey(turn: Turn, command: Command, journal: readonly JournalEntr
   }
 }
 
-function carryOut(turn: Turn, command: Command, journal: readonly JournalEntry[]): void {
+function applyOrThrow(turn: Turn, command: Command, journal: readonly JournalEntry[]): void {
   switch (command.type) {
     case 'catchUp':
       return;
@@ -95,7 +94,7 @@ function kill(turn: Turn, step: IndexedStep, keepGates = false): void {
 }
 
 function retry(turn: Turn, journal: readonly JournalEntry[]): void {
-  // The run must have ended in an earlier commit: that one stops its children and gives up its place and its key.
+  // The run must have ended in an earlier commit, which stops its children and frees its place in the queue and its key.
   const { status } = turn.before;
   if ((status !== 'failed' && status !== 'cancelled') || !turn.hasEnded) {
     throw new RunchartError(

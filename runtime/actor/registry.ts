@@ -1,47 +1,55 @@
 import type { RunKey } from '../../db/commit.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
+import type { Command } from '../core/messages.ts';
+import type { Run } from '../core/run.ts';
 import { isRunId } from '../names.ts';
-import type { Node } from '../node/node.ts';
 import { engineClosed, noSuch } from '../refusals.ts';
-import type { Run } from '../run.ts';
+import type { ActorParent } from './actor.ts';
 import { Actor } from './actor.ts';
-import type { Command } from './messages.ts';
+import type { ActorHost } from './host.ts';
 
-/** The run actors that are in memory on this node. Writing to a run that is not brings it back. */
-export class Directory {
-  readonly #node: Node;
+/** Holds the actors that are in memory on this node. Sending to a run that has no actor here makes one. */
+export class ActorRegistry implements ActorParent {
+  readonly #host: ActorHost;
   readonly #actors = new Map<string, Actor>();
   /** Under `moves: 'own'`, the roots of the runs that this node was asked to start or move. */
   readonly #roots: Set<string> | undefined;
-  readonly #windingDown = new Set<Promise<void>>();
   #round: Promise<void> | undefined;
 
-  constructor(node: Node) {
-    this.#node = node;
-    this.#roots = node.settings.moves === 'own' ? new Set() : undefined;
+  constructor(host: ActorHost) {
+    this.#host = host;
+    this.#roots = host.settings.moves === 'own' ? new Set() : undefined;
   }
 
   /** Commits a new run. Gives undefined if its template has changed or one of its keys is taken. */
   async create(run: Run, created: JournalEntry): Promise<Run | undefined> {
-    if (this.#node.closing) throw engineClosed();
-    const actor = new Actor(this.#node, run.identity, { run, created });
+    if (this.#host.lifecycle.closing) throw engineClosed();
+    const actor = new Actor(this.#host, this, run.identity, { run, created });
     this.#actors.set(nameOf(actor.key), actor);
     this.claimRoot(run.identity.rootId);
-    return actor.mailbox.visit(false);
+    return actor.mailbox.nextTurn(false);
+  }
+
+  /** Resolves once these runs have read their inboxes. Their mail is stored, so a failure here is not reported. */
+  async catchUp(workspace: string, runIds: readonly string[]): Promise<void> {
+    const left = [...new Set(runIds)];
+    while (left.length > 0) {
+      await Promise.allSettled(left.splice(0, 200).map((id) => this.ask({ workspace, id }, { type: 'catchUp' })));
+    }
   }
 
   /** Resolves with the run once the command is committed, by whichever node owns the run. */
   async ask(key: RunKey, command: Command): Promise<Run> {
-    if (this.#node.closing) throw engineClosed();
+    if (this.#host.lifecycle.closing) throw engineClosed();
     if (!isRunId(key.id)) throw noSuch('run', key.id);
     return this.#actorFor(key).mailbox.ask(command);
   }
 
-  /** Has a run look at its inbox and timers. Gives whether this node could. */
-  async poke(key: RunKey): Promise<boolean> {
-    if (this.#node.closing) return false;
+  /** Has a run check its inbox and its timers. Gives false if this node could not load the run. */
+  async wake(key: RunKey): Promise<boolean> {
+    if (this.#host.lifecycle.closing) return false;
     return this.#actorFor(key)
-      .mailbox.visit(true)
+      .mailbox.nextTurn(true)
       .then(Boolean, () => false);
   }
 
@@ -65,12 +73,12 @@ export class Directory {
     this.#roots?.add(id);
   }
 
-  /** After the lease has lapsed: each actor commits once, and so learns whether its run is still its own. */
+  /** Has each actor commit once, and so learn whether it still owns its run. This is needed after the lease has lapsed. */
   confirmAll(): void {
     for (const actor of this.#actors.values()) actor.mailbox.wake();
   }
 
-  /** Actors take their turns together, once the event loop has delivered all that is ready, so that it folds. */
+  /** Actors take their turns together, after the event loop has delivered all that is ready, so that commits are shared. */
   nextRound(): Promise<void> {
     this.#round ??= new Promise((resolve) =>
       setImmediate(() => {
@@ -81,24 +89,19 @@ export class Directory {
     return this.#round;
   }
 
-  awaitAtClose(woundDown: Promise<void>): void {
-    this.#windingDown.add(woundDown);
-    void woundDown.then(() => this.#windingDown.delete(woundDown));
-  }
-
   async handOver(): Promise<void> {
     await Promise.all([...this.#actors.values()].map((actor) => actor.handOver()));
-    await Promise.all(this.#windingDown);
+    await this.#host.stopping.drained();
   }
 
   #actorFor(key: RunKey): Actor {
-    const actor = this.#actors.get(nameOf(key)) ?? new Actor(this.#node, key);
+    const actor = this.#actors.get(nameOf(key)) ?? new Actor(this.#host, this, key);
     this.#actors.set(nameOf(key), actor);
     return actor;
   }
 }
 
-/** An id may be any text that a caller gave. A workspace's name has no line break. */
+/** A line break can separate the two, because a workspace's name never has one. */
 function nameOf({ workspace, id }: RunKey): string {
   return `${workspace}\n${id}`;
 }

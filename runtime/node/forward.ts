@@ -1,17 +1,27 @@
 import type { RunKey } from '../../db/commit.ts';
 import { sendRequest, takeReply } from '../../db/inbox.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import type { Node } from '../node/node.ts';
+import type { Command, Reply } from '../core/messages.ts';
+import type { Run } from '../core/run.ts';
 import { noSuch } from '../refusals.ts';
-import { type Run, requireRun } from '../run.ts';
-import type { Command, Reply } from './messages.ts';
+import type { RunStore } from '../run.ts';
+import { requireRun } from '../run.ts';
+import type { Peers } from './peers.ts';
+import type { Sweeper } from './sweeper.ts';
+import type { Watchers } from './watchers.ts';
+
+interface ForwardParts extends RunStore {
+  peers: Peers;
+  watchers: Watchers;
+  sweeper: Sweeper;
+}
 
 /**
  * Has the node that owns a run carry out a command, through the run's inbox. If that node lets go of the run or dies
  * first, whoever looks at the run next replies.
  */
-export async function forward(node: Node, key: RunKey, command: Command): Promise<Run> {
-  const { database, peers, watchers, sweeper } = node;
+export async function forward(parts: ForwardParts, key: RunKey, command: Command): Promise<Run> {
+  const { database, peers, watchers, sweeper } = parts;
   const number = await sendRequest(database.orm, key, command);
   peers.announceWork();
   sweeper.sweep();
@@ -19,7 +29,7 @@ export async function forward(node: Node, key: RunKey, command: Command): Promis
   for await (const _ of watchers.follow(key)) {
     const reply = (await takeReply(database.orm, key, number)) as Reply | undefined;
     if (reply?.refusal) throw new RunchartError(reply.refusal.code, reply.refusal.message);
-    if (reply) return requireRun(node, key);
+    if (reply) return requireRun(parts, key);
   }
   throw noSuch('run', key.id);
 }

@@ -1,5 +1,6 @@
-import { type Commit, commitAll } from '../../db/commit.ts';
+import { commitAll } from '../../db/commit.ts';
 import { type Database, isOutage } from '../../db/database.ts';
+import type { Commit } from '../../machines/commit.ts';
 
 interface Entry {
   runId: string;
@@ -17,7 +18,7 @@ const maxBatch = { commits: 512, bytes: 16 * 2 ** 20 };
 
 /** Gathers the commits of all runs into shared statements, so that many steps cost one round trip and one sync. */
 export class Committer {
-  /** How many have been asked for. */
+  /** How many commits have been asked for. */
   commits = 0;
   readonly #database: Database;
   readonly #onOutbox: () => void;
@@ -30,7 +31,7 @@ export class Committer {
     this.#database = database;
   }
 
-  /** Gives false if the fence refused it. After an outage it may or may not have landed. */
+  /** Gives false if the run's version has changed. If it rejects with an outage, the commit may or may not be stored. */
   commit(runId: string, commit: Commit, bytes: number): Promise<boolean> {
     this.commits++;
     return new Promise((resolve, reject) => {
@@ -40,7 +41,7 @@ export class Committer {
     });
   }
 
-  /** Once every actor in this round has had its turn: the next tick comes when no promise has anything left to do. */
+  /** Flushes at the next tick, by when every actor of this round has taken its turn. */
   #flushSoon(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
@@ -77,7 +78,7 @@ export class Committer {
         for (const { reject } of batch) reject(error);
         return;
       }
-      // One run's commit was refused. Halving finds it, and lets the others through.
+      // The database refused one run's commit. Halving the batch finds that one, and lets the others through.
       await this.#write(batch.slice(0, batch.length >> 1));
       await this.#write(batch.slice(batch.length >> 1));
     }

@@ -1,20 +1,20 @@
-import type { Commit, NewRun, WaitRow } from '../../db/commit.ts';
-import { unclaimed } from '../../db/nodes.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import { recordOf, type StepRecord, type TrackedTask } from '../../machines/chart/context.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
+import type { Commit, NewRun, WaitRow } from '../../machines/commit.ts';
+import { unclaimed } from '../../machines/commit.ts';
 import { hasEnded } from '../../machines/run.ts';
-import { crossingOf } from '../events/budget-crossed.ts';
-import { endOf } from '../events/run-ended.ts';
-import { newRun } from '../new-run.ts';
-import type { Node } from '../node/node.ts';
-import { type Run, weightOf } from '../run.ts';
-import type { Note } from './messages.ts';
+import { budgetCrossedData, runEndedRow } from './end-events.ts';
+import type { Signal } from './messages.ts';
+import { newRun } from './new-run.ts';
+import type { Run } from './run.ts';
+import { replayCostOf } from './run.ts';
 import { newRowOf, rowOf } from './run-row.ts';
+import type { TemplateVersion } from './template-version.ts';
 import type { Turn } from './turn.ts';
 
-/** A snapshot up to this size is saved whenever its run comes to rest, so that waking it replays nothing. */
+/** A snapshot up to this size is saved whenever its run begins to wait, so that waking it replays nothing. */
 const smallCheckpoint = 32 * 1024;
 const bytesPerStep = 120;
 
@@ -23,13 +23,13 @@ type ChildSpawn = Extract<Spawn, { kind: 'child' }>;
 /** Works out what a turn must write, from what differs between the snapshots before and after it. */
 export class CommitPlan {
   readonly commit: Commit = {};
-  /** The run once this has landed. */
+  /** The run as it will be once this commit is stored. */
   readonly after: Run;
   /** The steps whose records have changed. */
   readonly changed: IndexedStep[] = [];
   readonly children: { step: IndexedStep; spawn: ChildSpawn }[] = [];
-  readonly notes: { recipient: string; note: Note }[] = [];
-  /** Roughly. */
+  readonly signals: { recipient: string; signal: Signal }[] = [];
+  /** The rough size of the rows, which decides how many commits share a statement. */
   bytes = 0;
   readonly #turn: Turn;
   readonly #ofRun: { workspace: string; runId: string };
@@ -41,12 +41,12 @@ export class CommitPlan {
     this.#ofRun = { workspace, runId: id };
 
     const entries = turn.entries.length > 0 ? JSON.stringify(turn.entries) : undefined;
-    const tailWeight = before.tailWeight + weightOf(turn.entries.length, entries?.length ?? 0);
-    // A checkpoint is written once the journal since the last is as heavy, so its cost per step is constant.
+    const replayCost = before.replayCost + replayCostOf(turn.entries.length, entries?.length ?? 0);
+    // A checkpoint is written once replaying would cost twice as much as reading one, so its cost per step is constant.
     const size = snapshot.context.state.bytes + snapshot.context.steps.length * bytesPerStep;
     const due =
-      hasEnded(status) || tailWeight > 2 * Math.max(size, smallCheckpoint) || (!owner && size <= smallCheckpoint);
-    const checkpoint = due && tailWeight > 0 ? template.chart.save(snapshot) : undefined;
+      hasEnded(status) || replayCost > 2 * Math.max(size, smallCheckpoint) || (!owner && size <= smallCheckpoint);
+    const checkpoint = due && replayCost > 0 ? template.chart.save(snapshot) : undefined;
     this.bytes = (entries?.length ?? 0) + (checkpoint?.length ?? 0);
     this.after = {
       identity: turn.warnings ? { ...before.identity, warnings: turn.warnings } : before.identity,
@@ -56,7 +56,7 @@ export class CommitPlan {
       version: before.version + 1,
       seq: turn.seq,
       logSeq: before.logSeq + turn.logs.length,
-      tailWeight: due ? 0 : tailWeight,
+      replayCost: due ? 0 : replayCost,
     };
     if (before.version === 0) this.commit.started = [this.#newRow(this.after, entries, checkpoint)];
     else this.commit.updated = [rowOf(this.after, entries, checkpoint, turn.warnings)];
@@ -68,22 +68,22 @@ export class CommitPlan {
       if (step) this.#compare(step);
     }
     if (turn.logs.length > 0) this.#addLogs();
-    this.#tellParent();
-    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.#tellOfEnd();
+    this.#signalParent();
+    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.#addEndEvents();
   }
 
   get entries(): readonly JournalEntry[] {
     return this.#turn.entries;
   }
 
-  /** Apart from the rest, because their templates may have to be read. */
-  async addChildren({ catalog }: Node): Promise<void> {
+  /** Adds the rows of the child runs in `children`. The caller reads their templates, which the core cannot do. */
+  addChildren(templateOf: (spawn: ChildSpawn) => TemplateVersion): void {
     const { workspace, id, rootId, lineage, template: caller } = this.after.identity;
     for (const { step, spawn } of this.children) {
       const { run, created } = newRun({
         workspace,
         id: spawn.id,
-        template: await catalog.version(workspace, spawn.templateId, spawn.templateVersion),
+        template: templateOf(spawn),
         parentId: id,
         rootId,
         lineage: { depth: lineage.depth + 1, callers: [caller.definition.id, ...lineage.callers], step: step.id },
@@ -132,7 +132,7 @@ export class CommitPlan {
       });
   }
 
-  /** A task or child has ended, or the attempt that it belongs to has. */
+  /** Closes a task or child run, because it has ended or because the attempt that it belongs to has. */
   #close(step: IndexedStep, { kind, id }: Spawn): void {
     const { entries } = this.#turn;
     if (entries.some((entry) => entry.type === 'task.ended' && entry.outcome.id === id)) return;
@@ -160,14 +160,14 @@ export class CommitPlan {
     }
   }
 
-  #tellOfEnd(): void {
-    const end = endOf(this.after);
+  #addEndEvents(): void {
+    const end = runEndedRow(this.after);
     if (this.#turn.crossedBudget)
-      this.add('ended', { ...end, type: 'BudgetThresholdCrossed', data: crossingOf(this.after) });
+      this.add('ended', { ...end, type: 'BudgetThresholdCrossed', data: budgetCrossedData(this.after) });
     this.add('ended', { ...end, type: 'RunEnded' });
   }
 
-  #tellParent(): void {
+  #signalParent(): void {
     const { before, snapshot, status } = this.#turn;
     const { id, parentId, lineage, template } = before.identity;
     const { step } = lineage;
@@ -184,10 +184,10 @@ export class CommitPlan {
     this.#send(parentId, { type: 'childEnded', step, outcome });
   }
 
-  #send(recipient: string, note: Note): void {
-    const message = JSON.stringify(note);
+  #send(recipient: string, signal: Signal): void {
+    const message = JSON.stringify(signal);
     this.bytes += message.length;
-    this.notes.push({ recipient, note });
+    this.signals.push({ recipient, signal });
     this.add('sent', { recipient, message });
   }
 
@@ -198,18 +198,18 @@ export class CommitPlan {
   }
 }
 
-const isUnderway = ({ started, outcome }: TrackedTask): boolean => started && !outcome;
+const isInProgress = ({ started, outcome }: TrackedTask): boolean => started && !outcome;
 
 function openSpawns({ tasks = [] }: StepRecord): Map<string, Spawn> {
-  return new Map(tasks.filter(isUnderway).flatMap(({ id, spawn }) => (spawn ? [[id, spawn]] : [])));
+  return new Map(tasks.filter(isInProgress).flatMap(({ id, spawn }) => (spawn ? [[id, spawn]] : [])));
 }
 
 function waitsOf(
   { index: step }: IndexedStep,
   { wait, tasks = [], since = 0 }: StepRecord,
 ): Map<string, Omit<WaitRow, 'workspace' | 'runId'>> {
-  // A child needs no row: it knows its parent.
-  const named = tasks.filter((task) => isUnderway(task) && task.spawn?.kind !== 'child');
+  // A child run needs no row, because it knows its parent.
+  const named = tasks.filter((task) => isInProgress(task) && task.spawn?.kind !== 'child');
   const rows: Omit<WaitRow, 'workspace' | 'runId'>[] = named.map(({ id }) => ({ step, kind: 'task', name: id, since }));
   if (wait?.kind === 'event')
     rows.push({ step, kind: wait.kind, name: wait.eventType, since: wait.since, match: JSON.stringify(wait.match) });

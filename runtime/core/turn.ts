@@ -5,13 +5,14 @@ import type { Completion, JournalEntry, RunEvent } from '../../machines/chart/ev
 import { messageOf } from '../../machines/errors.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
 import type { RunStatus } from '../../machines/run.ts';
-import { failure, verdictOnOutcome } from '../call/verdict.ts';
-import type { Run } from '../run.ts';
-import type { Report, Verdict } from './messages.ts';
+import type { AttemptResult } from './attempt-result.ts';
+import { failure, resultOfOutcome } from './attempt-result.ts';
+import type { Report } from './messages.ts';
+import type { Run } from './run.ts';
 
-/** Past this many at once, results cost XState more in one transition than in several. */
+/** XState takes longer over more results than this in one transition than it does over several transitions. */
 const maxResultsPerEvent = 8;
-/** They come with the run in every list. */
+/** Warnings are returned with each run in a list, so their number is capped. */
 const maxWarnings = 100;
 
 /**
@@ -25,14 +26,14 @@ export class Turn {
   readonly entries: JournalEntry[];
   readonly logs: Extract<Report, { type: 'log' }>[] = [];
   snapshot: RunSnapshot;
-  /** The run's, if this turn has added to them. */
+  /** All of the run's warnings, if this turn has added one. */
   warnings: string[] | undefined;
   crossedBudget = false;
   #seq: number;
-  /** Results that came together, to be folded into one transition. */
+  /** Results that arrived together, which `#flushCompletions` applies in one transition. */
   #completions: Completion[] = [];
 
-  /** `uncommitted` is the first entry of a run that is new. */
+  /** For a new run, `uncommitted` is the first entry of its journal. */
   constructor(before: Run, now: number, limits: Limits, uncommitted?: JournalEntry) {
     this.before = before;
     this.now = now;
@@ -99,7 +100,7 @@ export class Turn {
       else if (report.type === 'warning') this.#warn(report.text);
       else this.#takeReport(report);
     }
-    this.#fold();
+    this.#flushCompletions();
   }
 
   addCost(step: string, cents: number, tokens: number): void {
@@ -124,7 +125,7 @@ export class Turn {
       const step = outcome && template.chart.steps.all[index];
       if (!step || this.record(step).call === undefined) continue;
       const bound = template.bind(step);
-      if (bound.body && !bound.body.resume) this.#settle(step.id, verdictOnOutcome(bound, outcome, this.limits));
+      if (bound.body && !bound.resumes) this.#settle(step.id, resultOfOutcome(bound, outcome, this.limits));
     }
   }
 
@@ -135,11 +136,11 @@ export class Turn {
 
   #takeReport(report: Exclude<Report, { type: 'log' | 'warning' }>): void {
     const { step } = report;
-    const folds = report.type === 'ended' && report.verdict.type === 'completed' && !report.verdict.endsRun;
-    if (!folds) this.#fold();
+    const canBatch = report.type === 'ended' && report.result.type === 'completed' && !report.result.endsRun;
+    if (!canBatch) this.#flushCompletions();
     // A result that came after its step's timeout is late, even where the timer had not been looked at yet.
     if (report.type === 'ended' && (nextTimer(this.snapshot)?.dueAt ?? Number.POSITIVE_INFINITY) < report.at) {
-      this.#fold();
+      this.#flushCompletions();
       this.fireTimers(report.at - 1);
     }
     if (this.hasEnded) return;
@@ -147,11 +148,11 @@ export class Turn {
     else if (this.record(this.step(step)).call !== report.call) return;
     else if (report.type === 'progress') this.apply({ type: 'step.progress', step, progress: report.progress });
     else if (report.type !== 'ended') this.apply({ type: `step.${report.type}`, step });
-    else if (folds && report.verdict.type === 'completed') this.#completions.push(report.verdict.completion);
-    else this.#settle(step, report.verdict);
+    else if (canBatch && report.result.type === 'completed') this.#completions.push(report.result.completion);
+    else this.#settle(step, report.result);
   }
 
-  #fold(): void {
+  #flushCompletions(): void {
     const all = this.#completions;
     if (all.length === 0) return;
     this.#completions = [];
@@ -162,18 +163,18 @@ export class Turn {
       try {
         this.apply({ type: 'step.done', results });
       } catch {
-        // One of them does not fit. Singly, it fails only its own step.
+        // One of the results does not fit the state. Applied one by one, it fails only its own step.
         for (const completion of results)
           this.#settle(completion.step, { type: 'completed', completion, endsRun: false });
       }
     }
   }
 
-  #settle(step: string, verdict: Verdict): void {
+  #settle(step: string, result: AttemptResult): void {
     if (this.hasEnded) return;
     try {
-      if (verdict.type !== 'completed') this.apply(verdict);
-      else this.apply({ type: verdict.endsRun ? 'run.finished' : 'step.done', results: [verdict.completion] });
+      if (result.type !== 'completed') this.apply(result);
+      else this.apply({ type: result.endsRun ? 'run.finished' : 'step.done', results: [result.completion] });
     } catch (error) {
       this.apply(failure(step, messageOf(error)));
     }

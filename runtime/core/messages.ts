@@ -1,10 +1,10 @@
-import type { LogStream } from '../../db/schema/history.ts';
-import type { Completion, RunEvent } from '../../machines/chart/events.ts';
 import type { OutsideEvent, TaskOutcome } from '../../machines/chart/wait.ts';
+import type { LogStream } from '../../machines/commit.ts';
 import type { ErrorCode } from '../../machines/errors.ts';
 import type { Json } from '../../machines/json.ts';
+import type { AttemptResult } from './attempt-result.ts';
 
-// Commands and notes can stand in the inbox table, so their shapes are part of the stored format.
+// Commands and signals can be stored in the inbox table, so their shapes are part of the stored format.
 
 /** What a caller asks of a run. It may be refused. */
 export type Command =
@@ -13,41 +13,37 @@ export type Command =
   | { type: 'kill'; step: string; keepGates?: boolean }
   | { type: 'cancel' }
   | { type: 'retry' }
-  /** Asks only that the run has dealt with all that came before. */
+  /** This changes nothing. Its reply shows that the run has handled every earlier message. */
   | { type: 'catchUp' };
 
 export interface Reply {
   refusal?: { code: ErrorCode; message: string };
 }
 
-/** What a run is told by another run or by its workspace. One that comes too late is dropped. */
-export type Note =
+/** What a run is told by another run or by its workspace. A signal has no reply, and a late one is dropped. */
+export type Signal =
   | { type: 'published'; step: number; since: number; event: OutsideEvent }
   | { type: 'taskEnded'; step: number; outcome: TaskOutcome }
   | { type: 'childEnded'; step: string; outcome: TaskOutcome }
   /** What one of the step's children or tasks has cost. */
   | { type: 'spent'; step: string; cents: number; tokens: number }
-  /** The commands `send` and `cancel`, from a transaction that changes the records which the run works on. */
+  /** These two act as the commands `send` and `cancel`. A plugin sends them in the transaction that changes its records. */
   | { type: 'sent'; event: OutsideEvent }
   | { type: 'calledOff' }
   | { type: 'parentLeft' };
 
+/** A row of the inbox table. `at` is when it was sent. */
 export interface InboxMessage {
   id: number;
   at: number;
   wantsReply: boolean;
-  message: Command | Note;
+  message: Command | Signal;
 }
-
-/** A body's result, checked and in the journal's terms. */
-export type Verdict =
-  | { type: 'completed'; completion: Completion; endsRun: boolean }
-  | Extract<RunEvent, { type: 'step.failed' | 'step.suspended' }>;
 
 /** What one call of a body tells its run. Reports never leave the node. */
 export type Report = { step: string; call: number } & (
   | { type: 'began' }
-  | { type: 'ended'; verdict: Verdict; at: number }
+  | { type: 'ended'; result: AttemptResult; at: number }
   | { type: 'interrupted' }
   | { type: 'progress'; progress: Json }
   | { type: 'cost'; cents: number; tokens: number }

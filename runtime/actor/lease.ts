@@ -1,39 +1,52 @@
 import { randomUUID } from 'node:crypto';
+import type { Database } from '../../db/database.ts';
 import { removeAllNodes, removeNode, renewLease } from '../../db/nodes.ts';
-import type { Node } from './node.ts';
-import { SingleFlight } from './single-flight.ts';
+import type { Lifecycle } from '../lifecycle.ts';
+import type { Settings } from '../settings.ts';
+import { SingleFlight } from '../single-flight.ts';
 
-const century = 100 * 365 * 24 * 3600 * 1000;
+const centuryMs = 100 * 365 * 24 * 3600 * 1000;
+
+interface LeaseParts {
+  database: Database;
+  settings: Pick<Settings, 'leaseMs' | 'logger'>;
+  lifecycle: Lifecycle;
+  onRenewed(seen: { hasPeers: boolean }): void;
+  /** Called when a renewal has come too late, so that other nodes may have taken this one's runs. */
+  onLapsed(): void;
+}
 
 /**
  * This node's right to execute the bodies of the runs that it owns.
  *
- * The fence keeps a stale node's writes out, but not its bodies from starting. So a body starts only under a `term`
+ * The check of a run's version keeps out a stale node's writes, but cannot stop its bodies from starting.
+ * So a body starts only under a `term`
  * in which its run was committed and the lease never lapsed: no other node can have taken the run in that time.
  */
 export class Lease {
   readonly id = randomUUID();
-  /** Rises with each lapse. */
+  /** The term rises each time that the lease lapses. */
   term = 0;
-  readonly #node: Node;
+  readonly #parts: LeaseParts;
   readonly #lengthMs: number;
   readonly #renewal = new SingleFlight(() => this.#renew());
   #validUntil = 0;
-  #patientUntil = 0;
+  #graceUntil = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(node: Node) {
-    this.#node = node;
+  constructor(parts: LeaseParts) {
+    this.#parts = parts;
     // A quarter of `leaseMs` is left for another node to notice.
-    this.#lengthMs = node.database.exclusive ? century : node.settings.leaseMs * 0.75;
+    this.#lengthMs = parts.database.exclusive ? centuryMs : parts.settings.leaseMs * 0.75;
   }
 
   async acquire(): Promise<void> {
-    const { database, settings, warn } = this.#node;
+    const { database, settings, lifecycle } = this.#parts;
     // Whoever had the embedded database before is dead, since this process has its lock.
     if (database.exclusive) await removeAllNodes(database.orm);
     await this.#renewal.request();
-    if (!database.exclusive) this.#timer = setInterval(() => this.#renewal.request().catch(warn), settings.leaseMs / 5);
+    if (!database.exclusive)
+      this.#timer = setInterval(() => this.#renewal.request().catch(lifecycle.warn), settings.leaseMs / 5);
   }
 
   holds(term: number): boolean {
@@ -42,25 +55,25 @@ export class Lease {
 
   /** If this node's lease has lapsed, the database may have been down. Other nodes then get time to renew theirs. */
   get inGracePeriod(): boolean {
-    return performance.now() < this.#patientUntil || !this.holds(this.term);
+    return performance.now() < this.#graceUntil || !this.holds(this.term);
   }
 
   async release(): Promise<void> {
     clearInterval(this.#timer);
     await this.#renewal.drained();
-    await removeNode(this.#node.database.orm, this.id).catch(this.#node.warn);
+    await removeNode(this.#parts.database.orm, this.id).catch(this.#parts.lifecycle.warn);
   }
 
   async #renew(): Promise<void> {
-    const { database, peers, actors, settings } = this.#node;
+    const { database, settings, onRenewed, onLapsed } = this.#parts;
     const sentAt = performance.now();
-    peers.present = await renewLease(database, this.id, this.#lengthMs);
+    onRenewed({ hasPeers: await renewLease(database, this.id, this.#lengthMs) });
     const lapsed = this.#validUntil > 0 && performance.now() >= this.#validUntil;
     this.#validUntil = sentAt + this.#lengthMs;
     if (!lapsed) return;
     settings.logger.warn({ node: this.id }, 'the lease lapsed; confirming which runs this node still owns');
     this.term++;
-    this.#patientUntil = performance.now() + settings.leaseMs / 2;
-    actors.confirmAll();
+    this.#graceUntil = performance.now() + settings.leaseMs / 2;
+    onLapsed();
   }
 }

@@ -1,0 +1,174 @@
+import { commitsStart, type IndexedStep } from '../../machines/chart/chart-step.ts';
+import { recordOf } from '../../machines/chart/context.ts';
+import { messageOf } from '../../machines/errors.ts';
+import { executeCall } from '../call/execute.ts';
+import { CallOutput } from '../call/output.ts';
+import { type CallHost, callRequestOf } from '../call/request.ts';
+import { type AttemptResult, failure } from '../core/attempt-result.ts';
+import { dryRunResult, sampleResult } from '../core/dry-run.ts';
+import type { Report } from '../core/messages.ts';
+import { brokenRuleOf } from '../core/rules.ts';
+import type { Run } from '../core/run.ts';
+import type { ActorHost } from './host.ts';
+import { prepareSpawns } from './spawns.ts';
+
+/** How long a stopped body is waited for. A script's processes are killed within two seconds. */
+const stopTimeoutMs = 3000;
+
+/** What a call needs from the actor of its run. */
+export interface CallOwner {
+  /** Whether this node is sure that it still owns the run. */
+  readonly ownsRun: boolean;
+  /** Resolves at the run's next commit, after which `ownsRun` may have changed. */
+  nextCommit(): Promise<void>;
+  report(report: Report): void;
+}
+
+/** One call of a step's body on this node: it waits for a slot, executes, and reports its result unless it is stopped. */
+export class Call {
+  readonly step: IndexedStep;
+  readonly number: number;
+  readonly #host: ActorHost;
+  readonly #owner: CallOwner;
+  /** The run as of the commit that asked for this call. */
+  readonly #run: Run;
+  readonly #output: CallOutput;
+  #phase: 'new' | 'waiting' | 'executing' | 'over' = 'new';
+  #stopped = false;
+  #abort: AbortController | undefined;
+  #onStartCommitted: (() => void) | undefined;
+  #onReturn: (() => void) | undefined;
+
+  constructor(host: ActorHost, owner: CallOwner, run: Run, step: IndexedStep) {
+    const { call = 0, attempts = 1 } = recordOf(run.snapshot.context, step);
+    const { limits, clock } = host.settings;
+    this.step = step;
+    this.number = call;
+    this.#host = host;
+    this.#owner = owner;
+    this.#run = run;
+    this.#output = new CallOutput({
+      step: step.id,
+      call,
+      attempt: attempts,
+      secrets: run.identity.template.definition.secrets,
+      limits,
+      now: () => clock.now(),
+      report: owner.report,
+    });
+  }
+
+  get isExecuting(): boolean {
+    return this.#phase === 'executing';
+  }
+
+  /** Starts the call once `previous` has resolved, so that it does not overlap a stopped call that is still exiting. */
+  start(previous: Promise<unknown> | undefined): void {
+    if (previous) {
+      void previous.then(() => this.start(undefined));
+    } else if (this.#phase === 'new') {
+      this.#phase = 'waiting';
+      this.#host.slots.acquire(this.#withSlot);
+    }
+  }
+
+  startWasCommitted(): void {
+    this.#onStartCommitted?.();
+  }
+
+  /** Aborts the body and ignores whatever it does from now on. If it was executing, this resolves once it has returned. */
+  stop(): Promise<void> | undefined {
+    const wasExecuting = this.isExecuting;
+    this.#stopped = true;
+    this.#finish();
+    if (!wasExecuting) return undefined;
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, stopTimeoutMs);
+      this.#onReturn = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+      this.#abort?.abort();
+    });
+  }
+
+  /** The signal is made on first use: most bodies never read it, and it costs more than the rest of their context. */
+  readonly #signal = (): AbortSignal => {
+    this.#abort ??= new AbortController();
+    if (this.#stopped) this.#abort.abort();
+    return this.#abort.signal;
+  };
+
+  #finish(): void {
+    const holdsSlot = this.#phase === 'waiting' || this.#phase === 'executing';
+    this.#phase = 'over';
+    this.#output.close();
+    if (holdsSlot) this.#host.slots.release(this.#withSlot);
+  }
+
+  readonly #withSlot = async (): Promise<void> => {
+    const from = { step: this.step.id, call: this.number };
+    if (commitsStart(this.step) && !this.#stopped) {
+      this.#owner.report({ type: 'began', ...from });
+      await new Promise<void>((resolve) => {
+        this.#onStartCommitted = resolve;
+      });
+    }
+    while (!this.#stopped && !this.#owner.ownsRun) await this.#owner.nextCommit();
+    if (this.#stopped) return;
+
+    this.#phase = 'executing';
+    const result = await this.#attempt();
+    this.#onReturn?.();
+    if (this.#stopped) return;
+    this.#finish();
+    this.#owner.report({ type: 'ended', ...from, result, at: this.#host.settings.clock.now() });
+  };
+
+  async #attempt(): Promise<AttemptResult> {
+    const { template } = this.#run.identity;
+    const bound = template.bind(this.step);
+    const refusal = bound.body ? (bound.problem ?? brokenRuleOf(this.#run, this.step)) : 'Its body is not registered';
+    if (refusal) return this.#failure(refusal, false);
+    if (!this.#run.snapshot.context.dryRun) return this.#execute();
+    if (!bound.body?.supportsDryRun) return sampleResult(template.chart.steps, bound);
+    return dryRunResult(template.chart.steps, bound, await this.#execute());
+  }
+
+  async #execute(): Promise<AttemptResult> {
+    const { settings, catalog } = this.#host;
+    const run = this.#run;
+    const { result, spawns } = await executeCall(callRequestOf(run, this.step), this.#callHost());
+    if (result.type !== 'step.suspended' || spawns.length === 0) return result;
+    return prepareSpawns({ run, settings, catalog, signal: this.#signal() }, spawns).then(
+      (prepared) => ({ ...result, spawns: prepared }),
+      (error) => this.#failure(error),
+    );
+  }
+
+  #callHost(): CallHost {
+    const { settings, publish, lifecycle } = this.#host;
+    const { bodies, home, startedIn, limits, suspendedStepTimeoutMs, clock } = settings;
+    const { workspace, lineage } = this.#run.identity;
+    return {
+      bodies,
+      home,
+      startedIn,
+      limits,
+      suspendedStepTimeoutMs,
+      output: this.#output,
+      signal: this.#signal,
+      now: () => clock.now(),
+      publish: (event) => {
+        const published = this.isExecuting ? publish(workspace, event, lineage.depth + 1) : Promise.resolve();
+        // A body that does not await the promise must not end the process with an unhandled rejection.
+        published.catch(lifecycle.warn);
+        return published;
+      },
+    };
+  }
+
+  #failure(reason: unknown, retry = true): AttemptResult {
+    return failure(this.step.id, this.#output.mask(messageOf(reason)), retry);
+  }
+}

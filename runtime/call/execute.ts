@@ -1,0 +1,49 @@
+import { recordOf } from '../../machines/chart/context.ts';
+import { StateBag } from '../../machines/chart/state-bag.ts';
+import { deepFreeze } from '../../machines/json.ts';
+import type { PipelineStep } from '../../machines/template/model.ts';
+import { type AttemptResult, resultOfOutcome } from '../core/attempt-result.ts';
+import { bindStep } from '../core/bound-step.ts';
+import { createContext } from './context.ts';
+import type { CallHost, CallRequest, CallResponse, Execution } from './request.ts';
+import { maskedFailure, resultOfBody } from './result.ts';
+
+/**
+ * Executes a step's `run`, or its `resume` where its wait has ended, and checks what that returned. It reaches nothing
+ * but `host`, so it can run on any machine that has the body. It never rejects: an error is a failed result.
+ */
+export async function executeCall(request: CallRequest, host: CallHost): Promise<CallResponse> {
+  const { template, step, input, state, records } = request;
+  const source = template.steps[step.index] as PipelineStep;
+  const call: Execution = {
+    request,
+    host,
+    bound: bindStep(step, source, host.bodies.get(source.bodyKey ?? '')),
+    context: {
+      input: deepFreeze(input),
+      state: state instanceof StateBag ? state : StateBag.from(state),
+      steps: records,
+    },
+    spawns: [],
+  };
+  let result: AttemptResult;
+  try {
+    result = await executeBody(call);
+  } catch (error) {
+    result = maskedFailure(call, error);
+  }
+  if (result.type === 'completed' && call.spawns.length > 0) {
+    host.output.warn(`The step "${step.id}" did not wait for its tasks or child runs, so they never started`);
+  }
+  return { result, spawns: result.type === 'step.suspended' ? call.spawns : [] };
+}
+
+async function executeBody(call: Execution): Promise<AttemptResult> {
+  const { bound, host } = call;
+  const { body, problem } = bound;
+  if (!body || problem) return maskedFailure(call, problem ?? 'Its body is not registered', false);
+  const { outcome } = recordOf(call.context, bound.step);
+  if (outcome && !bound.resumes) return resultOfOutcome(bound, outcome, host.limits);
+  const context = createContext(call);
+  return resultOfBody(call, await (outcome ? body.resume?.(context, structuredClone(outcome)) : body.run(context)));
+}

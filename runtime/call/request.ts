@@ -1,0 +1,75 @@
+// What goes into and comes out of one call of a body. The request and the response are JSON, so they can cross a network.
+import type { IndexedStep } from '../../machines/chart/chart-step.ts';
+import type { StepRecord } from '../../machines/chart/context.ts';
+import type { StateBag } from '../../machines/chart/state-bag.ts';
+import type { Spawn } from '../../machines/chart/wait.ts';
+import type { JsonObject } from '../../machines/json.ts';
+import type { Limits } from '../../machines/limits.ts';
+import type { PipelineDefinition } from '../../machines/template/model.ts';
+import type { Body } from '../contract/body.ts';
+import type { AttemptResult } from '../core/attempt-result.ts';
+import type { BoundStep } from '../core/bound-step.ts';
+import type { Run } from '../core/run.ts';
+import type { CallOutput } from './output.ts';
+
+/** All that a body may know of its run, as of the commit that asked for the call. */
+export interface CallRequest {
+  workspace: string;
+  runId: string;
+  template: PipelineDefinition;
+  /** The template's steps as they were compiled, and how far each has got, in the same order. */
+  steps: readonly IndexedStep[];
+  records: readonly StepRecord[];
+  /** The step to execute. */
+  step: IndexedStep;
+  input: JsonObject;
+  /** A `StateBag` is serialised as a plain object. Within one process it is passed as it is, which spares a copy. */
+  state: StateBag | JsonObject;
+  dryRun: boolean;
+}
+
+/** A task or child run that a body asked for. A child's template has not been looked up yet. */
+export type SpawnRequest =
+  | Extract<Spawn, { kind: 'task' }>
+  | { kind: 'child'; id: string; templateId: string; input: JsonObject; dropAnswers: boolean };
+
+export interface CallResponse {
+  result: AttemptResult;
+  /** The tasks and child runs to store with a result that suspends the step. */
+  spawns: SpawnRequest[];
+}
+
+/** What the machine that executes a call provides. */
+export interface CallHost {
+  readonly bodies: ReadonlyMap<string, Body>;
+  /** The engine's folder, as an absolute path. */
+  readonly home: string;
+  /** The folder that relative working folders start from. */
+  readonly startedIn: string;
+  readonly limits: Limits;
+  readonly suspendedStepTimeoutMs: number;
+  /** Takes the body's log, progress, cost and warnings. */
+  readonly output: CallOutput;
+  /** Gives the signal that aborts when the call is stopped. */
+  signal(): AbortSignal;
+  now(): number;
+  /** Publishes an event to the run's workspace. */
+  publish(event: { type: string; data?: unknown }): Promise<void>;
+}
+
+/** A call while it executes. */
+export interface Execution {
+  request: CallRequest;
+  host: CallHost;
+  bound: BoundStep<Body>;
+  context: { input: JsonObject; state: StateBag; steps: readonly StepRecord[] };
+  /** The tasks and child runs that the body has asked for so far. */
+  spawns: SpawnRequest[];
+}
+
+export function callRequestOf({ identity, snapshot }: Run, step: IndexedStep): CallRequest {
+  const { workspace, id: runId, template } = identity;
+  const { steps: records, input, state, dryRun } = snapshot.context;
+  const { steps } = template.chart;
+  return { workspace, runId, template: template.definition, steps: steps.all, records, step, input, state, dryRun };
+}

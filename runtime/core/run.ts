@@ -1,0 +1,64 @@
+import type { RunSnapshot } from '../../machines/chart/chart.ts';
+import { isoTime, viewSteps } from '../../machines/chart/view.ts';
+import type { Lineage, RunKey } from '../../machines/commit.ts';
+import { thaw } from '../../machines/json.ts';
+import { hasEnded, type PipelineRun, type RunStatus } from '../../machines/run.ts';
+import type { TemplateVersion } from './template-version.ts';
+
+/** What is fixed when a run is created. Only its warnings can grow. */
+export interface RunIdentity extends RunKey {
+  template: TemplateVersion;
+  parentId: string | null;
+  rootId: string;
+  lineage: Lineage;
+  warnings: string[];
+  createdAt: number;
+  /** The hashes of the run's keys. Only its first commit needs them, so they are not read back. */
+  keys?: { dedupKey?: string; idempotencyKey?: string };
+}
+
+/** A run as of one commit. */
+export interface Run {
+  readonly identity: RunIdentity;
+  readonly snapshot: RunSnapshot;
+  /** The number of commits so far, which is 0 for a run that is not stored yet. */
+  readonly version: number;
+  /** A run that has just left its queue is `running` here, although its chart is still `queued`. */
+  readonly status: RunStatus;
+  /** The node that executes the run's bodies. It is null while the run only waits. */
+  readonly owner: string | null;
+  /** The numbers of the last entries of the run's journal and of its log. */
+  readonly seq: number;
+  readonly logSeq: number;
+  /** The cost of replaying the journal since the last checkpoint, as `replayCostOf` counts it. */
+  readonly replayCost: number;
+}
+
+/** Replaying one entry takes about as long as reading this many bytes of a checkpoint. */
+const bytesPerEntry = 256;
+
+export function replayCostOf(entries: number, bytes: number): number {
+  return entries * bytesPerEntry + bytes;
+}
+
+/** Gives the run as every interface shows it. The result is a copy, which the caller may change. */
+export function viewRun({ identity, snapshot: { context }, status }: Run): PipelineRun {
+  const { template } = identity;
+  return {
+    id: identity.id,
+    templateId: template.definition.id,
+    templateVersion: template.version,
+    status,
+    error: context.error,
+    warnings: [...identity.warnings],
+    input: thaw(context.input),
+    state: thaw(context.state.toJSON()),
+    dryRun: context.dryRun,
+    costCents: context.costCents,
+    tokens: context.tokens,
+    parentPipelineRunId: identity.parentId,
+    createdAt: new Date(identity.createdAt).toISOString(),
+    finishedAt: hasEnded(status) ? isoTime(context.now) : null,
+    steps: viewSteps(template.chart.steps, context),
+  };
+}

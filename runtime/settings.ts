@@ -1,0 +1,29 @@
+import type { Logger } from 'pino';
+import type { Limits } from '../machines/limits.ts';
+import type { Clock } from './clock.ts';
+import type { Body } from './contract/body.ts';
+import type { BuiltInTemplate } from './contract/built-in.ts';
+import type { Inspect } from './inspect.ts';
+import type { Plugins } from './plugins.ts';
+
+/** An engine's options, checked and with every default filled in. */
+export interface Settings {
+  /** The engine's folder, as an absolute path. */
+  home: string;
+  /** The folder that relative working folders start from. */
+  startedIn: string;
+  bodies: ReadonlyMap<string, Body>;
+  plugins: Plugins;
+  /** The built-in templates, by id. */
+  builtIns: ReadonlyMap<string, BuiltInTemplate>;
+  concurrency: number;
+  leaseMs: number;
+  suspendedStepTimeoutMs: number;
+  unknownBody: 'skip' | 'refuse';
+  moves: 'all' | 'own';
+  retentionDays?: number;
+  limits: Limits;
+  logger: Logger;
+  clock: Clock;
+  inspect?: Inspect;
+}
