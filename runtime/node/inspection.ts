@@ -3,6 +3,7 @@ import type { RunSnapshot } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { inspectableActor, withContext } from '../../machines/xstate-adapter.ts';
+import type { Run } from '../core/run.ts';
 import type { Inspect } from '../inspect.ts';
 
 /** A run that ends on another node is never heard of again. One that is forgotten is introduced a second time. */
