@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { isObject } from '../machines/json.ts';
 
-/** A field that is used as text, where YAML authors write `80` or `true` without quotes. */
+/**
+ * Accepts text, a number or a boolean. It suits a text field in which YAML authors write `80` or `true` without quotes.
+ */
 export const scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'expected text, a number or a boolean' });
 
-/** An object whose keys are the author's. `z.record` would silently drop one called `__proto__`. */
+/** Accepts an object whose keys the author chooses. `z.record` would silently drop a key called `__proto__`. */
 export function recordOf<Value>(value: z.ZodType<Value>): z.ZodType<Record<string, Value>> {
   const { $schema, ...additionalProperties } = z.toJSONSchema(value);
   return z

@@ -6,7 +6,9 @@ import type { BodyContext } from '../runtime/contract/body-context.ts';
 
 export const someText = z.string().regex(/\S/).describe('text with something in it');
 
-/** A key that a body reads, or an error that names it. The schema's description says what it must be. */
+/**
+ * Reads a key, and throws an error that names it if its value does not fit. The error quotes the schema's description.
+ */
 export function readValue<Value>(ctx: BodyContext, key: string, schema: z.ZodType<Value>): Value {
   return checkValue(key, ctx.read(key), schema);
 }
@@ -20,7 +22,7 @@ export function checkValue<Value>(key: string, value: Json | undefined, schema: 
   return parsed.data;
 }
 
-/** The same for a list or an object, whose error names the parts that are wrong. */
+/** Reads a key that holds a list or an object. The error names the parts of the value that do not fit. */
 export function readShaped<Value>(ctx: BodyContext, key: string, schema: z.ZodType<Value>): Value {
   const parsed = schema.safeParse(readValue(ctx, key, z.unknown()));
   if (parsed.success) return parsed.data;

@@ -7,7 +7,7 @@ import { storedName } from '../../machines/template/schema.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
-import { holds, type Predicate, predicateSchema } from './predicate.ts';
+import { evaluatePredicate, type Predicate, predicateSchema } from './predicate.ts';
 
 const key = z.string().min(1);
 
@@ -40,15 +40,17 @@ export const callPipeline = defineBody({
   run(ctx) {
     const { templateId, iterableKey, until } = ctx.config.extras;
     if (iterableKey) return callForEach(ctx, iterableKey);
-    if (until) return callRound(ctx, 1, {});
+    if (until) return startRound(ctx, 1, {});
     return StepResult.suspendUntilTasksComplete([ctx.startChild(templateId, { input: inputOf(ctx) })]);
   },
   resume(ctx, { tasks = [] }) {
     const { iterableKey, until } = ctx.config.extras;
-    if (iterableKey) return gather(ctx, tasks);
+    if (iterableKey) return collectItemResults(ctx, tasks);
     const [child] = tasks;
     if (!child) throw new Error('The call was resumed without its child run');
-    return until && isObject(child.output) ? endRound(ctx, until, child.id, child.output) : finish(ctx, child);
+    return until && isObject(child.output)
+      ? endRound(ctx, until, child.id, child.output)
+      : completeFromChild(ctx, child);
   },
 });
 
@@ -86,7 +88,7 @@ function callForEach(ctx: Context, iterableKey: string): StepResult {
   });
 }
 
-function gather(ctx: Context, children: readonly TaskOutcome[]): StepResult {
+function collectItemResults(ctx: Context, children: readonly TaskOutcome[]): StepResult {
   const results = children.map((child) => resultOf(ctx, child));
   const failure = results.find(({ error }) => error !== undefined)?.error;
   if (failure !== undefined && ctx.config.extras.onItemFailure !== 'continue') return StepResult.failed(failure);
@@ -94,7 +96,7 @@ function gather(ctx: Context, children: readonly TaskOutcome[]): StepResult {
   return complete(ctx, list);
 }
 
-function callRound(ctx: Context, round: number, previous: JsonObject): StepResult {
+function startRound(ctx: Context, round: number, previous: JsonObject): StepResult {
   const input = { ...inputOf(ctx), ...previous, round };
   // A gate in the child must be answered afresh in every round.
   const id = ctx.startChild(ctx.config.extras.templateId, { input, dropAnswers: round > 1 });
@@ -108,28 +110,28 @@ async function endRound(ctx: Context, until: Predicate, id: string, state: JsonO
   const done =
     // Samples are the same in every round, so a dry run has seen all that it can after the first.
     ctx.dryRun ||
-    (await holds(until, {
+    (await evaluatePredicate(until, {
       read: ({ source, key }) => valueAt(sources[source], key),
       workDir: ctx.workDir,
       signal: ctx.signal,
     }));
-  if (done) return finish(ctx, { id, output: state });
+  if (done) return completeFromChild(ctx, { id, output: state });
   const maxRounds = ctx.config.extras.maxRounds ?? 5;
-  if (round < maxRounds) return callRound(ctx, round + 1, state);
+  if (round < maxRounds) return startRound(ctx, round + 1, state);
   return StepResult.failed(`extras.until still does not hold at the limit of ${maxRounds} rounds (extras.maxRounds)`);
 }
 
-function finish(ctx: Context, child: TaskOutcome): StepResult {
+function completeFromChild(ctx: Context, child: TaskOutcome): StepResult {
   const result = resultOf(ctx, child);
   return result.error === undefined ? complete(ctx, result.output) : StepResult.failed(result.error);
 }
 
-/** Narrows a child's state to `resultKey`. */
+/** Returns a child's outcome, with its state narrowed to `resultKey`. */
 function resultOf(ctx: Context, child: TaskOutcome): TaskOutcome {
   const { templateId, resultKey } = ctx.config.extras;
   const { id } = child;
   if (child.error !== undefined) return child;
-  // The child's samples know nothing of this step's schema.
+  // In a dry run the child's sample values need not fit this step's schema, so a sample of that schema replaces them.
   if (ctx.dryRun && ctx.config.outputSchema !== undefined) return { id, output: sampleOf(ctx.config.outputSchema) };
   if (!resultKey) return child;
   const output: Json | undefined = valueAt(child.output, resultKey);

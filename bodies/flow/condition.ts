@@ -5,7 +5,7 @@ import { defineBody } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { scalar } from '../config-fields.ts';
-import { comparisonSchema, holds, operator, type Predicate, predicateSchema } from './predicate.ts';
+import { comparisonSchema, evaluatePredicate, operator, type Predicate, predicateSchema } from './predicate.ts';
 
 const routeName = scalar.refine((name) => name !== '', { error: 'a route cannot be empty text' });
 
@@ -36,8 +36,8 @@ const extrasSchema = fields.superRefine((extras, check) => {
 export const condition = defineBody({
   description: 'Chooses a route by a predicate, or by the first case that a value contains.',
   config: z.object({ extras: extrasSchema }),
-  // Any other key may be absent: that is one of the things that a condition asks about.
-  reads: ({ extras }) => (isSwitch(extras) && fallbackOf(extras) === undefined ? [extras.switchKey] : []),
+  // Only a switch without a default needs its key. Any other condition may be asking whether a key is absent.
+  reads: ({ extras }) => (isSwitch(extras) && defaultRouteOf(extras) === undefined ? [extras.switchKey] : []),
   writes: (_config, stepId) => [`${stepId}_route`],
   routes: ({ extras }) => routesOf(extras),
   lint: ({ extras }) => (isSwitch(extras) ? shadowedCases(casesOf(extras)) : []),
@@ -46,12 +46,12 @@ export const condition = defineBody({
     const { extras } = ctx.config;
     const choose = (route: string): StepResult =>
       StepResult.route(route, { mutatedState: { [`${ctx.stepId}_route`]: route } });
-    if (!isSwitch(extras)) return choose(String(await holdsForRun(predicateOf(extras), ctx)));
+    if (!isSwitch(extras)) return choose(String(await evaluateForRun(predicateOf(extras), ctx)));
 
     const value = ctx.read(extras.switchKey);
     const text = searchedText(value).toLowerCase();
     const cases = casesOf(extras);
-    const route = cases.find((name) => text.includes(name.toLowerCase())) ?? fallbackOf(extras);
+    const route = cases.find((name) => text.includes(name.toLowerCase())) ?? defaultRouteOf(extras);
     if (route !== undefined) return choose(route);
     if (ctx.dryRun && cases[0] !== undefined) return choose(cases[0]);
     const found = value === undefined ? 'has no value, so it matches' : 'matches';
@@ -73,25 +73,28 @@ function casesOf(extras: Extras): string[] {
   return (extras.cases ?? []).map(asText);
 }
 
-function fallbackOf(extras: Extras): string | undefined {
+function defaultRouteOf(extras: Extras): string | undefined {
   return asText(extras.default) || undefined;
 }
 
 function routesOf(extras: Extras): string[] {
   if (!isSwitch(extras)) return ['true', 'false'];
-  const fallback = fallbackOf(extras);
-  return [...new Set([...casesOf(extras), ...(fallback === undefined ? [] : [fallback])])];
+  const defaultRoute = defaultRouteOf(extras);
+  return [...new Set([...casesOf(extras), ...(defaultRoute === undefined ? [] : [defaultRoute])])];
 }
 
-function holdsForRun(predicate: Predicate, ctx: BodyContext): Promise<boolean> {
-  return holds(predicate, {
+function evaluateForRun(predicate: Predicate, ctx: BodyContext): Promise<boolean> {
+  return evaluatePredicate(predicate, {
     read: (placeholder) => ctx.resolve(placeholder, { lenient: true }),
     workDir: ctx.workDir,
     signal: ctx.signal,
   });
 }
 
-/** A gate's reason is left out, or a rejection that says "not approved" would match `approved`. */
+/**
+ * Returns the text to search for the cases. A gate's reason is left out, or a rejection that says "not approved" would
+ * match `approved`.
+ */
 function searchedText(value: Json | undefined): string {
   const decision = isObject(value) ? own(value, 'decision') : undefined;
   return asText(decision === undefined ? value : decision);

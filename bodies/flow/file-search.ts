@@ -4,7 +4,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 
 const skippedFolders = new Set(['.git', 'node_modules', 'build', '.dart_tool']);
 
-/** Whether one of the paths exists, starting from `base` or, with `recursive`, from any folder below it. */
+/** Checks whether one of the paths exists, starting from `base` or, with `recursive`, from any folder below it. */
 export async function anyFileExists(
   base: string,
   paths: readonly string[],
@@ -14,11 +14,12 @@ export async function anyFileExists(
   const relative = paths.filter((path) => !isAbsolute(path));
   if (!recursive || relative.length === 0) return false;
 
-  // The list grows as it is walked, so shallow folders come first. Links are not followed: they may form a circle.
+  // The list grows during the loop, so shallow folders come first. Links are not followed, because they may form a
+  // cycle.
   const folders = [base];
   for (const folder of folders) {
     signal.throwIfAborted();
-    // A folder that is gone or closed to us shows no files.
+    // A folder that has been removed or cannot be read counts as empty.
     const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
     if (relative.some((path) => existsSync(join(folder, path)))) return true;
     for (const entry of entries) {

@@ -36,37 +36,41 @@ export const predicateSchema: z.ZodType<Predicate> = z.lazy(() =>
   ]),
 );
 
-/** What a predicate is about: a router's own run, or the child that a loop has just called. */
-export interface Subject {
-  /** Undefined where the key is absent. */
+/**
+ * Supplies the values that a predicate reads. They come from a router's own run, or from the child that a loop has just
+ * called.
+ */
+export interface PredicateContext {
+  /** Returns undefined if the key is absent. */
   read(placeholder: Placeholder): Json | undefined;
-  /** Where relative paths start when no key names a folder. */
+  /** Returns the folder where relative paths start when no key names one. */
   workDir(): string;
   signal: AbortSignal;
 }
 
-export async function holds(predicate: Predicate, subject: Subject): Promise<boolean> {
+export async function evaluatePredicate(predicate: Predicate, context: PredicateContext): Promise<boolean> {
   switch (predicate.type) {
     case 'comparison':
-      return compare(predicate, subject);
+      return compare(predicate, context);
     case 'fileExists':
-      return (await findFile(predicate, subject)) !== Boolean(predicate.negate);
+      return (await findFile(predicate, context)) !== Boolean(predicate.negate);
     case 'not':
-      return !(await holds(predicate.of, subject));
+      return !(await evaluatePredicate(predicate.of, context));
     default: {
-      const decisive = predicate.type === 'or';
-      for (const part of predicate.of) if ((await holds(part, subject)) === decisive) return decisive;
-      return !decisive;
+      const shortCircuitOn = predicate.type === 'or';
+      for (const part of predicate.of)
+        if ((await evaluatePredicate(part, context)) === shortCircuitOn) return shortCircuitOn;
+      return !shortCircuitOn;
     }
   }
 }
 
-function compare({ left, op, right }: Comparison, subject: Subject): boolean {
+function compare({ left, op, right }: Comparison, context: PredicateContext): boolean {
   const isKey = typeof left === 'string' && placeholdersIn(left).length === 0;
-  const keyed = isKey ? readKey(left, subject) : undefined;
-  const leftText = keyed === undefined ? render(asText(left), subject) : asText(keyed);
-  const rightText = render(asText(right), subject);
-  const exists = leftText !== '' && !(isKey && keyed === undefined);
+  const keyValue = isKey ? readKey(left, context) : undefined;
+  const leftText = keyValue === undefined ? render(asText(left), context) : asText(keyValue);
+  const rightText = render(asText(right), context);
+  const exists = leftText !== '' && !(isKey && keyValue === undefined);
   switch (op) {
     case 'exists':
       return exists;
@@ -91,24 +95,24 @@ function isGreater(left: string, right: string): boolean {
   return (asNumber(left) ?? Number.NaN) > (asNumber(right) ?? Number.NaN);
 }
 
-function findFile({ paths, baseKey, recursive }: FileExists, subject: Subject): Promise<boolean> {
+function findFile({ paths, baseKey, recursive }: FileExists, context: PredicateContext): Promise<boolean> {
   const key = baseKey ?? 'repo_local_path';
-  const base = readKey(key, subject) ?? '';
+  const base = readKey(key, context) ?? '';
   if (typeof base !== 'string') throw new Error(`"${key}" must be the path of a folder, as text`);
-  // With nothing for `dir`, `{{dir}}/etc` would ask about another file altogether.
-  const isWhole = (path: string): boolean =>
-    placeholdersIn(path).every((placeholder) => placeholder.optional || asText(subject.read(placeholder)) !== '');
-  const rendered = paths.filter(isWhole).map((path) => render(path, subject));
-  return anyFileExists(base ? resolve(base) : subject.workDir(), rendered.filter(Boolean), {
+  // A path with an empty placeholder is dropped, because `{{dir}}/etc` would otherwise become `/etc`.
+  const hasAllValues = (path: string): boolean =>
+    placeholdersIn(path).every((placeholder) => placeholder.optional || asText(context.read(placeholder)) !== '');
+  const rendered = paths.filter(hasAllValues).map((path) => render(path, context));
+  return anyFileExists(base ? resolve(base) : context.workDir(), rendered.filter(Boolean), {
     recursive: Boolean(recursive),
-    signal: subject.signal,
+    signal: context.signal,
   });
 }
 
-function readKey(key: string, subject: Subject): Json | undefined {
-  return subject.read({ key, source: 'any', optional: true });
+function readKey(key: string, context: PredicateContext): Json | undefined {
+  return context.read({ key, source: 'any', optional: true });
 }
 
-function render(text: string, subject: Subject): string {
-  return fillPlaceholders(text, (placeholder) => asText(subject.read(placeholder)));
+function render(text: string, context: PredicateContext): string {
+  return fillPlaceholders(text, (placeholder) => asText(context.read(placeholder)));
 }

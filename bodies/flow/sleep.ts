@@ -2,12 +2,15 @@ import { z } from 'zod';
 import { defineBody } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 
-const centuryMs = 100 * 365.25 * 24 * 60 * 60 * 1000;
+/** A sleep may last up to a century. */
+const maxDurationMs = 100 * 365.25 * 24 * 60 * 60 * 1000;
 
 export const sleep = defineBody({
   description: 'Waits for a length of time.',
   config: z.object({
-    extras: z.object({ durationMs: z.number().min(0).max(centuryMs).describe('How long to wait, in milliseconds.') }),
+    extras: z.object({
+      durationMs: z.number().min(0).max(maxDurationMs).describe('How long to wait, in milliseconds.'),
+    }),
   }),
   run: (ctx) => StepResult.suspendUntil(Math.ceil(ctx.now() + ctx.config.extras.durationMs)),
 });

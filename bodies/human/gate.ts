@@ -8,7 +8,7 @@ export const gateConfig = z.object({
   extras: z.object({}),
 });
 
-/** As a person answers it. The agents' plugin adds what `agentId` does. */
+/** This is the gate that a person answers. The agents' plugin extends it so that the agent in `agentId` can answer. */
 export const gate = defineBody({
   description: 'Waits until someone submits an answer. A rejection completes the step too; a router acts on it.',
   config: gateConfig,

@@ -12,7 +12,7 @@ import { OutputTail } from './process/output-tail.ts';
 import { type ProcessEnd, runProcess } from './process/run-process.ts';
 import { bashInvocation } from './script/invocation.ts';
 import { requireExactReplacements } from './script/old-bash.ts';
-import { bindScript, problemsOf } from './script/placeholders.ts';
+import { bindScript, lintScript } from './script/placeholders.ts';
 
 const envSchema = recordOf(scalar.nullable()).refine(
   (all) => Object.keys(all).every((name) => /^[^=\0]+$/.test(name)),
@@ -38,14 +38,14 @@ export const bashScript = defineBody({
   renders: ({ script, extras }) =>
     [script, extras.cwd, ...Object.values(extras.env ?? {})].filter((text) => typeof text === 'string'),
   writes: ({ extras }, stepId) => [`${stepId}_runDir`, ...(extras.okExitCodes ? [`${stepId}_exitCode`] : [])],
-  lint: ({ script }) => problemsOf(script),
+  lint: ({ script }) => lintScript(script),
   async run(ctx) {
     const { outputKey, extras } = ctx.config;
     const cwd = ctx.workDir();
     const { exitCode, killedBy, stdout, stderrTail } = await execute(ctx, cwd);
     if (exitCode === null || (exitCode !== 0 && !extras.okExitCodes?.includes(exitCode))) {
-      const how = exitCode === null ? `was killed by ${killedBy}` : `exited with code ${exitCode}`;
-      return StepResult.failed(`The script ${how}${stderrTail && `: ${stderrTail}`}`);
+      const cause = exitCode === null ? `was killed by ${killedBy}` : `exited with code ${exitCode}`;
+      return StepResult.failed(`The script ${cause}${stderrTail && `: ${stderrTail}`}`);
     }
     const output = extras.parse === 'json' && outputKey !== undefined ? parseOutput(stdout) : stdout;
     return StepResult.ok({
@@ -71,7 +71,7 @@ async function execute(ctx: Context, cwd: string): Promise<ProcessEnd & { stdout
   const stderr = new OutputTail(secrets);
   let stdout = '';
   let stdoutBytes = 0;
-  const keep = (text: string): void => {
+  const collectStdout = (text: string): void => {
     stdoutBytes += Buffer.byteLength(text);
     if (stdoutBytes > ctx.limits.outputBytes)
       throw new Error(overLimit("The script's output", 'outputBytes', ctx.limits));
@@ -85,7 +85,7 @@ async function execute(ctx: Context, cwd: string): Promise<ProcessEnd & { stdout
     onOutput(text, stream) {
       ctx.log(text, stream);
       if (stream === 'stderr') stderr.add(text);
-      else if (outputKey !== undefined) keep(text);
+      else if (outputKey !== undefined) collectStdout(text);
     },
   });
   return { ...end, stdout: stdout.trim(), stderrTail: stderr.text() };

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { bashInvocation } from '../../bodies/shell/script/invocation.ts';
-import { bindScript, problemsOf } from '../../bodies/shell/script/placeholders.ts';
+import { bindScript, lintScript } from '../../bodies/shell/script/placeholders.ts';
 
 const cwd = mkdtempSync(join(tmpdir(), 'runchart-quoting-'));
 writeFileSync(join(cwd, 'bait'), '');
@@ -113,7 +113,7 @@ describe('a value is data', () => {
     fc.assert(
       fc.property(commands, value, fc.constantFrom('C', 'C.UTF-8'), (body, text, locale) => {
         const script = `set=set\n${body}`;
-        fc.pre(!problemsOf(script).some(({ message }) => /within backticks|reads twice/.test(message)));
+        fc.pre(!lintScript(script).some(({ message }) => /within backticks|reads twice/.test(message)));
         const wanted = expected(script, text);
         fc.pre(wanted.stderr === '');
         expect(run(script, text, locale)).toEqual(wanted);
@@ -194,7 +194,7 @@ test.each([
   "x=`cat <<'E'\n{{v}}\nE\n`",
   `${'$('.repeat(10_000)}{{v}}`,
 ])('a place where no value can be data is refused (%#)', (script) => {
-  expect(problemsOf(script)).toMatchObject([{ severity: 'error', code: 'unsafe-placeholder' }]);
+  expect(lintScript(script)).toMatchObject([{ severity: 'error', code: 'unsafe-placeholder' }]);
 });
 
 test.each([
@@ -224,7 +224,7 @@ test('any text is scanned to its end', () => {
   ];
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...tokens), { maxLength: 30, size: 'max' }), (parts) => {
-      for (const { code } of problemsOf(parts.join(''))) expect(code).toBe('unsafe-placeholder');
+      for (const { code } of lintScript(parts.join(''))) expect(code).toBe('unsafe-placeholder');
     }),
     { seed: 1, numRuns: 5000 },
   );

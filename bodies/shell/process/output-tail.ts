@@ -1,6 +1,9 @@
-const shownLength = 2000;
+const maxShownLength = 2000;
 
-/** The end of a stream, for an error message. It never cuts through a secret, since masking looks for whole ones. */
+/**
+ * Keeps the end of a stream for an error message. It never cuts through a secret, because only whole secrets are
+ * masked.
+ */
 export class OutputTail {
   readonly #secrets: readonly string[];
   readonly #keptLength: number;
@@ -8,7 +11,7 @@ export class OutputTail {
 
   constructor(secrets: readonly string[]) {
     this.#secrets = secrets.filter(Boolean);
-    this.#keptLength = shownLength + Math.max(1, ...secrets.map((secret) => secret.length));
+    this.#keptLength = maxShownLength + Math.max(1, ...secrets.map((secret) => secret.length));
   }
 
   add(text: string): void {
@@ -16,15 +19,15 @@ export class OutputTail {
   }
 
   text(): string {
-    let start = Math.max(0, this.#kept.length - shownLength);
-    while (this.#splitsSomething(start)) start += 1;
+    let start = Math.max(0, this.#kept.length - maxShownLength);
+    while (this.#splitsSecretOrCharacter(start)) start += 1;
     const shown = this.#kept.slice(start);
-    // Trimming is a cut too, for a secret such as a key file that ends in a line break.
+    // Trimming could also cut a secret, such as a key file that ends in a line break.
     const trimmed = this.#secrets.every((secret) => secret === secret.trim()) ? shown.trim() : shown;
     return start > 0 ? `…${trimmed}` : trimmed;
   }
 
-  #splitsSomething(position: number): boolean {
+  #splitsSecretOrCharacter(position: number): boolean {
     if (position === 0) return false;
     const splitsCharacter = (this.#kept.codePointAt(position - 1) ?? 0) > 0xffff;
     return (

@@ -1,14 +1,14 @@
-// As much of bash's grammar as it takes to know where each word starts and what it is an argument of.
+// This scanner knows enough of bash's grammar to tell where each word starts and which command it is an argument of.
 // A script that bash would refuse is scanned as far as it goes, and bash reports the error.
 
 import { type Cursor, requireIntegers } from './cursor.ts';
-import { guardCommand, guardTest, isAssignment } from './evaluated-words.ts';
+import { isAssignment, restrictCommand, restrictTest } from './evaluated-words.ts';
 import { tryDoubleParentheses } from './expansions.ts';
 import { scanHereDocument } from './here-documents.ts';
 import { scanWord, type Word } from './words.ts';
 
-/** Reserved words after which a command starts. */
-const leadIns = new Set(['!', '{', 'if', 'then', 'elif', 'else', 'while', 'until', 'do', 'time', 'coproc']);
+/** A new command starts after each of these reserved words. */
+const wordsBeforeCommand = new Set(['!', '{', 'if', 'then', 'elif', 'else', 'while', 'until', 'do', 'time', 'coproc']);
 const redirection = /(\d+|\{\w+\})?(<<<|<<-|<<|[<>]&|>>|>\||<>|[<>](?!\())|&>>?/y;
 const esac = /esac(?![^\s;&|()<>])/y;
 
@@ -19,7 +19,10 @@ export function scanScript(cursor: Cursor): void {
   }
 }
 
-/** The commands of `$(…)` or `<(…)`. A line break in them starts no here-document from outside. */
+/**
+ * Scans the commands of `$(…)` or `<(…)`. A line break among them does not start a here-document that was opened
+ * outside.
+ */
 export function scanSubstitution(cursor: Cursor): void {
   const { pendingDocuments, inSubstitution } = cursor;
   cursor.pendingDocuments = [];
@@ -60,19 +63,19 @@ function scanCommands(cursor: Cursor): void {
 
 function scanCommand(cursor: Cursor): void {
   const words: Word[] = [];
-  let named = false;
+  let hasCommandName = false;
   for (; !cursor.done; skipBlanks(cursor)) {
     if (scanRedirection(cursor)) continue;
     if (/[\n;&|()]/.test(cursor.char)) break;
-    const word = scanWord(cursor, named ? 'argument' : 'command');
-    if (words.length === 0 && word.plain && scanCompound(cursor, word.text)) return;
+    const word = scanWord(cursor, hasCommandName ? 'argument' : 'command');
+    if (words.length === 0 && word.isUnquoted && scanCompound(cursor, word.text)) return;
     words.push(word);
-    named ||= !isAssignment(word);
+    hasCommandName ||= !isAssignment(word);
   }
-  guardCommand(words, cursor.findings);
+  restrictCommand(words, cursor.scanState);
 }
 
-/** Scans what belongs to a reserved word. False if this is not one. */
+/** Scans the syntax that follows a reserved word. Returns false if the word is not reserved. */
 function scanCompound(cursor: Cursor, word: string): boolean {
   if (word === '[[') scanTest(cursor);
   else if (word === 'case') scanCase(cursor);
@@ -80,7 +83,7 @@ function scanCompound(cursor: Cursor, word: string): boolean {
     skipBlanks(cursor);
     scanWord(cursor, 'argument');
   } else if (word === 'time') cursor.take(/[ \t]+-p\b/y);
-  else return leadIns.has(word);
+  else return wordsBeforeCommand.has(word);
   return true;
 }
 
@@ -91,9 +94,9 @@ function scanRedirection(cursor: Cursor): boolean {
   if (/(?<!<)<<-?$/.test(operator)) {
     scanHereDocument(cursor, operator.endsWith('-'));
   } else {
-    const { slots } = scanWord(cursor, 'argument');
+    const { sites } = scanWord(cursor, 'argument');
     // What follows `>&` is expanded a second time unless it is a number.
-    if (operator.endsWith('&')) requireIntegers(slots);
+    if (operator.endsWith('&')) requireIntegers(sites);
   }
   return true;
 }
@@ -101,15 +104,15 @@ function scanRedirection(cursor: Cursor): boolean {
 function scanTest(cursor: Cursor): void {
   const words: Word[] = [];
   for (skipSpace(cursor); !cursor.done && !cursor.take(/\]\](?![^\s;&|()<>])/y); skipSpace(cursor)) {
-    const isRegex = words.at(-1)?.text === '=~' && words.at(-1)?.plain;
+    const isRegex = words.at(-1)?.text === '=~' && words.at(-1)?.isUnquoted;
     if (!isRegex && cursor.take(/[;&|()]|[<>](?!\()/y)) continue;
     const word = scanWord(cursor, isRegex ? 'regex' : 'argument');
     words.push(word);
   }
-  guardTest(words);
+  restrictTest(words);
 }
 
-/** `case` matters because its patterns end in a `)` that closes nothing. */
+/** Scans a `case` command. It needs its own rule because each pattern ends in a `)` that has no matching `(`. */
 function scanCase(cursor: Cursor): void {
   skipSpace(cursor);
   scanWord(cursor, 'argument');

@@ -1,48 +1,51 @@
-/** Stands for a placeholder in the text that is scanned. No script can hold this character. */
-export const mark = '\0';
+/** This character replaces each placeholder in the text that is scanned. A script that contains it is refused. */
+export const placeholderMarker = '\0';
 
-/** `bare` is open to word splitting and patterns; `double` also covers here-documents; `ansi` is `$'…'`. */
+/** The quotes around a placeholder. `bare` means none, `double` includes here-documents, and `ansi` is `$'…'`. */
 export type Quoting = 'bare' | 'double' | 'single' | 'ansi';
 
-/** What the scan has learnt of the place where one placeholder stands. */
-export interface Slot {
+/** Describes the place in the script where one placeholder stands. */
+export interface PlaceholderSite {
   /** `none` is for a place that bash reads before it expands variables, where an integer's digits are written out. */
   quoting: Quoting | 'none';
   /** Bash evaluates what stands here as arithmetic, in which text such as `a[$(command)]` would run. */
   integer?: boolean;
-  /** It follows a `$` that is meant as a dollar sign. */
+  /** The placeholder follows a `$` that is meant as a dollar sign. */
   afterDollar?: boolean;
-  /** It is in the replacement of `${text/pattern/replacement}`. */
+  /** The placeholder is in the replacement of `${text/pattern/replacement}`. */
   inReplacement?: boolean;
   /** That expansion is within double quotes or a here-document, where old versions of bash read it differently. */
   inQuotedReplacement?: boolean;
-  /** Names the place, if no value can be data there. */
-  refusal?: string;
+  /** If no quoting can keep a value as data here, this describes the place for the error message. */
+  unsafePlace?: string;
 }
 
-/** What all the cursors of one scan share. Positions count from the start of the whole script. */
-export class Findings {
-  readonly slots = new Map<number, Slot>();
-  /** New text for single characters of the script. */
+/** All the cursors of one scan share this state. Its positions count from the start of the whole script. */
+export class ScanState {
+  readonly sites = new Map<number, PlaceholderSite>();
+  /** Maps the position of a character to the text that must replace it. */
   readonly rewrites = new Map<number, string>();
-  /** Where `((` turned out to open two subshells. */
+  /** At these positions `((` turned out to open two subshells, so it is not tried as arithmetic again. */
   readonly subshells = new Set<number>();
-  /** Variables for which an assignment is arithmetic. */
+  /** Bash evaluates a value that is assigned to one of these variables as arithmetic. */
   readonly integerVariables = new Set(['RANDOM', 'SRANDOM', 'SECONDS', 'OPTIND', 'HISTCMD']);
   readonly arrayVariables = new Set<string>();
   depth = 0;
 }
 
-/** A place in a script, or in a piece of it that bash reads a second time: a here-document, or backticks. */
+/**
+ * A cursor moves through a script, or through a part that bash reads a second time, such as a here-document or
+ * backticks.
+ */
 export class Cursor {
   position = 0;
   inSubstitution = false;
-  /** Here-documents whose text starts after the next line break, as the functions that scan them. */
+  /** Each of these functions scans a here-document whose text starts after the next line break. */
   pendingDocuments: (() => void)[] = [];
 
   constructor(
     readonly text: string,
-    readonly findings: Findings,
+    readonly scanState: ScanState,
     /** Turns a position in `text` into one in the whole script. */
     readonly origin: (position: number) => number = (position) => position,
     readonly inBackticks = false,
@@ -56,7 +59,7 @@ export class Cursor {
     return this.text.charAt(this.position);
   }
 
-  /** Moves past this text, or this sticky pattern, if it comes next, and gives it. */
+  /** If this text or sticky pattern comes next, moves past it and returns what matched. */
   take(expected: string | RegExp): string | undefined {
     const found = this.peek(expected);
     this.position += found?.length ?? 0;
@@ -70,35 +73,35 @@ export class Cursor {
   }
 
   /** Moves past one character, and records it if it is a placeholder. */
-  step(quoting: Quoting): Slot[] {
+  step(quoting: Quoting): PlaceholderSite[] {
     const position = this.position++;
-    if (this.text[position] !== mark) return [];
-    const slot: Slot = { quoting };
-    this.findings.slots.set(this.origin(position), slot);
-    return [slot];
+    if (this.text[position] !== placeholderMarker) return [];
+    const site: PlaceholderSite = { quoting };
+    this.scanState.sites.set(this.origin(position), site);
+    return [site];
   }
 
   rewrite(start: number, end: number, text: string): void {
-    for (let at = start; at < end; at++) this.findings.rewrites.set(this.origin(at), at === start ? text : '');
+    for (let at = start; at < end; at++) this.scanState.rewrites.set(this.origin(at), at === start ? text : '');
   }
 
-  /** Scans something inside something else. Past any depth that people write it gives up, before the stack does. */
+  /** Scans a nested construct. It throws at a depth that no real script reaches, so that the stack cannot overflow. */
   nested<Result>(scan: () => Result): Result {
-    if (++this.findings.depth > 200) throw new NestedTooDeeply();
+    if (++this.scanState.depth > 200) throw new NestingTooDeepError();
     const result = scan();
-    this.findings.depth--;
+    this.scanState.depth--;
     return result;
   }
 }
 
-export class NestedTooDeeply extends Error {}
+export class NestingTooDeepError extends Error {}
 
-export function requireIntegers(slots: readonly Slot[]): Slot[] {
-  for (const slot of slots) slot.integer = true;
-  return [...slots];
+export function requireIntegers(sites: readonly PlaceholderSite[]): PlaceholderSite[] {
+  for (const site of sites) site.integer = true;
+  return [...sites];
 }
 
-export function refuse(slots: readonly Slot[], place: string): Slot[] {
-  for (const slot of slots) slot.refusal ??= place;
-  return [...slots];
+export function markUnsafe(sites: readonly PlaceholderSite[], place: string): PlaceholderSite[] {
+  for (const site of sites) site.unsafePlace ??= place;
+  return [...sites];
 }

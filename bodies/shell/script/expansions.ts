@@ -1,19 +1,26 @@
-// Quotes and expansions. Each function starts after the opening characters, ends after the closing ones, and gives
-// the placeholders whose values become part of the result. Those in a command substitution go to its commands instead.
+// These functions scan quotes and expansions. Each starts after the opening characters and ends after the closing ones.
+// It returns the placeholders whose values become part of the result, which leaves out those in a command substitution.
 
 import { scanScript, scanSubstitution } from './commands.ts';
-import { Cursor, mark, type Quoting, refuse, requireIntegers, type Slot } from './cursor.ts';
+import {
+  Cursor,
+  markUnsafe,
+  type PlaceholderSite,
+  placeholderMarker,
+  type Quoting,
+  requireIntegers,
+} from './cursor.ts';
 
-/** One character, or one whole quotation or expansion, outside quotes. */
-export function scanBarePiece(cursor: Cursor): Slot[] {
+/** Scans one character, or one whole quotation or expansion, outside quotes. */
+export function scanBarePiece(cursor: Cursor): PlaceholderSite[] {
   if (cursor.take("'")) return scanSingleQuotes(cursor, 'single');
   if (cursor.take("$'")) return scanSingleQuotes(cursor, 'ansi');
   if (cursor.take('"')) return scanUntil(cursor, '"', () => scanExpandingPiece(cursor, 'quotes'));
   return scanExpandingPiece(cursor, 'bare');
 }
 
-/** One character, or one whole expansion, in a place where quotation marks start nothing. */
-export function scanExpandingPiece(cursor: Cursor, within: 'bare' | 'quotes' | 'document'): Slot[] {
+/** Scans one character or one whole expansion, in a place where a quotation mark is an ordinary character. */
+export function scanExpandingPiece(cursor: Cursor, within: 'bare' | 'quotes' | 'document'): PlaceholderSite[] {
   const quoting = within === 'bare' ? 'bare' : 'double';
   if (!'\\`$'.includes(cursor.char)) return cursor.step(quoting);
   if (cursor.take(/\\[^\0]|\$\$/y)) return [];
@@ -21,62 +28,62 @@ export function scanExpandingPiece(cursor: Cursor, within: 'bare' | 'quotes' | '
   if (cursor.take('${')) return scanParameter(cursor, within !== 'bare');
   if (cursor.take('$[')) return scanArithmetic(cursor, '[', ']');
   if (cursor.take(/\$(?=\()/y)) {
-    const slots = tryDoubleParentheses(cursor);
-    if (slots) return slots;
+    const sites = tryDoubleParentheses(cursor);
+    if (sites) return sites;
     cursor.take('(');
     scanSubstitution(cursor);
     return [];
   }
   if (!cursor.take(/\$(?=\0)/y)) return cursor.step(quoting);
-  const slots = cursor.step(quoting);
-  for (const slot of slots) slot.afterDollar = true;
-  return slots;
+  const sites = cursor.step(quoting);
+  for (const site of sites) site.afterDollar = true;
+  return sites;
 }
 
 /** Scans `((…))`. As in bash, it is arithmetic only if it also closes with `))`; otherwise the cursor stays put. */
-export function tryDoubleParentheses(cursor: Cursor): Slot[] | undefined {
+export function tryDoubleParentheses(cursor: Cursor): PlaceholderSite[] | undefined {
   const start = cursor.position;
-  const { subshells } = cursor.findings;
+  const { subshells } = cursor.scanState;
   if (subshells.has(cursor.origin(start)) || !cursor.take('((')) return undefined;
-  const slots = scanArithmetic(cursor, '(', ')');
-  if (cursor.take(')')) return slots;
+  const sites = scanArithmetic(cursor, '(', ')');
+  if (cursor.take(')')) return sites;
   subshells.add(cursor.origin(start));
   cursor.position = start;
   return undefined;
 }
 
 /** Scans to the bracket that closes one which is already open. */
-export function scanBrackets(cursor: Cursor, open: string, close: string, piece = scanBarePiece): Slot[] {
+export function scanBrackets(cursor: Cursor, open: string, close: string, piece = scanBarePiece): PlaceholderSite[] {
   return scanUntil(cursor, close, () => (cursor.take(open) ? scanBrackets(cursor, open, close, piece) : piece(cursor)));
 }
 
-function scanArithmetic(cursor: Cursor, open: string, close: string): Slot[] {
+function scanArithmetic(cursor: Cursor, open: string, close: string): PlaceholderSite[] {
   return requireIntegers(scanBrackets(cursor, open, close, scanArithmeticPiece));
 }
 
 /** Arithmetic is read as if it stood in double quotes. */
-function scanArithmeticPiece(cursor: Cursor): Slot[] {
+function scanArithmeticPiece(cursor: Cursor): PlaceholderSite[] {
   return /["']/.test(cursor.char) ? scanBarePiece(cursor) : scanExpandingPiece(cursor, 'document');
 }
 
-function scanUntil(cursor: Cursor, close: string, piece: () => Slot[]): Slot[] {
+function scanUntil(cursor: Cursor, close: string, piece: () => PlaceholderSite[]): PlaceholderSite[] {
   return cursor.nested(() => {
-    const slots: Slot[] = [];
-    while (!cursor.done && !cursor.take(close)) for (const slot of piece()) slots.push(slot);
-    return slots;
+    const sites: PlaceholderSite[] = [];
+    while (!cursor.done && !cursor.take(close)) for (const site of piece()) sites.push(site);
+    return sites;
   });
 }
 
-function scanSingleQuotes(cursor: Cursor, quoting: Quoting): Slot[] {
+function scanSingleQuotes(cursor: Cursor, quoting: Quoting): PlaceholderSite[] {
   return scanUntil(cursor, "'", () => (quoting === 'ansi' && cursor.take(/\\[^\0]/y) ? [] : cursor.step(quoting)));
 }
 
-/** `${name[subscript] operator word}` */
-function scanParameter(cursor: Cursor, quoted: boolean): Slot[] {
+/** Scans a parameter expansion, whose general form is `${name[subscript] operator word}`. */
+function scanParameter(cursor: Cursor, quoted: boolean): PlaceholderSite[] {
   cursor.take(/[#!]?(\w+|[-@*#?$!])?/y);
   if (cursor.peek(/@?\0/y)) {
-    const slots = scanUntil(cursor, '}', () => scanBarePiece(cursor));
-    return refuse(slots, 'in the name of a variable');
+    const sites = scanUntil(cursor, '}', () => scanBarePiece(cursor));
+    return markUnsafe(sites, 'in the name of a variable');
   }
   const subscript = cursor.take('[') ? scanArithmetic(cursor, '[', ']') : [];
   if (cursor.take(/:(?![-=?+])/y)) {
@@ -84,9 +91,9 @@ function scanParameter(cursor: Cursor, quoted: boolean): Slot[] {
   }
   const singleQuotesAreText = quoted && cursor.peek(/:?[-=+]/y);
   const substitutes = cursor.take(/\/\/?/y) !== undefined;
-  const scanPiece = (): Slot[] => {
+  const scanPiece = (): PlaceholderSite[] => {
     if (quoted && cursor.take("$'")) {
-      return refuse(scanSingleQuotes(cursor, 'ansi'), "in $'…' within a quoted expansion, which bash reads twice");
+      return markUnsafe(scanSingleQuotes(cursor, 'ansi'), "in $'…' within a quoted expansion, which bash reads twice");
     }
     if (!singleQuotesAreText) return scanBarePiece(cursor);
     if (cursor.take("'")) return scanUntil(cursor, "'", () => scanExpandingPiece(cursor, 'document'));
@@ -95,18 +102,18 @@ function scanParameter(cursor: Cursor, quoted: boolean): Slot[] {
   let inReplacement = false;
   const word = scanUntil(cursor, '}', () => {
     inReplacement ||= substitutes && cursor.char === '/';
-    const slots = scanPiece();
-    for (const slot of slots) {
-      slot.inReplacement ||= inReplacement;
-      slot.inQuotedReplacement ||= quoted && slot.inReplacement;
+    const sites = scanPiece();
+    for (const site of sites) {
+      site.inReplacement ||= inReplacement;
+      site.inQuotedReplacement ||= quoted && site.inReplacement;
     }
-    return slots;
+    return sites;
   });
   return [...subscript, ...word];
 }
 
 /** Bash finds the closing backtick, removes a level of backslashes, and only then reads the commands. */
-function scanBackticks(cursor: Cursor, inQuotes: boolean): Slot[] {
+function scanBackticks(cursor: Cursor, inQuotes: boolean): PlaceholderSite[] {
   const escaping = inQuotes ? /\\(?=[\\`$"])/y : /\\(?=[\\`$])/y;
   const origins: number[] = [];
   let text = '';
@@ -115,6 +122,6 @@ function scanBackticks(cursor: Cursor, inQuotes: boolean): Slot[] {
     text += cursor.char;
     origins.push(cursor.origin(cursor.position++));
   }
-  if (text.includes(mark)) scanScript(new Cursor(text, cursor.findings, (at) => origins[at] ?? -1, true));
+  if (text.includes(placeholderMarker)) scanScript(new Cursor(text, cursor.scanState, (at) => origins[at] ?? -1, true));
   return [];
 }

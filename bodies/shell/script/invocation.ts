@@ -2,14 +2,14 @@ import type { ProcessRequest } from '../process/run-process.ts';
 import type { BoundScript } from './placeholders.ts';
 
 /**
- * How to have bash run a script. The script and its variables travel on stdin, because an argument or an environment
- * variable holds at most 128 KiB, and other processes can read both.
+ * Builds the bash command that runs a script. The script and its variables are sent on stdin, because an argument or
+ * an environment variable holds at most 128 KiB, and other processes can read both.
  */
 export function bashInvocation({ text, variables }: BoundScript): Pick<ProcessRequest, 'program' | 'args' | 'input'> {
   const input = [...variables, ['__runchart_script', text] as const]
     .map(([name, value]) => `${name}=$'${value.replace(/[\\']/g, '\\$&')}'`)
     .join('\n');
-  // One line, so that `eval` counts the script's lines from 1.
+  // The loader is a single line, so that `eval` numbers the lines of the script from 1.
   const loader = [
     // `read -N` needs no second process, but the bash that comes with macOS is too old to have it.
     `LC_ALL=C read -r -N ${Buffer.byteLength(input)} __runchart_input 2>/dev/null || __runchart_input=$(cat)`,
@@ -19,6 +19,6 @@ export function bashInvocation({ text, variables }: BoundScript): Pick<ProcessRe
     'unset __runchart_input',
     'eval "$__runchart_script"',
   ].join('; ');
-  // With a socket for stdin, bash takes itself for a remote shell and would read ~/.bashrc.
+  // Where stdin is a socket, bash assumes that it is a remote shell, and without --norc it would read ~/.bashrc.
   return { program: 'bash', args: ['--norc', '-c', loader], input };
 }

@@ -1,29 +1,29 @@
 import { scanSubstitution, skipSpace } from './commands.ts';
-import { type Cursor, requireIntegers, type Slot } from './cursor.ts';
+import { type Cursor, type PlaceholderSite, requireIntegers } from './cursor.ts';
 import { scanBarePiece, scanBrackets } from './expansions.ts';
 
 export interface Word {
-  /** As written, less quotation marks and backslashes. */
+  /** This is the word as written, without its quotation marks and backslashes. */
   text: string;
-  /** It has neither of those, and so can be a reserved word. */
-  plain: boolean;
-  /** The placeholders whose values become part of it, in order. */
-  slots: Slot[];
-  /** It is `name=(…)`. */
+  /** The word has no quotation marks or backslashes, so it can be a reserved word. */
+  isUnquoted: boolean;
+  /** These are the placeholders whose values become part of the word, in order. */
+  sites: PlaceholderSite[];
+  /** The word assigns an array, as in `name=(…)`. */
   isList: boolean;
 }
 
 /** `command` is where an assignment can stand, `element` is inside `name=(…)`, and `regex` follows `=~`. */
-type Place = 'command' | 'argument' | 'element' | 'regex';
+type WordPosition = 'command' | 'argument' | 'element' | 'regex';
 
 const separator = /[ \t\n;&|()<>]/;
 
 /** Scans one word, which is empty if a separator comes next. */
-export function scanWord(cursor: Cursor, place: Place): Word {
+export function scanWord(cursor: Cursor, place: WordPosition): Word {
   const start = cursor.position;
-  const slots = scanSubscript(cursor, place);
-  const add = (found: readonly Slot[]): void => {
-    for (const slot of found) slots.push(slot);
+  const sites = scanSubscript(cursor, place);
+  const add = (found: readonly PlaceholderSite[]): void => {
+    for (const site of found) sites.push(site);
   };
   let isList = false;
   while (!cursor.done) {
@@ -38,30 +38,32 @@ export function scanWord(cursor: Cursor, place: Place): Word {
   }
   const written = cursor.text.slice(start, cursor.position).replaceAll('\\\n', '');
   const text = written.replace(/\$?["']|\\/g, '');
-  return { text, plain: text === written, slots, isList };
+  return { text, isUnquoted: text === written, sites, isList };
 }
 
-/** The start of `name[subscript]=value`, or of `[subscript]=value` in a list. */
-function scanSubscript(cursor: Cursor, place: Place): Slot[] {
+/** Scans the subscript at the start of `name[subscript]=value`, or of `[subscript]=value` in an array. */
+function scanSubscript(cursor: Cursor, place: WordPosition): PlaceholderSite[] {
   const opens = place === 'command' ? cursor.take(/[A-Za-z_]\w*\[/y) : place === 'element' && cursor.take('[');
   if (!opens) return [];
-  const slots = scanBrackets(cursor, '[', ']');
-  return cursor.peek(/\+?=/y) ? requireIntegers(slots) : slots;
+  const sites = scanBrackets(cursor, '[', ']');
+  return cursor.peek(/\+?=/y) ? requireIntegers(sites) : sites;
 }
 
-function scanElements(cursor: Cursor): Slot[] {
+function scanElements(cursor: Cursor): PlaceholderSite[] {
   const elements: Word[] = [];
   for (skipSpace(cursor); !cursor.done && !cursor.take(')'); skipSpace(cursor)) {
     if (!cursor.take(/[;&|(]|[<>](?!\()/y)) elements.push(scanWord(cursor, 'element'));
   }
-  return elements.flatMap((element) => element.slots);
+  return elements.flatMap((element) => element.sites);
 }
 
-/** `{1..n}`, which bash expands before any variable. */
-function scanRange(cursor: Cursor): Slot[] | undefined {
+/**
+ * Scans a range such as `{1..n}`. Bash expands it before any variable, so the digits must be written into the script.
+ */
+function scanRange(cursor: Cursor): PlaceholderSite[] | undefined {
   const range = cursor.char === '{' && cursor.peek(/\{(-?\d+|\0)(\.\.(-?\d+|\0)){1,2}\}/y);
   if (!range) return undefined;
-  const slots = [...range].flatMap(() => cursor.step('bare'));
-  for (const slot of slots) slot.quoting = 'none';
-  return requireIntegers(slots);
+  const sites = [...range].flatMap(() => cursor.step('bare'));
+  for (const site of sites) site.quoting = 'none';
+  return requireIntegers(sites);
 }
