@@ -2,19 +2,32 @@ import { mkdir } from 'node:fs/promises';
 import { agentsPlugin } from '../bodies/agents/plugin.ts';
 import { openDatabase } from '../db/open.ts';
 import { checkTemplate } from '../machines/check/check.ts';
+import type { MethodsOf } from '../runtime/contract/operation.ts';
+import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import { checkName } from '../runtime/names.ts';
 import type { Node } from '../runtime/node/node.ts';
 import { createNode } from '../runtime/node/node.ts';
 import { asRefusal } from '../runtime/refusals.ts';
-import type { Engine, EngineOptions } from './engine.ts';
+import type { Engine, EngineOptions, Workspace } from './engine.ts';
 import { agentTaskServices } from './library/agent-setup.ts';
 import { describeBody } from './library/describe-body.ts';
 import { operatingMethods } from './library/operating.ts';
 import { checkOptionsOf, readOptions } from './library/options.ts';
+import { bindPluginOperations, checkOperations } from './library/plugin-operations.ts';
 import { spaceMethods } from './library/spaces.ts';
 import { webhookMethods } from './library/triggers.ts';
 import { createWorkspace, engineOnlyMethods, guarded } from './library/workspace.ts';
 
+/** An engine whose workspaces also have the methods of these plugins. */
+type EngineWith<Plugin extends AnyPlugin, Methods = MethodsOf<NonNullable<Plugin['operations']>>> = {
+  workspace(name: string): Workspace & Methods;
+} & Engine &
+  Methods;
+
+/** With `plugins`, the engine's type includes the methods of their operations. */
+export function createEngine<Plugin extends AnyPlugin>(
+  options: Omit<EngineOptions, 'plugins'> & { plugins: readonly Plugin[] },
+): Promise<EngineWith<Plugin>>;
 /**
  * Opens the database, bringing it up to date, and resumes the runs that are unfinished.
  *
@@ -25,9 +38,11 @@ import { createWorkspace, engineOnlyMethods, guarded } from './library/workspace
  * console.log((await engine.wait(id)).state.said);
  * await engine.close();
  */
+export function createEngine(options?: EngineOptions): Promise<Engine>;
 export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
   const { databaseUrl, ...settings } = readOptions(options);
   const { home, limits, logger, bodies, leaseMs } = settings;
+  checkOperations(settings.plugins);
   let node: Node | undefined;
   try {
     // It holds the runs' data, and the credentials that give access to the host.
@@ -49,15 +64,16 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     throw asRefusal(error);
   }
   const opened = node;
+  const ofPlugins = bindPluginOperations(settings.plugins);
   const engine: Engine = {
-    ...createWorkspace(opened, 'default'),
-    ...engineOnlyMethods(opened),
+    ...createWorkspace(opened, 'default', ofPlugins),
+    ...engineOnlyMethods(opened, ofPlugins),
     ...guarded(opened, operatingMethods(opened)),
     ...guarded(opened, webhookMethods(opened)),
     home,
     limits,
     logger,
-    workspace: (name) => createWorkspace(opened, checkName(name, "A workspace's name")),
+    workspace: (name) => createWorkspace(opened, checkName(name, "A workspace's name"), ofPlugins),
     check: (template, { id, expand } = {}) => checkTemplate(template, { ...checkOptionsOf(settings), id, expand }),
     listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
     close: () => opened.close(),

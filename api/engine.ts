@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { CatalogueOptions } from '../bodies/catalogue.ts';
+import type { CatalogueMethods, CatalogueOptions } from '../bodies/catalogue.ts';
 import type { CheckResult } from '../machines/check/check.ts';
 import type { Json, JsonObject } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
@@ -11,12 +11,8 @@ import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 import type { Inspect } from '../runtime/inspect.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
-import type { MeetingMethods } from './meetings.ts';
-import type { OrchestrationMethods } from './orchestrations.ts';
 import type { Scope } from './scopes.ts';
-import type { SkillMethods } from './skills.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
-import type { TicketMethods } from './tickets.ts';
 import type { TriggerMethods, WebhookMethods } from './triggers.ts';
 
 export interface EngineOptions extends CatalogueOptions {
@@ -150,14 +146,7 @@ export interface Token {
 }
 
 /** The templates and runs of one workspace. Every refusal is a `RunchartError`. */
-export interface Workspace
-  extends TriggerMethods,
-    TicketMethods,
-    OrchestrationMethods,
-    MeetingMethods,
-    AgentMethods,
-    SkillMethods,
-    SpaceMethods {
+export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethods, SpaceMethods {
   readonly name: string;
 
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */

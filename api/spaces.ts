@@ -1,8 +1,5 @@
-import type { Finding, FindingStatus } from '../db/values/review.ts';
 import type { SpaceMode } from '../db/values/spaces.ts';
 import type { Page, PageQuery } from './engine.ts';
-
-export type { Finding };
 
 /** It has either a `path` or a `url`. */
 export interface RepoDefinition {
@@ -75,7 +72,4 @@ export interface SpaceMethods {
   listMessages(spaceId: string, query?: PageQuery & { conversationId?: string }): Promise<Page<Message>>;
   /** Posts as a person, and publishes `MessageReceived`. */
   postMessage(spaceId: string, message: { sender: string; content: string; conversationId?: string }): Promise<Message>;
-  /** Oldest first. */
-  listFindings(spaceId: string, query?: PageQuery): Promise<Page<Finding>>;
-  setFindingStatus(spaceId: string, id: string, status: FindingStatus): Promise<Finding>;
 }

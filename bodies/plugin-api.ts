@@ -1,26 +1,19 @@
 // The entry `runchart/plugin`. It is all that a plugin may import from Runchart, and the catalogue's plugins keep to it.
 
-// Tables and queries.
-export { type Database, isForeignKeyViolation, type Orm } from '../db/database.ts';
-export { instant, jsonText, runchart as runchartSchema } from '../db/schema/base.ts';
-export { runs, spaces } from '../db/shared-tables.ts';
-// Spaces and repositories, which every engine has.
-export { findSpace } from '../db/spaces.ts';
-export { spaceModes } from '../db/values/spaces.ts';
-export { listWorktrees } from '../db/worktrees.ts';
-// Errors and their wording.
-export { messageOf, RunchartError } from '../machines/errors.ts';
-// A run's values.
-export { asText, isObject } from '../machines/json.ts';
-export { type Limits, overLimit } from '../machines/limits.ts';
-export { escapePlaceholders } from '../machines/placeholders.ts';
-export { hasEnded } from '../machines/run.ts';
-export { didYouMean, show } from '../machines/template/wording.ts';
-// Declaring a plugin.
+// Declaring a plugin
+
 export { type AgentTool, defineTool, type ToolCaller } from '../runtime/contract/agent-tool.ts';
 export { type Body, type BodyFunction, defineBody, outputOf } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
-export type * from '../runtime/contract/plain-types.ts';
+export type {
+  AnyPlugin,
+  Json,
+  JsonObject,
+  JsonSchema,
+  Page,
+  PageQuery,
+  SpaceMode,
+} from '../runtime/contract/plain-types.ts';
 export {
   type Change,
   defineEvent,
@@ -32,17 +25,56 @@ export {
   type WebhookReader,
 } from '../runtime/contract/plugin.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
-// Agents, which every engine has.
-export { rolePrefix } from './agents/definitions.ts';
-export { agentsPlugin } from './agents/plugin.ts';
-export { findAgent, noAgent } from './agents/roster.ts';
 export { packageFile } from './package-file.ts';
+
+// Operations
+
+export {
+  type DefineOperation,
+  defineOperation,
+  type MethodsOf,
+  type OperationContext,
+} from '../runtime/contract/operation.ts';
+export { anyValue, idPage, lookupId, pageOf, pageQuery, pageSchema } from '../runtime/contract/schemas.ts';
+export { checkName } from '../runtime/names.ts';
+
+// Tables and queries
+
+export { type Database, isForeignKeyViolation, type Orm } from '../db/database.ts';
+export { instant, jsonText, runchart as runchartSchema } from '../db/schema/base.ts';
+export { runs, spaces } from '../db/shared-tables.ts';
 export { requireRecord } from './require-record.ts';
-// Child processes.
+
+// Errors and their wording
+
+export { messageOf, RunchartError } from '../machines/errors.ts';
+export { type Limits, overLimit } from '../machines/limits.ts';
+export { didYouMean, show } from '../machines/template/wording.ts';
+
+// A run's values
+
+export { asText, isObject } from '../machines/json.ts';
+export { escapePlaceholders } from '../machines/placeholders.ts';
+export { hasEnded } from '../machines/run.ts';
+export { readShaped, readValue, someText } from './step-values.ts';
+
+// Child processes
+
 export { environmentOf } from './shell/environment.ts';
 export { OutputTail } from './shell/process/output-tail.ts';
 export { runProcess } from './shell/process/run-process.ts';
+
+// Spaces and repositories, which every engine has
+
+export { findSpace } from '../db/spaces.ts';
+export { spaceModes } from '../db/values/spaces.ts';
+export { listWorktrees } from '../db/worktrees.ts';
 export { Git } from './spaces/git/git.ts';
 export { spacesPlugin } from './spaces/plugin.ts';
 export { postWithin, type Spaces } from './spaces/spaces.ts';
-export { readShaped, readValue, someText } from './step-values.ts';
+
+// Agents, which every engine has
+
+export { rolePrefix } from './agents/definitions.ts';
+export { agentsPlugin } from './agents/plugin.ts';
+export { findAgent, noAgent } from './agents/roster.ts';

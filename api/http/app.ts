@@ -15,20 +15,14 @@ import { consoleRoute } from './routes/console.ts';
 import { eventRoutes } from './routes/events.ts';
 import { journalRoutes } from './routes/journal.ts';
 import { mcpRoute } from './routes/mcp.ts';
-import { meetingItemRoutes } from './routes/meeting-items.ts';
-import { meetingRoutes } from './routes/meetings.ts';
-import { orchestrationRoutes } from './routes/orchestrations.ts';
 import { repoRoutes } from './routes/repos.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
-import { skillRoutes } from './routes/skills.ts';
 import { spaceRoutes } from './routes/spaces.ts';
 import { stepRoutes } from './routes/steps.ts';
 import { taskRoutes } from './routes/tasks.ts';
 import { templateRoutes } from './routes/templates.ts';
-import { ticketRoutes } from './routes/tickets.ts';
 import { triggerRoutes } from './routes/triggers.ts';
-import { voiceProfileRoutes } from './routes/voice-profiles.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 
 const routes = [
@@ -39,13 +33,7 @@ const routes = [
   ...journalRoutes,
   ...eventRoutes,
   ...repoRoutes,
-  ...skillRoutes,
   ...spaceRoutes,
-  ...ticketRoutes,
-  ...orchestrationRoutes,
-  ...meetingRoutes,
-  ...meetingItemRoutes,
-  ...voiceProfileRoutes,
   ...triggerRoutes,
   ...webhookRoutes,
   ...taskRoutes,

@@ -1,13 +1,9 @@
 import { z } from 'zod';
-import { viewFinding } from '../../bodies/review/findings.ts';
-import { reviewPlugin } from '../../bodies/review/plugin.ts';
 import { spacesPlugin } from '../../bodies/spaces/plugin.ts';
 import { repoId, repoSchema } from '../../bodies/spaces/repos.ts';
 import { listConversations, listMessages, type MessageRow } from '../../db/messages.ts';
 import { deleteRepo, listRepos, type RepoRow } from '../../db/repos.ts';
-import { listFindings } from '../../db/review.ts';
 import { listSpaces, type SpaceKey, type SpaceRow } from '../../db/spaces.ts';
-import { findingStatuses } from '../../db/values/review.ts';
 import { spaceModes } from '../../db/values/spaces.ts';
 import { listWorktrees } from '../../db/worktrees.ts';
 import { RunchartError } from '../../machines/errors.ts';
@@ -31,7 +27,6 @@ const idOf = ({ id }: { id: string }): string => id;
 
 export function spaceMethods({ settings: { plugins }, database: { orm } }: Node, workspace: string): SpaceMethods {
   const { spaces, repos, folders, beforeRepoDeleted } = plugins.servicesOf(spacesPlugin);
-  const { findings } = plugins.servicesOf(reviewPlugin);
   const keyOf = async (id: string): Promise<SpaceKey> => ({
     workspace,
     spaceId: (await spaces.require(workspace, id)).id,
@@ -94,13 +89,6 @@ export function spaceMethods({ settings: { plugins }, database: { orm } }: Node,
       }
       return viewMessage(await spaces.post(workspace, { ...message, spaceId, isAgent: false }));
     },
-    async listFindings(spaceId, query) {
-      const { limit, cursor } = parseArgument(page, query ?? {}, 'query');
-      const rows = await listFindings(orm, await keyOf(spaceId), { after: cursor, limit: limit + 1 });
-      return pageOf(rows.map(viewFinding), limit, idOf);
-    },
-    setFindingStatus: async (spaceId, id, status) =>
-      findings.setStatus(await keyOf(spaceId), id, parseArgument(z.enum(findingStatuses), status, 'status')),
   };
 }
 

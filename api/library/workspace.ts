@@ -1,3 +1,4 @@
+import type { CatalogueMethods } from '../../bodies/catalogue.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { MethodsOf } from '../../runtime/contract/operation.ts';
 import type { Node } from '../../runtime/node/node.ts';
@@ -12,15 +13,11 @@ import {
   internals,
 } from '../operations/methods.ts';
 import { agentMethods } from './agents.ts';
-import { meetingMethods } from './meetings.ts';
 import { movingMethods } from './moving.ts';
-import { orchestrationMethods } from './orchestrations.ts';
 import { readingMethods } from './reading.ts';
 import { replayMethod } from './replay.ts';
-import { skillMethods } from './skills.ts';
 import { spaceMethods } from './spaces.ts';
 import { templateMethods } from './templates.ts';
-import { ticketMethods } from './tickets.ts';
 import { triggerMethods } from './triggers.ts';
 
 type Method = (...args: never[]) => Promise<unknown>;
@@ -40,17 +37,13 @@ export function createWorkspace(node: Node, name: string, ofPlugins: readonly Bo
   return {
     name,
     ...{ [internals]: forHttp },
-    ...(createMethods(onWorkspace, target) as EngineMethods),
+    ...(createMethods(onWorkspace, target) as EngineMethods & Omit<CatalogueMethods, never>),
     watch,
     replay: replayMethod(node, name),
     ...guarded(node, {
       ...templateMethods(node, name),
       ...reading,
-      ...skillMethods(node, name),
       ...spaceMethods(node, name),
-      ...ticketMethods(node, name),
-      ...orchestrationMethods(node, name),
-      ...meetingMethods(node, name),
       ...movingMethods(node, name),
       ...agentMethods(node, name),
       ...triggerMethods(node, name),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { defineEvent, definePlugin, packageFile } from '../plugin-api.ts';
 import { Meetings } from './meetings.ts';
 import type { DiarizationOptions } from './methods.ts';
+import { meetingOperations } from './operations/index.ts';
 import { assemblePlayback } from './steps/assemble-playback.ts';
 import { diarizeMeeting } from './steps/diarize.ts';
 import { identifySpeakers } from './steps/identify-speakers.ts';
@@ -38,5 +39,6 @@ export const meetingsPlugin = definePlugin<Meetings, { diarization?: Diarization
     'meeting.addActionItems': addActionItems(meetings),
     'meeting.addDecisions': addDecisions(meetings),
   }),
+  operations: meetingOperations,
   open: (host, { diarization }) => ({ services: new Meetings(host, diarization) }),
 });

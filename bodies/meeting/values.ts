@@ -1,6 +1,10 @@
 export const channels = ['me', 'them'] as const;
 export type Channel = (typeof channels)[number];
 
+export const tracks = [...channels, 'playback'] as const;
+export type Track = (typeof tracks)[number];
+export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
 /** A stretch of speech. Its times count from the start of the recording. */
 export interface Segment {
   channel: Channel;

@@ -1,5 +1,6 @@
 import { agentsPlugin, definePlugin, spacesPlugin } from '../plugin-api.ts';
 import { ticketsPlugin } from '../tickets/index.ts';
+import { orchestrationOperations } from './operations.ts';
 import { Orchestrations } from './orchestrations.ts';
 import { awaitApproval } from './steps/await-approval.ts';
 import { closeSubTicket } from './steps/close-sub-ticket.ts';
@@ -19,6 +20,7 @@ export const orchestrationPlugin = definePlugin<Orchestrations>({
     'orchestration.markPhase': markPhase(orchestrations),
     'orchestration.persistDeliverable': persistDeliverable(orchestrations),
   }),
+  operations: orchestrationOperations,
   open(host) {
     const services = new Orchestrations(host);
     return {

@@ -10,7 +10,7 @@ import type { GitHub } from '../github/client.ts';
 import { GitHubError } from '../github/error.ts';
 import { pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
 import { readValue, someText } from '../step-values.ts';
-import type { ReviewServices } from './plugin.ts';
+import type { ReviewServices } from './services.ts';
 
 const reviews = '/repos/{owner}/{repo}/pulls/{pull_number}/reviews';
 const maxBodyLength = 65_536;

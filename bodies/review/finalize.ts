@@ -4,7 +4,7 @@ import { type Priority, priorities } from '../../db/values/review.ts';
 import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { readValue, someText } from '../step-values.ts';
-import type { ReviewServices } from './plugin.ts';
+import type { ReviewServices } from './services.ts';
 
 interface Verdict {
   verdict: 'block' | 'hold' | 'ship';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { defineEvent, definePlugin, packageFile } from '../plugin-api.ts';
 import { analyze } from './analyze.ts';
+import { skillOperations } from './operations.ts';
 import { Skills } from './skills.ts';
 import { skills } from './tables.ts';
 import { skillTools } from './tools.ts';
@@ -18,6 +19,7 @@ export const skillsPlugin = definePlugin<Skills>({
   },
   templates: [{ file: packageFile('bodies/skills/templates/skill_analysis.yaml') }],
   bodies: (services) => ({ 'skills.analyze': analyze(services) }),
+  operations: skillOperations,
   tools: skillTools,
   open: (host) => ({ services: new Skills(host) }),
 });

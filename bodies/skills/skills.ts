@@ -3,7 +3,7 @@ import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import type { PluginHost } from '../plugin-api.ts';
 import { didYouMean, RunchartError, show } from '../plugin-api.ts';
-import { findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSkill } from './queries.ts';
+import { deleteSkill, findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSkill } from './queries.ts';
 import { normalized, scan, textOf } from './scan.ts';
 import type { SkillFile } from './values.ts';
 
@@ -67,6 +67,10 @@ export class Skills {
 
   async find(workspace: string, slug: string): Promise<SkillRow | undefined> {
     return skillSlug.safeParse(slug).success ? findSkill(this.#host.database.orm, workspace, slug) : undefined;
+  }
+
+  async delete(workspace: string, slug: string): Promise<void> {
+    await deleteSkill(this.#host.database.orm, workspace, (await this.require(workspace, slug)).slug);
   }
 
   async require(workspace: string, slug: string): Promise<SkillRow> {

@@ -10,12 +10,12 @@ export function requireTicket(orm: Orm, workspace: string, id: string): Promise<
 
 /** Changes to a workspace's tickets within one transaction, each published with its events. */
 export class TicketChanges {
-  readonly #change: Pick<Change, 'orm' | 'publish'>;
+  readonly #change: Change;
   readonly #workspace: string;
   readonly #runId: string | undefined;
 
   /** `runId` names the run that brings the changes about. */
-  constructor(change: Pick<Change, 'orm' | 'publish'>, workspace: string, runId?: string) {
+  constructor(change: Change, workspace: string, runId?: string) {
     this.#change = change;
     this.#workspace = workspace;
     this.#runId = runId;

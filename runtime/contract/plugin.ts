@@ -7,13 +7,14 @@ import type { Limits } from '../../machines/limits.ts';
 import type { PipelineNodeConfig } from '../../machines/template/model.ts';
 import type { AgentTool } from './agent-tool.ts';
 import type { Body } from './body.ts';
+import type { Operation } from './operation.ts';
 import type { AnyPlugin } from './plain-types.ts';
 
 /**
  * What a plugin adds to an engine. Templates are checked with no engine, so everything but `open` and `tools` must work
  * without one. That is why `services` is passed as a function: call it only while a body or resolver executes.
  */
-export interface PluginDefinition<Services = unknown, Options = unknown> {
+export interface PluginDefinition<Services, Options, Operations> {
   /** The database records the plugin's tables and migrations under this name, so it must never change. */
   name: string;
   /** The plugins whose services, tables or bodies this one uses. An engine that loads this one loads them too. */
@@ -30,6 +31,8 @@ export interface PluginDefinition<Services = unknown, Options = unknown> {
   webhooks?: Record<string, WebhookReader>;
   /** The templates that every workspace is given. */
   templates?: readonly PluginTemplate[];
+  /** Each becomes a method of every workspace and, if it has one, an HTTP route. Its `service` is the plugin's services. */
+  operations?: Operations;
   /** The plugin's bodies, by key. */
   bodies?(services: () => Services): Record<string, Body>;
   /** Resolvers that expand a run's inputs when it starts, by the input type that each one handles. */
@@ -42,11 +45,12 @@ export interface PluginDefinition<Services = unknown, Options = unknown> {
   open?(host: PluginHost, options: Options): OpenPlugin<Services>;
 }
 
-export interface Plugin<Services = unknown, Options = unknown> extends PluginDefinition<Services, Options> {
+export interface Plugin<Services = unknown, Options = unknown, Operations = readonly Operation[]>
+  extends PluginDefinition<Services, Options, Operations> {
   /** What `with` was given. The engine validates it. */
   readonly givenOptions?: unknown;
   /** Returns the same plugin with these options. */
-  with(options: Partial<Options>): Plugin<Services, Options>;
+  with(options: Partial<Options>): Plugin<Services, Options, Operations>;
 }
 
 /**
@@ -61,10 +65,17 @@ export interface Plugin<Services = unknown, Options = unknown> extends PluginDef
  *   }),
  * });
  */
-export function definePlugin<Services = undefined, Options = unknown>(
-  definition: PluginDefinition<Services, Options>,
-): Plugin<Services, Options> {
-  const plugin: Plugin<Services, Options> = { ...definition, with: (givenOptions) => ({ ...plugin, givenOptions }) };
+export function definePlugin<
+  Services = undefined,
+  Options = unknown,
+  Operations extends readonly Operation[] = readonly Operation[],
+>(
+  definition: PluginDefinition<Services, Options, Operations> & { operations?: readonly Operation<Services>[] },
+): Plugin<Services, Options, Operations> {
+  const plugin: Plugin<Services, Options, Operations> = {
+    ...definition,
+    with: (givenOptions) => ({ ...plugin, givenOptions }),
+  };
   return plugin;
 }
 

@@ -1,5 +1,4 @@
 import { z } from '@hono/zod-openapi';
-import { findingStatuses, priorities } from '../../../db/values/review.ts';
 import { spaceModes } from '../../../db/values/spaces.ts';
 import { newMessage, newSpace } from '../../library/spaces.ts';
 import { defineRoute, json, type Route } from '../route.ts';
@@ -25,14 +24,6 @@ const messageSchema = z
     ...{ content: text, runId: text.nullable(), createdAt },
   })
   .openapi('Message');
-
-const findingSchema = z
-  .object({
-    ...{ id: text, type: text, content: text, priority: z.enum(priorities), confidence: z.number() },
-    ...{ file: text.nullable(), line: z.int().nullable(), author: text, confirmedBy: z.array(text) },
-    ...{ status: z.enum(findingStatuses), runId: text, stepId: text },
-  })
-  .openapi('Finding');
 
 export const spaceRoutes: Route[] = [
   defineRoute({
@@ -111,29 +102,5 @@ export const spaceRoutes: Route[] = [
     responses: { 201: json('The message', messageSchema) },
     handle: async ({ workspace, params, body, caller }) =>
       Response.json(await workspace.postMessage(params.id, { ...body, sender: caller.name }), { status: 201 }),
-  }),
-
-  defineRoute({
-    operationId: 'listFindings',
-    method: 'get',
-    path: '/v1/spaces/{id}/findings',
-    summary: "List what a space's reviewers have found, oldest first",
-    scope: 'read',
-    query: pageQuery,
-    responses: { 200: json('A page of findings', pageOf(findingSchema)) },
-    handle: async ({ workspace, params, query }) => Response.json(await workspace.listFindings(params.id, query)),
-  }),
-
-  defineRoute({
-    operationId: 'setFindingStatus',
-    method: 'patch',
-    path: '/v1/spaces/{id}/findings/{findingId}',
-    summary: 'Dismiss, resolve or reopen a finding',
-    // It can turn a verdict.
-    scope: 'approve',
-    body: z.strictObject({ status: z.enum(findingStatuses) }),
-    responses: { 200: json('The finding', findingSchema) },
-    handle: async ({ workspace, params, body }) =>
-      Response.json(await workspace.setFindingStatus(params.id, params.findingId, body.status)),
   }),
 ];

@@ -3,14 +3,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Limits, overLimit, RunchartError } from '../../plugin-api.ts';
-import { type Channel, channels } from '../values.ts';
+import { type Bytes, type Channel, channels, type Track } from '../values.ts';
 import { mix } from './mix.ts';
 import { MonoReader } from './mono-reader.ts';
 import { readLayout } from './wav.ts';
-
-export const tracks = [...channels, 'playback'] as const;
-export type Track = (typeof tracks)[number];
-export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 const subjectOf = (track: Track): string => `The audio "${track}"`;
 

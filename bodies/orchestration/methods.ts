@@ -1,5 +1,5 @@
-import type { OrchestrationStatus, Proposal, SubTicket } from '../bodies/orchestration/values.ts';
-import type { Page, PageQuery } from './engine.ts';
+import type { Page, PageQuery } from '../../runtime/contract/plain-types.ts';
+import type { OrchestrationStatus, Proposal, SubTicket } from './values.ts';
 
 export interface Orchestration extends Proposal {
   id: string;

@@ -1,7 +1,7 @@
-// What callers may say of meetings. The library and the HTTP routes check with the same schemas.
+// The schemas of what callers pass to the meetings' operations.
 import { z } from 'zod';
-import { endsAfterStart, milliseconds, speakerLabel } from '../../bodies/meeting/transcript.ts';
-import { channels } from '../../bodies/meeting/values.ts';
+import { endsAfterStart, milliseconds, speakerLabel } from '../transcript.ts';
+import { channels } from '../values.ts';
 
 const name = z.string().min(1).max(200);
 const notes = z.string().max(500_000);

@@ -1,6 +1,5 @@
-import type { TicketStatus } from '../bodies/tickets/values.ts';
-import type { Json } from '../machines/json.ts';
-import type { Page, PageQuery } from './engine.ts';
+import type { Json, Page, PageQuery } from '../../runtime/contract/plain-types.ts';
+import type { TicketStatus } from './values.ts';
 
 interface TicketDetails {
   title: string;

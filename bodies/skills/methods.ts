@@ -1,5 +1,5 @@
-import type { SkillFile, SkillFinding, SkillVerdict } from '../bodies/skills/values.ts';
-import type { Page, PageQuery } from './engine.ts';
+import type { Page, PageQuery } from '../../runtime/contract/plain-types.ts';
+import type { SkillFile, SkillFinding, SkillVerdict } from './values.ts';
 
 export type { SkillFile };
 
