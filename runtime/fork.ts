@@ -1,5 +1,5 @@
 import { constants, existsSync } from 'node:fs';
-import { cp, lstat, rm } from 'node:fs/promises';
+import { cp, lstat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { v7 as timeOrderedId } from 'uuid';
 import type { RunKey } from '../db/commit.ts';
@@ -14,6 +14,7 @@ import { overLimit } from '../machines/limits.ts';
 import { overlaps } from '../machines/lookup.ts';
 import type { PipelineDefinition, PipelineStep } from '../machines/template/model.ts';
 import { didYouMean } from '../machines/template/wording.ts';
+import { removeFolder } from './contract/remove-folder.ts';
 import { checkStart, entryFor, newRun } from './core/new-run.ts';
 import type { Run } from './core/run.ts';
 import type { TemplateVersion } from './core/template-version.ts';
@@ -86,7 +87,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     // The limit that counts is the latest version's, so a fork always asks the queue.
     const committed = await actors.create({ ...run, status: 'queued' }, created);
     if (committed) return leaveQueue(parts, committed);
-    await rm(folder, { recursive: true, force: true });
+    await removeFolder(folder);
   }
 }
 
@@ -154,7 +155,7 @@ async function copyFolder(from: string, to: string): Promise<void> {
   const mode = constants.COPYFILE_FICLONE;
   await cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, mode, filter }).catch(
     async (error) => {
-      await rm(to, { recursive: true, force: true });
+      await removeFolder(to);
       throw error;
     },
   );

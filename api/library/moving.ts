@@ -1,8 +1,8 @@
-import { rm } from 'node:fs/promises';
 import { z } from 'zod';
 import { deleteEndedRun } from '../../db/runs.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { PipelineRun } from '../../machines/run.ts';
+import { removeFolder } from '../../runtime/contract/remove-folder.ts';
 import type { Command } from '../../runtime/core/messages.ts';
 import { viewRun } from '../../runtime/core/run.ts';
 import { publishEvent } from '../../runtime/events/publish.ts';
@@ -82,7 +82,7 @@ export function movingMethods(node: Node, workspace: string): MovingMethods {
       }
       watchers.changed(id);
       peers.announceChange(id);
-      await rm(runFolder(settings.home, id), { recursive: true, force: true });
+      await removeFolder(runFolder(settings.home, id));
     },
   };
 }

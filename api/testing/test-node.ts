@@ -1,10 +1,11 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Database } from '../../db/database.ts';
 import { openInMemory } from '../../db/drivers/embedded.ts';
 import { migrate } from '../../db/migrate.ts';
 import { migratePlugins } from '../../db/migrate-plugins.ts';
+import { removeFolder } from '../../runtime/contract/remove-folder.ts';
 import { createNode, type Node } from '../../runtime/node/node.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import { readOptions } from '../library/options.ts';
@@ -37,7 +38,7 @@ export function withTestNode<Result>(
       return await work(node);
     } finally {
       await node.close();
-      await rm(home, { recursive: true, force: true });
+      await removeFolder(home);
     }
   });
   lastTurn = turn.catch(() => {});

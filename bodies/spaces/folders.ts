@@ -1,11 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { realpathSync, type Stats } from 'node:fs';
-import { lstat, readdir, rm } from 'node:fs/promises';
+import { lstat, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../../db/database.ts';
 import type { RepoRow } from '../../db/repos.ts';
 import { lockFolder, unlockFolder } from '../../db/worktrees.ts';
+import { removeFolder } from '../../runtime/contract/remove-folder.ts';
 
 /** How long a dead node's lock keeps the others waiting. */
 const lockMs = 10_000;
@@ -78,7 +79,7 @@ export class Folders {
   /** Removes a link itself, and never what it points to. */
   async remove(path: string): Promise<void> {
     if (!(await this.isInside(path))) throw new Error(`${path} lies behind a symbolic link, so it is not removed`);
-    await rm(path, { recursive: true, force: true });
+    await removeFolder(path);
   }
 
   /** Works while no other step, on any node, holds the folder. A space is locked before a repository. */

@@ -1,7 +1,8 @@
-import { readdir, rm, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Database } from '../../db/database.ts';
 import { deleteExpiredRuns, findStoredIds, idAt, listWorkspaces } from '../../db/retention.ts';
+import { removeFolder } from '../contract/remove-folder.ts';
 import { runFolder } from '../folders.ts';
 import type { Lifecycle } from '../lifecycle.ts';
 import { isRunId } from '../names.ts';
@@ -88,8 +89,6 @@ export class Retention {
 
   /** One that cannot be deleted must not keep the rest. */
   #deleteFolder(id: string): Promise<void> {
-    return rm(runFolder(this.#parts.settings.home, id), { recursive: true, force: true }).catch(
-      this.#parts.lifecycle.warn,
-    );
+    return removeFolder(runFolder(this.#parts.settings.home, id)).catch(this.#parts.lifecycle.warn);
   }
 }
