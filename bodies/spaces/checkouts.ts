@@ -6,16 +6,18 @@ import type { SpaceRow } from '../../db/spaces.ts';
 import { deleteWorktree, listWorktrees, saveWorktree, type WorktreeRow } from '../../db/worktrees.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { PullRequest } from '../github/pull-request.ts';
+import { prepareTarget } from './checkout-target.ts';
 import type { Folders } from './folders.ts';
-import { Git, GitError } from './git/git.ts';
+import { Git, type Reporter } from './git/git.ts';
 import { fetchPull, type PullCommits } from './git/pull.ts';
-import { ensureClone, refreshClone } from './git/remote.ts';
-import { addWorktree, forgetWorktree } from './git/worktree.ts';
-import { checkRepository } from './repos.ts';
+import { openRepository } from './git/repository.ts';
+import { addWorktree, forgetWorktree, moveWorktree, saveWorktreeCommits } from './git/worktree.ts';
 
 export interface Checkout {
   repo: RepoRow;
-  branch?: string;
+  /** This is the branch, tag or commit after the `@` of `id@ref`. */
+  ref?: string;
+  submodules?: boolean;
   pullRequest?: PullRequest;
 }
 
@@ -30,32 +32,33 @@ export class Checkouts {
   }
 
   /** Makes the worktree, or keeps the one that is there. Gives a pull request's commits, and moves to its head. */
-  open(ctx: BodyContext, space: SpaceRow, { repo, branch, pullRequest }: Checkout): Promise<PullCommits | undefined> {
+  open(ctx: BodyContext, space: SpaceRow, checkout: Checkout): Promise<PullCommits | undefined> {
+    const { repo, ref, pullRequest } = checkout;
     const git = new Git(this.#folders.ofRepo(repo), ctx.signal);
     const record = { workspace: space.workspace, spaceId: space.id, repoId: repo.id, source: git.folder };
     const folder = this.#folders.ofWorktree(record);
 
     return this.#folders.lock(git.folder, ctx.signal, async () => {
-      await (repo.url ? ensureClone(git, repo.url).then(() => refreshClone(git)) : checkRepository(git));
+      const repository = await openRepository(git, repo.url, ctx);
       const pull = pullRequest && (await fetchPull(ctx, git, pullRequest));
-      const head = pull?.head;
+      const submodules = checkout.submodules ?? (!pull || (await keepsSubmoduleAddresses(git, pull, ctx)));
       const earlier = (await listWorktrees(this.#orm, space.workspace, [space.id])).find(
         ({ repoId }) => repoId === repo.id,
       );
       if (earlier?.ready && earlier.source === git.folder && existsSync(join(folder, '.git'))) {
         // In `chat` a changed file is somebody's work, and git refuses to overwrite it. Elsewhere it is a leftover.
-        const force = space.mode === 'chat' ? [] : ['--force'];
-        if (head && head !== (await git.in(folder).commitOf('HEAD'))) {
-          await git.in(folder).run('checkout', '--quiet', '--detach', ...force, head);
-          ctx.log(`Moved ${repo.id} to ${head}`);
+        const force = space.mode !== 'chat';
+        if (pull && (await moveWorktree(repository, { folder, commit: pull.head, submodules, force }, ctx))) {
+          ctx.log(`Moved ${repo.id} to ${pull.head}`);
         }
       } else {
-        const commit = head ?? (await git.commitOf(repo.url ? 'refs/remotes/origin/HEAD' : 'HEAD'));
-        if (!commit) throw new GitError(`The repository "${repo.id}" has no commit to check out`);
-        if (earlier) await this.#discard(earlier, ctx.signal);
+        if (earlier) await this.#discard(earlier, ctx);
+        const { description, ...target } = pull
+          ? { commit: pull.head, description: `at ${pull.head}` }
+          : await prepareTarget(repository, { repoId: repo.id, ref }, ctx);
         await saveWorktree(this.#orm, { ...record, ready: false, unwanted: false });
-        const where = await addWorktree(git, { folder, commit, branch, isClone: repo.url !== null });
-        ctx.log(`Checked out ${repo.id} ${where}`);
+        await addWorktree(repository, { ...target, folder, submodules }, ctx);
+        ctx.log(`Checked out ${repo.id} ${description}`);
       }
       await saveWorktree(this.#orm, { ...record, ready: true, unwanted: false });
       return pull;
@@ -63,14 +66,29 @@ export class Checkouts {
   }
 
   /** Its branch stays. The record goes last, so that a crash leaves the rest to the next cleanup. */
-  async remove(worktree: WorktreeRow, signal: AbortSignal): Promise<void> {
-    await this.#folders.lock(worktree.source, signal, () => this.#discard(worktree, signal));
+  async remove(worktree: WorktreeRow, ctx: BodyContext): Promise<void> {
+    await this.#folders.lock(worktree.source, ctx.signal, () => this.#discard(worktree, ctx));
     await deleteWorktree(this.#orm, worktree);
   }
 
-  async #discard(worktree: WorktreeRow, signal: AbortSignal): Promise<void> {
+  async #discard(worktree: WorktreeRow, ctx: BodyContext): Promise<void> {
     const folder = this.#folders.ofWorktree(worktree);
+    const git = existsSync(worktree.source) && new Git(worktree.source, ctx.signal);
+    // No step has worked in a worktree that never became ready.
+    if (git && worktree.ready) await saveWorktreeCommits(git, folder, ctx);
     await this.#folders.remove(folder);
-    if (existsSync(worktree.source)) await forgetWorktree(new Git(worktree.source, signal), folder);
+    if (git) await forgetWorktree(git, folder);
   }
+}
+
+/**
+ * Tells whether a pull request leaves `.gitmodules` alone, and warns if it does not. Its author could otherwise have
+ * the engine fetch any repository that the engine's credentials open.
+ */
+async function keepsSubmoduleAddresses(git: Git, { base, head }: PullCommits, reporter: Reporter): Promise<boolean> {
+  if (!(await git.run('diff-tree', '--name-only', base, head, '--', '.gitmodules'))) return true;
+  reporter.warn(
+    'The pull request changes .gitmodules, so its submodules are not fetched. "submodules: true" fetches them',
+  );
+  return false;
 }

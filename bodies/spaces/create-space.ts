@@ -10,19 +10,26 @@ import { StepResult } from '../../runtime/contract/step-result.ts';
 import { scalar } from '../config-fields.ts';
 import { type PullRequest, pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
 import type { Checkout } from './checkouts.ts';
+import { checkBranchName } from './git/branch-names.ts';
 import { Git } from './git/git.ts';
 import type { PullCommits } from './git/pull.ts';
-import { checkBranchName } from './git/worktree.ts';
 import type { SpaceServices } from './plugin.ts';
 import { defaultThread, pullRequestKey } from './spaces.ts';
 
 const unused = z.unknown().optional().describe('From Control Center exports. It has no effect.');
 
 const config = z.object({
-  repoIds: z.array(z.string()).nullish().describe('Each is "id" or "id@branch", and becomes a git worktree.'),
+  repoIds: z
+    .array(z.string())
+    .nullish()
+    .describe('Each is "id" or "id@ref", and becomes a git worktree. A ref is a branch, tag or commit.'),
   extras: z.object({
     allRepos: z.boolean().nullish().describe('Checks out every repository of the workspace.'),
     pr: z.boolean().nullish().describe("Opens the pull request's one shared space, at its current head."),
+    submodules: z
+      .boolean()
+      .nullish()
+      .describe('Checks out submodules. Default true, unless a pull request changes .gitmodules.'),
     mode: z.enum(spaceModes).nullish().describe('Only in "chat" may agents edit. Default "review".'),
     spaceName: scalar.nullish().describe("The space's name."),
     createConversation: z.boolean().nullish().describe('Starts a thread, as pipeline_conversation_id.'),
@@ -60,7 +67,8 @@ export const createSpace = (services: () => SpaceServices): Body =>
       let pull: PullCommits | undefined;
       await folders.lock(folder, ctx.signal, async () => {
         await mkdir(folder, { recursive: true });
-        for (const checkout of wanted) pull = (await checkouts.open(ctx, space, checkout)) ?? pull;
+        const submodules = extras.submodules ?? undefined;
+        for (const checkout of wanted) pull = (await checkouts.open(ctx, space, { ...checkout, submodules })) ?? pull;
       });
 
       const paths = wanted.map(({ repo }) => [repo.id, folders.ofWorktree({ ...key, repoId: repo.id })] as const);
@@ -95,12 +103,11 @@ async function checkoutsFor(
     const [name, ...rest] = entry.split('@');
     if (!name) continue;
     const repo = await repos.require(ctx.workspaceId, name);
-    const branch = rest.join('@') || undefined;
-    if (branch) await checkBranchName(new Git(ctx.home, ctx.signal), branch);
-    const other = wanted.get(repo.id)?.branch;
-    if (other && other !== branch)
-      throw new Error(`A space has one checkout of "${repo.id}", and repoIds asks for two`);
-    wanted.set(repo.id, { repo, branch });
+    const ref = rest.join('@') || undefined;
+    if (ref) await checkBranchName(new Git(ctx.home, ctx.signal), ref);
+    const other = wanted.get(repo.id)?.ref;
+    if (other && other !== ref) throw new Error(`A space has one checkout of "${repo.id}", and repoIds asks for two`);
+    wanted.set(repo.id, { repo, ref });
   }
   if (pullRequest) {
     const repo = await repos.require(ctx.workspaceId, pullRequest.fullName);

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
@@ -9,8 +8,10 @@ import { didYouMean, show } from '../../machines/template/wording.ts';
 import type { PluginHost } from '../../runtime/contract/plugin.ts';
 import { fullName } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
+import { ensureClone } from './git/clone.ts';
 import { Git, GitError } from './git/git.ts';
-import { ensureClone, fullNameIn } from './git/remote.ts';
+import { fullNameIn } from './git/remote.ts';
+import { checkRepository } from './git/repository.ts';
 
 /** It names a folder, and stands before the `@` of `id@branch`. */
 export const repoId = z
@@ -104,11 +105,4 @@ export class Repos {
       throw new RunchartError('invalid-input', `The repository "${id}" cannot be used. ${cause.message}`, { cause });
     }
   }
-}
-
-/** In a plain folder, git would look upwards and find a repository that nobody named. */
-export async function checkRepository(git: Git): Promise<void> {
-  if (!existsSync(`${git.folder}/.`)) throw new GitError(`There is no folder ${git.folder}`);
-  if (existsSync(`${git.folder}/.git`) || (await git.ask('rev-parse', '--git-dir')) === '.') return;
-  throw new GitError(`${git.folder} is not the top folder of a git repository`);
 }

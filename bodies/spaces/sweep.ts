@@ -121,7 +121,7 @@ export class Sweep {
 
   async #removeWorktree(worktree: WorktreeRow): Promise<void> {
     const { checkouts, folders } = this.#services;
-    if (!this.#ctx.dryRun) await checkouts.remove(worktree, this.#ctx.signal);
+    if (!this.#ctx.dryRun) await checkouts.remove(worktree, this.#ctx);
     this.#note('worktree', folders.ofWorktree(worktree));
   }
 

@@ -9,31 +9,49 @@ export class GitError extends Error {
 }
 
 /** An engine that was started from a git hook has these, and they would turn every command on that repository. */
-const locating = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
+const locating =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|QUARANTINE_PATH|(SHALLOW|GRAFT)_FILE|NAMESPACE|PREFIX)$/;
 const noPrompts = { GIT_TERMINAL_PROMPT: '0', GIT_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' };
 
 /** Git never waits for a lock, and the repository's owner may be holding one for a moment. */
 const contention = /\.lock': File exists|could not lock config file|failed to read .*commondir/;
 const pausesMs = [100, 300, 900, 2000];
 
+/** Takes what a step should tell its user. A step's context is one. */
+export interface Reporter {
+  log(text: string): void;
+  warn(text: string): void;
+}
+
 /** Git in one folder. It asks no questions and runs no hooks. */
 export class Git {
   readonly folder: string;
   readonly #signal: AbortSignal;
+  readonly #config: Record<string, string>;
 
-  constructor(folder: string, signal: AbortSignal) {
+  constructor(folder: string, signal: AbortSignal, config: Record<string, string> = {}) {
+    this.#config = config;
     this.folder = folder;
     this.#signal = signal;
   }
 
   in(folder: string): Git {
-    return new Git(folder, this.#signal);
+    return new Git(folder, this.#signal, this.#config);
+  }
+
+  /** Returns a `Git` whose commands have these settings, as with `git -c`. No config file changes. */
+  with(config: Record<string, string>): Git {
+    return new Git(this.folder, this.#signal, { ...this.#config, ...config });
   }
 
   /** Gives the trimmed output, or throws a `GitError`. */
-  async run(...args: string[]): Promise<string> {
+  run(...args: string[]): Promise<string> {
+    return this.runWithInput('', ...args);
+  }
+
+  async runWithInput(input: string, ...args: string[]): Promise<string> {
     for (let tries = 0; ; tries++) {
-      const { exitCode, stdout, stderr } = await this.#execute(args);
+      const { exitCode, stdout, stderr } = await this.#execute(args, input);
       if (exitCode === 0) return stdout.trim();
       const pause = pausesMs[tries];
       if (pause === undefined || !contention.test(stderr)) throw new GitError(`git ${args[0]} failed: ${stderr}`);
@@ -51,11 +69,23 @@ export class Git {
     return this.ask('rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
   }
 
-  async #execute(args: string[]): Promise<{ exitCode: number | null; stdout: string; stderr: string }> {
+  async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    return (await this.ask('merge-base', '--is-ancestor', ancestor, descendant)) !== undefined;
+  }
+
+  /** Maps the name of each ref under `prefix`, without that prefix, to its object id. */
+  async refs(prefix: string): Promise<Map<string, string>> {
+    const listed = await this.run('for-each-ref', '--format=%(objectname) %(refname)', prefix);
+    return new Map(
+      [...listed.matchAll(/(\w+) ([^\n]+)/g)].map(([, id = '', ref = '']) => [ref.slice(prefix.length), id]),
+    );
+  }
+
+  async #execute(args: string[], input = ''): Promise<{ exitCode: number | null; stdout: string; stderr: string }> {
     const stderr = new OutputTail([]);
     let stdout = '';
     const { exitCode } = await runProcess({
-      ...{ program: 'git', args, cwd: this.folder, env: environment(), input: '', signal: this.#signal },
+      ...{ program: 'git', args, cwd: this.folder, env: environment(this.#config), input, signal: this.#signal },
       onOutput(text, stream) {
         if (stream === 'stdout') stdout += text;
         else stderr.add(text);
@@ -67,10 +97,10 @@ export class Git {
 }
 
 /** Settings go through the environment, which keeps the token out of files and of the list of processes. */
-function environment(): Record<string, string> {
+function environment(config: Record<string, string>): Record<string, string> {
   const { token, webOrigin } = gitHubSettings();
   // A hook may be a file of the checkout, and so the work of whoever opened the pull request.
-  const settings = [['core.hooksPath', '/dev/null']];
+  const settings = Object.entries({ 'core.hooksPath': '/dev/null', 'submodule.recurse': 'false', ...config });
   if (token) {
     const credential = Buffer.from(`x-access-token:${token}`).toString('base64');
     // The empty value drops a header that the repository has already, as in a checkout made by GitHub Actions.

@@ -2,7 +2,7 @@ import type { BodyContext } from '../../../runtime/contract/body-context.ts';
 import { findPullBase } from '../../github/pull-base.ts';
 import type { PullRequest } from '../../github/pull-request.ts';
 import { type Git, GitError } from './git.ts';
-import { fullNameIn } from './remote.ts';
+import { fetchObjects, fullNameIn } from './remote.ts';
 
 export interface PullCommits {
   head: string;
@@ -65,8 +65,7 @@ async function fetchRefs(git: Git, remote: Remote, refs: string[]): Promise<(str
 async function fetchCommits(git: Git, remote: Remote, commits: (string | undefined)[]): Promise<void> {
   const absent: string[] = [];
   for (const commit of commits) if (commit && !(await git.commitOf(commit))) absent.push(commit);
-  const onlyObjects = ['--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
-  if (absent.length > 0) await git.run('fetch', '--quiet', ...onlyObjects, '--', remote.name, ...absent);
+  if (absent.length > 0) await fetchObjects(git, remote.name, absent);
 }
 
 /** In the clone of a fork, the pull requests are not at `origin`. With no remote, the repository stands for itself. */

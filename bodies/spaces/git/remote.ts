@@ -1,24 +1,26 @@
-import { existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import type { Git } from './git.ts';
 
-/** Makes our own clone in `git.folder`, unless it is there. It gets that name only once it is whole. */
-export async function ensureClone(git: Git, url: string): Promise<void> {
-  if (existsSync(git.folder)) return;
-  const partial = `${git.folder}.partial`;
-  await rm(partial, { recursive: true, force: true });
-  await mkdir(dirname(partial), { recursive: true });
-  await git.in(dirname(partial)).run('clone', '--quiet', '--origin=origin', '--', url, partial);
-  // This leaves every branch free for a worktree. An empty repository has nothing to detach at.
-  await git.in(partial).ask('checkout', '--quiet', '--detach');
-  await rename(partial, git.folder);
+/** What a remote has at one moment. */
+export interface RemoteRefs {
+  /** Maps each full ref name, and `HEAD`, to its object id. */
+  refs: Map<string, string>;
+  defaultBranch: string | undefined;
 }
 
-export async function refreshClone(git: Git): Promise<void> {
-  await git.run('fetch', '--quiet', '--prune', 'origin');
-  // Where a script has changed the clone's own files, they stay. Worktrees do not depend on them.
-  await git.ask('checkout', '--quiet', '--detach', 'refs/remotes/origin/HEAD');
+/** Asks a remote, given by name or by address, for all its refs. */
+export async function listRemote(git: Git, remote: string): Promise<RemoteRefs> {
+  const listed = await git.run('ls-remote', '--symref', '--', remote);
+  const lines = listed.split('\n').map((line) => /^([0-9a-f]+)\t([^^]+)$/.exec(line));
+  return {
+    refs: new Map(lines.filter((line) => line !== null).map(([, id = '', ref = '']) => [ref, id])),
+    defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listed)?.[1],
+  };
+}
+
+/** Fetches objects by id or by ref name. No ref is made or moved. */
+export async function fetchObjects(git: Git, remote: string, wanted: string[]): Promise<void> {
+  const onlyObjects = ['--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
+  await git.run('fetch', '--quiet', '--no-prune', '--refmap=', ...onlyObjects, '--', remote, ...wanted);
 }
 
 /** The `owner/name` at the end of a hosted repository's address. */

@@ -1,45 +1,91 @@
-import { type Git, GitError } from './git.ts';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { warnOfMissingFilters } from './filters.ts';
+import type { Git, Reporter } from './git.ts';
+import { fetchObjects } from './remote.ts';
+import type { Repository } from './repository.ts';
+import { listSubmodules, updateSubmodules } from './submodules.ts';
+import { isUnpushed, saveUnpushed } from './unpushed.ts';
+import { worktreeId } from './worktree-records.ts';
 
 export interface WorktreeRequest {
   folder: string;
-  /** Where it starts, unless `branch` exists. */
   commit: string;
-  branch?: string;
-  /** The repository is our own clone, whose branches follow the remote's. */
-  isClone: boolean;
+  submodules: boolean;
 }
 
-export async function checkBranchName(git: Git, branch: string): Promise<void> {
-  // The first would be read as an option, and the next two as the current commit.
-  const wellFormed = !/^-|^(HEAD|@)$|[\0\p{Cs}]/u.test(branch);
-  if (wellFormed && (await git.ask('check-ref-format', `refs/heads/${branch}`)) !== undefined) return;
-  throw new GitError(`${JSON.stringify(branch)} is not a name that git allows for a branch`);
+/** Each worktree and submodule has this ref to itself. It holds the commit that was checked out, before any work. */
+const startRef = 'refs/worktree/runchart-start';
+
+/** Makes a worktree at a commit. It is detached, unless `branch` names one that `prepareBranch` has put there. */
+export async function addWorktree(
+  repository: Repository,
+  request: WorktreeRequest & { branch?: string },
+  reporter: Reporter,
+): Promise<void> {
+  const { folder, commit, branch } = request;
+  // A new worktree would inherit a sparse checkout, and silently lack files.
+  const git = repository.git.with({ 'core.sparseCheckout': 'false' });
+  await git.run('worktree', 'add', '--quiet', '--detach', '--', folder, commit);
+  await git.in(folder).run('update-ref', startRef, commit);
+  if (branch) await git.in(folder).run('symbolic-ref', 'HEAD', `refs/heads/${branch}`);
+  await completeCheckout(repository, { ...request, force: false }, reporter);
 }
 
-/** Gives a few words on what it checked out. */
-export async function addWorktree(git: Git, request: WorktreeRequest): Promise<string> {
-  const { folder, commit, branch, isClone } = request;
-  const detachAt = (start: string): Promise<string> =>
-    git.run('worktree', 'add', '--quiet', '--detach', '--', folder, start);
-  if (branch === undefined) {
-    await detachAt(commit);
-    return `at ${commit}`;
-  }
+/** Moves a worktree to a commit, and tells whether it was elsewhere. With `force`, changed files are overwritten. */
+export async function moveWorktree(
+  repository: Repository,
+  request: WorktreeRequest & { force: boolean },
+  reporter: Reporter,
+): Promise<boolean> {
+  const { folder, commit } = request;
+  const worktree = repository.git.in(folder);
+  const moves = commit !== (await worktree.commitOf('HEAD'));
+  const force = moves && request.force;
+  await saveWorktreeCommits(repository.git, folder, reporter);
+  if (moves) await worktree.run('checkout', '--quiet', '--detach', ...(force ? ['--force'] : []), commit);
+  await worktree.run('update-ref', startRef, commit);
+  // An earlier move may have been interrupted before its submodules followed.
+  await completeCheckout(repository, { ...request, force }, reporter);
+  return moves;
+}
 
-  const local = await git.commitOf(`refs/heads/${branch}`);
-  const remote = await git.commitOf(`refs/remotes/origin/${branch}`);
-  const isBehind =
-    isClone && local && remote && (await git.ask('merge-base', '--is-ancestor', local, remote)) !== undefined;
-  const tip = (isBehind ? remote : (local ?? remote)) ?? commit;
-  const checkedOut = (await git.run('worktree', 'list', '--porcelain')).split('\n');
-  if (checkedOut.includes(`branch refs/heads/${branch}`)) {
-    await detachAt(tip);
-    return `at ${tip}, and on no branch: ${branch} is checked out elsewhere`;
+async function completeCheckout(
+  { git, isClone }: Repository,
+  { folder, submodules, force }: WorktreeRequest & { force: boolean },
+  reporter: Reporter,
+): Promise<void> {
+  const worktree = git.in(folder);
+  await warnOfMissingFilters(worktree, basename(folder), reporter);
+  if (!submodules) return;
+  await updateSubmodules(worktree, { isClone, force });
+  for (const submodule of await listSubmodules(worktree)) {
+    await submodule.run('update-ref', startRef, 'HEAD');
+    await warnOfMissingFilters(submodule, relative(dirname(folder), submodule.folder), reporter);
   }
-  // Tracking would be written to the repository's config.
-  if (tip !== local) await git.run('branch', '--no-track', ...(local ? ['--force'] : []), '--', branch, tip);
-  await git.run('worktree', 'add', '--quiet', '--', folder, branch);
-  return `on the ${(local ?? remote) ? '' : 'new '}branch ${branch}, at ${tip}`;
+}
+
+/** Saves the commits that only this worktree holds: those made on no branch, and those made in its submodules. */
+export async function saveWorktreeCommits(git: Git, folder: string, reporter: Reporter): Promise<void> {
+  const id = await worktreeId(git, folder);
+  const commit = id && (await git.commitOf(`worktrees/${id}/HEAD`));
+  if (!commit) return;
+  const except = ['--branches', '--tags', await git.commitOf(`worktrees/${id}/${startRef}`)];
+  await saveUnpushed(git, { commit, from: `the worktree ${folder}`, except }, reporter);
+
+  // A submodule's repository is deleted with the worktree, so its commits are copied into the main repository.
+  for (const submodule of existsSync(join(folder, '.git')) ? await listSubmodules(git.in(folder)) : []) {
+    const [head, start] = [await submodule.commitOf('HEAD'), await submodule.commitOf(startRef)];
+    for (const tip of new Set([head, ...(await submodule.refs('refs/heads/')).values()])) {
+      if (!tip || !(await isUnpushed(submodule, tip, [start]))) continue;
+      await fetchObjects(git, submodule.folder, [tip]);
+      await saveUnpushed(
+        git,
+        { commit: tip, from: `the submodule ${submodule.folder}`, except: ['--branches'] },
+        reporter,
+      );
+    }
+  }
 }
 
 /**
