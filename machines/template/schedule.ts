@@ -1,8 +1,9 @@
-import { Cron, CronPattern } from 'croner';
+import { Cron } from 'croner';
 import { messageOf } from '../errors.ts';
+import { parseCron } from './cron.ts';
 import { show } from './wording.ts';
 
-/** Any instant would do: a cron expression names no year, so what comes after this one comes after any. */
+/** A cron expression names no year, so one that has an instant after this date has one after any date. */
 const reference = new Date('2024-01-01T00:00:00Z');
 const maxSeconds = 2 ** 31 - 1;
 
@@ -14,9 +15,7 @@ export function scheduleProblem(schedule: string): string | undefined {
     return `${show(schedule)} must be "every:" and then a whole number of seconds from 1 to ${maxSeconds}, such as "every:300".`;
   }
   try {
-    // Alone, `Cron` would also take a date, and run once.
-    new CronPattern(schedule, undefined, { mode: '5-part' });
-    const next = new Cron(schedule, { mode: '5-part', timezone: 'UTC' }).nextRun(reference);
+    const next = parseCron(schedule, 'UTC')(reference.getTime());
     return next ? undefined : `${show(schedule)} names a date that never comes.`;
   } catch (error) {
     const reason = messageOf(error).replace(/^Cron\w+: |\.$/g, '');

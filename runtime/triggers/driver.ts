@@ -80,6 +80,7 @@ export class TriggerDriver {
     const skips = trigger.config.catchUp === 'skip' && (planned < this.#upSince || now - planned > lateMs);
     await database.transaction(async (orm) => {
       if (!(await advanceSchedule(orm, trigger, due, next === undefined ? null : new Date(next)))) return;
+      if (!schedule.includes(planned)) return;
       await addDelivery(
         orm,
         skips ? ignored(delivery, `${data.planned_at} was missed, and catchUp is "skip"`) : delivery,

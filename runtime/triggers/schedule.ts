@@ -1,4 +1,4 @@
-import { Cron } from 'croner';
+import { parseCron } from '../../machines/template/cron.ts';
 import type { TriggerConfig } from '../../machines/trigger.ts';
 
 /** A schedule's planned instants, in milliseconds. */
@@ -7,6 +7,8 @@ export interface Schedule {
   after(time: number): number | undefined;
   /** The last one up to `now`, given one that is. */
   latest(planned: number, now: number): number;
+  /** Whether this is one of them. An instant that was stored under another version's rules may not be. */
+  includes(time: number): boolean;
 }
 
 export function scheduleOf({ schedule = '', timezone = 'UTC' }: TriggerConfig): Schedule {
@@ -18,14 +20,15 @@ function every(period: number): Schedule {
   return {
     after: (time) => time + period,
     latest: (planned, now) => now - ((now - planned) % period),
+    includes: () => true,
   };
 }
 
 function cron(pattern: string, timezone: string): Schedule {
-  const dates = new Cron(pattern, { mode: '5-part', timezone });
-  const after = (time: number): number | undefined => dates.nextRun(new Date(time))?.getTime();
+  const after = parseCron(pattern, timezone);
   return {
     after,
+    includes: (time) => after(time - 1000) === time,
     latest(planned, now) {
       // It looks back twice as far each time, because a year of downtime can be half a million instants.
       let latest = planned;

@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { openDatabase } from '../../db/open.ts';
 import { pass, until, useEngine } from '../support/index.ts';
 
 // Only the date is simulated, and it stands still. The engine's timers and polls are real.
@@ -127,4 +128,16 @@ test('the log forgets what is older than 30 days', async () => {
   await host.save({ id: 'other', steps });
   await until(async () => (await host.ws.listDeliveries()).items.length === 1);
   expect((await host.ws.listDeliveries()).items[0].runId).toBe(runIds[0]);
+});
+
+test('a stored instant that the schedule does not include starts no run', async () => {
+  const id = await host.save({ on: [{ schedule: '0 0 1-7 * */7' }], steps });
+  await host.restart({}, async () => {
+    const database = await openDatabase({ ...host.store, idleTransactionMs: 10_000 });
+    await database.prepared(`update runchart.triggers set next_run_at = '2030-01-02Z' where template_id = $1`, [id]);
+    await database.close();
+  });
+  await reach(id, '2030-01-02T00:00Z');
+  await reach(id, '2030-01-06T00:00Z');
+  expect(await plannedOf(id)).toEqual([iso('2030-01-06T00:00Z')]);
 });
