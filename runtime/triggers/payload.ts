@@ -1,23 +1,96 @@
+import { MIMEType } from 'node:util';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
-import type { Json } from '../../machines/json.ts';
+import type { Json, JsonObject } from '../../machines/json.ts';
 import { parseJson } from '../../machines/parse-json.ts';
+import { readMultipart } from './multipart.ts';
 
 /** What the log keeps of a webhook's request. No other header is stored, so no credential is. */
-export type WebhookBody = { contentType: string | null; body: string };
+export type WebhookBody = {
+  contentType: string | null;
+  body: string;
+  /** The parts of a multipart form. They are stored too, because `body` is text and cannot hold a binary file. */
+  parts?: JsonObject;
+};
+
+/** Turns the uncompressed bytes of a request into what the log keeps. */
+export async function decodeBody(bytes: Buffer, contentType: string | null): Promise<WebhookBody> {
+  const { essence, charset } = mediaType(contentType);
+  if (essence === 'multipart/form-data' && bytes.length > 0) {
+    return { contentType, body: bytes.toString(), parts: await readParts(bytes, contentType ?? '') };
+  }
+  try {
+    return { contentType, body: decode(bytes, charset) };
+  } catch (error) {
+    throw invalid(`The webhook's body cannot be read as ${charset} text. Name its charset in Content-Type`, error);
+  }
+}
+
+/** A run's `payload`: the value of JSON, the fields of a form, or else the text itself. */
+export function parsePayload({ contentType, body, parts }: WebhookBody): Json {
+  if (parts) return parts;
+  if (body.trim() === '') return {};
+  const { essence, charset } = mediaType(contentType);
+  const isForm = essence === 'application/x-www-form-urlencoded';
+  if (isForm && !looksLikeJson(body)) return unwrapForm(groupByName(readForm(body, charset)));
+  // JSON is read under any label, because `curl -d` calls it a form and `fetch` calls it plain text.
+  try {
+    return parseJson(body);
+  } catch (error) {
+    const meantAsJson = isForm || /[/+]json$/.test(essence) || (essence === '' && looksLikeJson(body));
+    if (meantAsJson) throw invalid("The webhook's body is neither a form nor JSON", error);
+    return body;
+  }
+}
 
 const looksLikeJson = (text: string): boolean => /^\s*[{[]/.test(text);
 
-/** JSON, a form whose `payload` field is JSON, or a plain form. `curl -d` labels JSON as a form, too. */
-export function parsePayload({ contentType, body }: WebhookBody): Json {
-  if (body.trim() === '') return {};
-  if (!/^application\/x-www-form-urlencoded\b/i.test(contentType ?? '') || looksLikeJson(body)) {
-    return json(body, "The webhook's body is neither a form nor JSON");
+const invalid = (problem: string, cause: unknown): RunchartError =>
+  new RunchartError('invalid-input', `${problem}: ${messageOf(cause)}`);
+
+/** A Content-Type that is missing or malformed has an empty essence. */
+function mediaType(contentType: string | null): { essence: string; charset: string } {
+  try {
+    const { essence, params } = new MIMEType(contentType ?? '');
+    return { essence, charset: params.get('charset')?.toLowerCase() || 'utf-8' };
+  } catch {
+    return { essence: '', charset: 'utf-8' };
   }
-  const form = new URLSearchParams(body);
-  const payload = form.get('payload');
-  if (payload !== null && looksLikeJson(payload)) return json(payload, 'The form\'s field "payload" is not JSON');
-  const fields = new Map<string, string[]>();
-  for (const [name, value] of form) {
+}
+
+function decode(bytes: Uint8Array, charset: string): string {
+  // The label `utf-16` leaves the byte order to the byte-order mark, and TextDecoder assumes little-endian.
+  const decoder = new TextDecoder(charset === 'utf-16' && bytes[0] === 0xfe ? 'utf-16be' : charset, { fatal: true });
+  // Without `stream`, Node 20 reads windows-1252 as Latin-1, which loses the euro sign and curly quotes.
+  return decoder.decode(bytes, { stream: true }) + decoder.decode();
+}
+
+/** A form's percent-escapes are bytes in its charset, and URLSearchParams reads only UTF-8. */
+function readForm(body: string, charset: string): URLSearchParams {
+  if (/^utf-?8$/.test(charset)) return new URLSearchParams(body);
+  try {
+    const toUtf8 = (escaped: string): string =>
+      encodeURIComponent(decode(Buffer.from(unescapeBytes(escaped), 'latin1'), charset));
+    return new URLSearchParams(body.replace(/%[\w%.~*@-]+/g, toUtf8));
+  } catch (error) {
+    throw invalid(`The webhook's form cannot be read as ${charset} text`, error);
+  }
+}
+
+const unescapeBytes = (text: string): string =>
+  text.replace(/%([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+
+async function readParts(bytes: Buffer, contentType: string): Promise<JsonObject> {
+  try {
+    return groupByName(await readMultipart(bytes, contentType));
+  } catch (error) {
+    throw invalid("The webhook's multipart form cannot be read", error);
+  }
+}
+
+/** A field that is repeated becomes a list. */
+function groupByName(entries: Iterable<[string, Json]>): JsonObject {
+  const fields = new Map<string, Json[]>();
+  for (const [name, value] of entries) {
     if (!fields.has(name)) fields.set(name, []);
     fields.get(name)?.push(value);
   }
@@ -26,10 +99,13 @@ export function parsePayload({ contentType, body }: WebhookBody): Json {
   );
 }
 
-function json(text: string, refusal: string): Json {
+/** GitHub and Slack send their JSON in a form's field `payload`. Any other form stands for its fields. */
+function unwrapForm(fields: JsonObject): Json {
+  const [payload] = [fields.payload].flat();
+  if (typeof payload !== 'string' || !looksLikeJson(payload)) return fields;
   try {
-    return parseJson(text);
+    return parseJson(payload);
   } catch (error) {
-    throw new RunchartError('invalid-input', `${refusal}: ${messageOf(error)}`);
+    throw invalid('The form\'s field "payload" is not JSON', error);
   }
 }

@@ -9,9 +9,10 @@ import { changeAndPublish } from '../events/publish.ts';
 import { isName } from '../names.ts';
 import { readBody } from '../request-body.ts';
 import type { StartParts } from '../start.ts';
+import { decompress } from './decompress.ts';
 import { type Arrival, ignored, mismatch, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
-import { parsePayload, type WebhookBody } from './payload.ts';
+import { decodeBody, parsePayload, type WebhookBody } from './payload.ts';
 
 /** Resolves once the delivery is committed. One that is refused is logged too, without its body, and then thrown. */
 export async function receiveWebhook(parts: StartParts, token: string, request: Request): Promise<DeliveryRow> {
@@ -81,26 +82,28 @@ async function readSigned({ settings }: StartParts, trigger: LiveTrigger, reques
   const unreadable = (error: unknown): never => {
     throw new RunchartError('invalid-input', `The webhook's body cannot be read: ${messageOf(error)}`);
   };
-  const bytes = await readBody(request, limits.webhookBytes).catch(unreadable);
-  if (!bytes) throw new RunchartError('limit', overLimit("The webhook's body", 'webhookBytes', limits));
-  checkSignature(trigger, request.headers.get('X-Hub-Signature-256'), bytes);
-  try {
-    const body = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-    return { contentType: request.headers.get('Content-Type'), body };
-  } catch (error) {
-    return unreadable(error);
+  const sent = await readBody(request, limits.webhookBytes).catch(unreadable);
+  if (!sent) throw new RunchartError('limit', overLimit("The webhook's body", 'webhookBytes', limits));
+  const isSigned = signatureCheck(trigger, request.headers.get('X-Hub-Signature-256'));
+  const bytes = await decompress(sent, request.headers.get('Content-Encoding'), limits);
+  // Some senders sign the body before they compress it, and others after.
+  if (!isSigned(sent) && (bytes === sent || !isSigned(bytes))) {
+    throw new RunchartError('bad-signature', "The signature does not fit the body and the webhook's secret");
   }
+  return decodeBody(bytes, request.headers.get('Content-Type'));
 }
 
-function checkSignature({ token, config: { secretEnv } }: LiveTrigger, header: string | null, body: Buffer): void {
+/** Gives a test of whether some bytes have the header's signature. It throws if there is no signature or no secret. */
+function signatureCheck(
+  { token, config: { secretEnv } }: LiveTrigger,
+  header: string | null,
+): (body: Buffer) => boolean {
   const refusal = (message: string): RunchartError => new RunchartError('bad-signature', message);
   const secret = secretEnv === undefined ? token : own(process.env, secretEnv);
   if (!secret) throw refusal(`The signature cannot be checked: ${secretEnv} is not set in the server's environment`);
   const offered = /^sha256=([0-9a-f]{64})$/i.exec(header ?? '')?.[1];
   if (!offered) throw refusal('Send the signature as "X-Hub-Signature-256: sha256=<hex HMAC-SHA256 of the body>"');
-  if (!timingSafeEqual(Buffer.from(offered, 'hex'), createHmac('sha256', secret).update(body).digest())) {
-    throw refusal("The signature does not fit the body and the webhook's secret");
-  }
+  return (body) => timingSafeEqual(Buffer.from(offered, 'hex'), createHmac('sha256', secret).update(body).digest());
 }
 
 /** A key is kept as it is where an index can hold it, so that it can be found in the sender's own log. */

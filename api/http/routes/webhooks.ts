@@ -12,7 +12,15 @@ const receipt = z.object({
   runId: z.string().nullable(),
 });
 
-/** It takes no bearer token: the signature stands for one. */
+const mediaTypes = [
+  'application/json',
+  'application/x-www-form-urlencoded',
+  'multipart/form-data',
+  'application/xml',
+  'text/plain',
+];
+
+/** This route takes no bearer token, because the signature authenticates the sender. */
 const receive: Route = (app, engine) => {
   app.openAPIRegistry.registerPath({
     operationId: 'receiveWebhook',
@@ -23,7 +31,7 @@ const receive: Route = (app, engine) => {
     request: {
       params: z.object({ token: z.string() }),
       headers: z.object({ 'X-Hub-Signature-256': z.string().describe('`sha256=<hex HMAC-SHA256 of the body>`') }),
-      body: { content: { 'application/json': { schema: {} }, 'application/x-www-form-urlencoded': { schema: {} } } },
+      body: { content: Object.fromEntries(mediaTypes.map((type) => [type, { schema: {} }])) },
     },
     responses: {
       200: json('It was ignored, for the reason given', receipt),
@@ -38,7 +46,7 @@ const receive: Route = (app, engine) => {
   });
 };
 
-/** Here these two are faults of the request's body itself, and get the statuses that they have on other routes. */
+/** A body that is too large or malformed gets the status that it has on the other routes: 413 or 400. */
 function ofRequest(error: unknown): never {
   if (!(error instanceof RunchartError)) throw error;
   if (error.code === 'limit') throw new RequestError('limit', error.message, 413);
