@@ -43,6 +43,8 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   const { databaseUrl, ...settings } = readOptions(options);
   const { home, limits, logger, bodies, leaseMs } = settings;
   checkOperations(settings.plugins);
+  // The default logger is silent, and a warning about the connection's security must be seen.
+  const warn = options.logger && ((message: string) => logger.warn(message));
   let node: Node | undefined;
   try {
     // It holds the runs' data, and the credentials that give access to the host.
@@ -53,6 +55,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
         databaseUrl,
         idleTransactionMs: Math.max(leaseMs, 2000),
         plugins: settings.plugins.all,
+        warn,
       }),
       settings,
     );

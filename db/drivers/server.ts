@@ -1,20 +1,13 @@
 import { sql } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/postgres-js';
-import postgres from 'postgres';
 import type { Database } from '../database.ts';
 import { guardTransactions } from './guard-transactions.ts';
+import { createClient } from './server/client.ts';
+import { readSettings } from './server/settings.ts';
 
-export function openServer(url: string, idleTransactionMs: number): Database {
-  const client = postgres(url, {
-    onnotice: () => {},
-    connect_timeout: 5,
-    // The driver never catches a failure of this query, so an outage during it would end the process.
-    fetch_types: false,
-    // The driver's own delay between connections grows to 20 s, long after a restarted server is back.
-    backoff: () => 0.1,
-    // The driver reads times in this style alone, whatever the server's default is.
-    connection: { application_name: 'runchart', DateStyle: 'ISO' },
-  });
+/** Opens a pool of connections to a PostgreSQL server. `warn` hears of what the URL asks for but does not get. */
+export function openServer(url: string, idleTransactionMs: number, warn: (message: string) => void): Database {
+  const { client, close } = createClient(readSettings(url, process.env, warn));
   guardTransactions(client);
   const orm = drizzle(client);
   // After waiting for a lock, a transaction must see what its holder wrote, which a stricter default would hide.
@@ -33,6 +26,6 @@ export function openServer(url: string, idleTransactionMs: number): Database {
     listen: async (channel, onMessage, onConnect) => {
       await client.listen(channel, onMessage, onConnect);
     },
-    close: () => client.end({ timeout: 2 }),
+    close,
   };
 }

@@ -1,7 +1,16 @@
 import { type ChildProcess, execFile, execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, closeSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chownSync,
+  closeSync,
+  existsSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+} from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -53,7 +62,6 @@ export async function startPostgres({ fsync = false }: { fsync?: boolean } = {})
     const settings = {
       listen_addresses: '127.0.0.1',
       port,
-      unix_socket_directories: '',
       max_connections: 200,
       fsync: fsync ? 'on' : 'off',
     };
@@ -88,6 +96,8 @@ export async function startPostgres({ fsync = false }: { fsync?: boolean } = {})
   try {
     const flags = ['-D', data, '--username=postgres', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'];
     await promisify(execFile)(join(bin, 'initdb'), flags, asOwner);
+    // This is in the file, not among the flags, so that a test can override it.
+    appendFileSync(join(data, 'postgresql.conf'), "unix_socket_directories = ''\n");
     port = await freePort();
     await start();
   } catch (error) {
