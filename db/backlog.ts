@@ -4,7 +4,7 @@ export interface Backlog {
   queued: number;
   running: number;
   suspended: number;
-  /** The earliest timer of any run, in milliseconds since 1970. */
+  /** This is when the earliest timer of any run is due, in milliseconds since 1970. */
   firstTimer: number | null;
 }
 
@@ -15,7 +15,7 @@ const selectBacklog = `
     (select (extract(epoch from min(wake_at)) * 1000)::float8 from runchart.runs) as "firstTimer"
   from runchart.runs where finished_at is null`;
 
-/** The unfinished runs of all workspaces. Its cost does not grow with those that have ended. */
+/** Counts the unfinished runs of all workspaces. The cost does not grow with the number of ended runs. */
 export async function readBacklog(database: Database): Promise<Backlog> {
   const [backlog] = await database.prepared<Backlog>(selectBacklog, []);
   return backlog as Backlog;

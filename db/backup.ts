@@ -10,12 +10,12 @@ import { scratchFolder, sync, syncTree } from './drivers/embedded.ts';
 import { lockHome } from './drivers/home-lock.ts';
 import { openDatabase } from './open.ts';
 
-/** The last file of a backup, which tells it from any other archive and from a part of itself. */
-const seal = 'runchart-backup';
+/** This file is packed last, so its presence shows that an archive is a Runchart backup and is complete. */
+const markerFile = 'runchart-backup';
 
 // On a busy engine each turn of the event loop waits behind queries, so files are read many at once and
 // compressed as they come.
-const packing = { portable: true, strict: true, jobs: 64, maxReadSize: 2 ** 20, gzip: { level: 1 } };
+const packOptions = { portable: true, strict: true, jobs: 64, maxReadSize: 2 ** 20, gzip: { level: 1 } };
 
 export function onlyEmbedded(tool: 'pg_dump' | 'pg_restore'): RunchartError {
   const example = tool === 'pg_dump' ? '--schema=runchart --format=custom --file=runchart.dump' : 'runchart.dump';
@@ -25,7 +25,9 @@ export function onlyEmbedded(tool: 'pg_dump' | 'pg_restore'): RunchartError {
   );
 }
 
-/** Writes the embedded database as a .tar.gz. It waits only while its files are copied, not while they are packed. */
+/**
+ * Writes the embedded database as a .tar.gz. Queries wait while its files are copied, but not while they are packed.
+ */
 export async function writeBackup(database: Database, home: string, file: string, replace: boolean): Promise<void> {
   if (!database.copyTo) throw onlyEmbedded('pg_dump');
   if (!replace && existsSync(file)) throw new RunchartError('conflict', `${file} exists already`);
@@ -34,9 +36,9 @@ export async function writeBackup(database: Database, home: string, file: string
   const draft = `${file}.${stage.slice(-6)}.part`;
   try {
     await database.copyTo(join(stage, 'db'));
-    await writeFile(join(stage, seal), '');
+    await writeFile(join(stage, markerFile), '');
     const output = createWriteStream(draft, { mode: 0o600, flush: true });
-    await pipeline(pack({ cwd: stage, ...packing }, ['db', seal]), output);
+    await pipeline(pack({ cwd: stage, ...packOptions }, ['db', markerFile]), output);
     await rename(draft, file);
     await sync(dirname(file));
   } catch (error) {
@@ -48,8 +50,8 @@ export async function writeBackup(database: Database, home: string, file: string
 }
 
 /**
- * Makes a backup the home's database, once it has been unpacked beside that and has opened.
- * Gives the folder to which the database that it replaced was moved.
+ * Replaces the home's database with a backup, after unpacking that in a scratch folder and checking that it opens.
+ * Returns the folder to which the previous database was moved, if there was one.
  */
 export async function restoreBackup(home: string, file: string, replace: boolean): Promise<string | undefined> {
   await mkdir(home, { recursive: true, mode: 0o700 });
@@ -57,16 +59,18 @@ export async function restoreBackup(home: string, file: string, replace: boolean
   const folder = join(home, 'db');
   const stage = scratchFolder(home);
   try {
-    const aside = existsSync(folder) ? `${folder}.before-${new Date().toISOString().replace(/[-:.]/g, '')}` : undefined;
-    if (aside && !replace) throw new RunchartError('conflict', `${home} has a database already`);
+    const previousFolder = existsSync(folder)
+      ? `${folder}.before-${new Date().toISOString().replace(/[-:.]/g, '')}`
+      : undefined;
+    if (previousFolder && !replace) throw new RunchartError('conflict', `${home} has a database already`);
     await rm(stage, { recursive: true, force: true });
     await mkdir(stage);
     await unpackInto(stage, file);
     await syncTree(join(stage, 'db'));
-    if (aside) await rename(folder, aside);
+    if (previousFolder) await rename(folder, previousFolder);
     await rename(join(stage, 'db'), folder);
     await sync(home);
-    return aside;
+    return previousFolder;
   } finally {
     await rm(stage, { recursive: true, force: true });
     await unlock();
@@ -74,14 +78,15 @@ export async function restoreBackup(home: string, file: string, replace: boolean
 }
 
 async function unpackInto(stage: string, file: string): Promise<void> {
-  const isPlain = (_path: string, entry: unknown): boolean => ['File', 'Directory'].includes((entry as ReadEntry).type);
+  const isFileOrFolder = (_path: string, entry: unknown): boolean =>
+    ['File', 'Directory'].includes((entry as ReadEntry).type);
   try {
     await pipeline(
       createReadStream(file),
       createGunzip(),
-      unpack({ cwd: stage, strict: true, sync: true, preserveOwner: false, filter: isPlain }),
+      unpack({ cwd: stage, strict: true, sync: true, preserveOwner: false, filter: isFileOrFolder }),
     );
-    if (![seal, 'db/PG_VERSION'].every((name) => existsSync(join(stage, name)))) {
+    if (![markerFile, 'db/PG_VERSION'].every((name) => existsSync(join(stage, name)))) {
       throw new Error('it is not a backup of Runchart');
     }
     await (await openDatabase({ home: stage, idleTransactionMs: 0 })).close();

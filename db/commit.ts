@@ -25,22 +25,28 @@ const insertJournal =
   'insert into runchart.journal (workspace, run_id, seq, entries) select workspace, id, seq, entries';
 
 /**
- * The rows of one parameter. The filter drops none, but has the planner expect a single row, and so look each up by
- * its key. Expecting its usual hundred, it would scan a young table, and keep that plan as the table grows.
+ * Expands a JSON parameter into rows. The filter drops nothing, but makes the planner expect a single row and so look
+ * each one up by its key. With its usual estimate of a hundred rows it would scan a table that is still small, and keep
+ * that plan as the table grows.
  */
 const rows = (param: string, fields: string): string =>
   `(select * from json_to_recordset(${param}::text::json) as r(${fields}) where (workspace is null)::integer = 0)`;
 
-/** Rows that count only if their run's own write has landed. `is true` has the ids hashed once, not joined. */
+/**
+ * Keeps only the rows whose run was itself written. `is true` makes the planner hash the ids once instead of joining
+ * them.
+ */
 const fenced = (param: string, fields: string): string =>
   `(select * from ${rows(param, `"runId" uuid, ${fields.includes('workspace') ? '' : 'workspace text, '}${fields}`)} r
     where ("runId" in (select id from landed)) is true)`;
 
 const sameRun = (table: string): string => `${table}.workspace = c.workspace and ${table}.run_id = c."runId"`;
 
-/** The statement's parts, in order. It is made of those that have rows, so the common commit stays small. */
+/**
+ * These are the statement's parts, in order. Only those that have rows are included, so a typical commit stays small.
+ */
 const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
-  // A start counts only if the template is still as this node remembers it, and if its keys are free.
+  // A run is inserted only if its template is unchanged since this node read it, and no other run holds its keys.
   started: (param) => `starting as materialized ${rows(param, newRunFields)},
     started as (${insertRuns} from starting c
       where (select t.enabled and not t.deleted and (t.version = c."templateVersion" or c."forkOf" is not null)
@@ -48,7 +54,7 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
       on conflict do nothing returning id),
     started_journal as (${insertJournal} from starting where (id in (select id from started)) is true)`,
 
-  // The comparison of versions is the fence. A node that has lost a run, and does not know it yet, writes nothing.
+  // Comparing versions fences the write: a node that has lost a run, and does not know it yet, writes nothing.
   updated: (param) => `updated as (
       update runchart.runs r set version = c.version, status = c.status, owner = c.owner, wake_at = ${time('c."wakeAt"')},
         seq = c.seq, log_seq = c."logSeq", checkpoint = coalesce(c.checkpoint, r.checkpoint),
@@ -122,8 +128,8 @@ function statementFor(present: Part[]): string {
 }
 
 /**
- * Writes the commits of many runs in one statement, and gives the ids of the runs whose commits landed.
- * `onOutbox` is called if that left an event to publish.
+ * Writes the commits of many runs in one statement, and returns the ids of the runs whose commits were stored.
+ * `onOutbox` is called if the statement added an event to the outbox.
  */
 export async function commitAll(
   database: Database,

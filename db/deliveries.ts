@@ -8,27 +8,29 @@ export type DeliverySummary = Omit<DeliveryRow, 'data' | 'start'>;
 export type Outcome = Pick<DeliveryRow, 'status' | 'reason' | 'runId'>;
 type DeliveryKey = Pick<DeliveryRow, 'workspace' | 'id'>;
 
-const named = ({ workspace, id }: DeliveryKey): SQL | undefined =>
+const hasKey = ({ workspace, id }: DeliveryKey): SQL | undefined =>
   and(eq(deliveries.workspace, workspace), eq(deliveries.id, id));
 
-/** Gives false, and adds nothing, if it would be the second that its trigger has accepted under one key. */
+/** Returns false, and adds nothing, if the trigger has already accepted a delivery with the same key. */
 export async function addDelivery(orm: Orm, row: DeliveryRow): Promise<boolean> {
   return (await orm.insert(deliveries).values(row).onConflictDoNothing().returning({ id: deliveries.id })).length > 0;
 }
 
-/** Two nodes may both try a delivery. If either started its run, that is what came of it. */
+/**
+ * Records a delivery's outcome. If two nodes tried the delivery and either started its run, `dispatched` is what stays.
+ */
 export async function settleDelivery(orm: Orm, key: DeliveryKey, outcome: Outcome): Promise<void> {
   await orm
     .update(deliveries)
     .set({ ...outcome, start: null })
-    .where(and(named(key), outcome.status === 'dispatched' ? undefined : eq(deliveries.status, 'pending')));
+    .where(and(hasKey(key), outcome.status === 'dispatched' ? undefined : eq(deliveries.status, 'pending')));
 }
 
 export async function findDelivery(orm: Orm, key: DeliveryKey): Promise<DeliveryRow | undefined> {
-  return (await orm.select().from(deliveries).where(named(key)))[0];
+  return (await orm.select().from(deliveries).where(hasKey(key)))[0];
 }
 
-/** Oldest first, and only their keys: each may hold megabytes. */
+/** Lists pending deliveries, oldest first. It returns only their keys, because each row may hold megabytes. */
 export function findPending(orm: Orm, limit: number): Promise<DeliveryKey[]> {
   return orm
     .select({ workspace: deliveries.workspace, id: deliveries.id })
@@ -59,8 +61,9 @@ export function listDeliveries(orm: Orm, workspace: string, query: DeliveryQuery
 }
 
 /**
- * Removes what is older than `before`, and what is not among the `maxRows` newest of its trigger and status. Counting by
- * status keeps a flood of bad signatures from pushing out the rest. One that holds a key goes by age alone.
+ * Deletes deliveries that are older than `before`, or not among the `maxRows` newest of their trigger and status.
+ * Counting by status keeps a flood of bad signatures from pushing out the rest. An accepted delivery with a key is
+ * deleted only by age, because it is needed to recognise duplicates.
  */
 export async function pruneDeliveries(orm: Orm, before: Date, maxRows: number): Promise<void> {
   await orm.execute(sql`delete from runchart.deliveries d using (

@@ -4,7 +4,7 @@ import type { RunKey } from './commit.ts';
 import type { Orm } from './database.ts';
 import { journal, logs } from './schema/history.ts';
 
-/** At most `limit` entries that follow the one numbered `after`. */
+/** Reads at most `limit` journal entries, starting after the one numbered `after`. */
 export async function readJournal(
   orm: Orm,
   run: RunKey,

@@ -3,7 +3,7 @@ import type { RunKey } from './commit.ts';
 import type { Database, Orm } from './database.ts';
 import { inbox } from './schema/inbox.ts';
 
-/** The messages for the run `$1`, `$2`, oldest first, as the JSON text of a list. */
+/** This query gives the unread messages of the run with workspace `$1` and id `$2`, oldest first, as a JSON list. */
 export const unreadMessages = `
   select concat('[', string_agg(format('{"id":%s,"wantsReply":%s,"at":%s,"message":%s}',
     id, wants_reply::text, extract(epoch from sent_at) * 1000, message), ',' order by id), ']') as inbox
@@ -24,7 +24,7 @@ export async function sendMessages(
   }
 }
 
-/** Leaves a message for the node that owns a run, and gives the number under which its reply will stand. */
+/** Leaves a message for the node that owns a run, and returns the number to pass to `takeReply`. */
 export async function sendRequest(orm: Orm, { workspace, id }: RunKey, message: unknown): Promise<number> {
   const [row] = await orm
     .insert(inbox)
@@ -37,7 +37,7 @@ function request({ workspace, id }: RunKey, number: number): SQL | undefined {
   return and(eq(inbox.workspace, workspace), eq(inbox.runId, id), eq(inbox.id, number));
 }
 
-/** Undefined while there is no reply yet. */
+/** Takes the reply to a request, or returns undefined if there is none yet. */
 export async function takeReply(orm: Orm, run: RunKey, number: number): Promise<unknown> {
   return (
     await orm

@@ -18,7 +18,7 @@ export function listConversations(orm: Orm, { workspace, spaceId }: SpaceKey): P
     .orderBy(conversations.createdAt, conversations.id);
 }
 
-/** Gives the message that has this key, which is the new one only if there was none. */
+/** Inserts a message unless one with its key exists, and returns whichever is stored. */
 export async function ensureMessage(orm: Orm, message: typeof messages.$inferInsert): Promise<MessageRow> {
   const [row] = await orm
     .insert(messages)
@@ -28,7 +28,7 @@ export async function ensureMessage(orm: Orm, message: typeof messages.$inferIns
   return row as MessageRow;
 }
 
-/** Oldest first. */
+/** Lists messages, oldest first. */
 export function listMessages(
   orm: Orm,
   { workspace, spaceId }: SpaceKey,

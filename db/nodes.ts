@@ -8,7 +8,7 @@ const renew = `
     on conflict (id) do update set lease_until = excluded.lease_until)
   select exists (select from runchart.nodes where id <> $1::uuid and lease_until > now()) as "hasPeers"`;
 
-/** Extends a node's lease, on the database's clock. Gives whether any other node is alive. */
+/** Extends a node's lease, by the database's clock. Returns whether any other node is alive. */
 export async function renewLease(database: Database, id: string, ms: number): Promise<boolean> {
   const [row] = await database.prepared<{ hasPeers: boolean }>(renew, [id, `${Math.ceil(ms)} milliseconds`]);
   return row?.hasPeers ?? false;

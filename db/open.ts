@@ -5,14 +5,14 @@ import { migratePlugins, type PluginSchema } from './migrate-plugins.ts';
 export interface DatabaseOptions {
   home: string;
   databaseUrl?: string;
-  /** How long a transaction may stand idle, so that a frozen node does not hold its locks for longer than its lease. */
+  /** The server ends a transaction that is idle for this long, so a frozen node cannot hold locks beyond its lease. */
   idleTransactionMs: number;
   plugins?: readonly PluginSchema[];
   /** Receives warnings about the URL. By default they are the process's warnings, which Node prints to stderr. */
   warn?: (message: string) => void;
 }
 
-/** Opens the server's database or else the embedded one, loading only that driver, and brings its schema up to date. */
+/** Opens the database at `databaseUrl`, or else the embedded one, and migrates it. Only the driver in use is loaded. */
 export async function openDatabase({
   home,
   databaseUrl,

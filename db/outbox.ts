@@ -4,7 +4,7 @@ import { outbox } from './schema/triggers.ts';
 
 export type OutboxRow = typeof outbox.$inferSelect;
 
-/** The part of a commit that writes the events which tell of these runs' ends, where a trigger or a waiting step listens. */
+/** Builds the part of a commit that adds an event for each ended run, if a trigger or a waiting step listens for it. */
 export function insertEndEvents(ended: string): string {
   return `insert into runchart.outbox (workspace, type, template_id, depth, data, waiters)
     select c.workspace, c.type, "templateId", depth, data, waiters from ${ended} c,

@@ -7,8 +7,8 @@ import { runs } from './schema/runs.ts';
 import { templates } from './schema/templates.ts';
 
 /**
- * Lets as many of a template's queued runs go ahead as its limit has room for, oldest first. Call it in a transaction.
- * Nodes take turns through the lock on the template's row, so no two can count the same free place.
+ * Starts as many of a template's queued runs as `maxParallelRuns` allows, oldest first. Call it in a transaction. It
+ * locks the template's row, so two nodes cannot both fill the same free place.
  */
 export async function admitQueued(orm: Orm, workspace: string, templateId: string): Promise<RunKey[]> {
   const [template] = await orm
@@ -16,7 +16,7 @@ export async function admitQueued(orm: Orm, workspace: string, templateId: strin
     .from(templates)
     .where(and(eq(templates.workspace, workspace), eq(templates.id, templateId)))
     .for('update');
-  const having = (...statuses: RunStatus[]): SQL | undefined =>
+  const hasStatus = (...statuses: RunStatus[]): SQL | undefined =>
     and(
       inArray(runs.status, statuses),
       eq(runs.workspace, workspace),
@@ -26,11 +26,11 @@ export async function admitQueued(orm: Orm, workspace: string, templateId: strin
 
   let room = Number.MAX_SAFE_INTEGER;
   if (template?.limit) {
-    const [active] = await orm.select({ runs: count() }).from(runs).where(having('running', 'suspended'));
+    const [active] = await orm.select({ runs: count() }).from(runs).where(hasStatus('running', 'suspended'));
     room = template.limit - (active?.runs ?? 0);
   }
   if (room <= 0) return [];
-  const oldest = orm.select({ id: runs.id }).from(runs).where(having('queued')).orderBy(asc(runs.id)).limit(room);
+  const oldest = orm.select({ id: runs.id }).from(runs).where(hasStatus('queued')).orderBy(asc(runs.id)).limit(room);
   return orm
     .update(runs)
     .set({ status: 'running', owner: unclaimed, version: sql`${runs.version} + 1` })

@@ -5,36 +5,37 @@ import { deleteEndedRun } from './runs.ts';
 import { runs } from './schema/runs.ts';
 import { templates } from './schema/templates.ts';
 
-/** Every workspace that has had a run, since a template's row outlives it. */
+/** Lists every workspace that may have runs. It reads the templates, whose rows stay even after they are deleted. */
 export async function listWorkspaces(orm: Orm): Promise<string[]> {
   const rows = await orm.selectDistinct({ workspace: templates.workspace }).from(templates);
   return rows.map(({ workspace }) => workspace);
 }
 
-/** Sorts after the id of every run that was created before this time, and before all later ones. */
+/** Returns a UUID that sorts after the id of every run created before this time, and before all later ones. */
 export function idAt(time: Date): string {
   const hex = time.getTime().toString(16).padStart(12, '0');
   return `${hex.slice(0, 8)}-${hex.slice(8)}-0000-0000-000000000000`;
 }
 
 /**
- * Call it in a transaction. Deletes the next runs after the id `after` that ended before `cutoff`, and gives their ids.
- * A run begins before it ends, so the primary key finds them, and no commit has to pay for another index.
+ * Deletes the next runs after the id `after` that ended before `cutoff`, and returns their ids. Call it in a
+ * transaction. Ids sort by start time and a run starts before it ends, so the primary key finds these runs without an
+ * index on their end.
  */
 export async function deleteExpiredRuns(
   orm: Orm,
   workspace: string,
   { cutoff, after, limit }: { cutoff: Date; after: string | undefined; limit: number },
 ): Promise<string[]> {
-  const above = alias(runs, 'above');
-  const unfinishedAbove = orm
-    .select({ id: above.id })
-    .from(above)
+  const ancestor = alias(runs, 'ancestor');
+  const unfinishedAncestors = orm
+    .select({ id: ancestor.id })
+    .from(ancestor)
     .where(
       and(
-        eq(above.workspace, runs.workspace),
-        or(eq(above.id, runs.parentId), eq(above.id, runs.rootId)),
-        isNull(above.finishedAt),
+        eq(ancestor.workspace, runs.workspace),
+        or(eq(ancestor.id, runs.parentId), eq(ancestor.id, runs.rootId)),
+        isNull(ancestor.finishedAt),
       ),
     );
   const expired = await orm
@@ -46,18 +47,19 @@ export async function deleteExpiredRuns(
         after === undefined ? undefined : gt(runs.id, after),
         lt(runs.id, idAt(cutoff)),
         lt(runs.finishedAt, cutoff),
-        notExists(unfinishedAbove),
+        notExists(unfinishedAncestors),
       ),
     )
     .orderBy(asc(runs.id))
     .limit(limit)
-    // A retry then comes wholly before or after, and two nodes share the work.
+    // The lock keeps a retry of the run from overlapping its deletion. Skipping locked rows lets two nodes share the
+    // work.
     .for('update', { skipLocked: true });
   for (const { id } of expired) await deleteEndedRun(orm, { workspace, id });
   return expired.map(({ id }) => id);
 }
 
-/** Those of these ids that are runs, in any workspace. */
+/** Returns those of the ids that belong to a run in any of these workspaces. */
 export async function findStoredIds(orm: Orm, workspaces: string[], ids: string[]): Promise<Set<string>> {
   const stored = and(inArray(runs.workspace, workspaces), inArray(runs.id, ids));
   return new Set((await orm.select({ id: runs.id }).from(runs).where(stored)).map(({ id }) => id));

@@ -10,7 +10,9 @@ import { runs } from './schema/runs.ts';
 import { tasks } from './schema/tasks.ts';
 import { waits } from './schema/waits.ts';
 
-/** All that it takes to bring a run back. `lineage`, `input`, `bodies`, `warnings`, `tail` and `inbox` are JSON text. */
+/**
+ * Holds everything needed to load a run. `lineage`, `input`, `bodies`, `warnings`, `tail` and `inbox` are JSON text.
+ */
 export interface StoredRun {
   templateId: string;
   templateVersion: number;
@@ -24,12 +26,12 @@ export interface StoredRun {
   version: number;
   status: RunStatus;
   owner: string | null;
-  /** Null where the owner is no node, or has left. */
+  /** Tells whether the owner's lease is still valid. It is null if the owner is not a node, or has left. */
   leaseHolds: boolean | null;
   seq: number;
   logSeq: number;
   checkpoint: string | null;
-  /** The journal's rows since the checkpoint. */
+  /** These are the journal's rows since the checkpoint. */
   tail: string;
   inbox: string;
 }
@@ -45,7 +47,7 @@ const selectRun = `
     (${unreadMessages}) as inbox
   from runchart.runs r where workspace = $1 and id = $2::uuid`;
 
-/** One statement, so that the row, the journal and the inbox are all from the same instant. */
+/** Reads a run in one statement, so that its row, journal and inbox are all from the same instant. */
 export async function findRun(database: Database, { workspace, id }: RunKey): Promise<StoredRun | undefined> {
   return (await database.prepared<StoredRun>(selectRun, [workspace, id]))[0];
 }
@@ -82,7 +84,7 @@ export function listRuns(orm: Orm, workspace: string, query: RunQuery): Promise<
   return orm.select(columns).from(runs).where(conditions).orderBy(desc(runs.id)).limit(query.limit);
 }
 
-/** The run that already holds one of these keys. One with the idempotency key comes first. */
+/** Finds the run that already holds one of these keys. A match on the idempotency key is preferred. */
 export async function findDuplicate(
   orm: Orm,
   workspace: string,
@@ -101,13 +103,13 @@ export async function findDuplicate(
   return (found.find((run) => run.idempotencyKey === idempotencyKey) ?? found[0])?.id;
 }
 
-/** The hash of a run's key, null if it has none, and undefined if the run is gone. */
+/** Returns the hash of a run's dedup key, null if it has none, or undefined if the run does not exist. */
 export async function findDedupKey(orm: Orm, { workspace, id }: RunKey): Promise<string | null | undefined> {
   const ofRun = and(eq(runs.workspace, workspace), eq(runs.id, id));
   return (await orm.select({ dedupKey: runs.dedupKey }).from(runs).where(ofRun))[0]?.dedupKey;
 }
 
-/** Call it in a transaction. Gives false, and deletes nothing, unless the run has ended. */
+/** Deletes a run if it has ended, and returns whether it did. Call it in a transaction. */
 export async function deleteEndedRun(orm: Orm, { workspace, id }: RunKey): Promise<boolean> {
   const ended = and(eq(runs.workspace, workspace), eq(runs.id, id), isNotNull(runs.finishedAt));
   if ((await orm.delete(runs).where(ended).returning({ id: runs.id })).length === 0) return false;
@@ -121,7 +123,7 @@ const selectVersions = `
   select k.id::text, coalesce((select version from runchart.runs r where r.workspace = k.workspace and r.id = k.id), 0) as version
   from json_to_recordset($1::text::json) as k(workspace text, id uuid)`;
 
-/** A run that is gone has the version 0. */
+/** Reads the current version of each run. A run that no longer exists has the version 0. */
 export function versionsOf(database: Database, keys: readonly RunKey[]): Promise<{ id: string; version: number }[]> {
   return database.prepared(selectVersions, [JSON.stringify(keys)]);
 }
@@ -140,6 +142,6 @@ export async function findTemplateOfRun(
 }
 
 export async function findLineage(orm: Orm, { workspace, id }: RunKey): Promise<Lineage | undefined> {
-  const named = and(eq(runs.workspace, workspace), eq(runs.id, id));
-  return (await orm.select({ lineage: runs.lineage }).from(runs).where(named))[0]?.lineage;
+  const hasKey = and(eq(runs.workspace, workspace), eq(runs.id, id));
+  return (await orm.select({ lineage: runs.lineage }).from(runs).where(hasKey))[0]?.lineage;
 }

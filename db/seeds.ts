@@ -4,24 +4,24 @@ import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Orm } from './database.ts';
 import { templates, templateVersions } from './schema/templates.ts';
 
-/** A built-in template, ready to be stored. */
+/** A seed is a built-in template that is compiled and ready to be stored. */
 export interface Seed {
   definition: PipelineDefinition;
   chart: CompiledChart;
-  /** Changes whenever its file does. */
+  /** The stamp is a hash that changes whenever the template's file does. */
   stamp: string;
 }
 
-const among = (workspace: string, ids: string[]): SQL | undefined =>
+const hasIdIn = (workspace: string, ids: string[]): SQL | undefined =>
   and(eq(templates.workspace, workspace), inArray(templates.id, ids));
 
-/** By id, for those that the workspace has or had. Null for one that its user has edited or deleted. */
+/** Returns the stamps of the templates that the workspace has or had, by id. An edited or deleted template has null. */
 export async function findStamps(orm: Orm, workspace: string, ids: string[]): Promise<Map<string, string | null>> {
-  const rows = await orm.select().from(templates).where(among(workspace, ids));
+  const rows = await orm.select().from(templates).where(hasIdIn(workspace, ids));
   return new Map(rows.map(({ id, stamp, deleted }) => [id, deleted ? null : stamp]));
 }
 
-/** Gives the seeds that it added. Of several nodes that add one at once, only one does. */
+/** Stores the seeds that the workspace lacks, and returns them. If several nodes add one at once, only one succeeds. */
 export async function addSeeds(orm: Orm, workspace: string, seeds: Seed[]): Promise<Seed[]> {
   const heads = seeds.map(({ definition: { id, isEnabled = true, maxParallelRuns }, stamp }) => ({
     ...{ workspace, id, version: 1, enabled: isEnabled, maxParallelRuns, stamp },
@@ -35,13 +35,13 @@ export async function addSeeds(orm: Orm, workspace: string, seeds: Seed[]): Prom
   return added;
 }
 
-/** Locks a template that still has this stamp, and gives its switch. */
+/** Locks a template if it still has this stamp, and returns whether it is enabled. */
 export async function lockUnedited(
   orm: Orm,
   workspace: string,
   id: string,
   stamp: string,
 ): Promise<{ enabled: boolean } | undefined> {
-  const unedited = and(among(workspace, [id]), eq(templates.stamp, stamp), not(templates.deleted));
+  const unedited = and(hasIdIn(workspace, [id]), eq(templates.stamp, stamp), not(templates.deleted));
   return (await orm.select({ enabled: templates.enabled }).from(templates).where(unedited).for('update'))[0];
 }

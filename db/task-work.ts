@@ -1,4 +1,4 @@
-// Tasks as those who do them see them: finding, claiming and dividing.
+// These queries serve the people and agents who work on tasks: they list them, claim them and add subtasks.
 import { and, asc, desc, eq, isNotNull, isNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { JsonObject } from '../machines/json.ts';
 import type { Orm } from './database.ts';
@@ -19,7 +19,7 @@ export interface TaskQuery {
   limit: number;
 }
 
-/** Newest first. */
+/** Lists tasks, newest first. */
 export function listTasks(orm: Orm, workspace: string, query: TaskQuery): Promise<TaskRow[]> {
   const { status, assignee, runId, before, limit } = query;
   const wanted = and(
@@ -32,7 +32,7 @@ export function listTasks(orm: Orm, workspace: string, query: TaskQuery): Promis
   return orm.select().from(tasks).where(wanted).orderBy(desc(tasks.id)).limit(limit);
 }
 
-/** Those of every attempt, with their subtasks, oldest first. */
+/** Lists the tasks of all of a step's attempts, with their subtasks, oldest first. */
 export function tasksOfStep(orm: Orm, workspace: string, runId: string, stepId: string): Promise<TaskRow[]> {
   const ofStep = and(eq(tasks.workspace, workspace), eq(tasks.runId, runId), eq(tasks.stepId, stepId));
   return orm.select().from(tasks).where(ofStep).orderBy(asc(tasks.id));
@@ -46,7 +46,10 @@ export async function findTaskByToken(orm: Orm, tokenHash: string): Promise<Task
   return (await orm.select().from(tasks).where(eq(tasks.tokenHash, tokenHash)))[0];
 }
 
-/** Gives nothing if the task has ended or, without `takeOver`, is claimed. An earlier token stops working. */
+/**
+ * Claims a task, which invalidates its earlier token. Returns undefined if the task has ended, or if it is already
+ * claimed and `takeOver` is not set.
+ */
 export async function claimTask(
   orm: Orm,
   task: TaskKey,
@@ -57,7 +60,7 @@ export async function claimTask(
   return (await orm.update(tasks).set(claim).where(free).returning())[0];
 }
 
-/** Gives how many there have been, with this one. */
+/** Counts one more refused answer to a task, and returns the new total. */
 export async function countRefusedAnswer(orm: Orm, task: TaskKey): Promise<number> {
   const [row] = await orm
     .update(tasks)
@@ -68,8 +71,9 @@ export async function countRefusedAnswer(orm: Orm, task: TaskKey): Promise<numbe
 }
 
 /**
- * Gives the parent's subtask with this assignee and prompt, and adds it if there is none. Gives nothing if the parent
- * has ended. Call it in a transaction: the lock on the parent keeps out both its end and a second caller.
+ * Returns the parent's subtask with this assignee and prompt, adding it if there is none. Returns undefined if the
+ * parent has ended. Call it in a transaction: it locks the parent, so that neither its end nor a second caller can
+ * interfere.
  */
 export async function ensureSubtask(
   orm: Orm,

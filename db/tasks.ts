@@ -17,7 +17,10 @@ export async function findTask(
   )[0];
 }
 
-/** Ends an open task, or keeps the outcome under a name that no step has created. Gives false if it had ended. */
+/**
+ * Ends an open task. If no step has created it yet, the outcome is kept for later. Returns false if it had already
+ * ended.
+ */
 export async function endTask(orm: Orm, workspace: string, outcome: TaskOutcome): Promise<boolean> {
   const status = outcome.error === undefined ? 'completed' : 'failed';
   const ending = { status, outcome, undelivered: true, finishedAt: sql`now()` } as const;
@@ -38,7 +41,7 @@ export async function endTask(orm: Orm, workspace: string, outcome: TaskOutcome)
   return true;
 }
 
-/** Adds to a task's totals, and gives the step that it belongs to. */
+/** Adds to a task's cost, and returns the step that the task belongs to. */
 export async function addToTaskCost(
   orm: Orm,
   workspace: string,
@@ -68,8 +71,8 @@ const deliver = `
   returning workspace, run_id::text as id`;
 
 /**
- * Puts the outcome of each ended task into the inbox of the runs that wait for it, and gives those runs.
- * Both the end of a task and the start of a wait are followed by this, so it does not matter which came first.
+ * Puts the outcome of each ended task into the inbox of the runs that wait for it, and returns those runs. It is called
+ * both after a task ends and after a wait begins, so the order of those two does not matter.
  */
 export function deliverEndedTasks(database: Database): Promise<RunKey[]> {
   return database.prepared<RunKey>(deliver, []);

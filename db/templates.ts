@@ -4,18 +4,18 @@ import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Orm } from './database.ts';
 import { templates, templateVersions } from './schema/templates.ts';
 
-/** A template's current version and its switch. */
+/** Holds a template's current version, and whether it is enabled. */
 export interface TemplateHead {
   version: number;
   enabled: boolean;
 }
 
 const head = { version: templates.version, enabled: templates.enabled };
-const named = (workspace: string, id: string): SQL | undefined =>
+const hasKey = (workspace: string, id: string): SQL | undefined =>
   and(eq(templates.workspace, workspace), eq(templates.id, id));
-const existing = (workspace: string, id: string): SQL | undefined => and(named(workspace, id), not(templates.deleted));
+const existing = (workspace: string, id: string): SQL | undefined => and(hasKey(workspace, id), not(templates.deleted));
 
-/** Call it in a transaction. An unchanged definition keeps its version, and the chart that was compiled for it. */
+/** Saves a template. An unchanged definition keeps its version and its compiled chart. Call it in a transaction. */
 export async function saveTemplate(
   orm: Orm,
   workspace: string,
@@ -31,21 +31,23 @@ export async function saveTemplate(
     .onConflictDoUpdate({ target: [templates.workspace, templates.id], set: { id } })
     .returning();
   const previous = await findDefinition(orm, workspace, id, before.version);
-  // A template that was read back says `isEnabled: true` where its author was silent, and is no new version.
+  // A template that was read back has `isEnabled: true` even if its author left that out. This does not count as a
+  // change.
   const textOf = (template?: PipelineDefinition): string =>
     JSON.stringify({ ...template, isEnabled: template?.isEnabled === false ? false : undefined });
   const changed = textOf(previous) !== textOf(definition);
   const version = before.version + (changed ? 1 : 0);
   if (changed) await orm.insert(templateVersions).values({ workspace, templateId: id, version, definition, chart });
-  // Where the template is silent the switch stays, unless it was the template that had turned it off.
+  // Without `isEnabled` the template stays as it was, unless it had been deleted or its previous definition had
+  // disabled it.
   const enabled = definition.isEnabled ?? (before.enabled || before.deleted || previous?.isEnabled === false);
   const maxParallelRuns = definition.maxParallelRuns ?? null;
-  // Without new text, the old holds for as long as it means the same.
+  // If no source text is given, the stored text is kept only while the definition is unchanged.
   const source = text ?? (changed ? null : undefined);
   await orm
     .update(templates)
     .set({ version, enabled, maxParallelRuns, stamp, source, deleted: false })
-    .where(named(workspace, id));
+    .where(hasKey(workspace, id));
   return { version, enabled };
 }
 
@@ -62,7 +64,7 @@ export async function findSource(
   return (await orm.select({ source, stamp }).from(templates).where(existing(workspace, id)))[0];
 }
 
-/** A workspace is only a name in keys. These are the ones that have had a template, and so may have runs. */
+/** Lists the workspaces that have had a template, and so may have runs. Workspaces have no table of their own. */
 export async function listWorkspaces(orm: Orm): Promise<string[]> {
   const rows = await orm.selectDistinct({ name: templates.workspace }).from(templates).orderBy(templates.workspace);
   return rows.map(({ name }) => name);
@@ -123,7 +125,7 @@ export function listTemplates(
     .limit(limit);
 }
 
-/** Gives false if there is no such template. */
+/** Changes a template's row. Returns false if there is no such template. */
 export async function changeTemplate(
   orm: Orm,
   workspace: string,

@@ -4,7 +4,7 @@ import { tokens } from './schema/tokens.ts';
 
 export type TokenRow = typeof tokens.$inferSelect;
 
-/** Gives nothing if a token in force has the name. */
+/** Inserts a token. Returns undefined if an unrevoked token already has its name. */
 export async function insertToken(orm: Orm, token: typeof tokens.$inferInsert): Promise<TokenRow | undefined> {
   return (await orm.insert(tokens).values(token).onConflictDoNothing().returning())[0];
 }
@@ -23,7 +23,7 @@ export async function findTokenInForce(orm: Orm, hash: string): Promise<TokenRow
   return (await orm.select().from(tokens).where(inForce))[0];
 }
 
-/** Revoking twice keeps the first time. */
+/** Revokes a token. Revoking it again keeps the time of the first revocation. */
 export async function revokeToken(orm: Orm, workspace: string, id: string): Promise<TokenRow | undefined> {
   const [revoked] = await orm
     .update(tokens)

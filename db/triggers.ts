@@ -7,10 +7,10 @@ import { triggers } from './schema/triggers.ts';
 export type TriggerRow = typeof triggers.$inferSelect;
 type TriggerKey = Pick<TriggerRow, 'workspace' | 'id'>;
 
-/** A trigger with its template's switch, which is null where it has no template. */
+/** Adds to a trigger whether its template is enabled, which is null for a trigger that has no template. */
 export type LiveTrigger = TriggerRow & { templateEnabled: boolean | null };
 
-const named = ({ workspace, id }: TriggerKey): SQL | undefined =>
+const hasKey = ({ workspace, id }: TriggerKey): SQL | undefined =>
   and(eq(triggers.workspace, workspace), eq(triggers.id, id));
 const ofTemplate = (workspace: string, templateId: string): SQL | undefined =>
   and(eq(triggers.workspace, workspace), eq(triggers.templateId, templateId));
@@ -27,7 +27,7 @@ function findLive(orm: Orm, condition: SQL | undefined): Promise<LiveTrigger[]> 
 }
 
 export async function findTrigger(orm: Orm, key: TriggerKey): Promise<LiveTrigger | undefined> {
-  return (await findLive(orm, named(key)))[0];
+  return (await findLive(orm, hasKey(key)))[0];
 }
 
 export async function findWebhook(orm: Orm, token: string): Promise<LiveTrigger | undefined> {
@@ -42,7 +42,7 @@ export function findTriggersOf(orm: Orm, workspace: string, templateId: string):
   return findLive(orm, ofTemplate(workspace, templateId));
 }
 
-/** The triggers that are on and listen for this event. An event may be called `webhook`, and is none of theirs. */
+/** Finds the enabled triggers that listen for this event. An event named `webhook` does not match webhook triggers. */
 export async function findListeners(orm: Orm, workspace: string, event: string): Promise<LiveTrigger[]> {
   const found = await findLive(orm, and(eq(triggers.type, event), eq(triggers.workspace, workspace)));
   return found.filter(({ enabled, config }) => enabled && config.event === event);
@@ -57,7 +57,7 @@ export function lockTriggersOf(orm: Orm, workspace: string, templateId: string):
 }
 
 export async function lockTrigger(orm: Orm, key: TriggerKey): Promise<TriggerRow | undefined> {
-  return (await orm.select().from(triggers).where(named(key)).for('update'))[0];
+  return (await orm.select().from(triggers).where(hasKey(key)).for('update'))[0];
 }
 
 export async function saveTrigger(orm: Orm, row: TriggerRow): Promise<void> {
@@ -71,7 +71,7 @@ export async function addTriggers(orm: Orm, rows: TriggerRow[]): Promise<void> {
   await orm.insert(triggers).values(rows);
 }
 
-/** One that is there already keeps its id, token and switch. */
+/** Saves a workspace's webhook. If it exists already, it keeps its id and token, and stays enabled or disabled. */
 export async function saveWorkspaceWebhook(
   orm: Orm,
   webhook: TriggerKey & { type: string; token: string; config: TriggerConfig },
@@ -88,15 +88,15 @@ export async function saveWorkspaceWebhook(
 }
 
 export async function deleteTrigger(orm: Orm, key: TriggerKey): Promise<void> {
-  await orm.delete(triggers).where(named(key));
+  await orm.delete(triggers).where(hasKey(key));
 }
 
-/** Of the nodes that found a schedule due at `from`, only one gets true. */
+/** Moves a schedule to its next instant. If several nodes found it due at `from`, only one of them gets true. */
 export async function advanceSchedule(orm: Orm, key: TriggerKey, from: Date, to: Date | null): Promise<boolean> {
   const advanced = await orm
     .update(triggers)
     .set({ nextRunAt: to })
-    .where(and(named(key), eq(triggers.nextRunAt, from)))
+    .where(and(hasKey(key), eq(triggers.nextRunAt, from)))
     .returning({ id: triggers.id });
   return advanced.length > 0;
 }
@@ -111,7 +111,7 @@ const selectWork = `select exists (select from runchart.outbox) as outbox,
   (select id from runchart.deliveries where status = 'pending' order by id limit 1) is not null as pending,
   (select (extract(epoch from min(next_run_at)) * 1000)::float8 from runchart.triggers) as "nextRunAt"`;
 
-/** All that the poll asks while there is nothing to do. */
+/** Checks in one query for outbox events, pending deliveries and the next schedule, which keeps an idle poll cheap. */
 export async function findTriggerWork(database: Database): Promise<TriggerWork> {
   return (await database.prepared<TriggerWork>(selectWork, []))[0] as TriggerWork;
 }

@@ -9,8 +9,8 @@ const selectOutgrown = `
   where relnamespace = 'runchart'::regnamespace and relkind = 'r' and pg_relation_size(oid) / 8192 > 4 * relpages + 8`;
 
 /**
- * Analyses the tables that have grown severalfold, which also replaces the prepared plans that were made for them
- * when they were small. A server would get round to it within a minute; the embedded database never would.
+ * Analyses the tables that have grown severalfold, which also replaces the plans prepared while they were small. A
+ * server's autovacuum would do this within a minute, but the embedded database has none.
  */
 export async function analyzeOutgrown(database: Database): Promise<void> {
   for (const { name } of await database.prepared<{ name: string }>(selectOutgrown, [])) {
@@ -20,12 +20,15 @@ export async function analyzeOutgrown(database: Database): Promise<void> {
 
 const selectWritten = "select (pg_current_wal_lsn() - '0/0')::float8 as bytes";
 
-/** How much the database has written to its log since it was made. */
+/** Returns how many bytes the database has written to its write-ahead log since it was created. */
 export async function bytesWritten(database: Database): Promise<number> {
   return (await database.prepared<{ bytes: number }>(selectWritten, []))[0]?.bytes ?? 0;
 }
 
-/** Removes what dead nodes left behind, and does the work of autovacuum and the checkpointer where they do not run. */
+/**
+ * Deletes the rows that dead nodes left behind. It also vacuums and checkpoints the embedded database, which never does
+ * so itself.
+ */
 export async function tidy({ orm, exclusive }: Database): Promise<void> {
   const yesterday = sql`now() - interval '1 day'`;
   await orm.delete(nodes).where(lt(nodes.leaseUntil, yesterday));

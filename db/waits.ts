@@ -2,7 +2,7 @@ import { and, eq } from 'drizzle-orm';
 import type { Orm } from './database.ts';
 import { waits } from './schema/waits.ts';
 
-/** The steps that wait for an event of this type, or for the task with this id. */
+/** Finds the steps that wait for an event of this type, or for the task with this id. */
 export function findWaiters(
   orm: Orm,
   workspace: string,

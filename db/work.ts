@@ -5,11 +5,13 @@ export interface WorkQuery {
   node: string;
   now: number;
   bodies: readonly string[];
-  /** The roots of the runs to look at, or null for all. */
+  /** Only runs under these root runs are considered. Null means all runs. */
   roots: readonly string[] | null;
-  /** Counts a node as alive although its lease has run out. */
+  /** During the grace period, a node counts as alive even if its lease has expired. */
   inGracePeriod: boolean;
-  /** How many runs that need a node to give at most, and how many of each other sort. */
+  /**
+   * At most `room` runs without an owner are returned, at most `batch` with a timer due, and at most `batch` with mail.
+   */
   room: number;
   batch: number;
 }
@@ -41,7 +43,9 @@ const selectWork = `with q as materialized ${query}
         and ${ownerIsGone} and bodies <@ (select bodies from q) and ${inScope}) r
     order by r.id limit (select room from q))`;
 
-/** The runs that this node should look at. The range on `owner` is there to have the planner use its index. */
+/**
+ * Finds the runs that need this node's attention. The range on `owner` only serves to make the planner use its index.
+ */
 export function findWork(database: Database, wanted: WorkQuery): Promise<Work[]> {
   return database.prepared<Work>(selectWork, [JSON.stringify(wanted)]);
 }

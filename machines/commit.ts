@@ -7,17 +7,17 @@ export const unclaimed = '00000000-0000-0000-0000-000000000000';
 
 export type LogStream = 'log' | 'stdout' | 'stderr';
 
-/** How a run came to be. */
+/** Records what started a run. */
 export interface Lineage {
-  /** How many runs started one another to get here. */
+  /** The depth counts the runs in the chain that led to this one. */
   depth: number;
-  /** The templates of its parent, its parent's parent and so on. */
+  /** These are the template ids of the run's parent, its grandparent and so on. */
   callers: string[];
-  /** The step of the parent that started it. */
+  /** A child run names the step of its parent that started it. */
   step?: string;
-  /** The run that it was forked from. */
+  /** A fork names the run that it was forked from. */
   forkOf?: string;
-  /** The delivery to a trigger that started it. */
+  /** A triggered run names the delivery that started it. */
   delivery?: string;
 }
 
@@ -26,7 +26,7 @@ export interface RunKey {
   id: string;
 }
 
-/** A run's row after a commit, and what the commit adds to its journal. */
+/** Describes a run's row after a commit, and the entries that the commit adds to its journal. */
 export interface RunUpdate extends RunKey {
   version: number;
   status: RunStatus;
@@ -37,7 +37,7 @@ export interface RunUpdate extends RunKey {
   entries?: string;
   checkpoint?: string;
   error?: string;
-  /** Only where they have changed. */
+  /** The warnings are given only if they have changed. */
   warnings?: string;
   costCents: number;
   tokens: number;
@@ -57,7 +57,7 @@ export interface NewRun extends RunUpdate {
   bodies: readonly string[];
   warnings: string;
   createdAt: number;
-  /** A fork may start on a version that is no longer the latest. */
+  /** A fork names its source run here, which lets it start on a template version that is no longer the latest. */
   forkOf?: string;
 }
 
@@ -74,9 +74,9 @@ export interface WaitRow extends OfRun {
   match?: string;
 }
 
-/** All that one turn of one run writes. It lands whole or not at all. */
+/** A commit holds everything that one turn of one run writes. Either all of it is stored or none is. */
 export interface Commit {
-  /** One of these two holds the run itself. */
+  /** The run's own row is in `started` if it is new, and otherwise in `updated`. */
   started?: NewRun[];
   updated?: RunUpdate[];
   children?: (NewRun & OfRun)[];

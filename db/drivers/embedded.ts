@@ -5,12 +5,14 @@ import type { PGlite } from '@electric-sql/pglite';
 import type { Database } from '../database.ts';
 import { lockHome } from './home-lock.ts';
 
-/** For copies of the database that are on their way in or out. What a killed process left there goes at the next start. */
+/**
+ * Backups and restores keep their temporary copies here. Whatever a killed process leaves is removed at the next start.
+ */
 export function scratchFolder(home: string): string {
   return join(home, 'db.scratch');
 }
 
-/** PostgreSQL as WebAssembly, in `<home>/db`. */
+/** Opens PGlite, which is PostgreSQL compiled to WebAssembly, on the folder `<home>/db`. */
 export async function openEmbedded(home: string): Promise<Database> {
   const unlock = await lockHome(home);
   const folder = join(home, 'db');
@@ -26,14 +28,16 @@ export async function openEmbedded(home: string): Promise<Database> {
   return {
     ...(await connect(pglite, unlock)),
     async copyTo(target) {
-      // Opening the copy is a recovery from a crash, which a fresh checkpoint keeps short.
+      // PostgreSQL opens the copy as if after a crash. A fresh checkpoint keeps that recovery short.
       await pglite.exec('checkpoint');
       await pglite.runExclusive(() => cp(folder, target, { recursive: true, mode: fs.constants.COPYFILE_FICLONE }));
     },
   };
 }
 
-/** A database that goes with its process. It can be used again after `close`, which only lets the process exit. */
+/**
+ * Opens a database that lives only in memory. `close` only lets the process exit, so it can still be used afterwards.
+ */
 export async function openInMemory(): Promise<Database> {
   const { PGlite } = await import('@electric-sql/pglite');
   const pglite = await PGlite.create();
@@ -75,7 +79,7 @@ async function connect(pglite: PGlite, unlock: () => Promise<void>): Promise<Dat
   };
 }
 
-/** Builds the database beside its place, so that a crash halfway leaves none rather than a broken one. */
+/** Builds the database in another folder and then renames that, so that a crash halfway never leaves a broken one. */
 async function create(folder: string): Promise<void> {
   const { PGlite } = await import('@electric-sql/pglite');
   const draft = `${folder}.new`;
@@ -105,8 +109,8 @@ interface EmscriptenModule {
 }
 
 /**
- * As it comes, PGlite never syncs: it starts PostgreSQL with `-F`, and its file system has no `fsync`.
- * Supplying one touches its internals, which is why its version is pinned and a test watches the syncs.
+ * By default PGlite never syncs to disk: it starts PostgreSQL with `-F`, and its file system has no `fsync`. Adding one
+ * touches its internals, which is why its version is pinned and a test watches the syncs.
  */
 async function start(folder: string): Promise<PGlite> {
   const { PGlite } = await import('@electric-sql/pglite');

@@ -10,22 +10,22 @@ export function guardTransactions(client: Sql): void {
   const begin = client.begin.bind(client);
 
   function guardedBegin(work: (inside: TransactionSql) => Promise<unknown>): Promise<unknown> {
-    let over = false;
+    let hasEnded = false;
     return begin(async (inside) => {
       const { unsafe } = inside;
       inside.unsafe = (...statement) => {
-        if (over) throw new Error('The transaction has ended');
+        if (hasEnded) throw new Error('The transaction has ended');
         return unsafe(...statement);
       };
       const [outcome] = await Promise.allSettled([work(inside)]);
       // A statement fails a moment before the driver hears that its socket has closed.
       if (outcome.status === 'rejected') await sleep(0);
-      // The caller has its error already. Settling would have the driver commit or roll back.
-      if (over) await new Promise(() => {});
+      // The caller has its error already. This never settles, because the driver would then try to commit or roll back.
+      if (hasEnded) await new Promise(() => {});
       if (outcome.status === 'rejected') throw outcome.reason;
       return outcome.value;
     }).finally(() => {
-      over = true;
+      hasEnded = true;
     });
   }
 

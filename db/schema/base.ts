@@ -2,7 +2,10 @@ import { customType, pgSchema, timestamp } from 'drizzle-orm/pg-core';
 
 export const runchart = pgSchema('runchart');
 
-/** JSON kept as text, which holds any value exactly. `jsonb` refuses NUL and lone surrogates, and reorders keys. */
+/**
+ * This column type stores JSON as text, which holds any value exactly. `jsonb` refuses NUL and lone surrogates, and
+ * reorders keys.
+ */
 export const jsonText = customType<{ data: unknown; driverData: string }>({
   dataType: () => 'text',
   toDriver: (value) => JSON.stringify(value),

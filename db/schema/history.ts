@@ -3,13 +3,13 @@ import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { LogStream } from '../../machines/commit.ts';
 import { instant, jsonText, runchart } from './base.ts';
 
-/** A row for each commit of a run. */
+/** The journal has a row for each commit of a run. */
 export const journal = runchart.table(
   'journal',
   {
     workspace: text('workspace').notNull(),
     runId: uuid('run_id').notNull(),
-    /** That of its last entry. */
+    /** This is the sequence number of the row's last entry. */
     seq: integer('seq').notNull(),
     entries: jsonText('entries').$type<JournalEntry[]>().notNull(),
   },
@@ -22,7 +22,7 @@ export const logs = runchart.table(
     workspace: text('workspace').notNull(),
     runId: uuid('run_id').notNull(),
     seq: integer('seq').notNull(),
-    /** The step's place in its template. */
+    /** This is the step's index in its template. */
     step: integer('step').notNull(),
     attempt: integer('attempt').notNull(),
     stream: text('stream').$type<LogStream>().notNull(),

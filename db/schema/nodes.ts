@@ -1,7 +1,7 @@
 import { uuid } from 'drizzle-orm/pg-core';
 import { instant, runchart } from './base.ts';
 
-/** A row for each engine, whose one lease covers all the runs that it owns. Nodes serve every workspace. */
+/** Each engine has a row here, whose one lease covers all the runs that it owns. Nodes serve every workspace. */
 export const nodes = runchart.table('nodes', {
   id: uuid('id').primaryKey(),
   leaseUntil: instant('lease_until').notNull(),

@@ -10,36 +10,39 @@ export const runs = runchart.table(
   'runs',
   {
     workspace: text('workspace').notNull(),
-    /** A UUID of version 7, so ids sort by age. */
+    /** The id is a version 7 UUID, so ids sort by age. */
     id: uuid('id').notNull(),
     templateId: text('template_id').notNull(),
     templateVersion: integer('template_version').notNull(),
     parentId: uuid('parent_id'),
     rootId: uuid('root_id').notNull(),
     lineage: jsonText('lineage').$type<Lineage>().notNull(),
-    /** Hashes, since a key may be any text of any length. */
+    /** Both keys are stored as hashes, since a key may be any text of any length. */
     dedupKey: text('dedup_key'),
     idempotencyKey: text('idempotency_key'),
     dryRun: boolean('dry_run').notNull(),
     input: jsonText('input').$type<JsonObject>().notNull(),
-    /** The keys of the bodies that a node must have to execute it. */
+    /** A node must have all of these bodies to execute the run. */
     bodies: text('bodies').array().notNull(),
     createdAt: instant('created_at').notNull(),
 
-    /** The fence: every write names the version that it follows. */
+    /** Every write names the version that it follows, and is refused if that is no longer current. */
     version: integer('version').notNull(),
-    /** The node that executes its bodies, or the nil UUID while it needs one. Null while it only waits. */
+    /**
+     * The owner is the node that executes the run's bodies. It is the nil UUID while the run needs a node, and null
+     * while it only waits.
+     */
     owner: uuid('owner'),
-    /** Its earliest timer. */
+    /** This is when the run's earliest timer is due. */
     wakeAt: instant('wake_at'),
-    /** The last entries of its journal and its log. */
+    /** `seq` and `logSeq` are the numbers of the last entries in the run's journal and log. */
     seq: integer('seq').notNull(),
     logSeq: integer('log_seq').notNull(),
-    /** Its snapshot as of `checkpointSeq`. The journal has the rest. */
+    /** The checkpoint is the run's snapshot as of `checkpointSeq`. Later changes are in the journal. */
     checkpoint: text('checkpoint'),
     checkpointSeq: integer('checkpoint_seq').notNull(),
 
-    // Copies from the snapshot, for lists.
+    // The following columns are copied from the snapshot, so that a list of runs need not load it.
     status: text('status').$type<RunStatus>().notNull(),
     error: jsonText('error').$type<string>(),
     warnings: jsonText('warnings').$type<string[]>().notNull(),

@@ -5,7 +5,10 @@ import type { JsonObject } from '../../machines/json.ts';
 import type { TaskStatus } from '../values/tasks.ts';
 import { instant, jsonText, runchart } from './base.ts';
 
-/** Tasks that steps created. A row with no run is a name that was completed, and goes once a step has waited for it. */
+/**
+ * Holds the tasks that steps have created. A row without a run is a task that was completed before any step created it,
+ * and it is deleted once a step has waited for it.
+ */
 export const tasks = runchart.table(
   'tasks',
   {
@@ -14,18 +17,18 @@ export const tasks = runchart.table(
     runId: uuid('run_id'),
     stepId: jsonText('step_id').$type<string>(),
     attempt: integer('attempt'),
-    /** The task that this is a part of. No step waits for a subtask, and it is cancelled when its parent ends. */
+    /** A subtask names its parent here. No step waits for a subtask, and it is cancelled when its parent ends. */
     parentId: text('parent_id'),
     assignee: text('assignee'),
     request: jsonText('request').$type<JsonObject>(),
     status: text('status').$type<TaskStatus>().notNull(),
     outcome: jsonText('outcome').$type<TaskOutcome>(),
-    /** It has ended, and no run has been told yet. */
+    /** This is true if the task has ended and no run has been told yet. */
     undelivered: boolean('undelivered').notNull().default(false),
     claimedBy: text('claimed_by'),
-    /** The SHA-256 of the one token that reaches it. */
+    /** This is the SHA-256 of the only token that gives access to the task. */
     tokenHash: text('token_hash'),
-    /** How many answers have broken its schema. */
+    /** This counts the answers that did not fit the task's schema. */
     refusedAnswers: integer('refused_answers').notNull().default(0),
     costCents: doublePrecision('cost_cents').notNull().default(0),
     tokens: doublePrecision('tokens').notNull().default(0),

@@ -8,21 +8,24 @@ export const templates = runchart.table(
   {
     workspace: text('workspace').notNull(),
     id: text('id').notNull(),
-    /** The version that new runs get. */
+    /** New runs start on this version. */
     version: integer('version').notNull(),
     enabled: boolean('enabled').notNull(),
     maxParallelRuns: integer('max_parallel_runs'),
-    /** The text that it was last saved as, if a person wrote it. A changed comment is no new version, so it is here. */
+    /**
+     * This is the text that the template was last saved as, if any. It is not kept with the version, because editing a
+     * comment makes no new version.
+     */
     source: jsonText('source').$type<string>(),
-    /** The row outlives the template, so that its runs keep their limit and no version number is used twice. */
+    /** A deleted template keeps its row, so that its runs keep their limit and no version number is used twice. */
     deleted: boolean('deleted').notNull().default(false),
-    /** On a built-in template that nobody has edited: the hash of the file that it came from. */
+    /** A built-in template that nobody has edited has the hash of its file here. */
     stamp: text('stamp'),
   },
   (table) => [primaryKey({ columns: [table.workspace, table.id] })],
 );
 
-/** Never changed once written. */
+/** A template's version never changes once it is written. */
 export const templateVersions = runchart.table(
   'template_versions',
   {

@@ -9,7 +9,7 @@ export const tokens = runchart.table(
     workspace: text('workspace').notNull(),
     id: uuid('id').notNull(),
     name: text('name').notNull(),
-    /** SHA-256 of the secret, which is random and so needs no salt or slow hash. */
+    /** This is the SHA-256 of the secret, which is random and so needs no salt or slow hash. */
     hash: text('hash').notNull(),
     scopes: text('scopes').array().notNull(),
     createdAt: instant('created_at').notNull().defaultNow(),

@@ -4,24 +4,24 @@ import type { Json, JsonObject } from '../../machines/json.ts';
 import type { DeliveryStatus, TriggerConfig } from '../../machines/trigger.ts';
 import { instant, jsonText, runchart } from './base.ts';
 
-/** A row for each entry of a template's `on`, and for each webhook of a workspace itself. */
+/** There is a row for each entry of a template's `on`, and for each webhook that belongs to a workspace itself. */
 export const triggers = runchart.table(
   'triggers',
   {
     workspace: text('workspace').notNull(),
     id: uuid('id').notNull(),
-    /** Null for a workspace's webhook, which publishes events. */
+    /** This is null for a workspace's webhook, which publishes events instead of starting a run. */
     templateId: text('template_id'),
-    /** `manual`, `schedule`, `webhook` or an event's name; or the name of a workspace's webhook. */
+    /** The type is `manual`, `schedule`, `webhook`, an event's name, or the name of a workspace's webhook. */
     type: text('type').notNull(),
     config: jsonText('config').$type<TriggerConfig>().notNull(),
-    /** The user's switch. */
+    /** This is what the user chose. A trigger with a `problem` is off even when this is true. */
     enabled: boolean('enabled').notNull(),
-    /** Why a schedule is off whatever its switch says. */
+    /** This says why a schedule cannot run, such as a missing input. */
     problem: jsonText('problem').$type<string>(),
-    /** Not hashed: it is shown again, and may be the key of the signatures. */
+    /** The token is not hashed, because it is shown again and may be the key that signs deliveries. */
     token: text('token'),
-    /** A schedule's earliest instant that has not been dealt with. Null while it is off. */
+    /** This is a schedule's earliest instant that has not been handled. It is null while the schedule is off. */
     nextRunAt: instant('next_run_at'),
   },
   (table) => [
@@ -33,26 +33,29 @@ export const triggers = runchart.table(
   ],
 );
 
-/** What a pending delivery needs to start its run, whatever becomes of its trigger meanwhile. */
+/** Holds what a pending delivery needs to start its run, even if its trigger is changed or removed meanwhile. */
 export interface PlannedStart {
-  /** The trigger's fixed input. */
+  /** This is the `input` of the trigger's entry. */
   input?: JsonObject;
   dedupKey?: string;
   depth: number;
 }
 
-/** What reached a trigger, and what came of it. A pending row is a promise to start a run. */
+/**
+ * Records everything that reached a trigger, and its outcome. A pending row has been accepted, and its run has yet to
+ * start.
+ */
 export const deliveries = runchart.table(
   'deliveries',
   {
     workspace: text('workspace').notNull(),
-    /** A UUID of version 7, so ids sort by age. */
+    /** The id is a version 7 UUID, so ids sort by age. */
     id: uuid('id').notNull(),
     triggerId: uuid('trigger_id').notNull(),
     templateId: text('template_id'),
     type: text('type').notNull(),
     event: jsonText('event').$type<string>(),
-    /** The sender's name for it. */
+    /** The sender chooses this key, by which a repeated delivery is recognised. */
     key: text('key'),
     data: jsonText('data').$type<Json>(),
     start: jsonText('start').$type<PlannedStart>(),
@@ -72,7 +75,7 @@ export const deliveries = runchart.table(
   ],
 );
 
-/** A step that waited for an event. `match` is JSON text. */
+/** Identifies a step that was waiting for an event. `match` is JSON text. */
 export interface OutboxWaiter {
   runId: string;
   step: number;
@@ -80,18 +83,18 @@ export interface OutboxWaiter {
   match: string | null;
 }
 
-/** The events that the last commits of runs have written, until they are published. */
+/** The outbox holds the event that a run's last commit wrote, until it is published. */
 export const outbox = runchart.table(
   'outbox',
   {
     workspace: text('workspace').notNull(),
     id: bigint('id', { mode: 'number' }).generatedAlwaysAsIdentity(),
     type: text('type').notNull(),
-    /** The template that ended, and how deep in a chain its run was. */
+    /** `templateId` and `depth` are those of the run that ended. */
     templateId: text('template_id').notNull(),
     depth: integer('depth').notNull(),
     data: jsonText('data').$type<JsonObject>().notNull(),
-    /** Those that waited at that moment, since an event is not kept for steps that wait later. */
+    /** These steps were waiting when the run ended. A step that begins to wait later does not get the event. */
     waiters: jsonText('waiters').$type<OutboxWaiter[]>(),
   },
   (table) => [primaryKey({ columns: [table.id, table.workspace] })],

@@ -3,19 +3,21 @@ import type { Match } from '../../machines/lookup.ts';
 import type { WaitKind } from '../../machines/run.ts';
 import { jsonText, runchart } from './base.ts';
 
-/** What suspended steps wait for, so that they can be found while their runs are not in memory. */
+/** Records what suspended steps wait for, so that they can be found while their runs are not in memory. */
 export const waits = runchart.table(
   'waits',
   {
     workspace: text('workspace').notNull(),
     runId: uuid('run_id').notNull(),
-    /** The step's place in its template. */
+    /** This is the step's index in its template. */
     step: integer('step').notNull(),
-    /** A row for the wait itself, and one of the kind `task` for each task that has yet to end. */
+    /** A wait has one row of its own kind, and one of the kind `task` for each task that has yet to end. */
     kind: text('kind').$type<WaitKind | 'task'>().notNull(),
-    /** The event's type or the task's id; otherwise empty. */
+    /** The name is the event's type or the task's id. It is empty for other kinds. */
     name: text('name').notNull(),
-    /** The journal entry with which the wait began, which tells it from a later wait of the same step. */
+    /**
+     * This is the number of the journal entry that began the wait, which tells it from a later wait of the same step.
+     */
     since: integer('since').notNull(),
     match: jsonText('match').$type<Match>(),
   },
