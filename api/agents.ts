@@ -3,7 +3,7 @@ import type { Usage } from '../bodies/agents/usage.ts';
 import type { TaskStatus } from '../db/values/tasks.ts';
 import type { Json } from '../machines/json.ts';
 import type { JsonSchema } from '../machines/template/model.ts';
-import type { Page, PageQuery } from './engine.ts';
+import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 
 export type { Agent, AgentDefinition, TaskStatus, Team, Usage };
 

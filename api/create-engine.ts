@@ -11,12 +11,9 @@ import { asRefusal } from '../runtime/refusals.ts';
 import type { Engine, EngineOptions, Workspace } from './engine.ts';
 import { agentTaskServices } from './library/agent-setup.ts';
 import { describeBody } from './library/describe-body.ts';
-import { operatingMethods } from './library/operating.ts';
 import { checkOptionsOf, readOptions } from './library/options.ts';
 import { bindPluginOperations, checkOperations } from './library/plugin-operations.ts';
-import { spaceMethods } from './library/spaces.ts';
-import { webhookMethods } from './library/triggers.ts';
-import { createWorkspace, engineOnlyMethods, guarded } from './library/workspace.ts';
+import { createWorkspace, engineOnlyMethods } from './library/workspace.ts';
 
 /** An engine whose workspaces also have the methods of these plugins. */
 type EngineWith<Plugin extends AnyPlugin, Methods = MethodsOf<NonNullable<Plugin['operations']>>> = {
@@ -61,7 +58,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     );
     await node.open();
     for (const id of options.enable ?? []) await node.catalog.change('default', id, { enabled: true });
-    for (const repo of options.repos ?? []) await spaceMethods(node, 'default').putRepo(repo);
+    for (const repo of options.repos ?? []) await createWorkspace(node, 'default').putRepo(repo);
   } catch (error) {
     await node?.close();
     throw asRefusal(error);
@@ -71,8 +68,6 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   const engine: Engine = {
     ...createWorkspace(opened, 'default', ofPlugins),
     ...engineOnlyMethods(opened, ofPlugins),
-    ...guarded(opened, operatingMethods(opened)),
-    ...guarded(opened, webhookMethods(opened)),
     home,
     limits,
     logger,

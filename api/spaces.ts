@@ -1,5 +1,5 @@
 import type { SpaceMode } from '../db/values/spaces.ts';
-import type { Page, PageQuery } from './engine.ts';
+import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 
 /** It has either a `path` or a `url`. */
 export interface RepoDefinition {

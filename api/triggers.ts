@@ -1,6 +1,6 @@
 import type { Json } from '../machines/json.ts';
 import type { Delivery, DeliveryStatus, StoredTrigger } from '../machines/trigger.ts';
-import type { Page, PageQuery } from './engine.ts';
+import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 
 export interface DeliveryFilter extends PageQuery {
   templateId?: string;

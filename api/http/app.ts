@@ -8,41 +8,13 @@ import { adminName } from '../scopes.ts';
 import { type Authenticate, adminToken, authorize, taskTokens, withStoredTokens } from './access.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { problem, problemOf, problemResponse } from './problem.ts';
-import { agentRoutes } from './routes/agents.ts';
-import { bodyRoutes } from './routes/bodies.ts';
-import { callerRoutes } from './routes/caller.ts';
 import { consoleRoute } from './routes/console.ts';
-import { eventRoutes } from './routes/events.ts';
-import { journalRoutes } from './routes/journal.ts';
 import { mcpRoute } from './routes/mcp.ts';
-import { repoRoutes } from './routes/repos.ts';
-import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
-import { spaceRoutes } from './routes/spaces.ts';
-import { stepRoutes } from './routes/steps.ts';
-import { taskRoutes } from './routes/tasks.ts';
-import { templateRoutes } from './routes/templates.ts';
-import { triggerRoutes } from './routes/triggers.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 
-const routes = [
-  ...templateRoutes,
-  ...bodyRoutes,
-  ...runRoutes,
-  ...stepRoutes,
-  ...journalRoutes,
-  ...eventRoutes,
-  ...repoRoutes,
-  ...spaceRoutes,
-  ...triggerRoutes,
-  ...webhookRoutes,
-  ...taskRoutes,
-  ...agentRoutes,
-  mcpRoute,
-  ...callerRoutes,
-  ...serviceRoutes,
-  consoleRoute,
-];
+/** These routes are not operations: they need no token, or they speak another protocol. */
+const otherRoutes = [...webhookRoutes, mcpRoute, ...serviceRoutes, consoleRoute];
 
 export interface AppOptions {
   /** The admin token. Whoever has it can save templates, and so run commands on the host. */
@@ -66,7 +38,7 @@ export function createAppFor(engine: Engine, knownCaller: Authenticate): Hono<En
   const app = new OpenAPIHono();
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   const operations = internalsOf(engine)?.operations ?? engineOperations;
-  for (const addTo of [...operations.flatMap(operationRoutes), ...routes]) addTo(app, engine, authenticate);
+  for (const addTo of [...operations.flatMap(operationRoutes), ...otherRoutes]) addTo(app, engine, authenticate);
 
   const noRoute = (method: string, path: string): Response =>
     problemResponse(problem('not-found', `There is no route ${method} ${path}. GET /openapi.json lists the routes.`));

@@ -1,6 +1,8 @@
 import { STATUS_CODES } from 'node:http';
+import { z } from 'zod';
 import { type ErrorCode, RunchartError } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
+import { issueSchema } from '../operations/issue-schema.ts';
 
 /** The engine's codes, and those for what can only go wrong on the way to it. */
 export type ProblemCode = ErrorCode | 'invalid-request' | 'unauthorized' | 'forbidden' | 'internal';
@@ -13,6 +15,16 @@ export interface Problem {
   detail: string;
   issues?: Issue[];
 }
+
+export const problemSchema = z
+  .object({
+    title: z.string(),
+    status: z.int(),
+    code: z.string(),
+    detail: z.string(),
+    issues: z.array(issueSchema).optional(),
+  })
+  .meta({ id: 'Problem' });
 
 const statuses: Record<ProblemCode, number> = {
   'invalid-request': 400,

@@ -3,8 +3,8 @@ import type { Context } from 'hono';
 import type { Engine, Workspace } from '../engine.ts';
 import type { Scope } from '../scopes.ts';
 import { type Authenticate, authorize, type Caller, requireScope, workspaceFor } from './access.ts';
+import { problemSchema } from './problem.ts';
 import { readJson, readQuery, readWorkspace, validate } from './request.ts';
-import { problemSchema } from './schemas.ts';
 
 type ParamNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;
 
@@ -89,14 +89,4 @@ function describe<Path extends string, Query, Body>(route: RouteDefinition<Path,
   };
 }
 
-/** Describes a JSON response. */
-export function json(description: string, schema: z.ZodType): { description: string; content: JsonContent } {
-  return { description, content: { 'application/json': { schema } } };
-}
-
-type JsonContent = Record<string, { schema: z.ZodType }>;
-
-/** Describes a response that is JSON, or server-sent events for a request that accepts them. */
-export function jsonOrStream(description: string, schema: z.ZodType): { description: string; content: JsonContent } {
-  return { description, content: { 'application/json': { schema }, 'text/event-stream': { schema: z.string() } } };
-}
+export { json } from '../operations/responses.ts';

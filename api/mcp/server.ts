@@ -19,7 +19,7 @@ export async function serveMcp(c: Context, service: AgentTaskService, caller: Ca
   if (caller.taskId !== undefined) service.processes.get(caller.taskId)?.touch();
   const tools =
     caller.taskId === undefined
-      ? toolsForWorker(service, workspace, caller.name, signal)
+      ? toolsForWorker(service, workspace, caller, signal)
       : toolsForTask(service, await service.require(workspace, caller.taskId), signal);
   // Our own parser keeps the digits of large integers.
   const parsedBody = c.req.method === 'POST' ? ((await readJson(c, service.host.limits)) ?? null) : undefined;

@@ -7,7 +7,10 @@ import { usageSchema } from '../../bodies/agents/usage.ts';
 import type { TaskRow } from '../../db/task-work.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { isObject, type Json } from '../../machines/json.ts';
-import { taskMethods, viewTask } from '../library/agents.ts';
+import type { Caller } from '../../runtime/contract/caller.ts';
+import type { MethodsOf } from '../../runtime/contract/operation.ts';
+import { bindOperations, createMethods } from '../operations/methods.ts';
+import { taskOperations, viewTask } from '../operations/tasks.ts';
 
 interface Tool<Extra extends unknown[] = [], Input = Record<string, unknown>> {
   description: string;
@@ -36,10 +39,11 @@ export function toolsForTask(service: AgentTaskService, task: TaskRow, signal: A
 export function toolsForWorker(
   service: AgentTaskService,
   workspace: string,
-  actor: string,
+  caller: Caller,
   signal: AbortSignal,
 ): Tools {
-  const { listTasks, claimTask } = taskMethods(service, workspace);
+  const methods = createMethods(bindOperations(taskOperations, service), { workspace, caller, isClosing: () => false });
+  const { listTasks, claimTask } = methods as MethodsOf<typeof taskOperations>;
   const taskId = z.string();
   const onAnyTask = Object.entries(taskTools(service, undefined, signal)).map(([name, each]): [string, Tool] => [
     name,
@@ -58,7 +62,7 @@ export function toolsForWorker(
     claim_task: {
       description: 'Claims an open task, so that nobody else starts on it.',
       input: z.strictObject({ taskId, takeOver: z.boolean().optional() }),
-      call: ({ taskId, ...options }) => claimTask(String(taskId), { ...options, actor }),
+      call: ({ taskId, ...options }) => claimTask(String(taskId), { ...options, actor: caller.name }),
     },
     ...Object.fromEntries(onAnyTask),
   };

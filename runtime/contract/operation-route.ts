@@ -37,7 +37,7 @@ export interface OperationRoute<Input = Record<string, unknown>, Result = unknow
   /** Replaces the default, which is to call the operation with `request.input` and send its result as JSON. */
   serve?(request: OperationRequest<Input, Result>): Promise<Response>;
   /** Replaces the remote client's default, for a route whose `serve` changes the request or the response. */
-  remote?(input: Input, send: (request: RemoteRequest) => Promise<RemoteReply>): Promise<Awaited<Result>>;
+  remote?(input: Input, send: (request: RemoteRequest) => Promise<RemoteReply>): Promise<unknown>;
 }
 
 export interface ResponseDescription {

@@ -22,7 +22,10 @@ type MethodResult<Result> = 0 extends 1 & Result
 
 type NoInput = z.ZodObject<Record<never, never>>;
 type FieldOf<Input extends z.ZodObject> = keyof Input['shape'] & string;
-type RouteOf<Input extends z.ZodObject, Result> = OperationRoute<z.input<Input>, MethodResult<Result>>;
+type RouteOf<Input extends z.ZodObject, Result> = OperationRoute<
+  NoInfer<z.input<Input>>,
+  NoInfer<MethodResult<Result>>
+>;
 
 export interface OperationDefinition<Service, Name, Input extends z.ZodObject, Positional, Result> {
   /** The name of the method. */
@@ -44,7 +47,7 @@ export interface OperationDefinition<Service, Name, Input extends z.ZodObject, P
   /** Does the work. An `async function*` makes a method that gives a stream. */
   handler(input: z.output<Input>, context: OperationContext<Service>): Result;
   /** Without a route, the operation is only a method. Write this after `handler`, so that `serve` knows the result. */
-  http?: NoInfer<RouteOf<Input, Result> | RouteOf<Input, Result>[]>;
+  http?: RouteOf<Input, Result> | RouteOf<Input, Result>[];
 }
 
 /** Any operation whose handler takes this service. */
@@ -61,7 +64,7 @@ export interface Operation<Service = never> {
   routes: readonly OperationRoute[];
 }
 
-type RestArgument<Rest> = [keyof Rest] extends [never]
+type RestArgument<Rest> = [Rest[keyof Rest]] extends [never]
   ? []
   : Partial<Rest> extends Rest
     ? [options?: Rest]

@@ -3,7 +3,9 @@ import { z } from 'zod';
 import { isObject, type JsonObject } from '../../machines/json.ts';
 
 /** The object passes through untouched, because a schema that copied it would lose a key called `__proto__`. */
-export const anyObject = z.custom<JsonObject>(isObject, 'Expected an object').meta({ type: 'object' });
+export const anyObject: z.ZodType<JsonObject, Record<string, unknown>> = z
+  .custom<JsonObject>(isObject, 'Expected an object')
+  .meta({ type: 'object' });
 export const anyValue = z
   .custom<unknown>((value) => value !== undefined, 'Required')
   .meta({ type: ['object', 'array', 'string', 'number', 'boolean', 'null'] });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { RunchartError } from '../../../machines/errors.ts';
 import { hasEnded } from '../../../machines/run.ts';
 import type { LogEntry } from '../../engine.ts';
-import { tail } from '../../http/tail.ts';
+import { tail } from '../../operations/tail.ts';
 import { connected } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
 import { RunchartError } from '../../../machines/errors.ts';
-import { defineRoute, json, type Route } from '../route.ts';
+import { json, type Route } from '../route.ts';
 
 const healthTimeoutMs = 3000;
 
@@ -33,17 +33,6 @@ const health: Route = (app, engine) => {
   });
 };
 
-const metrics = defineRoute({
-  operationId: 'getMetrics',
-  method: 'get',
-  path: '/metrics',
-  summary: "Get the engine's metrics, which are totals over all workspaces",
-  scope: 'read',
-  responses: { 200: { description: "Prometheus's text format", content: { 'text/plain': { schema: z.string() } } } },
-  handle: async ({ c, engine }) =>
-    c.body(await engine.metrics(), 200, { 'Content-Type': 'text/plain; version=0.0.4; charset=utf-8' }),
-});
-
 const openApi: Route = (app) => {
   let document: object | undefined;
   app.get('/openapi.json', (c) => {
@@ -53,4 +42,4 @@ const openApi: Route = (app) => {
   });
 };
 
-export const serviceRoutes: Route[] = [health, metrics, openApi];
+export const serviceRoutes: Route[] = [health, openApi];

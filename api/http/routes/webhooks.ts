@@ -1,9 +1,8 @@
 import { z } from '@hono/zod-openapi';
 import { RunchartError } from '../../../machines/errors.ts';
 import { deliveryStatuses } from '../../../machines/trigger.ts';
-import { RequestError } from '../problem.ts';
+import { problemSchema, RequestError } from '../problem.ts';
 import { json, type Route } from '../route.ts';
-import { problemSchema } from '../schemas.ts';
 
 const receipt = z.object({
   deliveryId: z.string(),

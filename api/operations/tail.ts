@@ -1,4 +1,4 @@
-import type { Page } from '../engine.ts';
+import type { Page } from '../../runtime/contract/schemas.ts';
 
 export type ReadPage<Entry> = (cursor: string | undefined) => Promise<Page<Entry>>;
 

@@ -1,1 +1,0 @@
-export { badCursor, idPage, pageLimit, pageOf } from '../../runtime/contract/schemas.ts';

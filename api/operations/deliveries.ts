@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import type { Orm } from '../../db/database.ts';
+import * as db from '../../db/deliveries.ts';
+import { type Delivery, deliveryStatuses } from '../../machines/trigger.ts';
+import { anyValue, badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
+import { isName, isRunId } from '../../runtime/names.ts';
+import { noSuch } from '../../runtime/refusals.ts';
+import { replay } from '../../runtime/triggers/replay.ts';
+import { receiveWebhook } from '../../runtime/triggers/webhook.ts';
+import { byId, engineOperation } from './define.ts';
+import { json } from './responses.ts';
+
+const deliverySchema = z
+  .object({
+    id: z.string(),
+    triggerId: z.string(),
+    templateId: z.string().nullable(),
+    type: z.string(),
+    event: z.string().nullable(),
+    key: z.string().nullable(),
+    status: z.enum(deliveryStatuses),
+    reason: z.string().nullable(),
+    runId: z.string().nullable(),
+    replayOf: z.string().nullable(),
+    receivedAt: z.iso.datetime(),
+  })
+  .meta({ id: 'Delivery' });
+
+const listDeliveries = engineOperation({
+  name: 'listDeliveries',
+  summary: 'List what reached the triggers and what came of it, newest first',
+  scope: 'read',
+  input: pageQuery(z.string().refine(isRunId, badCursor)).extend({
+    templateId: z.string().refine(isName, "Expected a template's id").optional(),
+    triggerId: z.string().refine(isRunId, "Expected a trigger's id").optional(),
+    status: z.enum(deliveryStatuses).optional(),
+  }),
+  output: pageSchema(deliverySchema),
+  async handler({ limit, cursor, ...filter }, { service: { database }, workspace }) {
+    const rows = await db.listDeliveries(database.orm, workspace, { ...filter, before: cursor, limit: limit + 1 });
+    return pageOf(rows.map(viewDelivery), limit, ({ id }) => id);
+  },
+  http: { method: 'get', path: '/v1/deliveries' },
+});
+
+const getDelivery = engineOperation({
+  name: 'getDelivery',
+  summary: 'Get a delivery with what it brought',
+  scope: 'read',
+  input: byId,
+  positional: ['id'],
+  output: deliverySchema.and(z.object({ data: anyValue })),
+  async handler({ id }, { service: { database }, workspace }) {
+    const row = await requireDelivery(database.orm, workspace, id);
+    return { ...viewDelivery(row), data: row.data };
+  },
+  http: { method: 'get', path: '/v1/deliveries/{id}' },
+});
+
+const replayDelivery = engineOperation({
+  name: 'replayDelivery',
+  summary: 'Have a delivery reach its trigger again',
+  scope: 'run',
+  input: byId,
+  positional: ['id'],
+  output: deliverySchema,
+  handler: async ({ id }, { service: node, workspace }) =>
+    viewDelivery(await replay(node, await requireDelivery(node.database.orm, workspace, id))),
+  http: {
+    method: 'post',
+    path: '/v1/deliveries/{id}/replay',
+    responses: {
+      200: json('The new delivery, which started nothing', deliverySchema),
+      202: json('The new delivery, which was accepted', deliverySchema),
+    },
+    async serve({ input, run }) {
+      const delivery = await run(input);
+      return Response.json(delivery, { status: ['ignored', 'failed'].includes(delivery.status) ? 200 : 202 });
+    },
+  },
+});
+
+/** Its route is checked by a signature and not by a token, so that is written by hand in `http/routes/webhooks.ts`. */
+const receive = engineOperation({
+  name: 'receiveWebhook',
+  summary: 'Take a signed request for the webhook with this token, in whichever workspace',
+  scope: 'run',
+  methodOn: 'engine',
+  input: z.strictObject({ token: lookupId, request: z.custom<Request>() }),
+  positional: ['token', 'request'],
+  handler: async ({ token, request }, { service: node }) => viewDelivery(await receiveWebhook(node, token, request)),
+});
+
+export const deliveryOperations = [listDeliveries, getDelivery, replayDelivery, receive];
+
+async function requireDelivery(orm: Orm, workspace: string, id: string): Promise<db.DeliveryRow> {
+  const found = isRunId(id) ? await db.findDelivery(orm, { workspace, id }) : undefined;
+  if (!found) throw noSuch('delivery', id);
+  return found;
+}
+
+function viewDelivery(row: db.DeliverySummary): Delivery {
+  const { id, triggerId, templateId, type, event, key, status, reason, runId, replayOf } = row;
+  const receivedAt = row.receivedAt.toISOString();
+  return { id, triggerId, templateId, type, event, key, status, reason, runId, replayOf, receivedAt };
+}

@@ -1,0 +1,126 @@
+// The operations that read a run's history and its log.
+import { z } from 'zod';
+import { readJournal, readLogs } from '../../db/history.ts';
+import { hasEnded } from '../../machines/run.ts';
+import type { OperationRequest } from '../../runtime/contract/operation-route.ts';
+import {
+  badCursor,
+  lookupId,
+  type Page,
+  type PageQuery,
+  pageOf,
+  pageQuery,
+  pageSchema,
+} from '../../runtime/contract/schemas.ts';
+import { noSuch } from '../../runtime/refusals.ts';
+import type { HistoryEntry } from '../engine.ts';
+import { engineOperation } from './define.ts';
+import { jsonOrEvents } from './responses.ts';
+import { requireRunTemplate } from './run-template.ts';
+import { getRun, watch } from './runs.ts';
+import { tail } from './tail.ts';
+
+const seqCursor = z
+  .string()
+  .regex(/^\d{1,9}$/, badCursor)
+  .transform(Number);
+const entriesInput = pageQuery(seqCursor).extend({ id: lookupId });
+
+const entry = { seq: z.int(), at: z.iso.datetime() };
+const historyPage = pageSchema(z.looseObject({ ...entry, type: z.string() }).meta({ id: 'HistoryEntry' }));
+const logPage = pageSchema(
+  z
+    .object({
+      ...entry,
+      stepId: z.string(),
+      attempt: z.int(),
+      stream: z.enum(['log', 'stdout', 'stderr']),
+      text: z.string(),
+    })
+    .meta({ id: 'LogEntry' }),
+);
+
+const headers = { 'Last-Event-ID': z.string().optional().describe('A stream goes on after this `seq`') };
+const caughtUp = { description: 'The run has ended, and nothing follows `Last-Event-ID`' };
+
+const history = engineOperation({
+  name: 'history',
+  summary: "Read or follow a run's history",
+  scope: 'read',
+  input: entriesInput,
+  positional: ['id'],
+  output: historyPage,
+  async handler({ id, limit, cursor = 0 }, { service: node, workspace }) {
+    await requireRunTemplate(node, workspace, id);
+    const entries = await readJournal(node.database.orm, { workspace, id }, cursor, limit + 1);
+    const items = entries.map(
+      (entry) => ({ ...entry, at: new Date(entry.at).toISOString() }) as unknown as HistoryEntry,
+    );
+    return pageOf(items, limit, ({ seq }) => String(seq));
+  },
+  http: {
+    method: 'get',
+    path: '/v1/runs/{id}/events',
+    operationId: 'getHistory',
+    headers,
+    responses: { 200: jsonOrEvents('Entries, oldest first', historyPage), 204: caughtUp },
+    serve: pageOrStream,
+  },
+});
+
+const logs = engineOperation({
+  name: 'logs',
+  summary: "Read or follow what a run's steps logged",
+  scope: 'read',
+  input: entriesInput.extend({ stepId: z.string().optional() }),
+  positional: ['id'],
+  output: logPage,
+  async handler({ id, limit, cursor = 0, stepId }, { service: node, workspace }) {
+    const { templateId, templateVersion } = await requireRunTemplate(node, workspace, id);
+    const { steps } = (await node.catalog.version(workspace, templateId, templateVersion)).chart;
+    const step = stepId === undefined ? undefined : steps.find(stepId);
+    if (stepId !== undefined && !step) throw noSuch('step', stepId);
+    const query = { after: cursor, limit: limit + 1, step: step?.index };
+    const rows = await readLogs(node.database.orm, { workspace, id }, query);
+    const items = rows.map(({ seq, at, step, attempt, stream, text }) => ({
+      seq,
+      at: at.toISOString(),
+      stepId: steps.all[step]?.id ?? '',
+      attempt,
+      stream,
+      text,
+    }));
+    return pageOf(items, limit, ({ seq }) => String(seq));
+  },
+  http: {
+    method: 'get',
+    path: '/v1/runs/{id}/logs',
+    operationId: 'getLogs',
+    headers,
+    responses: { 200: jsonOrEvents('Pieces of text, oldest first', logPage), 204: caughtUp },
+    serve: pageOrStream,
+  },
+});
+
+export const journalOperations = [history, logs];
+
+/** Sends one page, or all the entries as server-sent events until the run ends. */
+async function pageOrStream(
+  request: OperationRequest<PageQuery & { id: string }, Promise<Page<{ seq: number }>>>,
+): Promise<Response> {
+  const { input, run, call } = request;
+  if (!request.acceptsEvents) return Response.json(await run(input));
+
+  const read = (cursor?: string, limit?: number): Promise<Page<{ seq: number }>> => run({ ...input, cursor, limit });
+  const lastEventId = request.raw.headers.get('Last-Event-ID');
+  const start = lastEventId || input.cursor;
+  // Reading before the stream opens lets an unknown run or a bad cursor be refused with a status.
+  const { status } = await call(getRun, { id: input.id });
+  const { items } = await read(start, 1);
+  // An EventSource connects again whenever a stream closes, until it is told 204.
+  if (lastEventId && hasEnded(status) && items.length === 0) return new Response(null, { status: 204 });
+
+  return request.sendEvents(async function* (signal) {
+    for await (const data of tail(call(watch, { id: input.id, signal }), read, start)) yield { id: data.seq, data };
+  });
+}

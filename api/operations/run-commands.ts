@@ -1,0 +1,145 @@
+// The operations that start, change or delete a whole run.
+import { z } from 'zod';
+import { deleteEndedRun } from '../../db/runs.ts';
+import { RunchartError } from '../../machines/errors.ts';
+import type { PipelineRun } from '../../machines/run.ts';
+import { removeFolder } from '../../runtime/contract/remove-folder.ts';
+import { anyObject, lookupId } from '../../runtime/contract/schemas.ts';
+import { viewRun } from '../../runtime/core/run.ts';
+import { runFolder } from '../../runtime/folders.ts';
+import { forkRun } from '../../runtime/fork.ts';
+import { requireRun } from '../../runtime/run.ts';
+import { leaveQueue, startRun } from '../../runtime/start.ts';
+import { byId, engineOperation } from './define.ts';
+import { json } from './responses.ts';
+import { runSchema } from './run-schemas.ts';
+
+const key = z.string().min(1).nullish();
+
+const start = engineOperation({
+  name: 'start',
+  summary: 'Start a run',
+  scope: 'run',
+  input: z.strictObject({
+    templateId: lookupId,
+    input: z.unknown().optional(),
+    dedupKey: key,
+    idempotencyKey: key,
+    dryRun: z.boolean().nullish(),
+  }),
+  positional: ['templateId'],
+  output: runSchema,
+  async handler({ templateId, ...options }, { service: node, workspace }) {
+    const { run, duplicate } = await startRun(node, workspace, templateId, options);
+    return Object.assign(viewRun(run), { duplicate });
+  },
+  http: {
+    method: 'post',
+    path: '/v1/runs',
+    operationId: 'startRun',
+    headers: { 'Idempotency-Key': z.string().optional() },
+    body: z.strictObject({
+      templateId: z.string().min(1),
+      input: anyObject.nullish(),
+      dedupKey: z.string().nullish(),
+      dryRun: z.boolean().nullish(),
+    }),
+    responses: { 200: json('The run that already has this key', runSchema), 201: json('The new run', runSchema) },
+    async serve({ raw, input, run }) {
+      const idempotencyKey = raw.headers.get('Idempotency-Key') || undefined;
+      const { duplicate, ...started } = await run({ ...input, input: input.input ?? undefined, idempotencyKey });
+      return Response.json(started, { status: duplicate ? 200 : 201, headers: { Location: `runs/${started.id}` } });
+    },
+    async remote({ idempotencyKey, ...fields }, send) {
+      const headers = idempotencyKey == null ? undefined : { 'Idempotency-Key': idempotencyKey };
+      const { status, body } = await send({ body: JSON.stringify(fields), headers });
+      return Object.assign(body as PipelineRun, { duplicate: status === 200 });
+    },
+  },
+});
+
+const fork = engineOperation({
+  name: 'fork',
+  summary: "Start a run that keeps some of this one's work. Changing its state needs the scope admin",
+  scope: 'run',
+  input: byId.extend({ fromStep: z.string().nullish(), state: anyObject.nullish(), latest: z.boolean().nullish() }),
+  positional: ['id'],
+  output: runSchema,
+  async handler({ id, fromStep, state, latest }, { service: node, workspace }) {
+    const options = { fromStep: fromStep ?? undefined, state: state ?? undefined, latest: latest ?? undefined };
+    return viewRun(await forkRun(node, { workspace, id }, options));
+  },
+  http: {
+    method: 'post',
+    path: '/v1/runs/{id}/fork',
+    operationId: 'forkRun',
+    status: 201,
+    optionalBody: true,
+    async serve({ input, run, requireScope }) {
+      // Later steps trust the state: it holds the answers of gates, and paths that scripts work in.
+      if (Object.keys(input.state ?? {}).length > 0) requireScope('admin');
+      const forked = await run(input);
+      return Response.json(forked, { status: 201, headers: { Location: `../${forked.id}` } });
+    },
+  },
+});
+
+const cancel = engineOperation({
+  name: 'cancel',
+  summary: 'Cancel a run and its children',
+  scope: 'run',
+  input: byId,
+  positional: ['id'],
+  output: runSchema,
+  handler: async ({ id }, { service: { actors }, workspace }) =>
+    viewRun(await actors.ask({ workspace, id }, { type: 'cancel' })),
+  http: { method: 'post', path: '/v1/runs/{id}/cancel', operationId: 'cancelRun' },
+});
+
+const retry = engineOperation({
+  name: 'retry',
+  summary: 'Run the rest of a failed or cancelled run',
+  scope: 'run',
+  input: byId,
+  positional: ['id'],
+  output: runSchema,
+  handler: async ({ id }, { service: node, workspace }) =>
+    viewRun(await leaveQueue(node, await node.actors.ask({ workspace, id }, { type: 'retry' }))),
+  http: { method: 'post', path: '/v1/runs/{id}/retry', operationId: 'retryRun' },
+});
+
+const resume = engineOperation({
+  name: 'resume',
+  summary: 'Take up a run, on an engine that moves only its own',
+  scope: 'run',
+  input: byId,
+  positional: ['id'],
+  output: runSchema,
+  async handler({ id }, { service: { actors, sweeper }, workspace }) {
+    const run = viewRun(await actors.ask({ workspace, id }, { type: 'catchUp' }));
+    // The run's children may have work to do too, and a sweep finds them.
+    sweeper.sweep();
+    return run;
+  },
+  http: { method: 'post', path: '/v1/runs/{id}/resume', operationId: 'resumeRun' },
+});
+
+const deleteRun = engineOperation({
+  name: 'deleteRun',
+  summary: 'Delete an ended run, with its logs and its folder',
+  scope: 'admin',
+  input: byId,
+  positional: ['id'],
+  async handler({ id }, { service: node, workspace }) {
+    const { status } = await requireRun(node, { workspace, id });
+    if (!(await node.database.transaction((orm) => deleteEndedRun(orm, { workspace, id })))) {
+      throw new RunchartError('conflict', `Only a run that has ended can be deleted, and this one is ${status}`);
+    }
+    node.watchers.changed(id);
+    node.peers.announceChange(id);
+    await removeFolder(runFolder(node.settings.home, id));
+  },
+  http: { method: 'delete', path: '/v1/runs/{id}' },
+});
+
+export const runCommandOperations = [start, fork, cancel, retry, resume, deleteRun];

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { RemoteRequest } from '../../runtime/contract/operation-route.ts';
+import { anyValue, lookupId } from '../../runtime/contract/schemas.ts';
+import { viewRun } from '../../runtime/core/run.ts';
+import { checkName } from '../../runtime/names.ts';
+import { readOutput } from '../../runtime/outside-values.ts';
+import { engineOperation } from './define.ts';
+import { runSchema } from './run-schemas.ts';
+
+const stepInput = z.object({ id: lookupId, stepId: lookupId });
+const stepQuery = z.strictObject({
+  stepId: z.string().optional().describe('Replaces the id in the path, which cannot hold the ids `.` and `..`'),
+});
+
+/** The remote client always names the step in the query, where any id is safe. */
+function stepAddress(id: string, stepId: string): RemoteRequest {
+  return { params: { id, stepId: '-' }, query: { stepId } };
+}
+
+const submit = engineOperation({
+  name: 'submit',
+  summary: 'Answer a step that waits at a gate, or for one task of its own',
+  scope: 'approve',
+  input: stepInput.extend({ output: z.unknown(), actor: z.string().optional() }),
+  positional: ['id', 'stepId', 'output'],
+  output: runSchema,
+  async handler(input, { service: { actors, settings }, workspace }) {
+    const actor = input.actor === undefined ? null : checkName(input.actor, 'The actor');
+    const output = readOutput(input.output, 'answer', settings.limits);
+    return viewRun(
+      await actors.ask({ workspace, id: input.id }, { type: 'submit', step: input.stepId, output, actor }),
+    );
+  },
+  http: {
+    method: 'post',
+    path: '/v1/runs/{id}/steps/{stepId}/output',
+    operationId: 'submitOutput',
+    query: stepQuery,
+    body: anyValue,
+    bodyField: 'output',
+    callerField: 'actor',
+    remote: async ({ id, stepId, output }, send) =>
+      (await send({ ...stepAddress(id, stepId), body: JSON.stringify(output) })).body,
+  },
+});
+
+const kill = engineOperation({
+  name: 'kill',
+  summary: 'Fail one open step',
+  scope: 'run',
+  input: stepInput.extend({ keepGates: z.boolean().optional() }),
+  positional: ['id', 'stepId'],
+  output: runSchema,
+  handler: async ({ id, stepId, keepGates }, { service: { actors }, workspace }) =>
+    viewRun(await actors.ask({ workspace, id }, { type: 'kill', step: stepId, keepGates })),
+  http: {
+    method: 'post',
+    path: '/v1/runs/{id}/steps/{stepId}/kill',
+    operationId: 'killStep',
+    query: stepQuery,
+    body: null,
+    // Killing a gate with `continueOnFail` lets the run go past it, so only a caller who may approve can do that.
+    serve: async ({ input, run, caller }) =>
+      Response.json(await run({ ...input, keepGates: !caller.scopes.includes('approve') })),
+    remote: async ({ id, stepId }, send) => (await send(stepAddress(id, stepId))).body,
+  },
+});
+
+export const stepOperations = [submit, kill];
