@@ -10,7 +10,7 @@ export interface ChartStep {
   runWhen?: RunWhen;
   outputKey?: string;
   reducer: Reducer;
-  retry: Required<StepRetryPolicy>;
+  retry: Required<Omit<StepRetryPolicy, 'maxDelayMs'>> & StepRetryPolicy;
   continueOnFail: boolean;
   idempotent: boolean;
   timeoutMs?: number;

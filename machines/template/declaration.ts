@@ -44,6 +44,8 @@ export interface BodyDeclaration<Config = StepConfig> {
   resumes?: (config: Config) => boolean;
   /** Only a submitted answer may fill the step's `outputKey`, so a run cannot start with input under that key. */
   asksForAnswer?: boolean;
+  /** The body waits for a time or an event, so the template's `defaults` do not apply to its steps. */
+  waits?: boolean;
   /** The body always ends the run, so its step counts as a terminal. */
   endsRun?: boolean;
   supportsDryRun?: boolean;

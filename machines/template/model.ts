@@ -15,6 +15,8 @@ export type StepKind = (typeof StepKind)[keyof typeof StepKind];
 export const reducers = ['override', 'append', 'mergeLists', 'mergeMaps', 'sum'] as const;
 export type Reducer = (typeof reducers)[number];
 
+export type AgentMode = 'review' | 'plan' | 'chat';
+
 export type JsonSchema = JsonObject | boolean;
 
 /** A step trigger is an edge into a step. */
@@ -28,9 +30,11 @@ export interface StepRetryPolicy {
   /** This counts every attempt, including the first. The default is 1. */
   maxAttempts?: number;
   /** The default is `exponential`. */
-  backoff?: 'exponential' | 'linear';
+  backoff?: 'exponential' | 'linear' | 'fixed';
   /** The default is 1000. */
   initialDelayMs?: number;
+  /** No delay between two attempts is longer than this, unless the failed attempt asked for a longer one. */
+  maxDelayMs?: number;
 }
 
 export interface RunWhen {
@@ -67,22 +71,76 @@ export interface PipelineNodeConfig {
   retryPolicy?: StepRetryPolicy;
   continueOnFail?: boolean;
   timeoutMs?: number;
+  /** This is a script with safe defaults, for the body `pipeline.run`. */
+  run?: string;
+  /** This is the question of a gate that is its own router, for the body `pipeline.ask`. */
+  ask?: string;
+  /** This is the repository of the body `pipeline.checkout`. `ref` and `branch` belong to that body too. */
+  checkout?: string;
+  ref?: string;
+  branch?: string;
+  /** This CEL expression is tested when the step would start. If it is false, the step is skipped. */
+  if?: string;
+  /** With this, a false `if` skips only the step itself, and the steps after it go on. */
+  optional?: boolean;
+  /** A block passes `env`, `cwd`, `secrets` and `mode` on to its steps. */
+  env?: Record<string, string>;
+  cwd?: string;
+  secrets?: string[];
+  mode?: AgentMode;
+  /** Once a step with `false` has begun, a newer run with the same concurrency key no longer cancels this one. */
+  interruptible?: boolean;
+  /** A handler with this field runs only if that step has begun, and has not been undone since. */
+  undoes?: string;
   extras?: StepExtras;
 }
 
 /** This is a step's config as its body sees it, in which `extras` is always present. */
 export type StepConfig = PipelineNodeConfig & { extras: StepExtras };
 
-export interface PipelineStep {
+/** An `until` condition is a CEL expression, or a step that must have completed, on `route` if one is named. */
+export type UntilCondition = string | { step: string; route?: string };
+
+export interface Repeat {
+  /** All of these must hold in one round. */
+  until: UntilCondition[];
+  /** The default is 5. */
+  max?: number;
+  delayMs?: number;
+}
+
+/** The items of an `each` are a list, or a placeholder that holds one. A matrix maps keys to those. */
+export type ItemList = string | Json[];
+export type Each = ItemList | Record<string, ItemList>;
+
+/** Handlers run one by one when their template or block is about to end. They have no edges. */
+export interface Handlers {
+  onFailure?: PipelineStep[];
+  finally?: PipelineStep[];
+}
+
+/**
+ * A step with `steps`, `each` or `repeat` is a block. A block with `steps` has no body. A block without them has one,
+ * which it executes for each item or round.
+ */
+export interface PipelineStep extends Handlers {
   id: string;
   kind: StepKind;
-  /** Triggers and terminals ignore this key. Every other step has one. */
+  /** Triggers and terminals ignore this key. Every other step has one, unless it has `steps`. */
   bodyKey?: string;
   /** A step with no source follows whichever trigger the run entered at. */
   triggers: StepTrigger[];
   /** Every join has this list, and no other step does. */
   waitForStepIds?: string[];
   config: PipelineNodeConfig;
+  steps?: PipelineStep[];
+  each?: Each;
+  /** This key holds the item. The default is `item`. */
+  as?: string;
+  /** This many items run at a time. The default is 8. */
+  concurrency?: number;
+  onItemFailure?: 'fail' | 'continue';
+  repeat?: Repeat;
   x?: number;
   y?: number;
 }
@@ -113,11 +171,12 @@ export type PipelineTrigger =
  */
 export interface PipelineRule {
   step: string;
-  requires: { step: string; route?: string };
+  /** With `unchanged`, the files must also be as they were when the required step started. */
+  requires: { step: string; route?: string; unchanged?: boolean };
 }
 
 /** A definition is a template in the full form. It is plain JSON, and can be loaded again as it is. */
-export interface PipelineDefinition {
+export interface PipelineDefinition extends Handlers {
   id: string;
   name: string;
   description?: string;
@@ -126,7 +185,10 @@ export interface PipelineDefinition {
   maxParallelRuns?: number;
   maxCostCents?: number;
   cwd?: string;
-  mode: 'review' | 'plan' | 'chat';
+  mode: AgentMode;
+  env?: Record<string, string>;
+  /** These apply to every step except gates, waits and blocks. A step's own fields win. */
+  defaults?: Pick<PipelineNodeConfig, 'timeoutMs' | 'retryPolicy'>;
   secrets: string[];
   on: PipelineTrigger[];
   inputs: PipelineInput[];
@@ -137,4 +199,14 @@ export interface PipelineDefinition {
 /** Returns the ids of the steps that this step waits for. */
 export function sourcesOf(step: PipelineStep): string[] {
   return [...new Set(step.waitForStepIds ?? step.triggers.flatMap((edge) => edge.sourceStepIds))];
+}
+
+export function isBlock({ steps, each, repeat }: PipelineStep): boolean {
+  return steps !== undefined || each !== undefined || repeat !== undefined;
+}
+
+/** Returns the steps and handlers of a template or a block as they are written, each block before what it holds. */
+export function allStepsOf(parent: Handlers & { steps?: PipelineStep[] }): PipelineStep[] {
+  const own = [...(parent.steps ?? []), ...(parent.onFailure ?? []), ...(parent.finally ?? [])];
+  return own.flatMap((step) => (isBlock(step) ? [step, ...allStepsOf(step)] : step));
 }
