@@ -1,10 +1,10 @@
 import type { TaskRow } from '../../db/task-work.ts';
 import type { JsonSchema } from '../../machines/template/model.ts';
-import type { Place } from '../spaces/spaces.ts';
+import type { AgentLocation } from '../spaces/spaces.ts';
 import type { Agent } from './definitions.ts';
 
 /** What an agent's task asks. It is stored with the task, so its shape is part of the stored format. */
-export interface Assignment extends Place {
+export interface Assignment extends AgentLocation {
   /** The agent's id. */
   assignee: string;
   harness: Agent['harness']['type'];

@@ -3,7 +3,7 @@ import { GitError, type Reporter } from './git/git.ts';
 import type { Repository } from './git/repository.ts';
 import { looksLikeCommit, resolveDefault, resolveRef } from './git/resolve.ts';
 
-/** What a space's new worktree checks out. */
+/** Describes what a space's new worktree checks out. */
 export interface CheckoutTarget {
   commit: string;
   branch?: string;

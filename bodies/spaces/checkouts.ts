@@ -21,7 +21,7 @@ export interface Checkout {
   pullRequest?: PullRequest;
 }
 
-/** Keeps worktrees and their records in step. The caller holds the space's lock. */
+/** Makes and removes worktrees together with their database records. The caller holds the space's lock. */
 export class Checkouts {
   readonly #orm: Orm;
   readonly #folders: Folders;
@@ -31,7 +31,7 @@ export class Checkouts {
     this.#folders = folders;
   }
 
-  /** Makes the worktree, or keeps the one that is there. Gives a pull request's commits, and moves to its head. */
+  /** Makes the worktree, unless it exists. For a pull request, it moves to the head and returns the commits. */
   open(ctx: BodyContext, space: SpaceRow, checkout: Checkout): Promise<PullCommits | undefined> {
     const { repo, ref, pullRequest } = checkout;
     const git = new Git(this.#folders.ofRepo(repo), ctx.signal);
@@ -65,7 +65,7 @@ export class Checkouts {
     });
   }
 
-  /** Its branch stays. The record goes last, so that a crash leaves the rest to the next cleanup. */
+  /** Removes a worktree but not its branch. The record is deleted last, so the next cleanup finishes after a crash. */
   async remove(worktree: WorktreeRow, ctx: BodyContext): Promise<void> {
     await this.#folders.lock(worktree.source, ctx.signal, () => this.#discard(worktree, ctx));
     await deleteWorktree(this.#orm, worktree);

@@ -6,9 +6,9 @@ import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { fullName, type PullRequest, pullNumber } from '../github/pull-request.ts';
 import { checkValue } from '../step-values.ts';
+import { Cleaner } from './cleaner.ts';
 import type { SpaceServices } from './plugin.ts';
 import { pullRequestKey } from './spaces.ts';
-import { Sweep } from './sweep.ts';
 
 type Target = { ticketId: string } | { pullRequest: PullRequest } | { spaceId: string };
 
@@ -19,29 +19,31 @@ export const cleanup = (services: () => SpaceServices): Body =>
     config: z.object({ extras: z.object({}) }),
     supportsDryRun: true,
     async run(ctx) {
-      const sweep = new Sweep(ctx, services());
-      const target = targetIn(ctx.input) ?? targetIn(ctx.state);
-      if (!target) await sweep.reconcile();
+      const cleaner = new Cleaner(ctx, services());
+      const target = readTarget(ctx.input) ?? readTarget(ctx.state);
+      if (!target) await cleaner.reconcile();
       else if (!('spaceId' in target)) {
-        for (const id of await spacesOf(ctx, services(), target)) await sweep.clear(id, { withFolder: false });
-      } else if (await sweep.mayClear(target.spaceId)) await sweep.clear(target.spaceId, { withFolder: true });
-      ctx.log(sweep.summary);
-      return StepResult.ok({ mutatedState: outputOf(ctx.config, sweep.summary) });
+        for (const id of await findSpaceIds(ctx, services(), target))
+          await cleaner.removeSpace(id, { withFolder: false });
+      } else if (await cleaner.canRemoveSpace(target.spaceId))
+        await cleaner.removeSpace(target.spaceId, { withFolder: true });
+      ctx.log(cleaner.summary);
+      return StepResult.ok({ mutatedState: outputOf(ctx.config, cleaner.summary) });
     },
   });
 
-function targetIn(values: JsonObject): Target | undefined {
+function readTarget(values: JsonObject): Target | undefined {
   const text = (key: string): string => asText(own(values, key));
   if (text('ticket_id')) return { ticketId: text('ticket_id') };
   if (text('repo_full_name') && text('pr_number')) {
     const name = checkValue('repo_full_name', own(values, 'repo_full_name'), fullName);
     return { pullRequest: { fullName: name, number: checkValue('pr_number', own(values, 'pr_number'), pullNumber) } };
   }
-  // The id is also a folder's name, and the database would take it in either case.
+  // The id is also a folder's name, so it is put in lower case. The database would accept either case.
   return text('space_id') ? { spaceId: text('space_id').toLowerCase() } : undefined;
 }
 
-async function spacesOf(
+async function findSpaceIds(
   { workspaceId }: BodyContext,
   { orm }: SpaceServices,
   target: Exclude<Target, { spaceId: string }>,

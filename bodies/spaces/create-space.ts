@@ -58,7 +58,7 @@ export const createSpace = (services: () => SpaceServices): Body =>
       const { spaces, checkouts, folders, orm } = services();
       const { extras } = ctx.config;
       const pullRequest = extras.pr ? readPullRequest(ctx) : undefined;
-      const wanted = await checkoutsFor(ctx, services(), pullRequest);
+      const wanted = await requestedCheckouts(ctx, services(), pullRequest);
       const space = await openSpace(ctx, services(), pullRequest);
       const key = { workspace: ctx.workspaceId, spaceId: space.id };
       await recordUse(orm, key, ctx.runId);
@@ -88,8 +88,8 @@ export const createSpace = (services: () => SpaceServices): Body =>
     },
   });
 
-/** All are checked before anything is made. */
-async function checkoutsFor(
+/** Lists the checkouts that the step asks for. Every name is checked before anything is made. */
+async function requestedCheckouts(
   ctx: Context,
   { repos, orm }: SpaceServices,
   pullRequest: PullRequest | undefined,

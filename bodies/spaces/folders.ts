@@ -8,15 +8,15 @@ import type { RepoRow } from '../../db/repos.ts';
 import { lockFolder, unlockFolder } from '../../db/worktrees.ts';
 import { removeFolder } from '../../runtime/contract/remove-folder.ts';
 
-/** How long a dead node's lock keeps the others waiting. */
-const lockMs = 10_000;
+/** A lock that is not renewed expires after this time, so a dead node blocks the others no longer. */
+const lockLeaseMs = 10_000;
 
-/** Where spaces and clones lie under `home`, and the only ways to lock and remove their folders. */
+/** Gives the paths of spaces and clones under `home`. All locking and removal of those folders goes through it. */
 export class Folders {
-  /** Git records real paths. */
+  /** Symbolic links are resolved in this path, because git records real paths. */
   readonly #home: string;
   readonly #database: Database;
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #lockQueues = new Map<string, Promise<unknown>>();
 
   constructor(home: string, database: Database) {
     this.#home = realpathSync(home);
@@ -51,58 +51,58 @@ export class Folders {
   }
 
   async has(path: string): Promise<boolean> {
-    return (await entryAt(path)) !== undefined;
+    return (await lstatIfExists(path)) !== undefined;
   }
 
   async isLink(path: string): Promise<boolean> {
-    return (await entryAt(path))?.isSymbolicLink() ?? false;
+    return (await lstatIfExists(path))?.isSymbolicLink() ?? false;
   }
 
   async isFile(path: string): Promise<boolean> {
-    return (await entryAt(path))?.isFile() ?? false;
+    return (await lstatIfExists(path))?.isFile() ?? false;
   }
 
-  /** Whether the way from `home` to this path passes no symbolic link, and so cannot lead out of it. */
-  async isInside(path: string): Promise<boolean> {
+  /** Tells whether a path is under `home` with no symbolic link among its parents, which could lead outside. */
+  async isInsideHome(path: string): Promise<boolean> {
     for (let parent = dirname(path); parent !== this.#home; parent = dirname(parent)) {
       if (parent === dirname(parent) || (await this.isLink(parent))) return false;
     }
     return true;
   }
 
-  /** The paths of a folder's entries. A link has none. */
+  /** Returns the paths of a folder's entries. A symbolic link is treated as empty. */
   async list(folder: string): Promise<string[]> {
-    if (!(await entryAt(folder))?.isDirectory()) return [];
+    if (!(await lstatIfExists(folder))?.isDirectory()) return [];
     return (await readdir(folder)).map((name) => join(folder, name));
   }
 
-  /** Removes a link itself, and never what it points to. */
+  /** Removes a folder under `home`. A symbolic link is removed itself, and never what it points to. */
   async remove(path: string): Promise<void> {
-    if (!(await this.isInside(path))) throw new Error(`${path} lies behind a symbolic link, so it is not removed`);
+    if (!(await this.isInsideHome(path))) throw new Error(`${path} lies behind a symbolic link, so it is not removed`);
     await removeFolder(path);
   }
 
-  /** Works while no other step, on any node, holds the folder. A space is locked before a repository. */
+  /** Calls `work` with the folder locked on all nodes. To avoid deadlock, lock a space before a repository. */
   lock<Result>(folder: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
-    const turn = (this.#turns.get(folder) ?? Promise.resolve()).then(() => {
+    const result = (this.#lockQueues.get(folder) ?? Promise.resolve()).then(() => {
       signal.throwIfAborted();
-      return this.#database.exclusive ? work() : this.#amongNodes(folder, signal, work);
+      return this.#database.exclusive ? work() : this.#withDatabaseLock(folder, signal, work);
     });
-    const over = turn
+    const settled = result
       .catch(() => {})
       .then(() => {
-        if (this.#turns.get(folder) === over) this.#turns.delete(folder);
+        if (this.#lockQueues.get(folder) === settled) this.#lockQueues.delete(folder);
       });
-    this.#turns.set(folder, over);
-    return turn;
+    this.#lockQueues.set(folder, settled);
+    return result;
   }
 
-  async #amongNodes<Result>(folder: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+  async #withDatabaseLock<Result>(folder: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     const { orm } = this.#database;
     const holder = randomUUID();
-    while (!(await lockFolder(orm, folder, holder, lockMs))) await sleep(50, undefined, { signal });
-    // A renewal that fails is made up for by the next, and a lock that cannot be released runs out.
-    const renewal = setInterval(() => lockFolder(orm, folder, holder, lockMs).catch(() => {}), lockMs / 4);
+    while (!(await lockFolder(orm, folder, holder, lockLeaseMs))) await sleep(50, undefined, { signal });
+    // Errors are ignored here: the next renewal replaces a failed one, and an unreleased lock expires.
+    const renewal = setInterval(() => lockFolder(orm, folder, holder, lockLeaseMs).catch(() => {}), lockLeaseMs / 4);
     try {
       return await work();
     } finally {
@@ -112,7 +112,7 @@ export class Folders {
   }
 }
 
-function entryAt(path: string): Promise<Stats | undefined> {
+function lstatIfExists(path: string): Promise<Stats | undefined> {
   return lstat(path).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
     return undefined;

@@ -10,10 +10,10 @@ import { fullName } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
 import { ensureClone } from './git/clone.ts';
 import { Git, GitError } from './git/git.ts';
-import { fullNameIn } from './git/remote.ts';
+import { fullNameFromUrl } from './git/remote.ts';
 import { checkRepository } from './git/repository.ts';
 
-/** It names a folder, and stands before the `@` of `id@branch`. */
+/** A repository's id is used as a folder's name, and before the `@` of `id@ref`. */
 export const repoId = z
   .string()
   .regex(/^\w[\w.-]{0,99}$/, 'Expected up to 100 letters, digits, "_", "." and "-", and not "." or "-" first');
@@ -36,7 +36,7 @@ export const repoFields = z.strictObject({
 
 export const repoSchema = repoFields.refine(({ path, url }) => !path !== !url, 'Expected either a path or a url');
 
-/** The repositories that a workspace knows. */
+/** Registers and finds the repositories of each workspace. */
 export class Repos {
   readonly #host: PluginHost;
   readonly #folders: Folders;
@@ -48,7 +48,7 @@ export class Repos {
     this.#closing = closing;
   }
 
-  /** By id or by `owner/name`. */
+  /** Finds a repository by its id or its `owner/name`, or throws `not-found`. */
   async require(workspace: string, name: string): Promise<RepoRow> {
     const { orm } = this.#host.database;
     const repo = line.safeParse(name).success && (await findRepo(orm, workspace, name));
@@ -58,32 +58,32 @@ export class Repos {
     throw new RunchartError('not-found', `There is no repository ${show(name)}.${advice}`);
   }
 
-  /** Checks a path, or clones an address. `RepoAdded` is published for a new id. */
+  /** Registers a repository, after checking its path or cloning its address. `RepoAdded` is published for a new id. */
   async put(workspace: string, given: z.infer<typeof repoSchema>): Promise<RepoRow> {
     const { id, path, url = null, fullName = null } = given;
     const repo = { workspace, id, path: path ? resolve(path) : null, url, fullName };
-    // A project's repositories are put at every start, which should not have to run git.
+    // A project's repositories are registered again at every start, so an unchanged one must not run git.
     const stored = await findRepo(this.#host.database.orm, workspace, id);
     if (stored && isDeepStrictEqual(stored, { ...repo, fullName: fullName ?? stored.fullName })) return stored;
 
     const git = new Git(this.#folders.ofRepo(repo), this.#closing);
-    // Until the clone has its record, a cleanup would take it for a stray.
+    // The lock is held until the record is saved, because cleanup removes a clone that has none.
     return this.#folders.lock(git.folder, this.#closing, async () => {
-      const address = await this.#reach(git, repo);
-      repo.fullName ??= fullNameIn(address ?? '') ?? null;
+      const address = await this.#checkOrClone(git, repo);
+      repo.fullName ??= fullNameFromUrl(address ?? '') ?? null;
       await this.#host.transaction(workspace, async ({ orm, publish }) => {
-        if (await saveRepo(orm, repo)) await publish({ type: 'RepoAdded', data: this.#keysOf(repo) });
+        if (await saveRepo(orm, repo)) await publish({ type: 'RepoAdded', data: this.#inputKeys(repo) });
       });
       return repo;
     });
   }
 
-  /** What an input of the type `repo` adds to a run's input. */
+  /** Returns the keys that an input of the type `repo` adds to a run's input. */
   async asInput(workspace: string, name: string): Promise<JsonObject> {
-    return this.#keysOf(await this.require(workspace, name));
+    return this.#inputKeys(await this.require(workspace, name));
   }
 
-  #keysOf(repo: RepoRow): JsonObject {
+  #inputKeys(repo: RepoRow): JsonObject {
     const [owner = '', name = repo.id] = repo.fullName?.split('/') ?? [];
     return {
       repo_id: repo.id,
@@ -94,8 +94,8 @@ export class Repos {
     };
   }
 
-  /** Gives the address that the repository comes from, if any. */
-  async #reach(git: Git, { id, url }: RepoRow): Promise<string | undefined> {
+  /** Makes sure that the repository can be used, and returns the address that it comes from, if any. */
+  async #checkOrClone(git: Git, { id, url }: RepoRow): Promise<string | undefined> {
     try {
       if (url) return await ensureClone(git, url).then(() => url);
       await checkRepository(git);

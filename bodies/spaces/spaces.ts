@@ -21,13 +21,13 @@ import type { Change, PluginHost } from '../../runtime/contract/plugin.ts';
 import type { PullRequest } from '../github/pull-request.ts';
 import type { Folders } from './folders.ts';
 
-/** Where an agent step works. It is JSON, so a task can carry it. */
-export interface Place {
+/** Describes where an agent step works. It is plain JSON, so that it can be stored with a task. */
+export interface AgentLocation {
   spaceId: string;
-  /** The thread for its prompts and replies. */
+  /** The step's prompts and replies are posted in this thread. */
   conversationId: string;
   folder: string;
-  /** Only in `chat` may an agent edit. */
+  /** An agent may edit files only in the mode `chat`. */
   mode: SpaceMode;
 }
 
@@ -35,20 +35,20 @@ export interface NewMessage {
   spaceId: string;
   conversationId?: string | null;
   sender: string;
-  /** An agent or a step wrote it, and not a person. */
+  /** This is true if an agent or a step wrote the message, and false if a person did. */
   isAgent: boolean;
   content: string;
-  /** Posting again with this key gives the first message. */
+  /** Posting again with the same key returns the first message, and stores nothing. */
   key?: string;
   runId?: string;
 }
 
 export const defaultThread = 'General';
-const previewLength = 200;
+const maxPreviewLength = 200;
 
 export const pullRequestKey = ({ fullName, number }: PullRequest): string => `pr ${fullName.toLowerCase()}#${number}`;
 
-/** Spaces with their threads and messages. */
+/** Stores spaces with their threads and messages. */
 export class Spaces {
   readonly #host: PluginHost;
   readonly #folders: Folders;
@@ -64,16 +64,16 @@ export class Spaces {
     throw new RunchartError('not-found', `There is no space ${JSON.stringify(String(spaceId).slice(0, 200))}`);
   }
 
-  /** Gives the space that has this key, and makes it if there is none. */
+  /** Returns the space that has this key, and makes it if there is none. */
   open(space: Omit<NewSpace, 'id'>): Promise<SpaceRow> {
     return ensureSpace(this.#host.database.orm, { ...space, id: timeOrderedId() });
   }
 
   /**
-   * The place of an agent step: in `extras.spaceId`, else `pipeline_space_id`, else the run's hidden conversation.
+   * Finds where an agent step works: in `extras.spaceId`, else `pipeline_space_id`, else the run's hidden conversation.
    * Cleanup leaves that space alone until the run has ended.
    */
-  async join(ctx: BodyContext): Promise<Place> {
+  async join(ctx: BodyContext): Promise<AgentLocation> {
     const { workspaceId: workspace, runId, template } = ctx;
     const { spaceId: named, conversationTitle: title } = ctx.config.extras as JsonObject;
     const wanted = named === undefined || named === null ? ctx.read('pipeline_space_id') : ctx.render(asText(named));
@@ -86,16 +86,16 @@ export class Spaces {
     await recordUse(this.#host.database.orm, key, runId);
 
     const opened = asText(ctx.read('pipeline_conversation_id'));
-    const followsOpener = !title && isUuid(opened) && ctx.read('pipeline_space_id') === space.id;
+    const usesOpenedThread = !title && isUuid(opened) && ctx.read('pipeline_space_id') === space.id;
     return {
       spaceId: space.id,
-      conversationId: followsOpener ? opened : await this.thread(key, ctx.render(asText(title)) || defaultThread),
+      conversationId: usesOpenedThread ? opened : await this.thread(key, ctx.render(asText(title)) || defaultThread),
       folder: space.hiddenRunId ? ctx.workDir() : await this.#workFolder(ctx, space.id),
       mode: space.mode,
     };
   }
 
-  /** The id of the space's thread with this title, which is made if there is none. */
+  /** Returns the id of the space's thread with this title, and makes the thread if there is none. */
   async thread(space: SpaceKey, title: string): Promise<string> {
     const id = idOfName(JSON.stringify(title), space.spaceId);
     await ensureConversation(this.#host.database.orm, { ...space, id, title });
@@ -107,13 +107,13 @@ export class Spaces {
     return this.#host.transaction(workspace, (change) => postWithin(change, space, message));
   }
 
-  /** Posts in the template's name, once however often the step is retried. */
+  /** Posts a message with the template as its sender. A retry of the step does not post it again. */
   postAsStep(ctx: BodyContext, spaceId: string, content: string): Promise<MessageRow> {
     const { workspaceId, template, idempotencyKey: key, runId } = ctx;
     return this.post(workspaceId, { spaceId, sender: template.id, isAgent: true, content, key, runId });
   }
 
-  /** Deletes its records. Its folder is left to `repos.cleanup`, which `SpaceDeleted` can start. */
+  /** Deletes a space's records. Its folder is left to `repos.cleanup`, which `SpaceDeleted` can start. */
   async delete(workspace: string, spaceId: string): Promise<void> {
     const key = { workspace, spaceId: (await this.require(workspace, spaceId)).id };
     await this.#host.transaction(workspace, async ({ orm, publish }) => {
@@ -123,7 +123,7 @@ export class Spaces {
     });
   }
 
-  /** The checkout, or with none or several the folder that holds them. The lock waits out a cleanup that has begun. */
+  /** Returns the space's only checkout, or else its folder. Taking the lock waits for a running cleanup to end. */
   #workFolder({ workspaceId: workspace, signal, read }: BodyContext, spaceId: string): Promise<string> {
     const folder = this.#folders.ofSpace(spaceId);
     return this.#folders.lock(folder, signal, async () => {
@@ -155,7 +155,7 @@ export async function postWithin(
     space_id: spaceId,
     message_id: id,
     sender_name: sender,
-    content_preview: [...content.slice(0, 2 * previewLength)].slice(0, previewLength).join(''),
+    content_preview: [...content.slice(0, 2 * maxPreviewLength)].slice(0, maxPreviewLength).join(''),
     is_agent_message: isAgent,
   };
   await publish({ type: 'MessageReceived', data }, { runId });

@@ -20,7 +20,7 @@ export interface PreparedBranch {
 }
 
 /** This reflog message marks a branch that only copies `origin`'s, and that nobody has moved since. */
-const copied = 'runchart: copied from origin';
+const copyMessage = 'runchart: copied from origin';
 
 /** Makes or moves the local branch on which a worktree will commit. Unpushed commits are kept or saved. */
 export async function prepareBranch(
@@ -38,8 +38,8 @@ export async function prepareBranch(
   const inUse = await branchesInUse(git);
   if (inUse.has(name)) return { ...prepared, obstacle: `${name} is checked out elsewhere` };
   const conflicting = [...branches].filter(([other]) => namesConflict(name, other));
-  const fixed = conflicting.find(([other]) => !isClone || inUse.has(other));
-  if (fixed) return { ...prepared, obstacle: `git cannot have both ${name} and the branch ${fixed[0]}` };
+  const blocking = conflicting.find(([other]) => !isClone || inUse.has(other));
+  if (blocking) return { ...prepared, obstacle: `git cannot have both ${name} and the branch ${blocking[0]}` };
   if (prepared.commit === local) return prepared;
 
   const replaced: [string, string][] = local ? [[name, local]] : conflicting;
@@ -48,7 +48,7 @@ export async function prepareBranch(
     await saveUnpushed(git, { commit, from: `the branch ${branch}`, except }, reporter);
     if (branch !== name) await git.run('update-ref', '-d', `refs/heads/${branch}`, commit);
   }
-  const message = prepared.commit === refs.get(`refs/remotes/origin/${name}`) ? copied : 'runchart: checked out';
+  const message = prepared.commit === refs.get(`refs/remotes/origin/${name}`) ? copyMessage : 'runchart: checked out';
   // With the old value given, this fails if someone has committed in the meantime.
   await git.run('update-ref', '--create-reflog', '-m', message, `refs/heads/${name}`, prepared.commit, local ?? '');
   if (isClone) await setForkPoint(git, name, prepared.commit);
@@ -87,7 +87,7 @@ async function tipInUserRepository(
   const tracking = refs.get(`refs/remotes/origin/${name}`);
   if (!local || !tracking || local === tracking) return resolved;
   const lastMove = await git.ask('log', '--walk-reflogs', '--max-count=1', '--format=%gs', `refs/heads/${name}`, '--');
-  if (lastMove === copied) return tracking;
+  if (lastMove === copyMessage) return tracking;
   if (!(await git.isAncestor(tracking, local))) {
     reporter.warn(`The branch ${name} in ${git.folder} lacks commits of origin/${name}, and is used as it is`);
   }

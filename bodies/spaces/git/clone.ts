@@ -7,7 +7,7 @@ import type { Git, Reporter } from './git.ts';
 import { listRemote, type RemoteRefs } from './remote.ts';
 import { recordForkPoint, saveUnpushed } from './unpushed.ts';
 
-/** The remote's tags as they were last fetched. Comparing with them tells a tag that a run made from one it fetched. */
+/** These refs hold the remote's tags as last fetched. A local tag that differs from them was made by a run. */
 const fetchedTags = 'refs/runchart/tags/';
 
 /** Makes the engine's own clone in `git.folder`, unless it exists. The folder gets its name once it is complete. */

@@ -3,27 +3,27 @@ import { gitHubSettings } from '../../github/settings.ts';
 import { OutputTail } from '../../shell/process/output-tail.ts';
 import { runProcess } from '../../shell/process/run-process.ts';
 
-/** Git ran, and said no. */
+/** A git command failed, or a repository lacks what was asked of it. */
 export class GitError extends Error {
   override readonly name = 'GitError';
 }
 
-/** An engine that was started from a git hook has these, and they would turn every command on that repository. */
-const locating =
+/** An engine started from a git hook inherits these, which would point every command at the hook's repository. */
+const repositoryVariables =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|QUARANTINE_PATH|(SHALLOW|GRAFT)_FILE|NAMESPACE|PREFIX)$/;
 const noPrompts = { GIT_TERMINAL_PROMPT: '0', GIT_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' };
 
 /** Git never waits for a lock, and the repository's owner may be holding one for a moment. */
-const contention = /\.lock': File exists|could not lock config file|failed to read .*commondir/;
-const pausesMs = [100, 300, 900, 2000];
+const lockContention = /\.lock': File exists|could not lock config file|failed to read .*commondir/;
+const retryDelaysMs = [100, 300, 900, 2000];
 
-/** Takes what a step should tell its user. A step's context is one. */
+/** Receives log lines and warnings for the user. A step's `BodyContext` can be passed as one. */
 export interface Reporter {
   log(text: string): void;
   warn(text: string): void;
 }
 
-/** Git in one folder. It asks no questions and runs no hooks. */
+/** Runs git commands in one folder. They never prompt for input, and run no hooks. */
 export class Git {
   readonly folder: string;
   readonly #signal: AbortSignal;
@@ -44,7 +44,7 @@ export class Git {
     return new Git(this.folder, this.#signal, { ...this.#config, ...config });
   }
 
-  /** Gives the trimmed output, or throws a `GitError`. */
+  /** Returns the trimmed output, or throws a `GitError`. A command that meets a lock is retried. */
   run(...args: string[]): Promise<string> {
     return this.runWithInput('', ...args);
   }
@@ -53,13 +53,13 @@ export class Git {
     for (let tries = 0; ; tries++) {
       const { exitCode, stdout, stderr } = await this.#execute(args, input);
       if (exitCode === 0) return stdout.trim();
-      const pause = pausesMs[tries];
-      if (pause === undefined || !contention.test(stderr)) throw new GitError(`git ${args[0]} failed: ${stderr}`);
+      const pause = retryDelaysMs[tries];
+      if (pause === undefined || !lockContention.test(stderr)) throw new GitError(`git ${args[0]} failed: ${stderr}`);
       await sleep(pause, undefined, { signal: this.#signal });
     }
   }
 
-  /** For a question to which git may say no. */
+  /** Runs a command whose failure is an answer. It returns the trimmed output, or undefined if git fails. */
   async ask(...args: string[]): Promise<string | undefined> {
     const { exitCode, stdout } = await this.#execute(args);
     return exitCode === 0 ? stdout.trim() : undefined;
@@ -96,7 +96,7 @@ export class Git {
   }
 }
 
-/** Settings go through the environment, which keeps the token out of files and of the list of processes. */
+/** Builds git's environment. Passing settings in it keeps the token out of files and out of the process list. */
 function environment(config: Record<string, string>): Record<string, string> {
   const { token, webOrigin } = gitHubSettings();
   // A hook may be a file of the checkout, and so the work of whoever opened the pull request.
@@ -109,7 +109,7 @@ function environment(config: Record<string, string>): Record<string, string> {
   }
   const first = Number(process.env.GIT_CONFIG_COUNT ?? 0);
   return Object.fromEntries([
-    ...Object.entries(process.env).filter(([name]) => !locating.test(name)),
+    ...Object.entries(process.env).filter(([name]) => !repositoryVariables.test(name)),
     ...Object.entries({ ...noPrompts, LC_ALL: 'C', GIT_CONFIG_COUNT: String(first + settings.length) }),
     ...settings.flatMap(([key, value], index) => [
       [`GIT_CONFIG_KEY_${first + index}`, key],

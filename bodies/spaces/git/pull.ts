@@ -2,7 +2,7 @@ import type { BodyContext } from '../../../runtime/contract/body-context.ts';
 import { findPullBase } from '../../github/pull-base.ts';
 import type { PullRequest } from '../../github/pull-request.ts';
 import { type Git, GitError } from './git.ts';
-import { fetchObjects, fullNameIn } from './remote.ts';
+import { fetchObjects, fullNameFromUrl } from './remote.ts';
 
 export interface PullCommits {
   head: string;
@@ -71,7 +71,7 @@ async function fetchCommits(git: Git, remote: Remote, commits: (string | undefin
 /** In the clone of a fork, the pull requests are not at `origin`. With no remote, the repository stands for itself. */
 async function remoteFor(git: Git, fullName: string): Promise<Remote> {
   const remotes = (await git.run('remote', '--verbose')).split('\n').map((line) => line.split(/\s/));
-  const named = remotes.find(([, url = '']) => fullNameIn(url)?.toLowerCase() === fullName.toLowerCase());
+  const named = remotes.find(([, url = '']) => fullNameFromUrl(url)?.toLowerCase() === fullName.toLowerCase());
   const [name = '.', url = ''] = named ?? remotes.find(([name]) => name === 'origin') ?? [];
   return { name, url };
 }

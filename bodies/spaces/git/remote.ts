@@ -1,6 +1,6 @@
 import type { Git } from './git.ts';
 
-/** What a remote has at one moment. */
+/** Lists what a remote has at one moment. */
 export interface RemoteRefs {
   /** Maps each full ref name, and `HEAD`, to its object id. */
   refs: Map<string, string>;
@@ -23,7 +23,7 @@ export async function fetchObjects(git: Git, remote: string, wanted: string[]): 
   await git.run('fetch', '--quiet', '--no-prune', '--refmap=', ...onlyObjects, '--', remote, ...wanted);
 }
 
-/** The `owner/name` at the end of a hosted repository's address. */
-export function fullNameIn(url: string): string | undefined {
+/** Returns the `owner/name` at the end of a hosted repository's address. */
+export function fullNameFromUrl(url: string): string | undefined {
   return /^(?:(?:https?|ssh|git):\/\/[^/]+\/|[^/:]+:)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(url)?.[1];
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { addressOf, ensureClone, refreshClone } from './clone.ts';
 import { type Git, GitError, type Reporter } from './git.ts';
 
-/** A repository that is ready for refs to be resolved in it. */
+/** Refs are resolved in this view of a repository, which `openRepository` brings up to date. */
 export interface Repository {
   git: Git;
   /** This is true for the engine's clone of a `url`, and false for a user's own repository, given by `path`. */

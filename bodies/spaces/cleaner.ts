@@ -7,8 +7,8 @@ import { listWorktrees, markUnwanted, type WorktreeRow, worktreesOfAllWorkspaces
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { SpaceServices } from './plugin.ts';
 
-/** One cleanup. It logs and counts what it removes, or in a dry run what it would. */
-export class Sweep {
+/** Performs one cleanup step. It logs and counts what it removes or, in a dry run, what it would remove. */
+export class Cleaner {
   readonly #ctx: BodyContext;
   readonly #services: SpaceServices;
   readonly #counts = { worktree: 0, folder: 0, inUse: 0 };
@@ -29,21 +29,21 @@ export class Sweep {
     return this.#ctx.dryRun ? 'Would remove' : 'Removed';
   }
 
-  /** Removes a space's worktrees. A run may clear a space that it uses itself, since it says so. */
-  async clear(spaceId: string, { withFolder }: { withFolder: boolean }): Promise<void> {
+  /** Removes a space's worktrees, unless another run uses it. The calling run's own use is no obstacle. */
+  async removeSpace(spaceId: string, { withFolder }: { withFolder: boolean }): Promise<void> {
     const { orm, folders } = this.#services;
-    const cleared = await this.#whileIdle(spaceId, this.#ctx.runId, async (worktrees) => {
+    const cleared = await this.#ifUnused(spaceId, this.#ctx.runId, async (worktrees) => {
       for (const worktree of worktrees) await this.#removeWorktree(worktree);
       if (withFolder) await this.#removeFolder(folders.ofSpace(spaceId));
     });
     if (!cleared && !this.#ctx.dryRun) await markUnwanted(orm, this.#key(spaceId));
   }
 
-  /** Makes records and disk agree. */
+  /** Removes the records that have no folder, and the folders that have no record. */
   async reconcile(): Promise<void> {
     const { orm, folders } = this.#services;
     const { workspaceId } = this.#ctx;
-    // Records are written before folders are made, so a folder that is listed first cannot be too new to have one.
+    // A record is written before its folder is made. Listing folders first ensures that a new one's record is seen.
     const onDisk = (await folders.list(folders.spaces)).map((path) => basename(path));
     const owners = await spaceOwners(orm);
     const recorded = new Map((await worktreesOfAllWorkspaces(orm)).map((row) => [row.spaceId, row.workspace]));
@@ -52,13 +52,15 @@ export class Sweep {
       const owner = owners.get(spaceId) ?? recorded.get(spaceId);
       if (owner === undefined) await this.#removeFolder(folders.ofSpace(spaceId));
       if (owner !== workspaceId) continue;
-      await this.#whileIdle(spaceId, undefined, (worktrees) => this.#tidy(spaceId, worktrees, owners.has(spaceId)));
+      await this.#ifUnused(spaceId, undefined, (worktrees) =>
+        this.#reconcileSpace(spaceId, worktrees, owners.has(spaceId)),
+      );
     }
     await this.#removeUnusedClones();
   }
 
-  /** Whether a folder of this name under `home` is this workspace's to remove. */
-  async mayClear(spaceId: string): Promise<boolean> {
+  /** Tells whether the space belongs to this workspace or to none, so that its folder may be removed. */
+  async canRemoveSpace(spaceId: string): Promise<boolean> {
     if (!isUuid(spaceId)) return false;
     const { orm } = this.#services;
     const owner =
@@ -67,14 +69,14 @@ export class Sweep {
     return owner === undefined || owner === this.#ctx.workspaceId;
   }
 
-  async #tidy(spaceId: string, worktrees: WorktreeRow[], exists: boolean): Promise<void> {
+  async #reconcileSpace(spaceId: string, worktrees: WorktreeRow[], exists: boolean): Promise<void> {
     const { folders } = this.#services;
     for (const worktree of worktrees) {
-      const isWhole = worktree.ready && existsSync(folders.ofWorktree(worktree));
-      if (!exists || !isWhole || worktree.unwanted) await this.#removeWorktree(worktree);
+      const isComplete = worktree.ready && existsSync(folders.ofWorktree(worktree));
+      if (!exists || !isComplete || worktree.unwanted) await this.#removeWorktree(worktree);
     }
     if (!exists) return this.#removeFolder(folders.ofSpace(spaceId));
-    // With no checkout or several, agents work in the space's own folder, so only a checkout there can be a stray.
+    // Agents may keep files in the space's own folder, so only checkouts without a record are removed from it.
     for (const path of await folders.list(folders.ofSpace(spaceId))) {
       const isRecorded = worktrees.some(({ repoId }) => repoId === basename(path));
       if (!isRecorded && (await folders.isFile(join(path, '.git')))) await this.#removeFolder(path);
@@ -89,14 +91,14 @@ export class Sweep {
           ...(await reposOfAllWorkspaces(orm)).map((repo) => folders.ofRepo(repo)),
           ...(await worktreesOfAllWorkspaces(orm)).map(({ source }) => source),
         ];
-        // A user may keep a repository of their own there, under any name but those that we give.
+        // A user may keep their own repository in this folder, so only names that the engine gives are removed.
         if (folders.isCloneName(path) && !used.includes(path)) await this.#removeFolder(path);
       });
     }
   }
 
-  /** Gives false, having done nothing, if an unfinished run uses the space. */
-  #whileIdle(
+  /** Calls `work` with the space locked. If an unfinished run uses the space, it returns false instead. */
+  #ifUnused(
     spaceId: string,
     exceptRunId: string | undefined,
     work: (worktrees: WorktreeRow[]) => Promise<void>,
@@ -111,8 +113,8 @@ export class Sweep {
         log(`Left ${folder}: the run ${user} uses it`);
         return false;
       }
-      if (!(await this.#isReachable(folder))) return true;
-      // A link in the folder's place goes first, or the way to each worktree would lead through it.
+      if (!(await this.#checkInsideHome(folder))) return true;
+      // If the folder is a symbolic link, the link is removed first, so that no worktree is reached through it.
       if (await folders.isLink(folder)) await this.#removeFolder(folder);
       await work(await listWorktrees(orm, workspaceId, [spaceId]));
       return true;
@@ -122,24 +124,24 @@ export class Sweep {
   async #removeWorktree(worktree: WorktreeRow): Promise<void> {
     const { checkouts, folders } = this.#services;
     if (!this.#ctx.dryRun) await checkouts.remove(worktree, this.#ctx);
-    this.#note('worktree', folders.ofWorktree(worktree));
+    this.#recordRemoval('worktree', folders.ofWorktree(worktree));
   }
 
   async #removeFolder(path: string): Promise<void> {
     const { folders } = this.#services;
     this.#ctx.signal.throwIfAborted();
-    if (!(await folders.has(path)) || !(await this.#isReachable(path))) return;
+    if (!(await folders.has(path)) || !(await this.#checkInsideHome(path))) return;
     if (!this.#ctx.dryRun) await folders.remove(path);
-    this.#note('folder', path);
+    this.#recordRemoval('folder', path);
   }
 
-  async #isReachable(path: string): Promise<boolean> {
-    if (await this.#services.folders.isInside(path)) return true;
+  async #checkInsideHome(path: string): Promise<boolean> {
+    if (await this.#services.folders.isInsideHome(path)) return true;
     this.#ctx.log(`Left ${path}: it lies behind a symbolic link`);
     return false;
   }
 
-  #note(kind: 'worktree' | 'folder', path: string): void {
+  #recordRemoval(kind: 'worktree' | 'folder', path: string): void {
     this.#counts[kind]++;
     this.#ctx.log(`${this.#verb} the ${kind} ${path}`);
   }
