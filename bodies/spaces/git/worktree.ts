@@ -14,8 +14,8 @@ export interface WorktreeRequest {
   submodules: boolean;
 }
 
-/** Each worktree and submodule has this ref to itself. It holds the commit that was checked out, before any work. */
-const startRef = 'refs/worktree/runchart-start';
+/** This holds the commit that was checked out. Like `ORIG_HEAD`, it is per worktree and is not listed among refs. */
+const startRef = 'RUNCHART_START_HEAD';
 
 /** Makes a worktree at a commit. It is detached, unless `branch` names one that `prepareBranch` has put there. */
 export async function addWorktree(
