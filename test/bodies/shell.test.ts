@@ -220,6 +220,13 @@ describe('processes', () => {
     await allGone(pids);
   });
 
+  test('a retry starts only when those of the attempt that timed out are gone', async () => {
+    const script = `if [[ ! -e first ]]; then set -m; (trap '' TERM; exec sleep 300) & echo $! >first; wait; fi
+      grep -qs '^State:.[^ZX]' "/proc/$(<first)/status" && echo running || echo gone`;
+    const run = await host.run([sh(script, { timeoutMs: 1500, retryPolicy: { maxAttempts: 2, initialDelayMs: 1 } })]);
+    expect(run.state.out).toBe('gone');
+  });
+
   test('none survives a timeout, and the script may clean up first', async () => {
     const script = "trap 'touch cleaned; exit' TERM; (trap '' TERM; sleep 300) & echo $$ $!; wait";
     const run = await host.run([

@@ -25,10 +25,12 @@ function pollProcesses(): Promise<ProcessInfo[]> {
  * `timeout` and `set -m` move their children to new process groups, but those stay in the session.
  */
 export class ProcessTree {
+  readonly #leader: number;
   /** Maps each session to the function that takes it off the watchdog's list. */
   readonly #sessions = new Map<number, () => void>();
 
   constructor(leader: number) {
+    this.#leader = leader;
     this.#addSession(leader);
   }
 
@@ -42,6 +44,8 @@ export class ProcessTree {
 
   /** Stops what a program has left behind at its end. A process that has left the session is meant to stay. */
   async stopLeftovers(): Promise<void> {
+    // Elsewhere than on Linux only the leader's group can be found, and asking about it is far cheaper than `ps`.
+    if (process.platform !== 'linux' && !signalGroup(this.#leader, 0)) return;
     const findMembers = (processes: ProcessInfo[]): ProcessInfo[] => this.#membersOf(processes);
     if (findMembers(listProcesses()).length === 0) return;
     if (!(await pollUntil(detachGraceMs, (processes) => findMembers(processes).length === 0))) {
@@ -91,14 +95,15 @@ async function pollUntil(timeoutMs: number, isDone: (processes: ProcessInfo[]) =
 
 /** Signals whole groups, which also reaches a child that was forked a moment ago. Returns whether any was reached. */
 function signalGroups(members: ProcessInfo[], signal: NodeJS.Signals): boolean {
-  let reached = false;
-  for (const group of new Set(members.map(({ group }) => group))) {
-    try {
-      process.kill(-group, signal);
-      reached = true;
-    } catch {
-      // The group has just ended, or belongs to another user, as after `sudo`.
-    }
+  const groups = new Set(members.map(({ group }) => group));
+  return [...groups].filter((group) => signalGroup(group, signal)).length > 0;
+}
+
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-group, signal);
+  } catch {
+    // The group has just ended, or belongs to another user, as after `sudo`.
+    return false;
   }
-  return reached;
 }
