@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 
 export interface ProcessInfo {
   pid: number;
@@ -13,12 +13,27 @@ export interface ProcessInfo {
 
 /** Lists the processes on this machine. */
 export function listProcesses(): ProcessInfo[] {
-  return process.platform === 'linux' ? listFromProc() : listFromPs();
+  return process.platform === 'linux' ? listFromProc(0) : listFromPs();
 }
 
-function listFromProc(): ProcessInfo[] {
+/**
+ * Lists at least the processes that started after `pid`, which must itself have started within the last second. Linux
+ * gives out ids in rising order, so the older processes need not be read unless the ids have wrapped around since.
+ */
+export function listProcessesAfter(pid: number): ProcessInfo[] {
+  if (process.platform !== 'linux') return listFromPs();
+  const newestPid = readNewestPid();
+  return listFromProc(newestPid >= pid ? pid : 0);
+}
+
+function readNewestPid(): number {
+  // A service that systemd confines with ProcSubset=pid has no such file.
+  return existsSync('/proc/loadavg') ? Number(readFileSync('/proc/loadavg', 'utf8').split(' ').at(-1)) : 0;
+}
+
+function listFromProc(minPid: number): ProcessInfo[] {
   return readdirSync('/proc').flatMap((name) => {
-    if (!/^\d+$/.test(name)) return [];
+    if (!/^\d+$/.test(name) || Number(name) < minPid) return [];
     let stat: string;
     try {
       stat = readFileSync(`/proc/${name}/stat`, 'utf8');

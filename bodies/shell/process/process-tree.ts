@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { listProcesses, type ProcessInfo } from './process-list.ts';
+import { listProcesses, listProcessesAfter, type ProcessInfo } from './process-list.ts';
 import { watchSession } from './watchdog.ts';
 
 /** A script can end with `setsid server &`, before `setsid` has had time to leave the session. */
@@ -26,6 +26,7 @@ function pollProcesses(): Promise<ProcessInfo[]> {
  */
 export class ProcessTree {
   readonly #leader: number;
+  readonly #startedAt = performance.now();
   /** Maps each session to the function that takes it off the watchdog's list. */
   readonly #sessions = new Map<number, () => void>();
 
@@ -47,7 +48,8 @@ export class ProcessTree {
     // Elsewhere than on Linux only the leader's group can be found, and asking about it is far cheaper than `ps`.
     if (process.platform !== 'linux' && !signalGroup(this.#leader, 0)) return;
     const findMembers = (processes: ProcessInfo[]): ProcessInfo[] => this.#membersOf(processes);
-    if (findMembers(listProcesses()).length === 0) return;
+    const isRecent = performance.now() - this.#startedAt < 1000;
+    if (findMembers(isRecent ? listProcessesAfter(this.#leader) : listProcesses()).length === 0) return;
     if (!(await pollUntil(detachGraceMs, (processes) => findMembers(processes).length === 0))) {
       await this.#stop(findMembers);
     }
