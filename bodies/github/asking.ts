@@ -19,10 +19,11 @@ export function askingGitHub<Config>(work: Work<Config>): { run: Entry<Config>; 
       return await work(ctx, new GitHub(ctx));
     } catch (error) {
       if (!(error instanceof GitHubError)) throw error;
-      const pauseMs = error.pauseMs(waits);
-      if (pauseMs === undefined) return StepResult.failed(error.message, { retry: !error.wasRefused });
+      const pauseMs = error.waitMs(waits);
+      if (pauseMs === undefined)
+        return StepResult.failed(error.message, { retry: !error.wasRefused, retryAfterMs: error.retryAfterMs });
       if (waits >= maxWaits) return StepResult.failed(`${error.message} (still, after ${waits} waits)`);
-      ctx.log(`${error.message}\nWaiting ${Math.ceil(pauseMs / 1000)} s for the rate limit`);
+      ctx.log(`${error.message}\nWaiting ${Math.ceil(pauseMs / 1000)} s before asking again`);
       return StepResult.suspendUntil(ctx.now() + pauseMs, { memo: waits + 1 });
     }
   };

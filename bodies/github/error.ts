@@ -1,32 +1,48 @@
-type Headers = Record<string, string | number | undefined>;
+import { retryAfterMs, serverTime } from '../http/retry-after.ts';
 
-/** A request that failed. It holds nothing of the request, whose headers have the token. */
+/** The parts of GitHub's answer that decide what happens next. */
+export interface FailedResponse {
+  /** The method of the request that was answered. */
+  method: string;
+  status: number;
+  headers: Headers;
+}
+
+/** A request that failed. It keeps no reference to the request, because its headers hold the token. */
 export class GitHubError extends Error {
   override readonly name = 'GitHubError';
-  /** Undefined where no answer came. */
+  /** It is undefined if GitHub did not answer. */
   readonly status: number | undefined;
-  readonly #headers: Headers;
+  /** The delay that the answer's Retry-After header asks for. */
+  readonly retryAfterMs: number | undefined;
+  readonly #response: FailedResponse | undefined;
 
-  constructor(message: string, response?: { status: number; headers: Headers }) {
+  constructor(message: string, response?: FailedResponse) {
     super(message);
     this.status = response?.status;
-    this.#headers = response?.headers ?? {};
+    this.retryAfterMs = response && retryAfterMs(response.headers, Date.now());
+    this.#response = response;
   }
 
-  /** GitHub certainly did not act on it. */
+  /** True if GitHub certainly did not act on the request. */
   get wasRefused(): boolean {
     return this.status !== undefined && this.status < 500 && this.status !== 408;
   }
 
-  /** For a rate limit, how long GitHub's documentation says to wait. `waits` is how often the step has already. */
-  pauseMs(waits: number): number | undefined {
-    if (this.status !== 403 && this.status !== 429) return undefined;
-    const { 'retry-after': after, 'x-ratelimit-remaining': left, 'x-ratelimit-reset': reset, date } = this.#headers;
-    if (Number(after) >= 0) return Number(after) * 1000;
-    if (Number(left) === 0 && Number(reset) > 0) {
-      // The reset is a time on GitHub's clock.
-      return Math.max(0, Number(reset) * 1000 - (Date.parse(String(date)) || Date.now())) + 1000;
+  /**
+   * Returns how long to wait before the step starts over, as GitHub's documentation on rate limits says. Returns
+   * undefined if waiting would not help, or could repeat a write. `waits` is how often the step has waited already.
+   */
+  waitMs(waits: number): number | undefined {
+    if (!this.#response) return undefined;
+    const { method, status, headers } = this.#response;
+    if (status >= 500 && method === 'GET') return this.retryAfterMs;
+    if (status !== 403 && status !== 429) return undefined;
+    if (this.retryAfterMs !== undefined) return this.retryAfterMs;
+    const resetMs = Number(headers.get('x-ratelimit-reset')) * 1000;
+    if (headers.get('x-ratelimit-remaining') === '0' && resetMs > 0) {
+      return Math.max(0, resetMs - serverTime(headers, Date.now())) + 1000;
     }
-    return this.status === 429 || /rate limit/i.test(this.message) ? 60_000 * 2 ** waits : undefined;
+    return status === 429 || /rate limit/i.test(this.message) ? 60_000 * 2 ** waits : undefined;
   }
 }

@@ -5,9 +5,11 @@ import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { recordOf } from '../config-fields.ts';
-import { renderJson } from '../http/render.ts';
+import { renderJson, stringsIn } from '../http/values.ts';
 import { askingGitHub } from './asking.ts';
 import type { GitHub } from './client.ts';
+import { wholeList } from './lists.ts';
+import { renderRoute } from './route.ts';
 
 /** Octokit would take these as its own options. */
 const reserved = ['baseUrl', 'url', 'method', 'request'];
@@ -36,35 +38,28 @@ type Config = z.infer<typeof config>;
 export const githubRequest = defineBody<Config>({
   description: "Calls GitHub's REST API. The reply's data is the step's output.",
   config,
-  renders: ({ extras }) => [extras.route, ...textsIn(extras.params as Json)],
+  renders: ({ extras }) => [extras.route, ...stringsIn(extras.params)],
   ...askingGitHub<Config>(async (ctx, github) => {
     const { extras } = ctx.config;
     const params = paramsOf(ctx);
-    const route = routeOf(ctx, params);
+    const route = renderRoute(ctx, extras.route, params);
     const data = extras.paginate
       ? await allPages(ctx, github, route, params)
-      : only(extras.fields, await github.request(route, params));
+      : only(extras.fields, checkGraphqlReply(route, await github.request(route, params)));
     return StepResult.ok({ mutatedState: outputOf(ctx.config, data) });
   }),
 });
 
-function routeOf(ctx: BodyContext<Config>, params: JsonObject): string {
-  const route = ctx
-    .render(ctx.config.extras.route, { encode: (value) => encodeURIComponent(Buffer.from(value).toString()) })
-    // The one value that is meant as two components: `/repos/{{repo_full_name}}/pulls`.
-    .replace(/^((?:\w+ )?\/repos\/[\w.-]+)%2F(?=[\w.-]+(?:[/?]|$))/, '$1/');
-  // Octokit would leave a hole, and so ask for something else.
-  for (const [, name = ''] of route.matchAll(/\{(\w+)\}/g)) {
-    if ((params[name] ?? '') === '')
-      throw new Error(`The route needs {${name}}, and extras.params has no value for it`);
-  }
-  return route;
+/** GraphQL answers a query that failed with the status 200, and a list of errors. */
+function checkGraphqlReply(route: string, data: Json): Json {
+  if (route !== 'POST /graphql' || !isObject(data) || !Array.isArray(data.errors)) return data;
+  throw new Error(`GitHub answered ${route} with errors: ${asText(data.errors).slice(0, 2000)}`);
 }
 
 async function allPages(ctx: BodyContext<Config>, github: GitHub, route: string, params: JsonObject): Promise<Json[]> {
   const items: Json[] = [];
   let bytes = 0;
-  for await (const page of github.pages(route, params)) {
+  for await (const page of wholeList(github, route, params)) {
     const kept = page.map((item) => only(ctx.config.extras.fields, item));
     bytes += byteSize(kept);
     if (bytes > ctx.limits.outputBytes) throw new Error(overLimit('The list', 'outputBytes', ctx.limits));
@@ -92,10 +87,10 @@ function paramsOf(ctx: BodyContext<Config>): JsonObject {
     name,
     ctx.render(asText(value), { secrets: true }),
   ]);
-  return { ...(renderJson(ctx, params) as JsonObject), headers: Object.fromEntries(withSecrets) };
-}
-
-function textsIn(value: Json | undefined): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+  // A null means something in a JSON body. In a query it would be sent as the word "null".
+  const isQuery = /^(GET |HEAD |\/)/.test(ctx.config.extras.route);
+  const rendered = Object.entries(renderJson(ctx, params) as JsonObject).filter(
+    ([, value]) => !isQuery || value !== null,
+  );
+  return { ...Object.fromEntries(rendered), headers: Object.fromEntries(withSecrets) };
 }

@@ -1,43 +1,70 @@
+import { promisify } from 'node:util';
+import { brotliDecompress, gunzip, inflate, inflateRaw } from 'node:zlib';
 import { messageOf } from '../../machines/errors.ts';
 import { asText, type Json } from '../../machines/json.ts';
 import { parseJson } from '../../machines/parse-json.ts';
 import { Masker } from '../../runtime/contract/masker.ts';
 import { readAtMost } from '../../runtime/contract/read-at-most.ts';
-import type { Outgoing } from './send.ts';
+import { type HttpResponse, networkError, PermanentError } from './message.ts';
 
 const maxExcerptLength = 500;
 const maxErrorBodyBytes = 64 * 1024;
+const maxContentEncodings = 5;
 
-/** Without the query, which is where services take their keys. */
-export function describeRequest({ method, url }: Outgoing): string {
-  return `${method} ${url.origin}${url.pathname}`;
-}
+type Decompressor = (bytes: Buffer, options: { maxOutputLength: number }) => Promise<Buffer>;
 
-/** `fetch` says only "fetch failed" or "terminated", and keeps the reason in `cause`. */
-export function networkError(subject: string, error: unknown): Error {
-  const cause: NodeJS.ErrnoException | undefined =
-    error instanceof Error && error.cause instanceof Error ? error.cause : undefined;
-  return new Error(`${subject}: ${cause?.message || cause?.code || messageOf(error)}`);
-}
+const decompressors = new Map<string, Decompressor>([
+  ['gzip', promisify(gunzip)],
+  ['x-gzip', promisify(gunzip)],
+  ['br', promisify(brotliDecompress)],
+  // RFC 9110 notes that some servers leave out the zlib header, whose first byte ends in 8.
+  ['deflate', (bytes, options) => promisify(bytes.readUInt8() % 16 === 8 ? inflate : inflateRaw)(bytes, options)],
+]);
 
-/** The body, parsed where it is JSON and says so. Gives nothing, and reads no further, once it is over `maxBytes`. */
-export async function readBody(response: Response, maxBytes: number): Promise<Json | undefined> {
-  const bytes = await readAtMost(response.body ?? [], maxBytes).catch((error) => {
+/** Returns the decompressed body. If that is larger than `maxBytes`, it stops reading and returns undefined. */
+export async function readBytes({ body, headers }: HttpResponse, maxBytes: number): Promise<Buffer | undefined> {
+  let bytes = await readAtMost(body, maxBytes).catch((error) => {
     throw networkError('The response broke off', error);
   });
+  if (!bytes?.length) return bytes;
+  const header = headers.get('Content-Encoding')?.toLowerCase() ?? '';
+  // Some servers wrongly put their character set in this header.
+  const encodings = header.split(/[\s,]+/).filter((name) => !/^(identity|none|utf-?8|)$/.test(name));
+  for (const encoding of encodings.reverse()) {
+    const decompress = decompressors.get(encoding);
+    if (!decompress || encodings.length > maxContentEncodings) {
+      throw new PermanentError(`The response has the Content-Encoding "${header}", which cannot be read`);
+    }
+    try {
+      bytes = await decompress(bytes, { maxOutputLength: maxBytes });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') return undefined;
+      throw new Error(`The response is not valid ${encoding}: ${messageOf(error)}`);
+    }
+  }
+  return bytes;
+}
+
+/** Returns the body as text, or parsed if its Content-Type says JSON. Returns undefined if it is over `maxBytes`. */
+export async function readBody(response: HttpResponse, maxBytes: number): Promise<Json | undefined> {
+  const bytes = await readBytes(response, maxBytes);
   if (!bytes) return undefined;
-  const text = new TextDecoder().decode(bytes);
-  if (!/^[^;]*[/+]json\s*(;|$)/i.test(response.headers.get('Content-Type') ?? '')) return text;
+  const contentType = response.headers.get('Content-Type') ?? '';
+  const charset = /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(contentType)?.[1] ?? '';
+  // Node 20's own TextDecoder gets the euro sign and the curly quotes of windows-1252 wrong.
+  const { legacyHookDecode, normalizeEncoding } = await import('@exodus/bytes/encoding.js');
+  const text = legacyHookDecode(bytes, normalizeEncoding(charset) ?? 'utf-8');
+  if (!/^[^;]*[/+]json\s*(;|$)/i.test(contentType)) return text;
   try {
     return parseJson(text);
   } catch {
-    // The request has had its effect, so a body with the wrong label is no reason to send it again.
+    // The request has had its effect, so a body with the wrong Content-Type is no reason to send it again.
     return text;
   }
 }
 
-/** The start of a refusal's body. Services quote what they were sent, so secrets go before it is cut. */
-export async function excerptOf(response: Response, secrets: string[]): Promise<string> {
+/** Returns the start of an error response. Services quote what they were sent, so secrets are masked before the cut. */
+export async function excerptOf(response: HttpResponse, secrets: string[]): Promise<string> {
   const body = await readBody(response, maxErrorBodyBytes).catch(() => undefined);
   const masker = new Masker();
   for (const secret of secrets) {

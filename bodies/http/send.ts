@@ -1,50 +1,51 @@
-import { describeRequest, networkError } from './response.ts';
-
-export interface Outgoing {
-  method: string;
-  url: URL;
-  headers: Headers;
-  body: string | undefined;
-}
-
-/** Another attempt would end the same way. */
-export class RequestRefusal extends Error {
-  override readonly name = 'RequestRefusal';
-}
+import { describeRequest, type HttpRequest, type HttpResponse, PermanentError } from './message.ts';
 
 const maxRedirects = 10;
-const redirects = [301, 302, 303, 307, 308];
-/** Any other header may be a credential. */
-const headersForAnyOrigin = ['accept', 'content-type', 'user-agent'];
+const redirectStatuses = [301, 302, 303, 307, 308];
+/** Only these headers follow a redirect to another origin, because any other may be a credential. */
+const crossOriginHeaders = ['accept', 'content-type', 'user-agent'];
 
-/** Follows redirects itself: `fetch` would hand a header such as `X-Api-Key` to whichever host it is sent on to. */
-export async function send(first: Outgoing, signal: AbortSignal): Promise<Response> {
+/**
+ * Sends a request and follows its redirects. HTTP libraries remove only the well-known credentials at a redirect, and
+ * would hand a header such as `X-Api-Key` to the next host.
+ */
+export async function send(
+  first: HttpRequest,
+  { signal, warn }: { signal: AbortSignal; warn(text: string): void },
+): Promise<HttpResponse> {
+  const { sendOnce } = await import('./transport.ts');
   let request = first;
   for (let count = 0; count <= maxRedirects; count++) {
-    const { url, ...rest } = request;
-    const response = await fetch(url, { ...rest, signal, redirect: 'manual' }).catch((error) => {
-      throw networkError(`${describeRequest(first)} failed`, error);
-    });
+    const response = await sendOnce(request, signal);
     const location = response.headers.get('Location');
-    if (location === null || !redirects.includes(response.status)) return response;
-    await response.body?.cancel();
-    const target = URL.canParse(location, url.href) ? new URL(location, url) : undefined;
+    if (location === null || !redirectStatuses.includes(response.status)) return response;
+    response.discard();
+    const target = URL.parse(escapeBytes(location), request.url.href);
     if (!target || !/^https?:$/.test(target.protocol) || target.username || target.password) {
-      throw new RequestRefusal(
+      throw new PermanentError(
         `${describeRequest(first)} was redirected to something that is no http or https address`,
       );
     }
-    request = redirected(request, response.status, target);
+    const next = redirected(request, response.status, target);
+    // A 302 or 303 is the usual answer to a POST that succeeded. A 301 means that the address is out of date.
+    if (response.status === 301 && next.method !== request.method) {
+      warn(`${describeRequest(request)} has moved. The redirect became ${describeRequest(next)}, without the body.`);
+    }
+    request = next;
   }
-  throw new RequestRefusal(`${describeRequest(first)} was redirected more than ${maxRedirects} times`);
+  throw new PermanentError(`${describeRequest(first)} was redirected more than ${maxRedirects} times`);
 }
 
-function redirected({ method, url, headers, body }: Outgoing, status: number, target: URL): Outgoing {
-  const kept = new Headers(
-    [...headers].filter(([name]) => target.origin === url.origin || headersForAnyOrigin.includes(name)),
-  );
+/** A header arrives as one character per byte. Escaping those bytes keeps them as they were sent, in any encoding. */
+function escapeBytes(location: string): string {
+  return location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+/** The request to send next, as RFC 9110 section 15.4 describes it. */
+function redirected({ method, url, headers, body }: HttpRequest, status: number, target: URL): HttpRequest {
+  const kept = [...headers].filter(([name]) => target.origin === url.origin || crossOriginHeaders.includes(name));
   const becomesGet = status === 303 ? method !== 'HEAD' : status < 303 && method === 'POST';
-  if (!becomesGet) return { method, url: target, headers: kept, body };
-  kept.delete('Content-Type');
-  return { method: 'GET', url: target, headers: kept, body: undefined };
+  if (!becomesGet) return { method, url: target, headers: new Headers(kept), body };
+  const withoutContent = kept.filter(([name]) => !name.startsWith('content-'));
+  return { method: 'GET', url: target, headers: new Headers(withoutContent), body: undefined };
 }

@@ -8,7 +8,7 @@ import { StepResult } from '../../runtime/contract/step-result.ts';
 import { askingGitHub } from '../github/asking.ts';
 import type { GitHub } from '../github/client.ts';
 import { GitHubError } from '../github/error.ts';
-import { pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
+import { commitSha, pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
 import { readValue, someText } from '../step-values.ts';
 import type { ReviewServices } from './services.ts';
 
@@ -46,11 +46,13 @@ async function postOnce(ctx: BodyContext, github: GitHub, orm: Orm): Promise<Rev
   // It comes first, where no unclosed code block in the findings can show it.
   const mark = `<!-- runchart ${ctx.idempotencyKey} -->`;
   const body = fitted(`${mark}\n\n${readValue(ctx, 'consolidated_findings', someText)}`, ctx.runId);
+  // Without a commit, GitHub attaches the review to the latest one, which may have been pushed after the review began.
+  const commit = ctx.read('pr_head_sha') ? readValue(ctx, 'pr_head_sha', commitSha) : undefined;
   const sent = { workspace: ctx.workspaceId, runId: ctx.runId, key: ctx.idempotencyKey };
 
   const findPosted = async (): Promise<Review | undefined> => {
-    for await (const page of github.pages(`GET ${reviews}`, params)) {
-      const posted = page.map((item) => reviewSchema.parse(item)).find((review) => review.body?.startsWith(mark));
+    for await (const { items } of github.pages(`GET ${reviews}`, params)) {
+      const posted = items.map((item) => reviewSchema.parse(item)).find((review) => review.body?.startsWith(mark));
       if (posted) return posted;
     }
     return undefined;
@@ -65,7 +67,7 @@ async function postOnce(ctx: BodyContext, github: GitHub, orm: Orm): Promise<Rev
     await sleep(1000, undefined, { signal: ctx.signal });
   }
   try {
-    const request = { ...params, event: 'COMMENT', body };
+    const request = { ...params, event: 'COMMENT', body, commit_id: commit };
     return reviewSchema.parse(await github.request(`POST ${reviews}`, request, () => noteSent(orm, sent)));
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;

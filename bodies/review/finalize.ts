@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Finding } from '../../db/values/review.ts';
 import { type Priority, priorities } from '../../db/values/review.ts';
 import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
+import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { readValue, someText } from '../step-values.ts';
 import type { ReviewServices } from './services.ts';
@@ -22,6 +23,11 @@ export const finalize = (services: () => ReviewServices): Body =>
     outputKey: 'review_verdict',
     reads: ['review_space_id'],
     async run(ctx) {
+      if (hasEmptyDiff(ctx)) {
+        return StepResult.failed("The pull request's diff is empty, so nothing was reviewed and there is no verdict", {
+          retry: false,
+        });
+      }
       const { spaces, findings } = services();
       const space = await spaces.require(ctx.workspaceId, readValue(ctx, 'review_space_id', someText));
       const verdict = judge(await findings.ofPass({ workspace: space.workspace, spaceId: space.id }, ctx.runId));
@@ -29,6 +35,12 @@ export const finalize = (services: () => ReviewServices): Body =>
       return StepResult.ok({ mutatedState: outputOf(ctx.config, verdict) });
     },
   });
+
+/** With no change to read, reviewers file no findings, which would otherwise give the verdict `ship`. */
+function hasEmptyDiff(ctx: BodyContext): boolean {
+  const [head, diff] = [ctx.read('pr_head_sha'), ctx.read('pr_diff')];
+  return (Boolean(head) && head === ctx.read('pr_base_sha')) || (typeof diff === 'string' && diff.trim() === '');
+}
 
 function judge(findings: Finding[]): Verdict {
   const sorted = findings.toSorted((a, b) => a.priority.localeCompare(b.priority) || b.confidence - a.confidence);

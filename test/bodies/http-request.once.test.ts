@@ -1,26 +1,12 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { until, useEngine } from '../support/index.ts';
+import { serve } from './http-server.ts';
 
 const host = useEngine({ limits: { outputBytes: 10_000 } });
 const secret = 's3cr"et/value';
 const withSecret = { headers: { 'X-Api-Key': '{{$secret.API_KEY}}', Authorization: 'Bearer {{$secret.API_KEY}}' } };
 const twice = { retryPolicy: { maxAttempts: 2, initialDelayMs: 1 } };
-
-/** A server on loopback that keeps what it was sent. */
-async function serve(reply: (response: ServerResponse, request: IncomingMessage) => unknown = (r) => r.end('fine')) {
-  const seen: { method?: string; url?: string; headers: IncomingMessage['headers']; body: string }[] = [];
-  const server = createServer(async (request, response) => {
-    seen.push({ method: request.method, url: request.url, headers: request.headers, body: await text(request) });
-    reply(response, request);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, seen };
-}
 
 function template(extras: object, fields: object = {}) {
   vi.stubEnv('API_KEY', secret);
@@ -151,4 +137,110 @@ test('cancelling the run closes the connection', async () => {
 test('a dry run sends nothing', async () => {
   const { url, seen } = await serve();
   expect([(await host.run(template({ url }), { dryRun: true })).status, seen]).toEqual(['completed', []]);
+});
+
+test('a Host header is sent, and does not follow a redirect to another origin', async () => {
+  const other = await serve();
+  const first = await serve((response) => response.writeHead(302, { Location: other.url }).end());
+  await host.run(template({ url: first.url, headers: { Host: 'shop.test' } }));
+  expect([first.seen[0]?.headers.host, other.seen[0]?.headers.host]).toEqual(['shop.test', new URL(other.url).host]);
+});
+
+test.each([
+  [301, 'POST', 'GET', 1],
+  [302, 'POST', 'GET', 0],
+  [302, 'PUT', 'PUT', 0],
+  [303, 'PUT', 'GET', 0],
+  [308, 'POST', 'POST', 0],
+])('a %i turns %s into %s, with %i warnings', async (status, method, next, warnings) => {
+  const { url, seen } = await serve((response, { url }) =>
+    (url === '/' ? response.writeHead(status, { Location: '/new' }) : response).end(),
+  );
+  const run = await host.run(template({ url, method, body: 'abc', headers: { 'Content-Length': 3 } }));
+  expect([seen[1]?.method, seen[1]?.body, run.warnings.length]).toEqual([next, next === 'GET' ? '' : 'abc', warnings]);
+});
+
+test.each([
+  ['utf8', '/k%C3%B6ln?a=%C3%B6'],
+  ['latin1', '/k%F6ln?a=%F6'],
+] as const)('a Location in raw %s keeps its bytes', async (encoding, path) => {
+  const Location = Buffer.from('/köln?a=ö', encoding).toString('latin1');
+  const { url, seen } = await serve((response, { url }) =>
+    (url === '/' ? response.writeHead(302, { Location }) : response).end(),
+  );
+  await host.run(template({ url }));
+  expect(seen[1]?.url).toBe(path);
+});
+
+test.each([
+  [429, '120', 120_000],
+  [403, '120', 120_000],
+  [503, 'Fri, 02 Jan 2026 00:01:30 GMT', 90_000],
+  [503, 'Friday, 02-Jan-26 00:01:30 GMT', 90_000],
+  [503, 'Fri Jan  2 00:01:30 2026', 90_000],
+  [503, 'Thu, 01 Jan 2026 00:00:00 GMT', 0],
+  [503, '-5', undefined],
+])('a %i with Retry-After: %s asks for a delay of %s ms', async (status, value, retryAfterMs) => {
+  const headers = { 'Retry-After': value, Date: 'Fri, 02 Jan 2026 00:00:00 GMT' };
+  const { url } = await serve((response) => response.writeHead(status, headers).end());
+  const { items } = await host.ws.history((await host.run(template({ url }))).id);
+  const failed = items.find(({ type }) => type === 'step.failed');
+  expect([failed?.retry, failed?.retryAfterMs]).toEqual([true, retryAfterMs]);
+});
+
+test('the next attempt waits for Retry-After, unless that is over a day', async () => {
+  const times: number[] = [];
+  const { url } = await serve((response, { url = '' }) => {
+    times.push(Date.now());
+    response.writeHead(429, { 'Retry-After': url.slice(1) }).end();
+  });
+  await host.run(template({ url: `${url}/0.3` }, twice));
+  expect(times[1] - times[0]).toBeGreaterThanOrEqual(299);
+  const run = await host.run(template({ url: `${url}/86401` }, twice));
+  expect([run.error, times.length]).toEqual([expect.stringContaining('more than a day'), 3]);
+});
+
+test.each([
+  ['text/plain; charset=ISO-8859-1', Buffer.from('crème', 'latin1'), 'crème', 0],
+  ['text/plain;charset="windows-1252"', Buffer.from([0x80, 0x93]), '€“', 0],
+  ['text/html; charset=Shift_JIS', Buffer.from([0x93, 0xfa]), '日', 0],
+  ['application/json', Buffer.from('\uFEFF["é"]', 'utf16le'), ['é'], 0],
+  ['text/plain; charset=utf8mb4', Buffer.from('é'), 'é', 0],
+  ['image/png', Buffer.from([0x89, 0x50]), '\uFFFDP', 1],
+])('a response of the type %s is decoded', async (type, bytes, body, warnings) => {
+  const { url } = await serve((response) => response.writeHead(200, { 'Content-Type': type }).end(bytes));
+  const run = await host.run(template({ url }));
+  expect([run.state.reply, run.warnings.length]).toEqual([{ status: 200, body }, warnings]);
+});
+
+test.each([
+  ['gzip', gzipSync('fine'), undefined],
+  ['deflate', deflateSync('fine'), undefined],
+  ['deflate', deflateRawSync('fine'), undefined],
+  ['GZIP, br', brotliCompressSync(gzipSync('fine')), undefined],
+  ['gzip', gzipSync('fine').subarray(0, -6), 'not valid gzip'],
+  ['gzip', gzipSync('x'.repeat(10_001)), 'limits.outputBytes'],
+  ['compress', Buffer.from('fine'), 'cannot be read'],
+])('a response in %s is read whole or fails (%#)', async (encoding, bytes, error) => {
+  const { url } = await serve((response) => response.writeHead(200, { 'Content-Encoding': encoding }).end(bytes));
+  expect(await host.run(template({ url }))).toMatchObject(
+    error ? { error: expect.stringContaining(error) } : { state: { reply: { body: 'fine' } } },
+  );
+});
+
+const formType = 'application/x-www-form-urlencoded';
+const asForm = { headers: { 'Content-Type': formType } };
+const fields = { note: '{{note}}', tag: ['x', 2] };
+test.each([
+  { body: fields },
+  { json: fields, ...asForm },
+  { body: 'note={{note}}&tag=x&tag=2', ...asForm },
+  { body: '{{whole}}', ...asForm },
+  { body: fields, headers: { 'Content-Type': 'multipart/form-data' } },
+])('%j is sent as a form', async (extras) => {
+  const { url, seen } = await serve();
+  await host.run(template({ url, ...extras }), { input: { note: 'a&b=+é', whole: 'note=a%26b%3D%2Bé&tag=x&tag=2' } });
+  const [{ body, headers }] = seen;
+  const form = await new Response(body, { headers: { 'Content-Type': String(headers['content-type']) } }).formData();
+  expect([form.getAll('note'), form.getAll('tag')]).toEqual([['a&b=+é'], ['x', '2']]);
 });

@@ -115,6 +115,13 @@ test.each([
   expect(github.requests).toMatchObject([{ method: 'GET', params: { pull_number: '7' } }]);
 });
 
+test.each(['pr_review', 'cross_review', 'pr_triage', 'pre_merge_gate'])('%s fails on an empty diff', async (id) => {
+  git(origin, 'update-ref', 'refs/pull/7/head', git(origin, 'commit-tree', '-m', 'Undo', '-p', head, 'main^{tree}'));
+  await hire('*');
+  const run = await host.ws.wait(await start(id, pullRequest));
+  expect([run.error, ran(run), writes()]).toEqual([expect.stringContaining('diff is empty'), ['trigger', 'space'], []]);
+});
+
 describe('the base of a pull request', () => {
   const open = () => host.run([space([], { pr: true })], { input: pullRequest });
 
@@ -159,7 +166,12 @@ test("cross_review posts one review of the pull request's own changes, whatever 
   git(origin, 'checkout', '--quiet', 'main');
   await hire('*');
   await byHand('cross_review', pullRequest);
-  expect(writes()).toMatchObject([{ params: { pull_number: '7' }, body: { event: 'COMMENT' } }]);
+  expect(writes()).toMatchObject([
+    {
+      params: { pull_number: '7' },
+      body: { event: 'COMMENT', commit_id: git(origin, 'rev-parse', 'refs/pull/7/head') },
+    },
+  ]);
   expect(github.reviews[0].body.split(`-released\n\\ No newline at end of file\n+${hostile}`)).toHaveLength(4);
 });
 
@@ -222,7 +234,7 @@ describe('pre_merge_gate', () => {
 });
 
 test('release_notes drafts from the commits, by hand and upon a merge, and leaves no checkout', async () => {
-  github.commitMessages.push(...Array(100).fill('Tidy'), hostile);
+  github.commitMessages.push(...Array(270).fill('Tidy'), hostile);
   await hire('librarian');
   // The cleanup that the merge also starts must not take the checkout away.
   for (const run of [
@@ -270,6 +282,31 @@ describe('ticket_to_pr', () => {
     const { id } = await host.ws.createTicket({ title: hostile, repoId: 'app' });
     await upon('ticket_to_pr', () => host.ws.updateTicket(id, { assignee: 'coder' }));
     await expectPullRequest(id);
+  });
+
+  test('later runs add to the one pull request, on top of what people pushed', async () => {
+    await hire('coder', `if grep -q '^Implement'; then echo more >> fix.txt; fi; echo Done`);
+    const input = { repo_id: 'app', ticket_id: 'T-1', ticket_title: 'Fix', test_command: 'test -s fix.txt' };
+    await byHand('ticket_to_pr', input);
+    git(origin, 'checkout', '--quiet', 'agent/T-1');
+    commit(origin, 'By a person');
+    git(origin, 'checkout', '--quiet', 'main');
+    const { state } = await byHand('ticket_to_pr', input);
+    expect(git(origin, 'log', '--format=%s', 'main..agent/T-1')).toBe('Fix\nBy a person\nFix');
+    expect(state.pull_request).toMatchObject({ number: 12 });
+    expect(writes().map(({ body }) => body)).toMatchObject([
+      { draft: true, body: expect.stringContaining('test command passed') },
+      { commit_id: git(origin, 'rev-parse', 'agent/T-1~2') },
+      { commit_id: git(origin, 'rev-parse', 'agent/T-1') },
+    ]);
+  });
+
+  test('publishes nothing if the tests fail, and gives them no token', async () => {
+    await hire('coder', coder);
+    const test_command = 'echo "token=$GITHUB_TOKEN."; false | cat; true';
+    const id = await start('ticket_to_pr', { repo_id: 'app', ticket_id: 'T-1', ticket_title: 'Fix', test_command });
+    expect((await host.ws.wait(id)).error).toMatch(/Step "test" failed.*token=\./s);
+    expect([writes(), git(origin, 'branch', '--list', 'agent/*')]).toEqual([[], '']);
   });
 
   test('publishes nothing if the agent changed nothing, and can be started again', async () => {

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { logText, stepOf, useEngine } from '../support/index.ts';
 import { findOperation, replyProblems, requestProblems } from './description.ts';
-import { refusal, standInGitHub, token } from './stand-in.ts';
+import { pageOf, refusal, standInGitHub, token } from './stand-in.ts';
 
 const host = useEngine();
 const call = (extras: object, fields: object = {}) => [
@@ -61,6 +61,66 @@ test('follows pages only when asked to, and only on the same server', async () =
   expect(other.requests).toEqual([]);
 });
 
+test.each([
+  ['GET /repos/acme/app/pulls?head=acme:topic', {}, { head: 'acme:topic' }],
+  ['/repos/acme/app/pulls?base=is:open c# docs/', {}, { base: 'is:open c# docs/' }],
+  ['GET /repos/acme/app/compare/main...robin:topic', {}, { basehead: 'main...robin:topic' }],
+  ['GET /repos/:owner/:repo/pulls', { owner: 'acme', repo: 'app', base: null }, {}],
+])('sends all of the route %s', async (route, params, sent) => {
+  const github = await standInGitHub();
+  expect((await host.run(call({ route, params }))).error).toBeNull();
+  expect(github.requests.map(({ params }) => params)).toEqual([{ owner: 'acme', repo: 'app', ...sent }]);
+});
+
+test('keeps a colon in the address of the next page', async () => {
+  const github = await standInGitHub();
+  const Link = `<${github.url}/repos/acme/app/pulls?head=acme:topic&page=2>; rel="next"`;
+  github.override = ({ params }, usual) => (params.page ? usual() : { ...usual(), headers: { Link } });
+  await host.run(call({ route: 'GET /repos/acme/app/pulls', paginate: true }));
+  expect(github.requests[1]?.params).toMatchObject({ head: 'acme:topic', page: '2' });
+});
+
+test.each(['pulls/7/commits', 'compare/main...topic'])('lists more than 250 commits of %s', async (path) => {
+  const github = await standInGitHub();
+  github.pulls.push({ number: 7, title: 'Long', head: { sha: 'a'.repeat(40) } });
+  github.commitMessages = Array.from({ length: 251 }, (_, index) => `Commit ${index}`);
+  const run = await host.run(
+    call({ route: `GET /repos/acme/app/${path}`, paginate: true, fields: ['commit.message'] }),
+  );
+  expect(run.state.out).toEqual(github.commitMessages.map((message) => ({ commit: { message } })));
+});
+
+test.each([
+  [{ total_count: 1000, incomplete_results: false }, null],
+  [{ total_count: 1001, incomplete_results: false }, expect.stringContaining('only 1000 of the 1001')],
+  [{ total_count: 1000, incomplete_results: true }, expect.stringContaining('ran out of time')],
+])('a search that gives 1,000 results with %j fails unless that is all', async (summary, error) => {
+  const github = await standInGitHub();
+  const label = {
+    id: 1,
+    node_id: 'L',
+    url: github.url,
+    name: 'bug',
+    color: '',
+    default: true,
+    description: '',
+    score: 1,
+    archived_at: null,
+    archived_by: null,
+  };
+  github.override = (request) => {
+    const page = pageOf(request, Array(1000).fill(label));
+    return { ...page, body: { ...summary, items: page.body } };
+  };
+  const search = {
+    route: 'GET /search/labels',
+    params: { repository_id: 1, q: 'bug' },
+    paginate: true,
+    fields: ['id'],
+  };
+  expect((await host.run(call(search))).error).toEqual(error);
+});
+
 test('repeats a read that met a server error, but neither a write nor a refusal', async () => {
   const github = await standInGitHub();
   github.override = (_, usual) => (github.requests.length === 2 ? usual() : refusal(502, 'Server Error'));
@@ -84,6 +144,8 @@ const date = 'Fri, 02 Jan 2026 00:00:00 GMT';
 const reset = String(Date.parse(date) / 1000 + 600);
 test.each([
   [429, 'You have exceeded a secondary rate limit', { 'retry-after': '120' }, 120],
+  [429, 'Slow down', { 'retry-after': 'Fri, 02 Jan 2026 00:01:30 GMT', date }, 90],
+  [503, 'Unavailable', { 'retry-after': '30' }, 30],
   [403, 'API rate limit exceeded', { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': reset, date }, 601],
   [403, 'You have exceeded a secondary rate limit', { 'x-ratelimit-remaining': '9' }, 60],
 ])('suspends at %i "%s" with %j', async (status, message, headers, seconds) => {

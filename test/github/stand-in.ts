@@ -146,7 +146,7 @@ export async function standInGitHub() {
   return github;
 }
 
-function pageOf({ url, params }: Seen, all: unknown[]): Reply {
+export function pageOf({ url, params }: Seen, all: unknown[]): Reply {
   const size = Math.min(Number(params.per_page ?? 30), 100);
   const page = Number(params.page ?? 1);
   const next = new URL(url);

@@ -65,3 +65,11 @@ test('an agent is not started in a space whose checkout was cleaned up', async (
   await host.ws.retry(failed.id);
   expect((await host.ws.wait(failed.id)).error).toContain(`${failed.state.repo_local_path} is gone`);
 });
+
+test.each([{ pr_diff: '' }, { pr_head_sha: 'a'.repeat(40), pr_base_sha: 'a'.repeat(40) }])(
+  'there is no verdict on the empty change %j',
+  async (change) => {
+    const run = await host.run([finalize()], { input: { ...(await freshSpace()), ...change } });
+    expect([run.error, run.state]).toEqual([expect.stringContaining('nothing was reviewed'), {}]);
+  },
+);

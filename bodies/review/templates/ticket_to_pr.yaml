@@ -10,6 +10,11 @@ inputs:
   - { key: ticket_id, label: Ticket, required: true }
   - { key: ticket_title, label: Title, required: true }
   - { key: ticket_body, label: Description, type: multiline }
+  # For runs that a ticket starts, give this a defaultValue.
+  - key: test_command
+    label: Test command
+    placeholder: npm ci && npm test
+    helpText: Runs in bash on the agent's commit. Nothing is pushed unless it succeeds.
 cwd: "{{repo_local_path}}"
 
 steps:
@@ -31,6 +36,19 @@ steps:
       git show-ref --quiet --verify "refs/heads/$branch" || git branch --no-track "$branch" "$base"
       # An earlier run's space may still have the branch checked out.
       git switch --quiet "$branch" || git switch --quiet --detach "$branch"
+
+      # GITHUB_TOKEN is offered to GitHub's host alone. SSH keys and your own credential helpers work as usual.
+      host=${GITHUB_API_URL:-https://api.github.com}
+      host=${host%/api/v3*}
+      helper='!f() { [ -z "$GITHUB_TOKEN" ] || printf "username=x-access-token\npassword=%s\n" "$GITHUB_TOKEN"; }; f'
+      remote() { GIT_TERMINAL_PROMPT=0 git -c "credential.${host/:\/\/api./://}.helper=$helper" "$@"; }
+      # Build on what earlier runs and people have pushed. Commits that are only local stay on the local branch.
+      pushed=$(remote ls-remote origin "refs/heads/$branch")
+      pushed=${pushed%%[[:space:]]*}
+      if [ -n "$pushed" ]; then
+        remote fetch --quiet --no-tags origin "$pushed" >&2
+        git merge --quiet --ff-only "$pushed" >&2 || git switch --quiet --detach "$pushed"
+      fi
       echo "$base"
 
   - id: implement
@@ -67,8 +85,19 @@ steps:
       fi
       git rev-parse HEAD
 
-  - id: push
+  - id: test
     after: commit
+    outputKey: test_result
+    timeoutMs: 3600000
+    script: |
+      command={{test_command?}}
+      if [ -z "$command" ]; then echo "The pipeline ran no tests, because it was given no test command."; exit; fi
+      # The agent wrote the code that runs here, so it does not get the token.
+      env -u GITHUB_TOKEN bash -e -o pipefail -c "$command" >&2 || exit
+      echo "The pipeline's test command passed on {{commit_sha}}."
+
+  - id: push
+    after: test
     outputKey: base_branch
     script: |
       set -e
@@ -82,8 +111,33 @@ steps:
       base=${base#refs/heads/}
       echo "${base#refs/remotes/origin/}"
 
-  - id: open_pr
+  # GitHub allows one open pull request per branch. If an earlier run opened it, the push has updated it.
+  - id: find_pr
     after: push
+    bodyKey: github.request
+    outputKey: open_prs
+    extras:
+      route: GET /repos/{{repo_full_name}}/pulls
+      params: { state: open, head: "{{repo_owner}}:agent/{{ticket_id}}" }
+      fields: [number]
+
+  - id: has_pr
+    after: find_pr
+    bodyKey: pipeline.condition
+    extras: { left: "{{open_prs.0.number}}", op: exists }
+
+  - id: reuse_pr
+    after: has_pr
+    route: true
+    bodyKey: github.request
+    outputKey: pull_request
+    extras:
+      route: GET /repos/{{repo_full_name}}/pulls/{{open_prs.0.number}}
+      fields: [number, html_url]
+
+  - id: open_pr
+    after: has_pr
+    route: false
     bodyKey: github.request
     outputKey: pull_request
     extras:
@@ -96,20 +150,22 @@ steps:
         body: |
           {{implementation}}
 
+          {{test_result}}
+
           An agent wrote this for the ticket {{ticket_id}}. {{ticket_url?}}
       fields: [number, html_url]
 
-  # prReview.comment reads the key pr_number.
-  - {
-      id: number,
-      after: open_pr,
-      script: "echo {{pull_request.number}}",
-      outputKey: pr_number,
-      extras: { parse: json },
-    }
+  # prReview.comment reads the keys pr_number and pr_head_sha.
+  - id: number
+    kind: join
+    after: [reuse_pr, open_pr]
+    script: echo {{pull_request.number}}
+    outputKey: pr_number
+    extras: { parse: json }
+  - { id: head, after: number, script: "echo {{commit_sha}}", outputKey: pr_head_sha }
 
   - id: self_review
-    after: commit
+    after: test
     agentId: role:coder
     outputKey: consolidated_findings
     extras: { conversationTitle: Self-review }
@@ -125,4 +181,4 @@ steps:
 
       {{ticket_body}}
 
-  - { id: comment, kind: join, after: [number, self_review], bodyKey: prReview.comment }
+  - { id: comment, kind: join, after: [head, self_review], bodyKey: prReview.comment }
