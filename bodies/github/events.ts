@@ -5,22 +5,22 @@ const text = z.string().min(1);
 const id = z.union([text, z.int()]);
 const number = z.union([z.int().positive(), z.string().regex(/^\d+$/)]);
 
-/** What each of these also carries when GitHub's webhook publishes it, named so that `check` knows of it. */
-const carried = z.unknown().optional();
-const fromGitHub = z.object({
-  repo_owner: carried,
-  repo_name: carried,
-  repo_full_name: carried,
-  pr_id: carried,
-  pr_number: carried,
-  pr_title: carried,
-  author: carried,
-  author_association: carried,
+/** GitHub's webhook adds these fields to every event below. They are declared so that `check` knows of them. */
+const optionalField = z.unknown().optional();
+const webhookFields = z.object({
+  repo_owner: optionalField,
+  repo_name: optionalField,
+  repo_full_name: optionalField,
+  pr_id: optionalField,
+  pr_number: optionalField,
+  pr_title: optionalField,
+  author: optionalField,
+  author_association: optionalField,
 });
 
 export const pullRequestEvents: Record<string, EventDeclaration> = {
   ExternalPrDetected: defineEvent({
-    data: fromGitHub.extend({
+    data: webhookFields.extend({
       repo_owner: text,
       repo_name: text,
       pr_number: number,
@@ -30,11 +30,11 @@ export const pullRequestEvents: Record<string, EventDeclaration> = {
     dedupKey: (data) => `${data.repo_owner}/${data.repo_name}#${data.pr_number}`,
   }),
   PullRequestPublished: defineEvent({
-    data: fromGitHub.extend({ pr_id: id, repo_owner: text, repo_name: text }),
+    data: webhookFields.extend({ pr_id: id, repo_owner: text, repo_name: text }),
     dedupKey: (data) => String(data.pr_id),
   }),
   PullRequestStatusChanged: defineEvent({
-    data: fromGitHub.extend({
+    data: webhookFields.extend({
       status: z.enum(['opened', 'reopened', 'approved', 'merged', 'closed']),
       pr_id: id.nullish(),
       repo_full_name: text.nullish(),
@@ -47,7 +47,7 @@ export const pullRequestEvents: Record<string, EventDeclaration> = {
     },
   }),
   PrMerged: defineEvent({
-    data: fromGitHub.extend({ pr_id: id, agent_id: text.nullish() }),
+    data: webhookFields.extend({ pr_id: id, agent_id: text.nullish() }),
     dedupKey: (data) => String(data.pr_id),
   }),
 };

@@ -6,13 +6,13 @@ import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { recordOf } from '../config-fields.ts';
 import { renderJson, stringsIn } from '../http/values.ts';
-import { askingGitHub } from './asking.ts';
 import type { GitHub } from './client.ts';
 import { wholeList } from './lists.ts';
 import { renderRoute } from './route.ts';
+import { withGitHub } from './with-github.ts';
 
-/** Octokit would take these as its own options. */
-const reserved = ['baseUrl', 'url', 'method', 'request'];
+/** Octokit would take parameters with these names as its own options. */
+const reservedParams = ['baseUrl', 'url', 'method', 'request'];
 
 const config = z.object({
   extras: z.object({
@@ -21,8 +21,8 @@ const config = z.object({
       .regex(/^((GET|HEAD|POST|PUT|PATCH|DELETE) )?\//, 'expected a method and a path, such as "GET /user"')
       .describe('As in GitHub\'s documentation: "GET /repos/{owner}/{repo}/pulls".'),
     params: recordOf(z.unknown())
-      .refine((params) => !reserved.some((name) => Object.hasOwn(params, name)), {
-        error: `cannot hold ${reserved.join(', ')}. A request body with such a field goes under "data"`,
+      .refine((params) => !reservedParams.some((name) => Object.hasOwn(params, name)), {
+        error: `cannot hold ${reservedParams.join(', ')}. A request body with such a field goes under "data"`,
       })
       .nullish()
       .describe("They fill the route's {names}. The rest are the query of a GET, or else the JSON body."),
@@ -39,13 +39,13 @@ export const githubRequest = defineBody<Config>({
   description: "Calls GitHub's REST API. The reply's data is the step's output.",
   config,
   renders: ({ extras }) => [extras.route, ...stringsIn(extras.params)],
-  ...askingGitHub<Config>(async (ctx, github) => {
+  ...withGitHub<Config>(async (ctx, github) => {
     const { extras } = ctx.config;
-    const params = paramsOf(ctx);
+    const params = renderParams(ctx);
     const route = renderRoute(ctx, extras.route, params);
     const data = extras.paginate
-      ? await allPages(ctx, github, route, params)
-      : only(extras.fields, checkGraphqlReply(route, await github.request(route, params)));
+      ? await collectList(ctx, github, route, params)
+      : pickFields(extras.fields, checkGraphqlReply(route, await github.request(route, params)));
     return StepResult.ok({ mutatedState: outputOf(ctx.config, data) });
   }),
 });
@@ -56,11 +56,16 @@ function checkGraphqlReply(route: string, data: Json): Json {
   throw new Error(`GitHub answered ${route} with errors: ${asText(data.errors).slice(0, 2000)}`);
 }
 
-async function allPages(ctx: BodyContext<Config>, github: GitHub, route: string, params: JsonObject): Promise<Json[]> {
+async function collectList(
+  ctx: BodyContext<Config>,
+  github: GitHub,
+  route: string,
+  params: JsonObject,
+): Promise<Json[]> {
   const items: Json[] = [];
   let bytes = 0;
   for await (const page of wholeList(github, route, params)) {
-    const kept = page.map((item) => only(ctx.config.extras.fields, item));
+    const kept = page.map((item) => pickFields(ctx.config.extras.fields, item));
     bytes += byteSize(kept);
     if (bytes > ctx.limits.outputBytes) throw new Error(overLimit('The list', 'outputBytes', ctx.limits));
     items.push(...kept);
@@ -68,20 +73,20 @@ async function allPages(ctx: BodyContext<Config>, github: GitHub, route: string,
   return items;
 }
 
-/** One pull request is some 20 KB of JSON, which a prompt or the state has no use for. */
-function only(paths: readonly string[] | null | undefined, value: Json): Json {
+/** Keeps the fields at these paths. One pull request is some 20 KB of JSON, and a run seldom needs all of it. */
+function pickFields(paths: readonly string[] | null | undefined, value: Json): Json {
   if (!paths) return value;
-  if (Array.isArray(value)) return value.map((item) => only(paths, item));
+  if (Array.isArray(value)) return value.map((item) => pickFields(paths, item));
   if (!isObject(value)) return value;
   const kept = Object.entries(value).flatMap(([key, member]): [string, Json][] => {
     if (paths.includes(key)) return [[key, member]];
     const inner = paths.filter((path) => path.startsWith(`${key}.`)).map((path) => path.slice(key.length + 1));
-    return inner.length > 0 ? [[key, only(inner, member)]] : [];
+    return inner.length > 0 ? [[key, pickFields(inner, member)]] : [];
   });
   return Object.fromEntries(kept);
 }
 
-function paramsOf(ctx: BodyContext<Config>): JsonObject {
+function renderParams(ctx: BodyContext<Config>): JsonObject {
   const { headers, ...params } = (ctx.config.extras.params ?? {}) as JsonObject;
   const withSecrets = Object.entries(isObject(headers) ? headers : {}).map(([name, value]) => [
     name,

@@ -1,12 +1,12 @@
 export interface GitHubSettings {
-  /** With no slash at its end. */
+  /** The address of the API, with no slash at its end. */
   apiUrl: string;
-  /** Where its repositories are cloned from. */
+  /** The origin that repositories are cloned from. */
   webOrigin: string;
   token: string | undefined;
 }
 
-/** `GITHUB_API_URL` and `GITHUB_TOKEN`, as they are now. */
+/** Reads `GITHUB_API_URL` and `GITHUB_TOKEN` from the environment, anew at each call. */
 export function gitHubSettings(): GitHubSettings {
   const apiUrl = (process.env.GITHUB_API_URL || 'https://api.github.com').replace(/\/+$/, '');
   if (!/^https?:\/\//.test(apiUrl) || !URL.canParse(apiUrl)) {

@@ -6,7 +6,7 @@ import type { GivenEvent, WebhookReader } from '../../runtime/contract/plugin.ts
 const pullRequestPayload = z.object({
   repository: z.object({ name: z.string(), full_name: z.string(), owner: z.object({ login: z.string() }) }),
   pull_request: z.object({
-    // Text, where it is too large for a double.
+    // An id that is too large for a number arrives as text.
     id: z.union([z.number(), z.string()]),
     number: z.number(),
     title: z.string(),
@@ -18,31 +18,34 @@ const pullRequestPayload = z.object({
 });
 
 type PullRequest = z.infer<typeof pullRequestPayload>['pull_request'];
-type Reading = (pullRequest: PullRequest) => { type: string; data?: object }[];
+type EventMapper = (pullRequest: PullRequest) => { type: string; data?: object }[];
 
-const status = (value: string): ReturnType<Reading>[number] => ({
+const statusChanged = (value: string): ReturnType<EventMapper>[number] => ({
   type: 'PullRequestStatusChanged',
   data: { status: value },
 });
 const published = { type: 'PullRequestPublished' };
 
-/** By GitHub's event and action. */
-const readings = new Map<string, Reading>([
+/** Each key is the name of GitHub's event, a dot, and its action. */
+const mappers = new Map<string, EventMapper>([
   [
     'pull_request.opened',
-    ({ draft }) => [{ type: 'ExternalPrDetected' }, ...(draft ? [] : [published]), status('opened')],
+    ({ draft }) => [{ type: 'ExternalPrDetected' }, ...(draft ? [] : [published]), statusChanged('opened')],
   ],
   ['pull_request.ready_for_review', () => [published]],
-  ['pull_request.reopened', () => [status('reopened')]],
-  ['pull_request.closed', ({ merged }) => (merged ? [status('merged'), { type: 'PrMerged' }] : [status('closed')])],
-  ['pull_request_review.submitted', () => [status('approved')]],
+  ['pull_request.reopened', () => [statusChanged('reopened')]],
+  [
+    'pull_request.closed',
+    ({ merged }) => (merged ? [statusChanged('merged'), { type: 'PrMerged' }] : [statusChanged('closed')]),
+  ],
+  ['pull_request_review.submitted', () => [statusChanged('approved')]],
 ]);
 
-/** The pull-request events that a delivery from GitHub stands for. */
+/** Translates a webhook delivery from GitHub into pull-request events. */
 export const readGithubWebhook: WebhookReader = ({ event, payload }): GivenEvent[] => {
   const action = valueAt(payload, 'action');
-  const reading = typeof action === 'string' && readings.get(`${event}.${action}`);
-  if (!reading || (event === 'pull_request_review' && valueAt(payload, 'review.state') !== 'approved')) return [];
+  const toEvents = typeof action === 'string' && mappers.get(`${event}.${action}`);
+  if (!toEvents || (event === 'pull_request_review' && valueAt(payload, 'review.state') !== 'approved')) return [];
 
   const parsed = pullRequestPayload.safeParse(payload);
   if (!parsed.success) {
@@ -57,9 +60,9 @@ export const readGithubWebhook: WebhookReader = ({ event, payload }): GivenEvent
     pr_id: String(pullRequest.id),
     pr_number: pullRequest.number,
     pr_title: pullRequest.title,
-    // GitHub's own name for an account that was deleted.
+    // GitHub shows a deleted account as "ghost".
     author: pullRequest.user?.login ?? 'ghost',
     author_association: pullRequest.author_association,
   };
-  return reading(pullRequest).map(({ type, data }) => ({ type, data: { ...common, ...data } }));
+  return toEvents(pullRequest).map(({ type, data }) => ({ type, data: { ...common, ...data } }));
 };

@@ -5,17 +5,17 @@ import { forgetSent, noteSent, wasSentWithin } from '../../db/review.ts';
 import { type Body, defineBody } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
-import { askingGitHub } from '../github/asking.ts';
 import type { GitHub } from '../github/client.ts';
 import { GitHubError } from '../github/error.ts';
 import { commitSha, pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
+import { withGitHub } from '../github/with-github.ts';
 import { readValue, someText } from '../step-values.ts';
 import type { ReviewServices } from './services.ts';
 
-const reviews = '/repos/{owner}/{repo}/pulls/{pull_number}/reviews';
+const reviewsPath = '/repos/{owner}/{repo}/pulls/{pull_number}/reviews';
 const maxBodyLength = 65_536;
-/** GitHub gives up on a request after ten seconds. */
-const settlingSeconds = 12;
+/** GitHub gives up on a request after ten seconds, so a review that is not listed by this time never will be. */
+const maxProcessingSeconds = 12;
 
 const reviewSchema = z.object({
   id: z.union([z.number(), z.string()]),
@@ -31,36 +31,36 @@ export const comment = (services: () => ReviewServices): Body =>
     reads: [...pullRequestKeys, 'consolidated_findings'],
     writes: ['comment_review_id', 'commented_at'],
     endsRun: true,
-    ...askingGitHub(async (ctx, github) => {
+    ...withGitHub(async (ctx, github) => {
       const review = await postOnce(ctx, github, services().orm);
       const commentedAt = new Date(review.submitted_at ?? ctx.now()).toISOString();
       return StepResult.terminal({ mutatedState: { comment_review_id: review.id, commented_at: commentedAt } });
     }),
   });
 
-/** GitHub takes no idempotency key, so the review carries a hidden mark, by which a later attempt finds it. */
+/** GitHub takes no idempotency key, so the review carries a hidden marker, by which a later attempt finds it. */
 async function postOnce(ctx: BodyContext, github: GitHub, orm: Orm): Promise<Review> {
   const { fullName, number } = readPullRequest(ctx);
   const [owner, repo] = fullName.split('/');
   const params = { owner, repo, pull_number: number };
-  // It comes first, where no unclosed code block in the findings can show it.
-  const mark = `<!-- runchart ${ctx.idempotencyKey} -->`;
-  const body = fitted(`${mark}\n\n${readValue(ctx, 'consolidated_findings', someText)}`, ctx.runId);
+  // The marker comes first, because an unclosed code block in the findings would make it visible.
+  const marker = `<!-- runchart ${ctx.idempotencyKey} -->`;
+  const body = truncate(`${marker}\n\n${readValue(ctx, 'consolidated_findings', someText)}`, ctx.runId);
   // Without a commit, GitHub attaches the review to the latest one, which may have been pushed after the review began.
   const commit = ctx.read('pr_head_sha') ? readValue(ctx, 'pr_head_sha', commitSha) : undefined;
-  const sent = { workspace: ctx.workspaceId, runId: ctx.runId, key: ctx.idempotencyKey };
+  const sendKey = { workspace: ctx.workspaceId, runId: ctx.runId, key: ctx.idempotencyKey };
 
   const findPosted = async (): Promise<Review | undefined> => {
-    for await (const { items } of github.pages(`GET ${reviews}`, params)) {
-      const posted = items.map((item) => reviewSchema.parse(item)).find((review) => review.body?.startsWith(mark));
+    for await (const { items } of github.pages(`GET ${reviewsPath}`, params)) {
+      const posted = items.map((item) => reviewSchema.parse(item)).find((review) => review.body?.startsWith(marker));
       if (posted) return posted;
     }
     return undefined;
   };
 
-  // What an interrupted attempt sent may not be listed yet.
+  // A review that an interrupted attempt sent may not be listed yet, so this polls until it would be.
   for (;;) {
-    const mayYetAppear = await wasSentWithin(orm, sent, settlingSeconds);
+    const mayYetAppear = await wasSentWithin(orm, sendKey, maxProcessingSeconds);
     const posted = await findPosted();
     if (posted) return posted;
     if (!mayYetAppear) break;
@@ -68,17 +68,17 @@ async function postOnce(ctx: BodyContext, github: GitHub, orm: Orm): Promise<Rev
   }
   try {
     const request = { ...params, event: 'COMMENT', body, commit_id: commit };
-    return reviewSchema.parse(await github.request(`POST ${reviews}`, request, () => noteSent(orm, sent)));
+    return reviewSchema.parse(await github.request(`POST ${reviewsPath}`, request, () => noteSent(orm, sendKey)));
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;
-    if (error.wasRefused) await forgetSent(orm, sent);
+    if (error.wasRefused) await forgetSent(orm, sendKey);
     const posted = !error.wasRefused && (await findPosted());
     if (posted) return posted;
     throw error;
   }
 }
 
-function fitted(body: string, runId: string): string {
+function truncate(body: string, runId: string): string {
   if (body.length <= maxBodyLength) return body;
   const note = `\n\n… Cut to fit GitHub's limit. The whole text is in the run ${runId}.`;
   return body.slice(0, maxBodyLength - note.length).replace(/\p{Cs}$/u, '') + note;

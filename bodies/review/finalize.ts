@@ -14,7 +14,7 @@ interface Verdict {
   priority_counts: Record<Priority, number>;
 }
 
-const blockingConfidence = 0.7;
+const minBlockingConfidence = 0.7;
 
 export const finalize = (services: () => ReviewServices): Body =>
   defineBody({
@@ -30,8 +30,10 @@ export const finalize = (services: () => ReviewServices): Body =>
       }
       const { spaces, findings } = services();
       const space = await spaces.require(ctx.workspaceId, readValue(ctx, 'review_space_id', someText));
-      const verdict = judge(await findings.ofPass({ workspace: space.workspace, spaceId: space.id }, ctx.runId));
-      await spaces.postAsStep(ctx, space.id, summaryOf(verdict));
+      const verdict = computeVerdict(
+        await findings.ofPass({ workspace: space.workspace, spaceId: space.id }, ctx.runId),
+      );
+      await spaces.postAsStep(ctx, space.id, formatSummary(verdict));
       return StepResult.ok({ mutatedState: outputOf(ctx.config, verdict) });
     },
   });
@@ -42,11 +44,11 @@ function hasEmptyDiff(ctx: BodyContext): boolean {
   return (Boolean(head) && head === ctx.read('pr_base_sha')) || (typeof diff === 'string' && diff.trim() === '');
 }
 
-function judge(findings: Finding[]): Verdict {
+function computeVerdict(findings: Finding[]): Verdict {
   const sorted = findings.toSorted((a, b) => a.priority.localeCompare(b.priority) || b.confidence - a.confidence);
   const count = (priority: Priority): number => findings.filter((finding) => finding.priority === priority).length;
   const counts = { p0: count('p0'), p1: count('p1'), p2: count('p2'), p3: count('p3') };
-  const blocks = findings.some(({ priority, confidence }) => priority === 'p0' && confidence >= blockingConfidence);
+  const blocks = findings.some(({ priority, confidence }) => priority === 'p0' && confidence >= minBlockingConfidence);
   return {
     verdict: blocks ? 'block' : counts.p0 + counts.p1 > 0 ? 'hold' : 'ship',
     consensus_ready: sorted.filter(({ confirmedBy }) => confirmedBy.length > 0),
@@ -55,7 +57,7 @@ function judge(findings: Finding[]): Verdict {
   };
 }
 
-function summaryOf({ verdict, consensus_ready, needs_adjudication, priority_counts }: Verdict): string {
+function formatSummary({ verdict, consensus_ready, needs_adjudication, priority_counts }: Verdict): string {
   const item = ({ priority, file, line, content, author }: Finding): string => {
     const place = file ? ` ${file}${line ? `:${line}` : ''}` : '';
     return `- ${priority}${place} (${author}): ${content.replaceAll('\n', '\n  ')}`;

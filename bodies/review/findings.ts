@@ -7,7 +7,7 @@ import type { SpaceKey } from '../../db/spaces.ts';
 import { type Finding, type FindingStatus, priorities } from '../../db/values/review.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { show } from '../../machines/template/wording.ts';
-import { passOf, type Source } from './pass.ts';
+import { type FindingSource, reviewPassFilter } from './pass.ts';
 
 export const findingFields = z.object({
   type: z.string().min(1).max(100).describe('Its kind, such as bug, security, performance, test or question'),
@@ -22,7 +22,7 @@ export function viewFinding({ workspace, spaceId, key, createdAt, ...finding }: 
   return finding;
 }
 
-/** The findings of spaces. */
+/** Stores and reads the findings that reviewers file in a space. */
 export class Findings {
   readonly #orm: Orm;
 
@@ -32,11 +32,12 @@ export class Findings {
 
   async add(
     space: SpaceKey,
-    { runId, stepId, author }: Source & { author: string },
+    { runId, stepId, author }: FindingSource & { author: string },
     fields: z.infer<typeof findingFields>,
   ): Promise<Finding> {
-    const said = JSON.stringify([runId, stepId, author, fields.type, fields.content, fields.file, fields.line]);
-    const key = createHash('sha256').update(said).digest('base64url');
+    // A step that runs again may file the same finding again. The key makes that one row.
+    const identity = JSON.stringify([runId, stepId, author, fields.type, fields.content, fields.file, fields.line]);
+    const key = createHash('sha256').update(identity).digest('base64url');
     const row = { ...fields, ...space, id: timeOrderedId(), key, runId, stepId, author };
     return viewFinding(await ensureFinding(this.#orm, { ...row, status: 'open', confirmedBy: [] }));
   }
@@ -55,9 +56,9 @@ export class Findings {
     return { ...finding, status };
   }
 
-  /** The open findings that belong to this run's review. */
+  /** Returns the open findings that belong to this run's review. */
   async ofPass(space: SpaceKey, runId: string): Promise<Finding[]> {
-    const belongs = await passOf(this.#orm, space.workspace, runId);
+    const belongs = await reviewPassFilter(this.#orm, space.workspace, runId);
     const found: Finding[] = [];
     for (const row of await listFindings(this.#orm, space)) {
       if (row.status === 'open' && (await belongs(row))) found.push(viewFinding(row));

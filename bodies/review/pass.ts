@@ -1,35 +1,40 @@
 import type { Orm } from '../../db/database.ts';
 import { delegatingSteps, descentOf } from '../../db/review.ts';
 
-/** A step at which a finding was filed. */
-export interface Source {
+/** Names the step at which a finding was filed. */
+export interface FindingSource {
   runId: string;
   stepId: string;
 }
 
 /**
- * Tells which findings belong to a run's review. A pull request's space also holds those of other runs, which were
- * about other commits. A pass is the run, its children, its parents' own steps, and what a fork kept of its original.
+ * Returns a test of whether a finding belongs to a run's review. A pull request's space also holds the findings of
+ * other runs, which were about other commits. A review pass consists of the run, its children, its parents' own steps
+ * and, for a fork, the steps that it kept from the original run.
  */
-export async function passOf(
+export async function reviewPassFilter(
   orm: Orm,
   workspace: string,
   runId: string,
-): Promise<(source: Source) => Promise<boolean>> {
-  const line = await descentOf(orm, workspace, runId);
-  // By each run that this one descends from as a fork: the steps that were done again since.
+): Promise<(source: FindingSource) => Promise<boolean>> {
+  const ancestry = await descentOf(orm, workspace, runId);
+  // This maps each run that this one was forked from to the steps that have been run again since.
   const redoneSince = new Map<string, string[]>();
   let redone: string[] = [];
-  for (let fork = line.at(-1); fork?.lineage.forkOf; [fork] = await descentOf(orm, workspace, fork.lineage.forkOf)) {
+  for (
+    let fork = ancestry.at(-1);
+    fork?.lineage.forkOf;
+    [fork] = await descentOf(orm, workspace, fork.lineage.forkOf)
+  ) {
     redone = [...redone, ...(await delegatingSteps(orm, workspace, fork.id))];
     redoneSince.set(fork.lineage.forkOf, redone);
   }
 
   return async (source) => {
-    if (line.some(({ id }) => id === source.runId)) return true;
-    const descent = await descentOf(orm, workspace, source.runId);
-    if (descent.some(({ id }) => id === runId)) return true;
-    const rootStep = descent.at(-2)?.lineage.step ?? source.stepId;
-    return redoneSince.get(descent.at(-1)?.id ?? source.runId)?.includes(rootStep) === false;
+    if (ancestry.some(({ id }) => id === source.runId)) return true;
+    const sourceAncestry = await descentOf(orm, workspace, source.runId);
+    if (sourceAncestry.some(({ id }) => id === runId)) return true;
+    const rootStep = sourceAncestry.at(-2)?.lineage.step ?? source.stepId;
+    return redoneSince.get(sourceAncestry.at(-1)?.id ?? source.runId)?.includes(rootStep) === false;
   };
 }

@@ -5,26 +5,29 @@ import { GitHubError } from './error.ts';
 
 const maxWaits = 5;
 
-type Work<Config> = (ctx: BodyContext<Config>, github: GitHub) => Promise<StepResult>;
-type Entry<Config> = (ctx: BodyContext<Config>) => Promise<StepResult>;
+type GitHubAction<Config> = (ctx: BodyContext<Config>, github: GitHub) => Promise<StepResult>;
+type BodyFunction<Config> = (ctx: BodyContext<Config>) => Promise<StepResult>;
 
 /**
- * The `run` and `resume` of a body that talks to GitHub. At a rate limit the step suspends and then starts over, so
+ * Builds the `run` and `resume` of a body that calls GitHub. At a rate limit the step suspends and then starts over, so
  * the wait, which can last an hour, holds no worker and outlives a restart.
  */
-export function askingGitHub<Config>(work: Work<Config>): { run: Entry<Config>; resume: Entry<Config> } {
+export function withGitHub<Config>(action: GitHubAction<Config>): {
+  run: BodyFunction<Config>;
+  resume: BodyFunction<Config>;
+} {
   const attempt = async (ctx: BodyContext<Config>, waits: number): Promise<StepResult> => {
     const { GitHub } = await import('./client.ts');
     try {
-      return await work(ctx, new GitHub(ctx));
+      return await action(ctx, new GitHub(ctx));
     } catch (error) {
       if (!(error instanceof GitHubError)) throw error;
-      const pauseMs = error.waitMs(waits);
-      if (pauseMs === undefined)
+      const waitMs = error.waitMs(waits);
+      if (waitMs === undefined)
         return StepResult.failed(error.message, { retry: !error.wasRefused, retryAfterMs: error.retryAfterMs });
       if (waits >= maxWaits) return StepResult.failed(`${error.message} (still, after ${waits} waits)`);
-      ctx.log(`${error.message}\nWaiting ${Math.ceil(pauseMs / 1000)} s before asking again`);
-      return StepResult.suspendUntil(ctx.now() + pauseMs, { memo: waits + 1 });
+      ctx.log(`${error.message}\nWaiting ${Math.ceil(waitMs / 1000)} s before asking again`);
+      return StepResult.suspendUntil(ctx.now() + waitMs, { memo: waits + 1 });
     }
   };
   return { run: (ctx) => attempt(ctx, 0), resume: (ctx) => attempt(ctx, Number(ctx.memo)) };
