@@ -1,5 +1,5 @@
 import { issuesInWords, RunchartError } from '../machines/errors.ts';
-import type { AgentTool } from './contract/agent-tool.ts';
+import { type AgentTool, taskToolNames } from './contract/agent-tool.ts';
 import type { Body } from './contract/body.ts';
 import type { AnyPlugin } from './contract/plain-types.ts';
 import type {
@@ -51,6 +51,9 @@ export class Plugins {
 
   async open(host: PluginHost): Promise<void> {
     this.#host = host;
+    // The paths of a tested template open the same plugins one after another.
+    this.agentTools.clear();
+    this.agentTools.reserve(taskToolNames);
     for (const plugin of this.all) {
       const opened = plugin.open?.(host, this.#options.get(plugin.name)) ?? { services: undefined };
       this.#opened.set(plugin.name, opened);

@@ -6,7 +6,7 @@ import type { Project } from './project/project.ts';
 export const projectFile = 'runchart.yaml';
 
 export interface Settings {
-  /** All but the project's bodies, which are loaded only by a command that needs them. */
+  /** All but the project's bodies and plugins, which are loaded only by a command that needs them. */
   engine: EngineOptions & { home: string };
   project?: Project;
   /** A server that takes the commands, in place of an engine on this machine. */

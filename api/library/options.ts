@@ -79,7 +79,7 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
     startedIn: process.cwd(),
     bodies: bodiesWith(options.bodies, plugins),
     plugins,
-    builtIns: builtInTemplates(plugins),
+    builtIns: builtInTemplates(plugins, options.plugins),
     // The templates of a plugin that is now left out are still stored, and must not complete without its steps.
     unknownBody: options.unknownBody ?? (options.catalogue ? 'refuse' : 'skip'),
     limits: Object.freeze({ ...defaultLimits, ...options.limits }),

@@ -30,7 +30,7 @@ export function checkOperations(plugins: Plugins): void {
     }
   };
   add(undefined, engineOperations);
-  for (const name of otherMembers) methods.set(name, true);
+  methods.reserve(otherMembers);
   for (const plugin of plugins.all) add(plugin.name, plugin.operations ?? []);
 }
 

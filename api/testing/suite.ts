@@ -20,7 +20,7 @@ import { PathRunner } from './path-runner.ts';
 import { SimulatedClock } from './simulated-clock.ts';
 import { withTestNode } from './test-node.ts';
 
-export interface TestOptions extends Pick<EngineOptions, 'bodies' | 'limits'> {
+export interface TestOptions extends Pick<EngineOptions, 'bodies' | 'limits' | 'plugins' | 'catalogue'> {
   /**
    * The bodies with these keys are executed, and the rest are scripted. Standard bodies may be named too. The default
    * is the keys of `bodies`.
@@ -42,15 +42,17 @@ export interface TestPath {
 const optionsSchema = z.strictObject({
   bodies: z.custom<TestOptions['bodies']>().optional(),
   limits: z.custom<TestOptions['limits']>().optional(),
+  plugins: z.custom<TestOptions['plugins']>().optional(),
+  catalogue: z.custom<TestOptions['catalogue']>().optional(),
   execute: z.array(z.string()).optional(),
   input: z.unknown().optional(),
 });
 
 /** Returns a template's test paths, and all the goals that they could cover. */
 export function planSuite(template: string | object, given: TestOptions): { paths: TestPath[]; goals: Goal[] } {
-  const options = parseArgument(optionsSchema, given, 'options');
-  const { bodies, limits } = readOptions({ bodies: options.bodies, limits: options.limits });
-  const executed = new Set(options.execute ?? Object.keys(options.bodies ?? {}));
+  const { execute, input, ...engineOptions } = parseArgument(optionsSchema, given, 'options');
+  const { bodies, limits, plugins, builtIns } = readOptions(engineOptions);
+  const executed = new Set(execute ?? Object.keys(engineOptions.bodies ?? {}));
   for (const key of executed) {
     if (bodies.has(key)) continue;
     throw new RunchartError('invalid-input', `There is no body "${key}" to execute.${didYouMean(key, bodies.keys())}`);
@@ -67,17 +69,14 @@ export function planSuite(template: string | object, given: TestOptions): { path
     else if (executed.has(bodyKey)) realBodies.set(id, body);
   }
   const chart = new Chart(compileChart(definition, declarations));
-  const model = new PathModel(
-    chart,
-    new Script(definition, chart.steps, declarations, readInput(options.input, limits)),
-  );
+  const model = new PathModel(chart, new Script(definition, chart.steps, declarations, readInput(input, limits)));
 
   const workspace = `test-${crypto.randomUUID()}`;
   let version: number | undefined;
   const play = (path: PlannedPath): Promise<PipelineRun> => {
     const stubs = new BodyStubs(declarations);
     const clock = new SimulatedClock(startTime);
-    return withTestNode({ bodies: stubs.bodies, clock, limits }, async (node) => {
+    return withTestNode({ bodies: stubs.bodies, clock, limits, plugins, builtIns }, async (node) => {
       version ??= (await node.catalog.save(workspace, definition)).version;
       const stored = await node.catalog.version(workspace, definition.id, version);
       return new PathRunner({ node, stubs, clock, workspace, template: stored, model, realBodies }).play(path);

@@ -22,7 +22,7 @@ async function openShared(): Promise<Database> {
 
 /** Gives `work` an engine of its own. Callers take turns, since a node on an embedded database assumes that it is alone. */
 export function withTestNode<Result>(
-  settings: Pick<Settings, 'bodies' | 'clock' | 'limits'>,
+  settings: Pick<Settings, 'bodies' | 'clock' | 'limits' | 'plugins' | 'builtIns'>,
   work: (node: Node) => Promise<Result>,
 ): Promise<Result> {
   const turn = lastTurn.then(async () => {
@@ -31,7 +31,7 @@ export function withTestNode<Result>(
     const home = await mkdtemp(join(tmpdir(), 'runchart-test-'));
     // Every open step holds a worker slot until its path moves it.
     const options = readOptions({ home, moves: 'own', concurrency: settings.limits.steps });
-    await migratePlugins(database, { ...options, ...settings }.plugins.all);
+    await migratePlugins(database, settings.plugins.all);
     const node = createNode(database, { ...options, ...settings });
     try {
       await node.open();

@@ -13,7 +13,7 @@ import { diarizationSchema } from './voices/diarizer.ts';
 
 const text = z.string();
 
-export const meetingsPlugin = definePlugin<Meetings, { diarization?: DiarizationOptions }>({
+export const meetingsPlugin = definePlugin<Meetings, { diarization?: DiarizationOptions }, typeof meetingOperations>({
   name: 'meetings',
   tables: Object.values(tables),
   options: z.strictObject({ diarization: diarizationSchema().optional() }),

@@ -10,7 +10,7 @@ import { orchestrations } from './tables.ts';
 
 const gateBody = 'orchestration.awaitApproval';
 
-export const orchestrationPlugin = definePlugin<Orchestrations>({
+export const orchestrationPlugin = definePlugin<Orchestrations, unknown, typeof orchestrationOperations>({
   name: 'orchestration',
   requires: [agentsPlugin, spacesPlugin, ticketsPlugin],
   tables: [orchestrations],

@@ -1,5 +1,4 @@
-import type { Json } from '../../machines/json.ts';
-import type { Change } from '../plugin-api.ts';
+import type { Change, Json } from '../plugin-api.ts';
 import { hasEnded, RunchartError } from '../plugin-api.ts';
 import type { TicketStatus } from '../tickets/index.ts';
 import { lockTicket, TicketChanges, type TicketFields } from '../tickets/index.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { JsonSchema } from '../../machines/template/model.ts';
+import type { JsonSchema } from '../plugin-api.ts';
 import { rolePrefix, spaceModes } from '../plugin-api.ts';
 import type { Proposal, Role } from './values.ts';
 

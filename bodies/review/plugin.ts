@@ -10,7 +10,7 @@ import { findingOperations } from './operations.ts';
 import type { ReviewServices } from './services.ts';
 import { reviewTools } from './tools.ts';
 
-export const reviewPlugin = definePlugin<ReviewServices>({
+export const reviewPlugin = definePlugin<ReviewServices, unknown, typeof findingOperations>({
   name: 'review',
   requires: [spacesPlugin, githubPlugin],
   tables: [findings, sentReviews],

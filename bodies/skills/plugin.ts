@@ -8,7 +8,7 @@ import { skillTools } from './tools.ts';
 
 const text = z.string().min(1);
 
-export const skillsPlugin = definePlugin<Skills>({
+export const skillsPlugin = definePlugin<Skills, unknown, typeof skillOperations>({
   name: 'skills',
   tables: [skills],
   events: {

@@ -1,5 +1,5 @@
 import { foreignKey, index, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import type { Json } from '../../machines/json.ts';
+import type { Json } from '../plugin-api.ts';
 import { instant, jsonText, runchartSchema } from '../plugin-api.ts';
 import type { TicketStatus } from './values.ts';
 

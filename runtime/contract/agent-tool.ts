@@ -23,3 +23,6 @@ export interface AgentTool<Input = unknown> {
 export function defineTool<Input>(tool: AgentTool<Input>): AgentTool {
   return tool;
 }
+
+/** The engine itself offers these tools, so no plugin may take their names. */
+export const taskToolNames = ['list_tasks', 'claim_task', 'get_task', 'submit_output', 'report_usage', 'delegate_task'];

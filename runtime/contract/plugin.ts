@@ -65,11 +65,7 @@ export interface Plugin<Services = unknown, Options = unknown, Operations = read
  *   }),
  * });
  */
-export function definePlugin<
-  Services = undefined,
-  Options = unknown,
-  Operations extends readonly Operation[] = readonly Operation[],
->(
+export function definePlugin<Services = undefined, Options = unknown, Operations extends readonly Operation[] = []>(
   definition: PluginDefinition<Services, Options, Operations> & { operations?: readonly Operation<Services>[] },
 ): Plugin<Services, Options, Operations> {
   const plugin: Plugin<Services, Options, Operations> = {

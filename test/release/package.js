@@ -62,6 +62,28 @@ test("the library runs the manual's first example", async () => {
   assert.match((await here`${process.execPath} greet.js`).stdout, /hello: 'Ada'/);
 });
 
+test('the example plugin works in the library and on the command line', async () => {
+  copyFileSync(join(root, 'docs/examples/releases-plugin.js'), join(cwd, 'releases-plugin.js'));
+  write('release.js', firstExample('plugins.md', 'js'));
+  assert.equal((await here`${process.execPath} release.js`).stdout, "[ '1.2.0' ] 1");
+
+  write('runchart.yaml', 'home: .releases\nplugins: [./releases-plugin.js]');
+  const shipped = await runchart('run', 'ship', '--json');
+  assert.deepEqual(
+    JSON.parse(shipped.stdout)
+      .steps.filter(({ id }) => id === 'record')
+      .map(({ status }) => status),
+    ['completed'],
+  );
+});
+
+test("a plugin's types give the engine its methods", async () => {
+  copyFileSync(join(root, 'test/release/plugin-consumer.ts'), join(cwd, 'plugin-consumer.ts'));
+  const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node'];
+  const checked = await here(join(root, 'node_modules/.bin/tsc'), [...flags, 'plugin-consumer.ts'], { reject: false });
+  assert.equal(checked.stdout, '');
+});
+
 test('the types hold a strict program', async () => {
   copyFileSync(join(root, 'test/release/consumer.ts'), join(cwd, 'consumer.ts'));
   const tsc = join(root, 'node_modules/.bin/tsc');

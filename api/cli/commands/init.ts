@@ -15,6 +15,9 @@ templates: [pipelines/]
 # Modules whose default export maps keys to your own step bodies.
 # bodies: [./bodies.js]
 
+# Modules whose default export is a plugin.
+# plugins: [./plugin.js]
+
 # Delete runs this many days after they end. Without it they are kept for ever.
 # retentionDays: 30
 `;

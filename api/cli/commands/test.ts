@@ -4,7 +4,7 @@ import { planSuite, type TestOptions } from '../../testing/suite.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { indent, note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
-import { loadBodies } from '../project/bodies.ts';
+import { loadModules } from '../project/modules.ts';
 import { readTemplateFile, TemplateFileError } from '../template-file.ts';
 import { parseInputs } from './run.ts';
 
@@ -26,7 +26,7 @@ const plurals = {
 export async function test({ settings, json, signal }: Invocation, flags: TestFlags, file: string): Promise<number> {
   const { paths, goals } = await planFile(file, {
     // A project's bodies do real work, so they only declare themselves unless they are asked for by name.
-    bodies: await loadBodies(settings.project),
+    ...(await loadModules(settings.project)),
     execute: flags.execute ?? [],
     input: parseInputs(flags.input ?? []),
     limits: settings.engine.limits,

@@ -42,12 +42,12 @@ export async function engineOrHolder(
     const holder = options.databaseUrl ? undefined : await findHolder(options.home, signal);
     if (holder) return { holder };
     signal.throwIfAborted();
-    const [{ createEngine }, { loadBodies }] = await Promise.all([
+    const [{ createEngine }, { loadModules }] = await Promise.all([
       import('../../create-engine.ts'),
-      import('../project/bodies.ts'),
+      import('../project/modules.ts'),
     ]);
     try {
-      return { engine: await createEngine({ ...options, ...ownOptions, bodies: await loadBodies(project) }) };
+      return { engine: await createEngine({ ...options, ...ownOptions, ...(await loadModules(project)) }) };
     } catch (error) {
       if (!(error instanceof RunchartError && error.code === 'home-locked')) throw error;
       // The lock comes before the address and outlasts it, so its owner may be starting or about to leave.

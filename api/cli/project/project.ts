@@ -20,6 +20,14 @@ export function sectionsFor(folder: string) {
   return z.strictObject({
     templates: z.array(path).optional().describe('Files and folders of templates.'),
     bodies: z.array(path).optional().describe('Modules whose default export maps keys to bodies.'),
+    plugins: z
+      .array(
+        z.union([path, z.strictObject({ module: path, options: z.record(z.string(), z.unknown()).optional() })], {
+          error: 'expected a path, or { module, options }',
+        }),
+      )
+      .optional()
+      .describe('Modules whose default export is a plugin, each as a path or with its options.'),
     ...plainOptions,
     home: path.optional(),
     ...catalogueOptionFields(folder),
@@ -35,9 +43,10 @@ export interface Project {
   templates: string[];
   /** Modules. */
   bodies: string[];
+  plugins: NonNullable<Sections['plugins']>;
   /** The ids of templates to turn on. */
   enable: string[];
-  engine: Omit<Sections, 'templates' | 'bodies' | 'enable'>;
+  engine: Omit<Sections, 'templates' | 'bodies' | 'plugins' | 'enable'>;
   /** The error for an entry that turns out to be wrong once it is used, with its line and column. */
   errorAt(path: Path, message: string): TemplateFileError;
 }
@@ -54,9 +63,14 @@ export async function readProject(file: string): Promise<Project> {
   const sections = isGiven(written) ? readFields(sectionsFor(resolve(file, '..')), written, [], report) : {};
   if (report.count > 0) throw refusal(file, report.issues);
 
-  const { templates = [], bodies = [], enable = [], ...engine } = sections;
+  const { templates = [], bodies = [], plugins = [], enable = [], ...engine } = sections;
   return {
-    ...{ file, templates, bodies, enable, engine },
+    file,
+    templates,
+    bodies,
+    plugins,
+    enable,
+    engine,
     errorAt: (path, message) =>
       refusal(file, [{ severity: 'error', code: 'schema', message, ...at(written, ...path).position }]),
   };

@@ -1,7 +1,6 @@
 import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
-import type { Json } from '../../../machines/json.ts';
-import type { BodyContext, BodyFunction } from '../../plugin-api.ts';
+import type { BodyContext, BodyFunction, Json } from '../../plugin-api.ts';
 import { asText, RunchartError, readValue, StepResult, someText } from '../../plugin-api.ts';
 import type { Orchestrations } from '../orchestrations.ts';
 import type { Progress } from '../progress.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Json } from '../../../machines/json.ts';
+import type { Json } from '../../plugin-api.ts';
 import { type Body, defineBody, findSpace, postWithin, readValue, StepResult } from '../../plugin-api.ts';
 import type { Orchestrations } from '../orchestrations.ts';
 import { orchestrating } from './orchestration-step.ts';
