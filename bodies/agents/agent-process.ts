@@ -8,7 +8,7 @@ import type { AgentTask } from './assignment.ts';
 import type { ProgramHarness } from './definitions.ts';
 import { runCommand } from './harnesses/command.ts';
 import type { Harness, Job } from './harnesses/job.ts';
-import type { AgentTaskService } from './task-service.ts';
+import type { AgentTaskService, RunningAgent } from './task-service.ts';
 import { Meter } from './usage.ts';
 
 const defaultIdleMs = 30 * 60_000;
@@ -21,7 +21,7 @@ const harnesses: Record<ProgramHarness['type'], Harness> = {
 };
 
 /** One start of an agent's program, for one task. When it is over, the task has ended or is left for another start. */
-export class AgentProcess {
+export class AgentProcess implements RunningAgent {
   readonly log: AgentLog;
   meter: Meter | undefined;
   readonly #service: AgentTaskService;

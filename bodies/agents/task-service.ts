@@ -8,11 +8,11 @@ import { asText } from '../../machines/json.ts';
 import type { PluginHost } from '../../runtime/contract/plugin.ts';
 import { spacesPlugin } from '../spaces/plugin.ts';
 import type { Spaces } from '../spaces/spaces.ts';
-import type { AgentProcess } from './agent-process.ts';
+import type { AgentLog } from './agent-log.ts';
 import { type AgentTask, needsProgram } from './assignment.ts';
 import type { Agent, Team } from './definitions.ts';
 import { Roster } from './roster.ts';
-import { costOf, type Usage } from './usage.ts';
+import { costOf, type Meter, type Usage } from './usage.ts';
 
 const tokenPrefix = 'rctask_';
 /** A task can be ended through any node, so its row is the one place to learn of that. */
@@ -20,13 +20,22 @@ const pollMs = 250;
 
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('base64url');
 
+/** What an agent's MCP calls can do to the process that works on its task. `AgentProcess` implements it. */
+export interface RunningAgent {
+  readonly log: AgentLog;
+  readonly meter: Meter | undefined;
+  touch(): void;
+  answerWith(output: unknown): Promise<void>;
+  delegate(subtask: AgentTask): void;
+}
+
 /** Where one engine's agents get their tasks and hand them in. */
 export class AgentTaskService {
   readonly host: PluginHost;
   readonly agents: Roster<Agent>;
   readonly teams: Roster<Team>;
   /** The programs at work in this process, by the ids of their tasks. */
-  readonly processes = new Map<string, AgentProcess>();
+  readonly processes = new Map<string, RunningAgent>();
   /** Where a program on this host reaches the MCP server. That server is one of the ways in, so `api/` supplies it. */
   mcpUrl: () => Promise<string> = () => Promise.reject(new Error('This engine has no MCP server'));
 

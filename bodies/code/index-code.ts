@@ -3,8 +3,8 @@ import { z } from 'zod';
 import type { BodyContext } from '../plugin-api.ts';
 import { type Body, defineBody, outputOf, readValue, StepResult } from '../plugin-api.ts';
 import { outlineFormat } from './outline.ts';
-import type { CodeServices } from './plugin.ts';
 import { advanceIndex, deleteFiles, findIndex, insertFiles, listFileHeads, restampFiles } from './queries.ts';
+import type { CodeServices } from './services.ts';
 import { readTree } from './source-tree.ts';
 import { survey } from './survey.ts';
 

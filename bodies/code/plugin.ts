@@ -1,15 +1,10 @@
-import type { PluginHost } from '../plugin-api.ts';
 import { definePlugin, packageFile, spacesPlugin } from '../plugin-api.ts';
 import { indexCode } from './index-code.ts';
 import { Parsers } from './parsing/parsers.ts';
 import { deleteIndex } from './queries.ts';
+import type { CodeServices } from './services.ts';
 import { codeFiles, codeIndexes } from './tables.ts';
 import { codeTools } from './tools.ts';
-
-export interface CodeServices {
-  database: PluginHost['database'];
-  parsers: Parsers;
-}
 
 export const codePlugin = definePlugin<CodeServices>({
   name: 'code',

@@ -5,7 +5,7 @@ import { reposOfAllWorkspaces } from '../../db/repos.ts';
 import { findUser, type SpaceKey, spaceOwners } from '../../db/spaces.ts';
 import { listWorktrees, markUnwanted, type WorktreeRow, worktreesOfAllWorkspaces } from '../../db/worktrees.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import type { SpaceServices } from './plugin.ts';
+import type { SpaceServices } from './services.ts';
 
 /** Performs one cleanup step. It logs and counts what it removes or, in a dry run, what it would remove. */
 export class Cleaner {

@@ -7,7 +7,7 @@ import { StepResult } from '../../runtime/contract/step-result.ts';
 import { fullName, type PullRequest, pullNumber } from '../github/pull-request.ts';
 import { checkValue } from '../step-values.ts';
 import { Cleaner } from './cleaner.ts';
-import type { SpaceServices } from './plugin.ts';
+import type { SpaceServices } from './services.ts';
 import { pullRequestKey } from './spaces.ts';
 
 type Target = { ticketId: string } | { pullRequest: PullRequest } | { spaceId: string };

@@ -13,7 +13,7 @@ import type { Checkout } from './checkouts.ts';
 import { checkBranchName } from './git/branch-names.ts';
 import { Git } from './git/git.ts';
 import type { PullCommits } from './git/pull.ts';
-import type { SpaceServices } from './plugin.ts';
+import type { SpaceServices } from './services.ts';
 import { defaultThread, pullRequestKey } from './spaces.ts';
 
 const unused = z.unknown().optional().describe('From Control Center exports. It has no effect.');

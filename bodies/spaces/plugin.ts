@@ -1,4 +1,3 @@
-import type { Orm } from '../../db/database.ts';
 import { definePlugin } from '../../runtime/contract/plugin.ts';
 import { packageFile } from '../package-file.ts';
 import { Checkouts } from './checkouts.ts';
@@ -8,17 +7,8 @@ import { spaceEvents } from './events.ts';
 import { Folders } from './folders.ts';
 import { postSpace } from './post-space.ts';
 import { Repos } from './repos.ts';
+import type { SpaceServices } from './services.ts';
 import { Spaces } from './spaces.ts';
-
-export interface SpaceServices {
-  spaces: Spaces;
-  repos: Repos;
-  checkouts: Checkouts;
-  folders: Folders;
-  orm: Orm;
-  /** A plugin that stores something about repositories adds a function here that deletes it. */
-  beforeRepoDeleted: ((repo: { workspace: string; repoId: string }) => Promise<void>)[];
-}
 
 export const spacesPlugin = definePlugin<SpaceServices>({
   name: 'spaces',

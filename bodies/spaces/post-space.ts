@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Body, defineBody } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { readValue, someText } from '../step-values.ts';
-import type { SpaceServices } from './plugin.ts';
+import type { SpaceServices } from './services.ts';
 
 export const postSpace = (services: () => SpaceServices): Body =>
   defineBody({

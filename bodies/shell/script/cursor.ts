@@ -20,6 +20,13 @@ export interface PlaceholderSite {
   unsafePlace?: string;
 }
 
+/** Commands contain words, and words contain commands. A word's scanner reaches those of commands through this. */
+export interface CommandScanners {
+  scanScript(cursor: Cursor): void;
+  scanSubstitution(cursor: Cursor): void;
+  skipSpace(cursor: Cursor): void;
+}
+
 /** All the cursors of one scan share this state. Its positions count from the start of the whole script. */
 export class ScanState {
   readonly sites = new Map<number, PlaceholderSite>();
@@ -31,6 +38,8 @@ export class ScanState {
   readonly integerVariables = new Set(['RANDOM', 'SRANDOM', 'SECONDS', 'OPTIND', 'HISTCMD']);
   readonly arrayVariables = new Set<string>();
   depth = 0;
+
+  constructor(readonly commands: CommandScanners) {}
 }
 
 /**

@@ -1,7 +1,6 @@
 // These functions scan quotes and expansions. Each starts after the opening characters and ends after the closing ones.
 // It returns the placeholders whose values become part of the result, which leaves out those in a command substitution.
 
-import { scanScript, scanSubstitution } from './commands.ts';
 import {
   Cursor,
   markUnsafe,
@@ -31,7 +30,7 @@ export function scanExpandingPiece(cursor: Cursor, within: 'bare' | 'quotes' | '
     const sites = tryDoubleParentheses(cursor);
     if (sites) return sites;
     cursor.take('(');
-    scanSubstitution(cursor);
+    cursor.scanState.commands.scanSubstitution(cursor);
     return [];
   }
   if (!cursor.take(/\$(?=\0)/y)) return cursor.step(quoting);
@@ -122,6 +121,7 @@ function scanBackticks(cursor: Cursor, inQuotes: boolean): PlaceholderSite[] {
     text += cursor.char;
     origins.push(cursor.origin(cursor.position++));
   }
-  if (text.includes(placeholderMarker)) scanScript(new Cursor(text, cursor.scanState, (at) => origins[at] ?? -1, true));
+  if (text.includes(placeholderMarker))
+    cursor.scanState.commands.scanScript(new Cursor(text, cursor.scanState, (at) => origins[at] ?? -1, true));
   return [];
 }

@@ -4,7 +4,7 @@
 import { asText, type Json } from '../../../machines/json.ts';
 import { type Placeholder, parsePlaceholders } from '../../../machines/placeholders.ts';
 import type { ConfigProblem } from '../../../machines/template/declaration.ts';
-import { scanScript } from './commands.ts';
+import { scanScript, scanSubstitution, skipSpace } from './commands.ts';
 import {
   Cursor,
   NestingTooDeepError,
@@ -100,7 +100,7 @@ function scan(script: string): ScannedScript {
   const pieces = parsePlaceholders(script.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'));
   if (pieces.every((piece) => typeof piece === 'string')) return { parts: pieces, problems: [] };
 
-  const scanState = new ScanState();
+  const scanState = new ScanState({ scanScript, scanSubstitution, skipSpace });
   try {
     scanScript(
       new Cursor(pieces.map((piece) => (typeof piece === 'string' ? piece : placeholderMarker)).join(''), scanState),

@@ -1,4 +1,3 @@
-import { scanSubstitution, skipSpace } from './commands.ts';
 import { type Cursor, type PlaceholderSite, requireIntegers } from './cursor.ts';
 import { scanBarePiece, scanBrackets } from './expansions.ts';
 
@@ -27,7 +26,7 @@ export function scanWord(cursor: Cursor, place: WordPosition): Word {
   };
   let isList = false;
   while (!cursor.done) {
-    if (cursor.take(/[<>]\(/y)) scanSubstitution(cursor);
+    if (cursor.take(/[<>]\(/y)) cursor.scanState.commands.scanSubstitution(cursor);
     else if (cursor.take(place === 'regex' ? '(' : /[?*+@!]\(/y)) add(scanBrackets(cursor, '(', ')'));
     else if (place === 'regex' && cursor.take('|')) continue;
     else if (cursor.take('=(')) {
@@ -51,7 +50,11 @@ function scanSubscript(cursor: Cursor, place: WordPosition): PlaceholderSite[] {
 
 function scanElements(cursor: Cursor): PlaceholderSite[] {
   const elements: Word[] = [];
-  for (skipSpace(cursor); !cursor.done && !cursor.take(')'); skipSpace(cursor)) {
+  for (
+    cursor.scanState.commands.skipSpace(cursor);
+    !cursor.done && !cursor.take(')');
+    cursor.scanState.commands.skipSpace(cursor)
+  ) {
     if (!cursor.take(/[;&|(]|[<>](?!\()/y)) elements.push(scanWord(cursor, 'element'));
   }
   return elements.flatMap((element) => element.sites);
