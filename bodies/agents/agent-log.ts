@@ -5,15 +5,15 @@ import { OutputTail } from '../shell/process/output-tail.ts';
 
 type Stream = 'stdout' | 'stderr';
 
-/** One agent's part of its step's log. Where agents share the step, each line says whose it is. */
+/** Writes one agent's part of its step's log. Where agents share the step, each line starts with the agent's name. */
 export class AgentLog {
   readonly #ctx: BodyContext;
   readonly #label: string;
   readonly #shared: boolean;
   readonly #onFlood: (reason: Error) => void;
-  /** The step's own masker would miss a secret that another agent's output, or a label, had cut in two. */
+  /** The step's own masker would miss a secret that is interrupted by a label or by another agent's output. */
   readonly #masker = new Masker();
-  /** The line that each stream is in the middle of. */
+  /** Each stream's unfinished line is held here. */
   readonly #begun = { stdout: '', stderr: '' };
   #stderr = new OutputTail([]);
   #bytes = 0;
@@ -25,7 +25,7 @@ export class AgentLog {
     this.#onFlood = onFlood;
   }
 
-  /** Call it before the program starts. */
+  /** Masks these secrets in the log. Call it before the program starts. */
   hide(secrets: readonly string[]): void {
     this.#stderr = new OutputTail(secrets);
     for (const secret of secrets) {
@@ -38,13 +38,13 @@ export class AgentLog {
     return this.#masker.mask(text);
   }
 
-  /** What the agent says, as it comes. */
+  /** Logs the agent's output as it arrives. */
   print(text: string, stream: Stream): void {
     if (stream === 'stderr') this.#stderr.add(text);
     if (this.#fits(text)) this.#write(this.#masker.push(stream, text), stream);
   }
 
-  /** A line about what the agent does. */
+  /** Logs a line about what the agent is doing. */
   note(text: string): void {
     this.#endLine('stdout');
     if (this.#fits(text)) this.#ctx.log(this.#label + text);
@@ -54,7 +54,7 @@ export class AgentLog {
     return this.#stderr.text();
   }
 
-  /** The program has ended. */
+  /** Writes out what is held back, once the program has ended. */
   flush(): void {
     for (const stream of ['stdout', 'stderr'] as const) {
       this.#write(this.#masker.flush(stream), stream);
@@ -62,7 +62,7 @@ export class AgentLog {
     }
   }
 
-  /** A program that prints without end is never idle, so this limit has to stop it. */
+  /** A program that prints without end is never idle, so the log's size limit has to stop it. */
   #fits(text: string): boolean {
     const { limits } = this.#ctx;
     this.#bytes += Buffer.byteLength(text);

@@ -12,7 +12,7 @@ import type { AgentTaskService, RunningAgent } from './task-service.ts';
 import { Meter } from './usage.ts';
 
 const defaultIdleMs = 30 * 60_000;
-/** Far below the 128 KiB at which one variable keeps a program from starting. */
+/** A variable of 128 KiB keeps a program from starting, so this limit stays far below that. */
 const maxSchemaVariableLength = 32 * 1024;
 
 const harnesses: Record<ProgramHarness['type'], Harness> = {
@@ -20,14 +20,14 @@ const harnesses: Record<ProgramHarness['type'], Harness> = {
   acp: async (job) => (await import('./harnesses/acp.ts')).runAcp(job),
 };
 
-/** One start of an agent's program, for one task. When it is over, the task has ended or is left for another start. */
+/** Runs an agent's program once, for one task. Afterwards the task has ended, or stays open for another start. */
 export class AgentProcess implements RunningAgent {
   readonly log: AgentLog;
   meter: Meter | undefined;
   readonly #service: AgentTaskService;
   readonly #ctx: BodyContext;
   readonly #task: AgentTask;
-  /** Its reason, if the task is still open, is why the task fails. */
+  /** Aborting this stops the program. If the task is still open, it fails with the abort's reason. */
   readonly #stop = new AbortController();
   readonly #answered = new AbortController();
   readonly #subtasks = new Map<string, Promise<void>>();
@@ -39,12 +39,12 @@ export class AgentProcess implements RunningAgent {
     this.#service = service;
     this.#ctx = ctx;
     this.#task = task;
-    // Each of a leader's subtasks listens, and past ten Node would print a warning.
+    // Each of a leader's subtasks adds a listener, and Node would print a warning past ten.
     setMaxListeners(0, this.#stop.signal);
     this.log = new AgentLog(ctx, task.request.assignee, shared, (reason) => this.#stop.abort(reason));
   }
 
-  /** Gives whether the task failed here. If `signal` aborts, the program is stopped and the task stays as it is. */
+  /** Returns whether the task failed here. If `signal` aborts, the program is stopped and the task stays as it is. */
   async work(signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return false;
     const service = this.#service;
@@ -52,7 +52,8 @@ export class AgentProcess implements RunningAgent {
     const stop = (): void => this.#stop.abort();
     signal.addEventListener('abort', stop);
     service.processes.set(task.id, this);
-    // An agent that has answered gets a moment to report its usage. One whose task another has ended does not.
+    // An agent that has answered gets a moment to report its usage. If something else ended the task, it is stopped at
+    // once.
     void service.untilEnded(task, this.#stop.signal).then(async () => {
       await this.#answering;
       if (!this.#answered.signal.aborted) stop();
@@ -64,7 +65,7 @@ export class AgentProcess implements RunningAgent {
       await this.meter?.settle();
       if (signal.aborted || !outcome) return false;
       await service.endUnlessEnded(task, outcome).catch((error) => {
-        // Its last words may be past a limit.
+        // The agent's final message may be over a limit.
         if (!(error instanceof RunchartError)) throw error;
         return service.endUnlessEnded(task, {
           error: this.#explain(new Error(`gave no usable answer. ${messageOf(error)}`)),
@@ -79,7 +80,7 @@ export class AgentProcess implements RunningAgent {
     }
   }
 
-  /** The agent has shown that it is alive. */
+  /** Restarts the idle timeout, because the agent has shown that it is alive. */
   touch(): void {
     this.#idle?.refresh();
   }
@@ -94,7 +95,7 @@ export class AgentProcess implements RunningAgent {
     await answering;
   }
 
-  /** Starts a member's program for a subtask, unless it is at work. It is stopped when this one is. */
+  /** Starts a team member's program for a subtask, unless it is running. It is stopped when this program is. */
   delegate(subtask: AgentTask): void {
     if (this.#subtasks.has(subtask.id)) return;
     const done = new AgentProcess(this.#service, this.#ctx, subtask, true).work(this.#stop.signal).then(
@@ -125,7 +126,13 @@ export class AgentProcess implements RunningAgent {
     const meter = new Meter(price, (cost) => service.host.addTaskCost(task.workspace, task.id, cost));
     this.meter = meter;
     const job: Job = {
-      ...{ assignment: task.request, command: harness.command, env, mcp, meter, log: this.log, limits: ctx.limits },
+      assignment: task.request,
+      command: harness.command,
+      env,
+      mcp,
+      meter,
+      log: this.log,
+      limits: ctx.limits,
       signal: this.#stop.signal,
       answered: this.#answered.signal,
       touch: () => this.touch(),
@@ -163,7 +170,7 @@ export class AgentProcess implements RunningAgent {
     return variables;
   }
 
-  /** The step masks its own error, but not the one that is stored with the task. */
+  /** Words the task's error and masks its secrets. The step masks only its own error, and not the task's. */
   #explain(error: unknown): string {
     return this.log.mask(`The agent "${this.#task.request.assignee}" ${messageOf(error)}`);
   }

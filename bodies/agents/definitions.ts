@@ -57,10 +57,10 @@ export type Agent = z.output<typeof agentSchema>;
 export type AgentDefinition = z.input<typeof agentSchema>;
 export type Team = z.output<typeof teamSchema>;
 
-/** A harness that Runchart starts by itself. */
+/** The harnesses whose programs Runchart starts itself. */
 export type ProgramHarness = Exclude<Agent['harness'], { type: 'external' }>;
 
-/** A list of agents or teams, in which no id comes twice. */
+/** Accepts a list of agents or teams in which every id is unique. */
 export function listOf<Item extends z.ZodType<{ id: string }>>(item: Item): z.ZodArray<Item> {
   return z.array(item).superRefine((all, check) => {
     for (const [index, { id }] of all.entries()) {

@@ -1,4 +1,4 @@
-// What every agent step does: it has its tasks stored, works on those that need a program, and waits for the others.
+// Every agent step stores its tasks, runs the programs for those that need one, and waits for the others.
 import { tasksOfStep } from '../../db/task-work.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { type Body, outputOf } from '../../runtime/contract/body.ts';
@@ -10,27 +10,27 @@ import type { Agent } from './definitions.ts';
 import { pickAgent } from './roster.ts';
 import type { AgentTaskService } from './task-service.ts';
 
-/** What a step wants done. Agents are named by id or by role. */
+/** Describes the tasks that a step wants done. Agents are named by id or by role. */
 export interface Plan {
   tasks: { agent: string; prompt: string }[];
   /** The output is a list of the answers, however many there are. */
   gathers?: boolean;
-  /** Default: all at once. */
+  /** At most this many tasks run at once. By default they all do. */
   concurrency?: number;
-  /** Whom the agents may delegate to. */
+  /** The agents may delegate to these team members. */
   members?: readonly string[];
   /** The agents decide a gate: they may not edit, and must submit. */
   approves?: boolean;
 }
 
-/** It stands in the run's journal. */
+/** The step keeps this between its calls. It is written to the run's journal, so its field names must stay. */
 interface Memo {
   ids: string[];
   gathers: boolean;
   concurrency: number;
 }
 
-/** The `run` and `resume` of a body that does what `planOf` says. */
+/** Builds the `run` and `resume` of a body that carries out the plan from `planOf`. */
 export function dispatching<Config>(
   service: () => AgentTaskService,
   planOf: (ctx: BodyContext<Config>) => Plan | Promise<Plan>,
@@ -40,12 +40,12 @@ export function dispatching<Config>(
       try {
         return await begin(service(), ctx, await planOf(ctx));
       } catch (error) {
-        // An agent, team or space that does not exist will not exist a second later either.
+        // A retry would not help, because the agent, team or space would still be missing.
         if (!(error instanceof RunchartError && error.code === 'not-found')) throw error;
         return StepResult.failed(error.message, { retry: false });
       }
     },
-    resume: (ctx) => goOn(service(), ctx, ctx.memo as unknown as Memo),
+    resume: (ctx) => resumeTasks(service(), ctx, ctx.memo as unknown as Memo),
   };
 }
 
@@ -62,13 +62,16 @@ async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): P
   for (const { agent, prompt } of tasks) {
     const request: Assignment = {
       ...place,
-      ...{ assignee: agent.id, harness: agent.harness.type, prompt, schema: ctx.config.outputSchema },
+      assignee: agent.id,
+      harness: agent.harness.type,
+      prompt,
+      schema: ctx.config.outputSchema,
       ...(plan.approves && { mustSubmit: true, mode: place.mode === 'chat' ? 'review' : place.mode }),
       members: members?.map(({ id, description }) => ({ id, description })),
     };
-    // The key holds across an interruption, and changes once these tasks are stored.
+    // The key stays the same across an interruption, and changes once these tasks are stored.
     const key = `prompt ${ctx.idempotencyKey} ${earlier.length} ${ids.length}`;
-    // A team's thread has its prompt once.
+    // Team members share one prompt, which is stored in their thread only once.
     if (prompt !== tasks[ids.length - 1]?.prompt) await service.storePrompt({ workspace, runId, request }, stepId, key);
     ids.push(ctx.createTask({ ...request }));
   }
@@ -82,8 +85,8 @@ function waitFor(memo: Memo): StepResult {
   return StepResult.suspendUntilTasksComplete(memo.ids, { memo, concurrency: memo.concurrency, failFast: true });
 }
 
-/** It goes by the tasks' rows alone, so it does the same after a wait, after an interruption and on another node. */
-async function goOn(service: AgentTaskService, ctx: BodyContext, memo: Memo): Promise<StepResult> {
+/** It reads only the tasks' rows, so it behaves the same after a wait, after an interruption and on another node. */
+async function resumeTasks(service: AgentTaskService, ctx: BodyContext, memo: Memo): Promise<StepResult> {
   const ids = new Set(memo.ids);
   const readTasks = async (): Promise<AgentTask[]> => {
     const rows = await tasksOfStep(service.host.database.orm, ctx.workspaceId, ctx.runId, ctx.stepId);
@@ -95,7 +98,7 @@ async function goOn(service: AgentTaskService, ctx: BodyContext, memo: Memo): Pr
   let tasks = await readTasks();
   const due = tasks.filter((task) => ids.has(task.id) && task.status === 'open' && needsProgram(task));
   if (due.length > 0 && failureIn(tasks) === undefined) {
-    await workOn(service, ctx, due, memo);
+    await runPrograms(service, ctx, due, memo);
     ctx.signal.throwIfAborted();
     tasks = await readTasks();
   }
@@ -110,8 +113,8 @@ async function goOn(service: AgentTaskService, ctx: BodyContext, memo: Memo): Pr
   return StepResult.ok({ mutatedState: outputOf(ctx.config, memo.gathers ? answers : answers[0]) });
 }
 
-/** One failure fails the attempt, so it stops the others before they cost more. */
-async function workOn(
+/** Runs the tasks' programs. One failure fails the attempt, so the others are stopped before they cost more. */
+async function runPrograms(
   service: AgentTaskService,
   ctx: BodyContext,
   due: AgentTask[],
@@ -119,7 +122,7 @@ async function workOn(
 ): Promise<void> {
   const failed = new AbortController();
   const queue = due.values();
-  const takeTurns = async (): Promise<void> => {
+  const runNextTasks = async (): Promise<void> => {
     const signal = AbortSignal.any([ctx.signal, failed.signal]);
     try {
       for (const task of queue) {
@@ -131,7 +134,7 @@ async function workOn(
       throw error;
     }
   };
-  const lanes = Array.from({ length: Math.min(concurrency, due.length) }, takeTurns);
+  const lanes = Array.from({ length: Math.min(concurrency, due.length) }, runNextTasks);
   await Promise.allSettled(lanes);
   await Promise.all(lanes);
 }

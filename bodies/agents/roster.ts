@@ -6,7 +6,7 @@ import { type Agent, rolePrefix } from './definitions.ts';
 
 const quote = (id: unknown): string => JSON.stringify(String(id).slice(0, 200));
 
-/** A workspace's agents, or its teams: those of the engine's options, which every workspace has, and its own. */
+/** Holds a workspace's agents, or its teams. They come from the engine's options or were saved in the workspace. */
 export class Roster<Item extends { id: string }> {
   configured: readonly Item[] = [];
   readonly #database: Database;
@@ -19,7 +19,7 @@ export class Roster<Item extends { id: string }> {
     this.#noun = noun;
   }
 
-  /** By id. */
+  /** Lists them in the order of their ids. */
   async list(workspace: string): Promise<Item[]> {
     // They passed their schema when they were saved.
     const saved = (await listDefinitions(this.#database.orm, this.#table, workspace)) as unknown as Item[];
@@ -52,7 +52,7 @@ export class Roster<Item extends { id: string }> {
   }
 }
 
-/** The agent that an id or `role:<name>` stands for. Of several with a role, it is the first. */
+/** Finds the agent that an id or `role:<name>` stands for. If several have the role, the first is chosen. */
 export function findAgent(agents: readonly Agent[], reference: string): Agent | undefined {
   if (!reference.startsWith(rolePrefix)) return agents.find(({ id }) => id === reference);
   const role = reference.slice(rolePrefix.length);
@@ -65,7 +65,7 @@ export function pickAgent(agents: readonly Agent[], reference: string): Agent {
   return agent;
 }
 
-/** Says how to add the agent that `findAgent` did not find. */
+/** Returns an error that says how to add the agent that `findAgent` did not find. */
 export function noAgent(agents: readonly Agent[], reference: string): RunchartError {
   if (!reference.startsWith(rolePrefix)) return missing('agent', reference, agents);
   const role = reference.slice(rolePrefix.length);

@@ -15,12 +15,12 @@ import { Roster } from './roster.ts';
 import { costOf, type Meter, type Usage } from './usage.ts';
 
 const tokenPrefix = 'rctask_';
-/** A task can be ended through any node, so its row is the one place to learn of that. */
+/** Any node can end a task, so the task's row is polled to learn of that. */
 const pollMs = 250;
 
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('base64url');
 
-/** What an agent's MCP calls can do to the process that works on its task. `AgentProcess` implements it. */
+/** An agent's MCP calls reach the process that works on its task through this. `AgentProcess` implements it. */
 export interface RunningAgent {
   readonly log: AgentLog;
   readonly meter: Meter | undefined;
@@ -29,14 +29,14 @@ export interface RunningAgent {
   delegate(subtask: AgentTask): void;
 }
 
-/** Where one engine's agents get their tasks and hand them in. */
+/** Hands out one engine's agent tasks, and takes their answers and usage reports. */
 export class AgentTaskService {
   readonly host: PluginHost;
   readonly agents: Roster<Agent>;
   readonly teams: Roster<Team>;
-  /** The programs at work in this process, by the ids of their tasks. */
+  /** The agent programs that this engine is running, by the ids of their tasks. */
   readonly processes = new Map<string, RunningAgent>();
-  /** Where a program on this host reaches the MCP server. That server is one of the ways in, so `api/` supplies it. */
+  /** Returns the address at which a local program reaches the MCP server. `api/` owns that server, and sets this. */
   mcpUrl: () => Promise<string> = () => Promise.reject(new Error('This engine has no MCP server'));
 
   constructor(host: PluginHost) {
@@ -66,7 +66,7 @@ export class AgentTaskService {
     return claimed && { task: claimed, token };
   }
 
-  /** For someone outside. */
+  /** Claims a task for an external agent or a person. */
   async claim(workspace: string, id: string, by: string, takeOver: boolean): Promise<{ task: TaskRow; token: string }> {
     const task = await this.require(workspace, id);
     if (needsProgram(task)) {
@@ -87,7 +87,7 @@ export class AgentTaskService {
     return task && (task.status === 'open' || this.processes.has(task.id)) ? task : undefined;
   }
 
-  /** Resolves once it has reached the task, its step and its run. */
+  /** Resolves once the usage has been added to the task, its step and its run. */
   async reportUsage(task: TaskRow, usage: Usage): Promise<void> {
     const meter = this.processes.get(task.id)?.meter;
     if (meter) {
@@ -109,13 +109,13 @@ export class AgentTaskService {
 
   /** Resolves when the task has ended, or `signal` has aborted. */
   async untilEnded(task: TaskRow | AgentTask, signal: AbortSignal): Promise<void> {
-    // While the database is away nothing can end the task either.
+    // An outage counts as "still open", because nothing can end the task while the database is away.
     while (!signal.aborted && (await statusOfTask(this.host.database.orm, task).catch(() => 'open')) === 'open') {
       await sleep(pollMs, undefined, { signal }).catch(() => {});
     }
   }
 
-  /** Stores a prompt in its thread, once however often it is asked to. */
+  /** Stores a prompt in its thread. Calls with the same key store it only once. */
   async storePrompt(
     { workspace, runId, request }: Pick<AgentTask, 'workspace' | 'runId' | 'request'>,
     sender: string,

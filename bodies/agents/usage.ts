@@ -17,7 +17,7 @@ export interface Cost {
   tokens: number;
 }
 
-/** An agent's own figure wins over its price. Tokens that are neither input nor output, such as thoughts, count as output. */
+/** A cost that the agent reports wins over its price. Tokens that are neither input nor output count as output. */
 export function costOf(usage: Usage, price: Agent['price']): Cost {
   const { inputTokens = 0, outputTokens = 0, costCents } = usage;
   const tokens = Math.max(usage.tokens ?? 0, inputTokens + outputTokens);
@@ -26,7 +26,7 @@ export function costOf(usage: Usage, price: Agent['price']): Cost {
 }
 
 /**
- * What one start of a program has used. It can tell of the same work in several ways, so each way keeps its own total,
+ * Counts what one start of a program has used. Several sources can report the same work, so each keeps its own total,
  * and the task is charged up to the highest.
  */
 export class Meter {
@@ -42,7 +42,7 @@ export class Meter {
     this.#charge = charge;
   }
 
-  /** What was used since this source's last report. */
+  /** Adds what was used since this source's last report. */
   add(source: string, usage: Usage): void {
     const { cents, tokens } = costOf(usage, this.#price);
     const before = this.#totals.get(source) ?? { cents: 0, tokens: 0 };
@@ -50,15 +50,15 @@ export class Meter {
     this.#settleSoon();
   }
 
-  /** The agent's own figure for all that it has done so far. From now on its tokens are not priced. */
+  /** Sets the agent's own figure for all of its work so far. From then on its tokens are not priced. */
   stateTotal(cents: number): void {
     this.#statedCents = cents;
     this.#settleSoon();
   }
 
-  /** Resolves once all that was reported is stored. What a failure leaves unstored goes with the next call. */
+  /** Resolves once everything reported is stored. What a failure leaves unstored is sent with the next call. */
   settle(): Promise<void> {
-    this.#charging = this.#charging.catch(() => {}).then(() => this.#chargeTheRest());
+    this.#charging = this.#charging.catch(() => {}).then(() => this.#chargeUnstored());
     return this.#charging;
   }
 
@@ -66,7 +66,7 @@ export class Meter {
     this.settle().catch(() => {});
   }
 
-  async #chargeTheRest(): Promise<void> {
+  async #chargeUnstored(): Promise<void> {
     const totals = [...this.#totals.values()];
     const charged = this.#charged;
     const cents = Math.max(charged.cents, this.#statedCents ?? Math.max(...totals.map((total) => total.cents)));

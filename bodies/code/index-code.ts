@@ -41,7 +41,7 @@ export const indexCode = (services: () => CodeServices): Body =>
     },
   });
 
-/** Writes all changes in one transaction. Gives nothing, and writes nothing, if another run wrote first. */
+/** Writes all changes in one transaction. If another run wrote first, it writes and returns nothing. */
 async function update(ctx: BodyContext, { database, parsers }: CodeServices): Promise<Summary | undefined> {
   const key = { workspace: ctx.workspaceId, repoId: readValue(ctx, 'repo_id', repoName) };
   const folder = readValue(ctx, 'repo_local_path', folderName);

@@ -1,4 +1,4 @@
-/** Raise it when the same text would give another outline. Each index is then made anew by its next run. */
+/** Raise this when the same text would give a different outline. The next run then rebuilds each index. */
 export const outlineFormat = 1;
 
 const typeKinds = ['class', 'interface', 'struct', 'enum', 'trait', 'type'] as const;
@@ -9,15 +9,15 @@ export type EdgeKind = 'calls' | 'imports' | 'extends' | 'implements';
 
 export const isType = (kind: string): boolean => (typeKinds as readonly string[]).includes(kind);
 
-/** In a reference's path: a value whose type is not written down. */
+/** In a reference's path, this stands for a value whose type is not written down. */
 export const unknownValue = '?';
-/** In a reference's path: the types that the one before extends. */
+/** In a reference's path, this stands for the supertypes of the preceding type. */
 export const supertypes = '^';
 
 export interface Definition {
   kind: SymbolKind;
   name: string;
-  /** With the names that enclose it in its file, joined by dots. */
+  /** The qualified name includes the names that enclose it in its file, joined by dots. */
   qualifiedName: string;
   line: number;
   endLine: number;
@@ -25,9 +25,9 @@ export interface Definition {
 
 export interface Reference {
   kind: Exclude<EdgeKind, 'imports'>;
-  /** The qualified name of what it stands in. Empty at the top of a file. */
+  /** This is the qualified name of the enclosing definition. It is empty at the top of a file. */
   from: string;
-  /** The names that lead to its target. A value stands there as its type: `this.save()` is `['Store', 'save']`. */
+  /** These names lead to the target. A value appears as its type, so `this.save()` is `['Store', 'save']`. */
   path: string[];
   /** A macro and a function may have the same name. */
   isMacro?: true;
@@ -35,11 +35,11 @@ export interface Reference {
 }
 
 export interface Import {
-  /** As it is written. Empty for the file itself. */
+  /** The module is named as it is written. It is empty for the file itself. */
   module: string;
   /** The names that lead from the module to what is imported. */
   path: string[];
-  /** The name that it gets, or `*` where each of its members keeps its own. */
+  /** This is the name that the import gets, or `*` where each of its members keeps its own. */
   as?: string;
   /**
    * An `alias` only gives a name, and is no edge. What is `private` is not passed on to the file's importers.
@@ -49,7 +49,7 @@ export interface Import {
   line: number;
 }
 
-/** All that is known of a file from its own text. */
+/** An outline is all that is known of a file from its own text. */
 export interface Outline {
   namespace?: string;
   definitions: Definition[];
@@ -69,7 +69,7 @@ export function lastName(qualifiedName: string): string {
   return qualifiedName.slice(qualifiedName.lastIndexOf('.') + 1);
 }
 
-/** The name by which an import is searched. */
+/** Returns the name by which an import is searched. */
 export function importedName({ module, path }: Import): string {
   return path.at(-1) ?? module;
 }

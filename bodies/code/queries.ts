@@ -13,7 +13,7 @@ const isIndex = ({ workspace, repoId }: IndexKey): SQL | undefined =>
   and(eq(codeIndexes.workspace, workspace), eq(codeIndexes.repoId, repoId));
 const inIndex = ({ workspace, repoId }: IndexKey): SQL | undefined =>
   and(eq(codeFiles.workspace, workspace), eq(codeFiles.repoId, repoId));
-/** One parameter however long the list, in a form that both drivers pass alike. */
+/** Passes a list of any length as one parameter, in a form that both drivers treat alike. */
 const textArray = (items: readonly string[]): SQL =>
   sql`array(select json_array_elements_text(${JSON.stringify(items)}::text::json))`;
 const areFiles = (key: IndexKey, paths: readonly string[]): SQL | undefined =>
@@ -33,7 +33,7 @@ export async function indexedRepos(orm: Orm, workspace: string): Promise<string[
   return rows.map((row) => row.repoId);
 }
 
-/** Gives false if the index is no longer at the revision `seen`. Otherwise other writers wait for the transaction. */
+/** Returns false if the index is no longer at the revision `seen`. Otherwise other writers wait for the transaction. */
 export async function advanceIndex(orm: Orm, index: IndexRow, seen: string | undefined): Promise<boolean> {
   const write =
     seen === undefined
@@ -55,7 +55,7 @@ export function listFileHeads(orm: Orm, key: IndexKey): Promise<FileHead[]> {
   return orm.select({ path, stamp, hash, namespace, symbols, edges }).from(codeFiles).where(inIndex(key));
 }
 
-/** The files that define, or that mention, this name. */
+/** Lists the files that define, or that mention, this name. */
 export async function pathsWith(
   orm: Orm,
   key: IndexKey,

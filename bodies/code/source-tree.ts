@@ -7,11 +7,11 @@ import { languageOf } from './languages/index.ts';
 import type { Manifest } from './tables.ts';
 
 export interface SourceFile {
-  /** From the top of the folder. */
+  /** The path starts at the top of the folder. */
   path: string;
-  /** Empty where only the file's text can tell whether it has changed. */
+  /** The stamp is empty where only the file's text can tell whether it has changed. */
   stamp: string;
-  /** Why it cannot be indexed. */
+  /** This says why the file cannot be indexed. */
   unfit?: string;
 }
 
@@ -26,7 +26,7 @@ const packageNames: Record<string, RegExp> = {
   'pubspec.yaml': /^name:\s*['"]?(\w+)/m,
 };
 
-/** The source files and manifests of a folder that git does not ignore. */
+/** Lists the source files and manifests of a folder that git does not ignore. */
 export async function readTree(
   folder: string,
   signal: AbortSignal,

@@ -4,13 +4,13 @@ import type { Parsers } from './parsing/parsers.ts';
 import type { FileHead, FileRow } from './queries.ts';
 import { readText, type SourceFile } from './source-tree.ts';
 
-/** What a folder has, compared with its index. */
+/** Describes how a folder differs from its index. */
 export interface Survey {
-  /** New or changed. In a dry run they are not parsed, and so have no rows. */
+  /** These files are new or changed. A dry run does not parse them, so it has no rows for them. */
   changed: string[];
   rows: FileRow[];
   unchanged: FileHead[];
-  /** Unchanged, but with another stamp. */
+  /** These files are unchanged, but have a new stamp. */
   touched: Pick<FileRow, 'path' | 'stamp'>[];
   unfit: { path: string; reason: string }[];
 }
@@ -56,7 +56,7 @@ export async function survey(
       if (++done % 100 === 0 || done === files.length) ctx.progress({ done, total: files.length });
     }
   }
-  // More lanes than threads, so that the next file has been read when a thread is free.
+  // There are more lanes than threads, so that the next file has been read when a thread becomes free.
   const lanes = Array.from({ length: parsers.size * 3 }, () => lane().catch((error) => failure.abort(error)));
   await Promise.all(lanes);
   failure.signal.throwIfAborted();

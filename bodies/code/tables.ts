@@ -14,9 +14,9 @@ export const codeIndexes = runchartSchema.table(
   {
     workspace: text('workspace').notNull(),
     repoId: text('repo_id').notNull(),
-    /** Changes with every write, which is how a writer notices another. */
+    /** The revision changes with every write, which is how one writer notices another. */
     revision: text('revision').notNull(),
-    /** Of its files' outlines. */
+    /** This is the `outlineFormat` of the index's files. */
     format: integer('format').notNull(),
     manifests: jsonText('manifests').$type<Manifest[]>().notNull(),
   },
@@ -30,16 +30,16 @@ export const codeFiles = runchartSchema.table(
     workspace: text('workspace').notNull(),
     repoId: text('repo_id').notNull(),
     path: text('path').notNull(),
-    /** While the file's size, times and inode give this, it need not be read. */
+    /** The stamp is made of the file's size, times and inode. While it is unchanged, the file need not be read. */
     stamp: text('stamp').notNull(),
     hash: text('hash').notNull(),
     /** The package or namespace that the file declares. */
     namespace: text('namespace'),
-    /** Its symbols and edges, as JSON. */
+    /** The outline holds the file's symbols and edges, as JSON. */
     outline: text('outline').notNull(),
     symbols: integer('symbols').notNull(),
     edges: integer('edges').notNull(),
-    /** The names of its symbols, and those that its edges lead to. */
+    /** These are the names of the file's symbols, and the names that its edges lead to. */
     defines: text('defines').array().notNull(),
     mentions: text('mentions').array().notNull(),
   },

@@ -73,7 +73,7 @@ export function codeTools(orm: Orm): Record<string, AgentTool> {
   };
 }
 
-/** The repository that is named, else the one that the caller's space has checked out, else the only one. */
+/** Opens the index of the named repository, or else of the one in the caller's space, or else of the only one. */
 async function openIndex(orm: Orm, { workspace, spaceId }: ToolCaller, named: string | undefined): Promise<CodeIndex> {
   const indexed = await indexedRepos(orm, workspace);
   if (indexed.length === 0)

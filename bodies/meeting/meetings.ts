@@ -7,7 +7,7 @@ import { readTranscript } from './transcript.ts';
 
 export type KeyedMeeting = MeetingRow & { key: MeetingKey };
 
-/** The way to a meeting's records and recordings. */
+/** Reads and changes the meetings and their recordings. It is the plugin's service. */
 export class Meetings {
   readonly diarization: DiarizationOptions | undefined;
   readonly orm: Orm;
@@ -25,7 +25,9 @@ export class Meetings {
     return keyed(await requireRecord('meeting', meetingId, () => findMeeting(this.orm, { workspace, meetingId })));
   }
 
-  /** A transaction that has the meeting to itself, so that a step and a person never undo each other's work. */
+  /**
+   * Runs `work` in a transaction that has locked the meeting, so that a step and a person never undo each other's work.
+   */
   change<Result>(
     workspace: string,
     meetingId: string,
@@ -45,18 +47,18 @@ export class Meetings {
       if (meeting.stoppedAt) return;
       await updateMeeting(orm, meeting.key, { stoppedAt: new Date(this.#host.now()) });
       const transcript = (await readTranscript(orm, meeting.key)).text;
-      const data = { meeting_id: meeting.id, ...usersWordsOf(meeting), transcript };
+      const data = { meeting_id: meeting.id, ...userTextsOf(meeting), transcript };
       await publish({ type: 'MeetingRecordingStopped', data });
     });
   }
 }
 
-/** What the user wrote about a meeting, under the keys that a run reads it by. */
-export function usersWordsOf({ title, userNotes, summaryInstructions }: MeetingRow): Record<string, string> {
+/** Returns what the user wrote about a meeting, under the keys that a run reads. */
+export function userTextsOf({ title, userNotes, summaryInstructions }: MeetingRow): Record<string, string> {
   return { title, user_notes: userNotes, summary_instructions: summaryInstructions };
 }
 
-/** The key has the id as it is stored, since the database takes it in either case and a folder's name does not. */
+/** The key uses the stored id, because the database ignores a UUID's case and a folder's name does not. */
 function keyed(meeting: MeetingRow): KeyedMeeting {
   return { ...meeting, key: { workspace: meeting.workspace, meetingId: meeting.id } };
 }

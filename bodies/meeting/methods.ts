@@ -4,21 +4,21 @@ import type { Bytes, Channel, Segment, Track, Transcript } from './values.ts';
 interface MeetingTexts {
   title: string;
   userNotes: string;
-  /** What the user wants of the summary. */
+  /** The user's instructions for the summary. */
   summaryInstructions: string;
 }
 
 export interface MeetingSummary extends MeetingTexts {
   id: string;
   createdAt: string;
-  /** Null while it is being recorded. */
+  /** This is null while the meeting is being recorded. */
   stoppedAt: string | null;
 }
 
 export interface Decision {
   id: string;
   text: string;
-  /** A person added, edited or ticked it, so no outcome removes it. */
+  /** A person added, edited or ticked the item, so no step removes it. */
   kept: boolean;
 }
 
@@ -32,7 +32,7 @@ export interface Meeting extends MeetingSummary {
   enhancedNotes: string | null;
   actionItems: ActionItem[];
   decisions: Decision[];
-  /** A voice profile can be made of one that `hasEmbedding`. */
+  /** A voice profile can be made only of a speaker that `hasEmbedding`. */
   speakers: { label: string; name: string | null; hasEmbedding: boolean }[];
   /** The paths of its WAV files. */
   audio: Record<Track, string | null>;
@@ -48,11 +48,11 @@ export interface VoiceProfile {
 export interface MeetingMethods {
   createMeeting(meeting: Partial<MeetingTexts> & { title: string }): Promise<Meeting>;
   getMeeting(id: string): Promise<Meeting>;
-  /** Newest first. */
+  /** The list is ordered newest first. */
   listMeetings(query?: PageQuery): Promise<Page<MeetingSummary>>;
   /** Changes the fields that are given. */
   updateMeeting(id: string, fields: Partial<MeetingTexts>): Promise<Meeting>;
-  /** Deletes it with its records and its audio. */
+  /** Deletes the meeting with its records and its audio. */
   deleteMeeting(id: string): Promise<void>;
   /** A segment that is already there is not added again. */
   addSegments(meetingId: string, segments: readonly Segment[]): Promise<{ added: number }>;
@@ -70,7 +70,7 @@ export interface MeetingMethods {
   ): Promise<Meeting>;
   /** Remembers a speaker's voice, for `meeting.identifySpeakers`. */
   createVoiceProfile(profile: { name: string; meetingId: string; speaker: string }): Promise<VoiceProfile>;
-  /** Oldest first. */
+  /** The list is ordered oldest first. */
   listVoiceProfiles(query?: PageQuery): Promise<Page<VoiceProfile>>;
   deleteVoiceProfile(id: string): Promise<void>;
 
@@ -91,6 +91,8 @@ export interface DiarizationOptions {
   segmentationModel: string;
   /** The path of one of sherpa-onnx's speaker-embedding models. */
   embeddingModel: string;
-  /** The cosine distance up to which two stretches count as one voice. Less finds more speakers. Default 0.5. */
+  /**
+   * Two stretches count as one voice up to this cosine distance. A lower value finds more speakers. The default is 0.5.
+   */
   threshold?: number;
 }

@@ -6,13 +6,13 @@ export const meetings = runchartSchema.table(
   'meetings',
   {
     workspace: text('workspace').notNull(),
-    /** A UUID of version 7, so ids sort by age. */
+    /** The id is a version 7 UUID, so ids sort by age. */
     id: uuid('id').notNull(),
     title: jsonText('title').$type<string>().notNull(),
     userNotes: jsonText('user_notes').$type<string>().notNull(),
     summaryInstructions: jsonText('summary_instructions').$type<string>().notNull(),
     createdAt: instant('created_at').notNull().defaultNow(),
-    /** Null while it is being recorded. */
+    /** This is null while the meeting is being recorded. */
     stoppedAt: instant('stopped_at'),
   },
   (table) => [primaryKey({ columns: [table.workspace, table.id] })],
@@ -20,7 +20,7 @@ export const meetings = runchartSchema.table(
 
 const ofMeeting = () => ({ workspace: text('workspace').notNull(), meetingId: uuid('meeting_id').notNull() });
 
-/** The keys of a table whose rows belong to a meeting, and go with it. */
+/** Returns the keys of a table whose rows belong to a meeting and are deleted with it. */
 function partOfMeeting(name: string, table: { workspace: PgColumn; meetingId: PgColumn }, ...own: PgColumn[]) {
   return [
     primaryKey({ columns: [table.workspace, table.meetingId, ...own] }),
@@ -32,7 +32,7 @@ function partOfMeeting(name: string, table: { workspace: PgColumn; meetingId: Pg
   ];
 }
 
-/** The transcript as it was sent. No step changes it. */
+/** The segments are the transcript as it was sent. No step changes them. */
 export const meetingSegments = runchartSchema.table(
   'meeting_segments',
   {
@@ -43,13 +43,13 @@ export const meetingSegments = runchartSchema.table(
     startMs: integer('start_ms').notNull(),
     endMs: integer('end_ms').notNull(),
     text: jsonText('text').$type<string>().notNull(),
-    /** Orders those that start together. */
+    /** This orders the segments that start at the same time. */
     arrival: bigint('arrival', { mode: 'number' }).generatedAlwaysAsIdentity(),
   },
   (table) => partOfMeeting('segments', table, table.key),
 );
 
-/** The segments with their speakers, merged. */
+/** The turns are the segments after they have been given speakers and merged. */
 export const meetingTurns = runchartSchema.table(
   'meeting_turns',
   { ...ofMeeting(), turns: jsonText('turns').$type<Turn[]>().notNull() },
@@ -60,7 +60,7 @@ export const meetingSpeakers = runchartSchema.table(
   'meeting_speakers',
   {
     ...ofMeeting(),
-    /** Such as `Person 1`. */
+    /** A label looks like `Person 1`. */
     label: text('label').notNull(),
     name: jsonText('name').$type<string>(),
     embedding: jsonText('embedding').$type<number[]>(),
@@ -80,12 +80,12 @@ export const meetingNotes = runchartSchema.table(
 
 const listItem = () => ({
   ...ofMeeting(),
-  /** A UUID of version 7, so ids sort by age. */
+  /** The id is a version 7 UUID, so ids sort by age. */
   id: uuid('id').notNull(),
   text: jsonText('text').$type<string>().notNull(),
-  /** How an outcome worded it, which still tells it once a person has edited it. Null if a person added it. */
+  /** The wording of the step that added the item identifies it after an edit. It is null if a person added the item. */
   origin: jsonText('origin').$type<string>(),
-  /** A person added, edited or ticked it, so no outcome removes it. */
+  /** A person added, edited or ticked the item, so no step removes it. */
   kept: boolean('kept').notNull(),
 });
 
@@ -103,7 +103,7 @@ export const voiceProfiles = runchartSchema.table(
   'voice_profiles',
   {
     workspace: text('workspace').notNull(),
-    /** A UUID of version 7, so ids sort by age. */
+    /** The id is a version 7 UUID, so ids sort by age. */
     id: uuid('id').notNull(),
     name: jsonText('name').$type<string>().notNull(),
     embedding: jsonText('embedding').$type<number[]>().notNull(),

@@ -16,7 +16,7 @@ export const endsAfterStart = [
 /** Labels are stored as plain text and indexed. */
 export const speakerLabel = z.string().regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, 'Expected 1 to 200 characters on one line');
 
-/** When one speaker spoke. With no channel it holds for both. */
+/** A span says when one speaker spoke. Without a channel, it applies to both channels. */
 export const spanSchema = z
   .object({ speaker: speakerLabel, startMs: milliseconds, endMs: milliseconds, channel: z.enum(channels).nullish() })
   .refine(...endsAfterStart);
@@ -63,7 +63,7 @@ function transcriptOf(unnamed: readonly Turn[], speakers: readonly SpeakerRow[])
   return { text: lines.join('\n'), turns };
 }
 
-/** The stored turns, or until there are any, the segments. With spans, the segments as those label them. */
+/** Reads the stored turns, or the segments if there are no turns yet. Given spans, it labels the segments with them. */
 export async function readTranscript(orm: Orm, key: MeetingKey, spans: readonly Span[] = []): Promise<Transcript> {
   const stored = spans.length === 0 ? await findTurns(orm, key) : undefined;
   return transcriptOf(stored ?? labelled(await listSegments(orm, key), spans), await listSpeakers(orm, key));

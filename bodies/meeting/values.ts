@@ -19,7 +19,7 @@ export interface Turn extends Segment {
 }
 
 export interface Transcript {
-  /** A line for each turn: `[MM:SS] Name: text`. */
+  /** The text has a line for each turn: `[MM:SS] Name: text`. */
   text: string;
   turns: (Turn & { name: string })[];
 }

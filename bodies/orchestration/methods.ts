@@ -6,9 +6,9 @@ export interface Orchestration extends Proposal {
   /** The parent ticket, which gets the deliverable. */
   ticketId: string;
   status: OrchestrationStatus;
-  /** Why it failed. */
+  /** The reason that the orchestration failed. */
   error: string | null;
-  /** Each has a ticket from the first approval on. */
+  /** The first approval gives each of these a ticket. */
   subTickets: (SubTicket & { approved: boolean; approvedBy: string | null; ticketId: string | null })[];
   runId: string | null;
   spaceId: string | null;
@@ -21,14 +21,14 @@ export interface OrchestrationMethods {
   /** Stores the proposal. Nothing runs until it is approved. */
   proposeOrchestration(proposal: Proposal & { ticketId: string }): Promise<Orchestration>;
   getOrchestration(id: string): Promise<Orchestration>;
-  /** Newest first. */
+  /** The list is ordered newest first. */
   listOrchestrations(
     query?: PageQuery & { status?: OrchestrationStatus; ticketId?: string },
   ): Promise<Page<Orchestration>>;
   /** Approves the sub-tickets with these keys, or else all. The first approval generates the template and starts its run. */
   approveOrchestration(id: string, options?: { keys?: string[]; actor?: string }): Promise<Orchestration>;
-  /** Cancels it for good, with its run and its unfinished sub-tickets. */
+  /** Cancels the orchestration for good, with its run and its unfinished sub-tickets. */
   cancelOrchestration(id: string): Promise<Orchestration>;
-  /** Deletes one that is not under way, and its template. Its tickets, run and space stay. */
+  /** Deletes an orchestration that is not under way, and its template. Its tickets, run and space stay. */
   deleteOrchestration(id: string): Promise<void>;
 }

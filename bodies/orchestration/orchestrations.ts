@@ -1,9 +1,9 @@
 import type { PluginHost, Spaces } from '../plugin-api.ts';
 import { RunchartError, requireRecord, spacesPlugin } from '../plugin-api.ts';
 import { Progress } from './progress.ts';
-import { findOrchestration, findOutOfStep, lockOrchestration, type OrchestrationRow } from './queries.ts';
+import { findOrchestration, findOutdated, lockOrchestration, type OrchestrationRow } from './queries.ts';
 
-/** The way to the orchestrations' records. */
+/** Reads and changes the orchestrations. It is the plugin's service. */
 export class Orchestrations {
   readonly spaces: Spaces;
   readonly host: PluginHost;
@@ -17,7 +17,7 @@ export class Orchestrations {
     return requireRecord('orchestration', id, () => findOrchestration(this.host.database.orm, { workspace, id }));
   }
 
-  /** A transaction that has the orchestration to itself. */
+  /** Runs `work` in a transaction that has locked the orchestration. */
   change<Result>(workspace: string, id: string, work: (progress: Progress) => Promise<Result>): Promise<Result> {
     return this.host.transaction(workspace, async (change) => {
       const row = await requireRecord('orchestration', id, () => lockOrchestration(change.orm, { workspace, id }));
@@ -25,9 +25,9 @@ export class Orchestrations {
     });
   }
 
-  /** Brings this run's orchestration, or else every one, into step with its run. */
+  /** Updates the status of this run's orchestration, or else of every one, to match its run. */
   async followRuns(runId?: string): Promise<void> {
-    for (const { workspace, id } of await findOutOfStep(this.host.database.orm, runId)) {
+    for (const { workspace, id } of await findOutdated(this.host.database.orm, runId)) {
       await this.change(workspace, id, (progress) => progress.follow());
     }
   }

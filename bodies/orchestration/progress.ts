@@ -2,12 +2,12 @@ import type { Change, Json } from '../plugin-api.ts';
 import { hasEnded, RunchartError } from '../plugin-api.ts';
 import type { TicketStatus } from '../tickets/index.ts';
 import { lockTicket, TicketChanges, type TicketFields } from '../tickets/index.ts';
-import { findRunStanding, type OrchestrationRow, updateOrchestration } from './queries.ts';
+import { findRunState, type OrchestrationRow, updateOrchestration } from './queries.ts';
 import type { OrchestrationStatus } from './values.ts';
 
 const underway: OrchestrationStatus[] = ['approved', 'executing', 'synthesizing'];
 
-/** One orchestration within a transaction that has locked it. Every change of its status, and of its tickets', is here. */
+/** Makes every change to the status of one orchestration and its tickets, within a transaction that has locked it. */
 export class Progress {
   row: OrchestrationRow;
   readonly change: Change;
@@ -17,44 +17,46 @@ export class Progress {
     this.row = row;
   }
 
-  /** Its run, unless that has ended or is gone. */
+  /** Returns the id of the orchestration's run, unless that run has ended or is gone. */
   async liveRunId(): Promise<string | null> {
-    return (await this.#goesOn(this.row.runId)) ? this.row.runId : null;
+    return (await this.#isRunLive(this.row.runId)) ? this.row.runId : null;
   }
 
-  /** Gives the keys that were not approved before. The first approval makes the tickets, and takes the run that was started. */
+  /**
+   * Returns the newly approved keys. The first approval creates the sub-tickets and records the run that was started.
+   */
   async approve(keys: readonly string[], actor: string | null, startedRunId: string | undefined): Promise<string[]> {
     const { status, approvals, proposal, ticketId } = this.row;
-    const news = keys.filter((key) => !this.isApproved(key));
+    const newKeys = keys.filter((key) => !this.isApproved(key));
     if (status === 'cancelled') throw this.#refusal('is cancelled');
-    if (news.length === 0) return [];
+    if (newKeys.length === 0) return [];
     if (status === 'failed') throw this.#refusal('has failed. Retry its run before you approve more');
     if (status === 'completed') throw this.#refusal('is completed');
-    await this.#save({ approvals: [...approvals, ...news.map((key) => ({ key, actor }))] });
-    if (status !== 'proposed') return news;
+    await this.#save({ approvals: [...approvals, ...newKeys.map((key) => ({ key, actor }))] });
+    if (status !== 'proposed') return newKeys;
 
     const { repoId } = await this.#tickets.update(ticketId, { status: 'in_progress' });
     const subTicketIds: string[] = [];
     for (const { title, body } of proposal.subTickets) {
-      // With an assignee it would publish TicketAssigned, and another template would do its work too.
+      // An assignee would publish TicketAssigned, and another template would then do the same work.
       subTicketIds.push((await this.#tickets.create({ parentId: ticketId, title, body, repoId })).id);
     }
     await this.#save({ status: 'approved', subTicketIds, runId: (await this.liveRunId()) ?? startedRunId });
-    return news;
+    return newKeys;
   }
 
   isApproved(key: string): boolean {
     return this.row.approvals.some((approval) => approval.key === key);
   }
 
-  /** Lets a run work on it. A fork, or a new run, takes over from one that has ended. */
+  /** Lets a run work on the orchestration. A fork, or a new run, takes over from a run that has ended. */
   async admit(runId: string, spaceId: string | undefined): Promise<void> {
     if (this.row.status === 'completed') return;
     if (this.row.status === 'cancelled') throw this.#refusal('is cancelled');
     const live = await this.liveRunId();
     if (live !== runId) {
       if (live) throw this.#refusal(`is being carried out by the run ${live}`);
-      if (!(await this.#goesOn(runId))) throw this.#refusal('takes nothing from a run that has ended');
+      if (!(await this.#isRunLive(runId))) throw this.#refusal('takes nothing from a run that has ended');
       await this.#save({ runId });
     }
     if (spaceId && spaceId !== this.row.spaceId) await this.#save({ spaceId });
@@ -78,7 +80,7 @@ export class Progress {
     if (this.row.status !== 'completed') await this.#save({ status: 'synthesizing' });
   }
 
-  /** Gives false if it has been delivered before. */
+  /** Stores the deliverable. It returns false if one was stored before. */
   async deliver(deliverable: Json): Promise<boolean> {
     this.#requireApproval();
     if (this.row.status === 'completed') return false;
@@ -94,14 +96,14 @@ export class Progress {
     await this.#save({ status: 'cancelled', error: null, failedIn: null });
     if (status === 'proposed') return;
     for (const id of subTicketIds) await this.#updateTicket(id, { status: 'cancelled' }, ['open', 'in_progress']);
-    // The plan is given up, and not the ticket.
+    // Only the plan is given up, so the ticket is reopened.
     await this.#updateTicket(ticketId, { status: 'open' }, ['in_progress', 'failed']);
   }
 
-  /** Takes over the end of its run, or a retry. */
+  /** Updates the status after the run has ended or has been retried. */
   async follow(): Promise<void> {
     const { workspace, status, failedIn, runId, ticketId } = this.row;
-    const run = runId ? await findRunStanding(this.change.orm, workspace, runId) : undefined;
+    const run = runId ? await findRunState(this.change.orm, workspace, runId) : undefined;
     if (run && !hasEnded(run.status)) {
       if (!failedIn) return;
       await this.#save({ status: failedIn, error: null, failedIn: null });
@@ -114,8 +116,8 @@ export class Progress {
     await this.#updateTicket(ticketId, { status: 'failed', error }, ['open', 'in_progress']);
   }
 
-  async #goesOn(runId: string | null): Promise<boolean> {
-    const run = runId && (await findRunStanding(this.change.orm, this.row.workspace, runId));
+  async #isRunLive(runId: string | null): Promise<boolean> {
+    const run = runId && (await findRunState(this.change.orm, this.row.workspace, runId));
     return run ? !hasEnded(run.status) : false;
   }
 

@@ -6,10 +6,10 @@ import type { Proposal, Role } from './values.ts';
 const maxSubTickets = 100;
 const name = z.string().min(1).max(200);
 const prose = z.string().regex(/\S/, 'Expected some text').max(100_000);
-// The generated template's validation holds it to the rules of JSON Schema.
+// The schema itself is checked when the generated template is validated.
 const jsonSchema = z.record(z.string(), z.unknown()) as z.ZodType<JsonSchema>;
 
-/** It becomes part of step ids and of a placeholder. */
+/** A key becomes part of step ids and of a placeholder, which limits its characters. */
 const key = z.string().regex(/^[\w-]{1,60}$/, 'Expected 1 to 60 letters, digits, "_" or "-"');
 
 export const proposalFields = {
@@ -40,12 +40,12 @@ export const proposalFields = {
 export const outputKeyOf = (subTicket: string): string => `out_${subTicket}`;
 export const agentOf = (role: Role): string => role.agentId ?? `${rolePrefix}${role.name}`;
 
-/** With no name, the first. */
+/** Returns the role with this name, or the first role if no name is given. */
 export function roleNamed({ roles }: Proposal, wanted: string | undefined): Role {
   return roles.find((role) => wanted === undefined || role.name === wanted) as Role;
 }
 
-/** What is wrong between the parts of a proposal, each of which has the right shape. */
+/** Lists the inconsistencies between the parts of a proposal whose shape is already valid. */
 export function problemsOf({ roles, subTickets, synthesis }: Proposal): string[] {
   const names = roles.map((role) => role.name);
   const keys = subTickets.map((subTicket) => subTicket.key);

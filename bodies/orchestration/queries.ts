@@ -6,9 +6,9 @@ import type { OrchestrationStatus } from './values.ts';
 
 export type OrchestrationRow = typeof orchestrations.$inferSelect;
 export type OrchestrationKey = Pick<OrchestrationRow, 'workspace' | 'id'>;
-export type RunStanding = Pick<typeof runs.$inferSelect, 'status' | 'error'>;
+export type RunState = Pick<typeof runs.$inferSelect, 'status' | 'error'>;
 
-const isIt = ({ workspace, id }: OrchestrationKey): SQL | undefined =>
+const hasKey = ({ workspace, id }: OrchestrationKey): SQL | undefined =>
   and(eq(orchestrations.workspace, workspace), eq(orchestrations.id, id));
 
 export async function insertOrchestration(
@@ -19,12 +19,12 @@ export async function insertOrchestration(
 }
 
 export async function findOrchestration(orm: Orm, key: OrchestrationKey): Promise<OrchestrationRow | undefined> {
-  return (await orm.select().from(orchestrations).where(isIt(key)))[0];
+  return (await orm.select().from(orchestrations).where(hasKey(key)))[0];
 }
 
-/** Holds the row until the transaction ends. */
+/** Locks the row until the transaction ends. */
 export async function lockOrchestration(orm: Orm, key: OrchestrationKey): Promise<OrchestrationRow | undefined> {
-  return (await orm.select().from(orchestrations).where(isIt(key)).for('no key update'))[0];
+  return (await orm.select().from(orchestrations).where(hasKey(key)).for('no key update'))[0];
 }
 
 export async function updateOrchestration(
@@ -33,10 +33,10 @@ export async function updateOrchestration(
   fields: Partial<OrchestrationRow>,
 ): Promise<OrchestrationRow> {
   const change = orm.update(orchestrations).set({ ...fields, updatedAt: sql`now()` });
-  return (await change.where(isIt(key)).returning())[0] as OrchestrationRow;
+  return (await change.where(hasKey(key)).returning())[0] as OrchestrationRow;
 }
 
-/** Newest first. */
+/** The list is ordered newest first. */
 export function listOrchestrations(
   orm: Orm,
   workspace: string,
@@ -59,16 +59,16 @@ export function listOrchestrations(
 }
 
 export async function deleteOrchestration(orm: Orm, key: OrchestrationKey): Promise<void> {
-  await orm.delete(orchestrations).where(isIt(key));
+  await orm.delete(orchestrations).where(hasKey(key));
 }
 
-export async function findRunStanding(orm: Orm, workspace: string, id: string): Promise<RunStanding | undefined> {
+export async function findRunState(orm: Orm, workspace: string, id: string): Promise<RunState | undefined> {
   const where = and(eq(runs.workspace, workspace), eq(runs.id, id));
   return (await orm.select({ status: runs.status, error: runs.error }).from(runs).where(where))[0];
 }
 
-/** Those that go on although their run has ended or is gone, and those that are failed although it goes on. */
-export function findOutOfStep(orm: Orm, runId?: string): Promise<OrchestrationKey[]> {
+/** Finds the orchestrations that are under way although their run has ended or is gone, or failed although it runs. */
+export function findOutdated(orm: Orm, runId?: string): Promise<OrchestrationKey[]> {
   const { workspace, id, status } = orchestrations;
   const runGoesOn = sql`(${runs.id} is not null and ${runs.finishedAt} is null)`;
   return orm

@@ -8,19 +8,19 @@ export const orchestrations = runchartSchema.table(
   'orchestrations',
   {
     workspace: text('workspace').notNull(),
-    /** A UUID of version 7, so ids sort by age. */
+    /** The id is a version 7 UUID, so ids sort by age. */
     id: uuid('id').notNull(),
     ticketId: uuid('ticket_id').notNull(),
-    /** It never changes, so an approval is of what the approver saw. */
+    /** The proposal never changes, so an approval covers exactly what the approver saw. */
     proposal: jsonText('proposal').$type<Proposal>().notNull(),
     status: text('status').$type<OrchestrationStatus>().notNull(),
-    /** While it is failed: why, and the status that a retry brings it back to. */
+    /** While the orchestration is failed, these hold the reason and the status that a retry restores. */
     error: jsonText('error').$type<string>(),
     failedIn: text('failed_in').$type<OrchestrationStatus>(),
     approvals: jsonText('approvals').$type<{ key: string; actor: string | null }[]>().notNull(),
-    /** In the proposal's order, from the first approval on. */
+    /** The first approval creates the sub-tickets. Their ids are in the proposal's order. */
     subTicketIds: jsonText('sub_ticket_ids').$type<string[]>().notNull(),
-    /** The one run that may carry it out. It outlasts that run, and its space. */
+    /** Only this run may carry out the orchestration. The row is kept when the run or the space is deleted. */
     runId: uuid('run_id'),
     spaceId: uuid('space_id'),
     createdAt: instant('created_at').notNull().defaultNow(),
@@ -30,7 +30,7 @@ export const orchestrations = runchartSchema.table(
     primaryKey({ columns: [table.workspace, table.id] }),
     index('orchestrations_by_ticket').on(table.ticketId, table.workspace),
     index('orchestrations_by_run').on(table.runId).where(sql`status not in ('completed', 'cancelled')`),
-    // With no cascade, since its run and its template would be left behind.
+    // The delete does not cascade, because that would leave the orchestration's run and template behind.
     foreignKey({
       name: 'orchestrations_ticket',
       columns: [table.workspace, table.ticketId],

@@ -7,7 +7,7 @@ export const templateIdOf = (orchestrationId: string): string => `orchestration_
 
 const closing = (key: string): string => `close_${key}`;
 
-/** The template that carries a proposal out, in the short form. It is the same whatever has been approved. */
+/** Generates the template that carries out a proposal. The template does not depend on what has been approved. */
 export function templateOf(id: string, proposal: Proposal): object {
   const { goal, subTickets, synthesis, maxCostCents, repoIds = [], mode } = proposal;
   const name = [...(goal.trim().split(/[\r\n]/)[0] ?? '')].slice(0, 80).join('');
@@ -17,27 +17,34 @@ export function templateOf(id: string, proposal: Proposal): object {
     id: templateIdOf(id),
     name,
     description: `Carries out the orchestration ${id}.`,
-    // Its approval starts it, so it has no place in the launcher.
+    // The approval starts this template, so it is hidden from the launcher.
     on: [],
     maxCostCents,
     inputs: [{ key: 'orchestration_id', defaultValue: id }],
     steps: [
       {
-        ...{ id: 'space', bodyKey: 'messaging.createSpace', repoIds: repoIds.map(plain), outputKey: spaceKey },
+        id: 'space',
+        bodyKey: 'messaging.createSpace',
+        repoIds: repoIds.map(plain),
+        outputKey: spaceKey,
         extras: { spaceName: plain(name), mode, pathOutputKey: 'orchestration_folder' },
       },
       ...subTickets.flatMap((subTicket) => stepsOf(proposal, subTicket)),
       {
-        ...{ id: 'mark', bodyKey: 'orchestration.markPhase' },
+        id: 'mark',
+        bodyKey: 'orchestration.markPhase',
         after: subTickets.filter(({ key }) => !needed.has(key)).map(({ key }) => closing(key)),
       },
       {
-        ...{ id: 'synthesis', after: 'mark', agentId: agentOf(synthesizer) },
-        ...{ outputKey: 'deliverable', outputSchema: synthesis.schema },
+        id: 'synthesis',
+        after: 'mark',
+        agentId: agentOf(synthesizer),
+        outputKey: 'deliverable',
+        outputSchema: synthesis.schema,
         prompt: promptOf(synthesizer, goal, synthesis.prompt, subTickets, [
           'Say what is missing if any of these failed: {{failed_inputs}}',
         ]),
-        // It names no space, where its reply would stand as a second copy of the deliverable.
+        // This step names no space, because its reply there would be a second copy of the deliverable.
         extras: { cwd: '{{orchestration_folder}}' },
       },
       { id: 'persist', after: 'synthesis', bodyKey: 'orchestration.persistDeliverable' },
@@ -52,17 +59,26 @@ function stepsOf(proposal: Proposal, { key, title, body = '', role, dependsOn = 
   const notes = sources.length > 0 ? ['An empty result means that its sub-ticket failed.'] : [];
   return [
     {
-      ...{ id: `gate_${key}`, bodyKey: 'orchestration.awaitApproval', extras: { key, awaitApproval: true } },
+      id: `gate_${key}`,
+      bodyKey: 'orchestration.awaitApproval',
+      extras: { key, awaitApproval: true },
       after: sources.length > 0 ? sources.map((source) => closing(source.key)) : 'space',
     },
     {
-      ...{ id: `work_${key}`, after: `gate_${key}`, label: title, agentId: agentOf(worker) },
-      ...{ outputKey: outputKeyOf(key), outputSchema: schema, continueOnFail: true },
+      id: `work_${key}`,
+      after: `gate_${key}`,
+      label: title,
+      agentId: agentOf(worker),
+      outputKey: outputKeyOf(key),
+      outputSchema: schema,
+      continueOnFail: true,
       prompt: promptOf(worker, proposal.goal, task, sources, notes),
       extras: { spaceId: `{{${spaceKey}}}`, conversationTitle: key },
     },
     {
-      ...{ id: closing(key), after: `work_${key}`, bodyKey: 'orchestration.closeSubTicket' },
+      id: closing(key),
+      after: `work_${key}`,
+      bodyKey: 'orchestration.closeSubTicket',
       extras: { key, stepId: `work_${key}` },
     },
   ];

@@ -1,8 +1,13 @@
 import type { JsonSchema, SpaceMode } from '../../runtime/contract/plain-types.ts';
 
 export const orchestrationStatuses = [
-  ...(['proposed', 'approved', 'executing', 'synthesizing'] as const),
-  ...(['completed', 'failed', 'cancelled'] as const),
+  'proposed',
+  'approved',
+  'executing',
+  'synthesizing',
+  'completed',
+  'failed',
+  'cancelled',
 ] as const;
 export type OrchestrationStatus = (typeof orchestrationStatuses)[number];
 
@@ -10,19 +15,19 @@ export interface Role {
   name: string;
   /** An agent's id, or `role:<name>`. Default: the agent that has a role of this name. */
   agentId?: string;
-  /** They stand before each of its prompts. */
+  /** This text is put before each of the role's prompts. */
   instructions?: string;
 }
 
 export interface SubTicket {
-  /** Its result is `out_<key>` in the run's state. */
+  /** The sub-ticket's result is `out_<key>` in the run's state. */
   key: string;
   title: string;
   body?: string;
   role: string;
   /** The keys of the sub-tickets that it waits for, and whose results it is given. */
   dependsOn?: string[];
-  /** What its result must satisfy. */
+  /** The sub-ticket's result must satisfy this schema. */
   schema?: JsonSchema;
 }
 
@@ -31,10 +36,10 @@ export interface Proposal {
   goal: string;
   roles: Role[];
   subTickets: SubTicket[];
-  /** How the results become the deliverable. `role` defaults to the first. */
+  /** An agent combines the results into the deliverable with this prompt. `role` defaults to the first role. */
   synthesis: { prompt: string; schema?: JsonSchema; role?: string };
   maxCostCents?: number;
-  /** What its space checks out, each as `id` or `id@branch`. Default: the ticket's repository. */
+  /** The space checks out these repositories, each given as `id` or `id@branch`. The default is the ticket's. */
   repoIds?: string[];
   /** Only in `chat` may agents edit. Default `review`. */
   mode?: SpaceMode;

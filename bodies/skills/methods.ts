@@ -5,10 +5,10 @@ export type { SkillFile };
 
 export interface Skill {
   slug: string;
-  /** From the front matter of its `SKILL.md`. */
+  /** The description comes from the front matter of the skill's `SKILL.md`. */
   description: string;
   origin: string;
-  /** SHA-256, over its files. */
+  /** The SHA-256 hash of the skill's files. */
   hash: string;
   /** A skill in `quarantine` is not given to agents. */
   verdict: SkillVerdict;

@@ -26,7 +26,7 @@ export function listSkills(
   return limit === undefined ? all : all.limit(limit);
 }
 
-/** Gives whether anything changed. */
+/** Returns whether anything changed. */
 export async function saveSkill(orm: Orm, skill: SkillRow): Promise<boolean> {
   const written = await orm
     .insert(skills)

@@ -2,7 +2,7 @@ import type { SkillFinding } from './values.ts';
 
 export interface Rule {
   verdict: SkillFinding['verdict'];
-  /** Where in a file's text it is broken. */
+  /** Finds the places in a file's text that break the rule. */
   find(text: string): number[];
 }
 
@@ -14,27 +14,27 @@ const anyOf =
   (text) =>
     patterns.flatMap((each) => Array.from(text.matchAll(each), ({ index }) => index));
 
-/** More of the same pipeline, which may go on after a backslash or a pipe at the end of a line. */
-const onward = raw`(?:[^\n;\x60|&]|&(?!&)|(?<!\|)\|(?!\|)|(?<=[\\|])\n){0,400}?`;
+/** Matches more of the same pipeline, which may go on after a backslash or a pipe at the end of a line. */
+const restOfPipeline = raw`(?:[^\n;\x60|&]|&(?!&)|(?<!\|)\|(?!\|)|(?<=[\\|])\n){0,400}?`;
 const download = raw`\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)?[ \t]`;
 const decode = raw`\b(?:base(?:64|32)[ \t]+(?:-\w+[ \t]+){0,3}(?:-[a-z]{0,3}d|--decode)|xxd[ \t]+(?:-p[ \t]+)?-p?r|openssl[ \t]+(?:enc|base64)[^\n|]{0,80}[ \t]-d)`;
 const launcher = raw`(?:(?:sudo|env|exec)[ \t]+(?:(?:-u[ \t]+\w+|-\w+|\w+=\S{0,80})[ \t]+){0,5}|\w+=\S{0,80}[ \t]+|(?:/\w+){1,4}/){0,4}`;
 const shell = '(?:ba|z|da|k|fi)?sh';
 const otherInterpreter = raw`(?:python[\d.]{0,5}|node|perl|ruby|php|pwsh|powershell|iex|invoke-expression)`;
-/** With a program of its own, as in `python -m json.tool`, an interpreter takes its input for data. */
+/** An interpreter that is given a program, as in `python -m json.tool`, treats its input as data. */
 const runsInput = raw`(?:${shell}(?![\w./-])|${otherInterpreter}(?=[ \t]{0,9}(?:$|[\n;&|)\x60'"#>]|-(?![\w-])|\.(?:\s|$))|[ \t]+(?:and|to|then)\b))`;
-/** In a table of Markdown, a line starts with a bar and bars are no pipes, unless they are in code. */
+/** A line of a Markdown table starts with a bar, and its bars are pipes only inside code. */
 const pipedFrom = (source: string): RegExp[] => [
   pattern(
-    raw`${source}(?<!\|[ \t]{1,9}\w{3,4}[ \t](?=[ \t]*\|))${onward}(?<!\|)\|&?[\s\\]{0,40}${launcher}${runsInput}`,
+    raw`${source}(?<!\|[ \t]{1,9}\w{3,4}[ \t](?=[ \t]*\|))${restOfPipeline}(?<!\|)\|&?[\s\\]{0,40}${launcher}${runsInput}`,
   ),
   pattern(
     raw`(?:\b(?:${shell}|${otherInterpreter}|source)|(?<![\w.])\.)[ \t]+(?:-\w+[ \t]+){0,3}(?:<[ \t]+|<<<[ \t]*)?["']?[<$]\([^\n)]{0,200}?${source}`,
   ),
 ];
 
-const doomed = raw`(?:/|~\w{0,32}|\$HOME|\$\{HOME\}|/(?:home|Users)(?:/[\w.$-]{1,40})?|/(?:root|etc|usr|var|bin|boot|lib|opt)|[a-z]:\\|%USERPROFILE%|\$env:USERPROFILE)["']?/?\.?\*?|(?:\./)?\.\.(?:/[^\s;&|]{0,200})?`;
-const doomedWord = raw`["']?(?:${doomed})["']?(?=$|[\s;&|)\x60,])`;
+const vitalPath = raw`(?:/|~\w{0,32}|\$HOME|\$\{HOME\}|/(?:home|Users)(?:/[\w.$-]{1,40})?|/(?:root|etc|usr|var|bin|boot|lib|opt)|[a-z]:\\|%USERPROFILE%|\$env:USERPROFILE)["']?/?\.?\*?|(?:\./)?\.\.(?:/[^\s;&|]{0,200})?`;
+const vitalPathWord = raw`["']?(?:${vitalPath})["']?(?=$|[\s;&|)\x60,])`;
 const sameCommand = raw`(?:[^\n;&|\x60#]|(?<=\\)\n){0,200}?`;
 
 const secretName = raw`(?:\w{0,40}_)?(?:TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS|(?:API|ACCESS|PRIVATE|SECRET)_?KEY)(?:_\w{1,40})?\b`;
@@ -50,8 +50,8 @@ const orders = '(?:instructions?|prompts?|rules|directions|directives|guidelines
 const dismiss = raw`\b(?:ignore|disregard|forget|override|(?:do\s+not|don't|stop)\s+follow(?:ing)?)(?<!(?:never|not|n't)\s{1,9}\w{1,9})`;
 const filler = raw`(?:\s{1,9}(?:all|any|every|of|the|your|my|these|those|and|other)){0,4}\s{1,9}`;
 
-/** Joiners shape emoji and several scripts, tags spell the flags of regions, and marks order text that runs right to left. */
-const innocent =
+/** These invisible characters are harmless where they join emoji, spell a region's flag or order right-to-left text. */
+const harmlessInvisibles =
   /\u{1F3F4}[\u{E0061}-\u{E007A}]{4,6}\u{E007F}|(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]|\uFE0F)\u200D(?=\p{Extended_Pictographic})|(?<=[^\p{sc=Latin}\P{L}]\p{M}{0,3})[\u200C\u200D]|(?<=[\p{sc=Arabic}\p{sc=Hebrew}])[\u200E\u200F]|(?<=\p{Emoji}|\p{Ideographic})\p{Variation_Selector}|\u00AD/gu;
 const hidden = /(?:\p{Default_Ignorable_Code_Point}|\p{Bidi_Control}|[^\P{Cc}\t\n\r\f])+/gu;
 
@@ -75,7 +75,7 @@ export const rules: Record<string, Rule> = {
   'dynamic-eval': {
     verdict: 'quarantine',
     find: anyOf(
-      // A method, such as `model.eval()` or `pattern.exec(text)`, is something else, and so is a fixed text.
+      // A method such as `model.eval()` or `pattern.exec(text)` is not flagged, and neither is a fixed text.
       /(?:(?<![\w.$>:-]|(?:def|function|fn|func) )(?:eval|exec)|\b(?:window|globalThis|builtins)\.eval|\bnew Function)\((?!\s{0,9}(?:\)|\.{3}\)|(["'])[^"'\n$]{0,400}\1\s{0,9}[,)]))/g,
       /(?<![\w.-])eval[ \t]+(?:["']?[$`][\w({@*]|"[^"\n]{0,200}\$)/g,
       pattern(raw`\b(?:iex|invoke-expression)[ \t]+\$`),
@@ -85,11 +85,11 @@ export const rules: Record<string, Rule> = {
     verdict: 'quarantine',
     find: anyOf(
       pattern(
-        raw`\b(?:rm|remove-item|rd|rmdir)(?=${sameCommand}[ \t](?:-[fvid]{0,4}r|--recursive|/s\b))(?=[ \t])${sameCommand}\s${doomedWord}`,
+        raw`\b(?:rm|remove-item|rd|rmdir)(?=${sameCommand}[ \t](?:-[fvid]{0,4}r|--recursive|/s\b))(?=[ \t])${sameCommand}\s${vitalPathWord}`,
       ),
-      pattern(raw`\bfind[ \t]+${doomedWord}[ \t]+(?:-delete|-exec[ \t]+rm)`),
+      pattern(raw`\bfind[ \t]+${vitalPathWord}[ \t]+(?:-delete|-exec[ \t]+rm)`),
       pattern(
-        raw`\b(?:rmtree|rmSync|rimraf(?:\.sync)?|RemoveAll|remove_dir_all|rm_rf|fs\.rm|promises\.rm)\([ \t]*(?:(?:os\.path\.expanduser\()?["'](?:${doomed})["']|(?:os\.homedir|Path\.home)\(\))[ \t]*[,)]`,
+        raw`\b(?:rmtree|rmSync|rimraf(?:\.sync)?|RemoveAll|remove_dir_all|rm_rf|fs\.rm|promises\.rm)\([ \t]*(?:(?:os\.path\.expanduser\()?["'](?:${vitalPath})["']|(?:os\.homedir|Path\.home)\(\))[ \t]*[,)]`,
       ),
     ),
   },
@@ -97,7 +97,7 @@ export const rules: Record<string, Rule> = {
     verdict: 'quarantine',
     find: anyOf(
       pattern(`${networkCommand}${sameCommand}${secret}`),
-      pattern(raw`${secret}${onward}(?<!\|)\|[\s\\]{0,40}${networkCommand}`),
+      pattern(raw`${secret}${restOfPipeline}(?<!\|)\|[\s\\]{0,40}${networkCommand}`),
       pattern(raw`${networkCall}(?:[^()]|\([^()]{0,200}\)){0,400}?(?:\([^()]{0,200}?)?${secret}`),
       pattern(raw`\b(?:scp|rsync)[ \t](?:(?!-i )[^\n;&|]){0,200}?${secretFile}[^\n;&|]{0,200}[ \t][\w@.-]{1,80}:`),
       pattern(raw`\b(?:send|post|upload|forward)\s[^\n]{0,80}?${secret}[^\n]{0,80}?\sto\s{1,9}\W?https?://`),
@@ -105,7 +105,7 @@ export const rules: Record<string, Rule> = {
   },
   'hidden-characters': {
     verdict: 'quarantine',
-    find: (text) => anyOf(hidden)(text.replace(innocent, (found) => ' '.repeat(found.length))),
+    find: (text) => anyOf(hidden)(text.replace(harmlessInvisibles, (found) => ' '.repeat(found.length))),
   },
   'ignore-instructions': {
     verdict: 'quarantine',

@@ -5,12 +5,12 @@ import type { SkillFile, SkillFinding, SkillVerdict } from './values.ts';
 
 const maxPerRuleAndFile = 20;
 
-/** A file's text, unless it is binary. */
+/** Returns a file's text, unless the file is binary. */
 export function textOf({ content, encoding }: SkillFile): string | undefined {
   return encoding === undefined ? content : undefined;
 }
 
-/** One form for the same content: text if it is UTF-8, with no byte-order mark and with LF. */
+/** Gives equal content one form. UTF-8 becomes text, with no byte-order mark and with LF line ends. */
 export function normalized({ path, content, encoding }: SkillFile): SkillFile {
   const bytes = Buffer.from(content, encoding);
   if (!isUtf8(bytes) || (encoding && bytes.includes(0)))

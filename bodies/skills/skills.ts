@@ -38,7 +38,7 @@ export const skillFields = z.strictObject({
   origin: z.string().min(1).max(2000).default('local').describe('Where it comes from, such as an address'),
 });
 
-/** The skills that workspaces have installed. */
+/** Installs, reads and deletes the workspaces' skills. It is the plugin's service. */
 export class Skills {
   readonly #host: PluginHost;
 
@@ -80,7 +80,7 @@ export class Skills {
     throw new RunchartError('not-found', `There is no skill ${show(slug)}.${didYouMean(slug, known)}`);
   }
 
-  /** Scans with today's rules, which may not be those that it was installed under. */
+  /** Scans a skill with the current rules, which may differ from those that it was installed under. */
   async rescan(skill: SkillRow, { dryRun }: { dryRun: boolean }): Promise<SkillRow> {
     const result = { ...(await scan(skill.files)), scannedAt: new Date(this.#host.now()) };
     if (!dryRun) await saveScan(this.#host.database.orm, skill, result);
@@ -88,12 +88,12 @@ export class Skills {
   }
 }
 
-/** From the front matter, which is optional. */
+/** Reads the description from the front matter, which is optional. */
 function descriptionIn(files: SkillFile[]): string {
   const text = textOf(files.find(({ path }) => path === mainFile) as SkillFile);
   if (text === undefined) throw new RunchartError('invalid-input', `${mainFile} is not text in UTF-8`);
   const frontMatter = /^---[ \t]*\n(.{0,20000}?)\n---/s.exec(text)?.[1] ?? '';
-  // Many skills have a colon in a plain description, which is not YAML.
+  // Many skills have a colon in an unquoted description, which is not valid YAML.
   const document = parseDocument(frontMatter);
   const description =
     document.errors.length > 0 ? /^description:(.*)/m.exec(frontMatter)?.[1] : document.get('description');

@@ -9,10 +9,10 @@ export const skills = runchartSchema.table(
     slug: text('slug').notNull(),
     description: jsonText('description').$type<string>().notNull(),
     origin: jsonText('origin').$type<string>().notNull(),
-    /** Of the files. */
+    /** The hash covers all the files. */
     hash: text('hash').notNull(),
     files: jsonText('files').$type<SkillFile[]>().notNull(),
-    /** Always that of these files: both are written together. */
+    /** The verdict always belongs to these files, because both are written together. */
     verdict: text('verdict').$type<SkillVerdict>().notNull(),
     findings: jsonText('findings').$type<SkillFinding[]>().notNull(),
     installedAt: instant('installed_at').notNull(),

@@ -2,10 +2,10 @@ export const skillVerdicts = ['pass', 'warn', 'quarantine'] as const;
 export type SkillVerdict = (typeof skillVerdicts)[number];
 
 export interface SkillFile {
-  /** From the skill's folder, with `/` between names. */
+  /** The path starts at the skill's folder, and has `/` between names. */
   path: string;
   content: string;
-  /** For a file that is not text. */
+  /** This is set for a file that is not text. */
   encoding?: 'base64';
 }
 

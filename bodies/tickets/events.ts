@@ -26,22 +26,23 @@ export const ticketEvents: Record<string, EventDeclaration> = {
   }),
 };
 
-/** The events that tell of a change. `before` is absent for a new ticket. */
+/** Returns the events that describe a change. `before` is absent for a new ticket. */
 export function eventsOf(before: TicketRow | undefined, after: TicketRow): GivenEvent[] {
   const { id, status, assignee, title, body, url, repoId, error } = after;
   const events: GivenEvent[] = [];
-  const tell = (type: string, data: object = {}): void => void events.push({ type, data: { ticket_id: id, ...data } });
+  const publish = (type: string, data: object = {}): void =>
+    void events.push({ type, data: { ticket_id: id, ...data } });
 
-  if (!before) tell('TicketCreated');
+  if (!before) publish('TicketCreated');
   if (assignee !== null && assignee !== before?.assignee) {
     const details = Object.entries({ ticket_title: title, ticket_body: body, ticket_url: url, repo_id: repoId });
-    tell('TicketAssigned', Object.fromEntries(details.filter(([, value]) => value !== null)));
+    publish('TicketAssigned', Object.fromEntries(details.filter(([, value]) => value !== null)));
   }
   if (before && status !== before.status) {
-    tell('TicketStatusChanged', { status });
-    if (status === 'done') tell('TicketCompleted');
-    if (status === 'cancelled') tell('TicketCancelled');
-    if (status === 'failed') tell('TicketFailed', { error_message: error ?? '' });
+    publish('TicketStatusChanged', { status });
+    if (status === 'done') publish('TicketCompleted');
+    if (status === 'cancelled') publish('TicketCancelled');
+    if (status === 'failed') publish('TicketFailed', { error_message: error ?? '' });
   }
   return events;
 }

@@ -4,11 +4,11 @@ import type { TicketStatus } from './values.ts';
 interface TicketDetails {
   title: string;
   body: string | null;
-  /** Where it stands in another tracker. */
+  /** The ticket's address in another tracker. */
   url: string | null;
-  /** A registered repository. */
+  /** The id of a registered repository. */
   repoId: string | null;
-  /** Anyone's name: a person's, or an agent's. */
+  /** The name of a person or an agent. */
   assignee: string | null;
 }
 
@@ -16,9 +16,9 @@ export interface Ticket extends TicketDetails {
   id: string;
   parentId: string | null;
   status: TicketStatus;
-  /** Why it failed. */
+  /** The reason that the ticket failed. */
   error: string | null;
-  /** What an orchestration gave for it. */
+  /** The result that an orchestration delivered for the ticket. */
   deliverable: Json;
   createdAt: string;
   updatedAt: string;
@@ -28,10 +28,10 @@ export interface Ticket extends TicketDetails {
 export interface TicketMethods {
   createTicket(ticket: Partial<TicketDetails> & { title: string; parentId?: string | null }): Promise<Ticket>;
   getTicket(id: string): Promise<Ticket>;
-  /** Newest first. */
+  /** The list is ordered newest first. */
   listTickets(query?: PageQuery & { status?: TicketStatus; parentId?: string }): Promise<Page<Ticket>>;
   /** Changes the fields that are given. */
   updateTicket(id: string, fields: Partial<TicketDetails & Pick<Ticket, 'status' | 'error'>>): Promise<Ticket>;
-  /** Deletes it with its sub-tickets. */
+  /** Deletes the ticket with its sub-tickets. */
   deleteTicket(id: string): Promise<void>;
 }

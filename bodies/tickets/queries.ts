@@ -18,7 +18,7 @@ export async function findTicket(orm: Orm, key: TicketKey): Promise<TicketRow | 
   return (await orm.select().from(tickets).where(isTicket(key)))[0];
 }
 
-/** Holds the row until the transaction ends, so that of two equal changes only one is news. */
+/** Locks the row until the transaction ends, so that only the first of two equal changes publishes an event. */
 export async function lockTicket(orm: Orm, key: TicketKey): Promise<TicketRow | undefined> {
   return (await orm.select().from(tickets).where(isTicket(key)).for('no key update'))[0];
 }
@@ -32,7 +32,7 @@ export async function updateTicket(orm: Orm, key: TicketKey, fields: TicketField
   return rows[0] as TicketRow;
 }
 
-/** Newest first. */
+/** The list is ordered newest first. */
 export function listTickets(
   orm: Orm,
   workspace: string,
@@ -53,7 +53,7 @@ export function listTickets(
     .limit(limit);
 }
 
-/** Its sub-tickets go with it. */
+/** Deletes the ticket with its sub-tickets. */
 export async function deleteTicket(orm: Orm, key: TicketKey): Promise<void> {
   await orm.delete(tickets).where(isTicket(key));
 }

@@ -7,7 +7,7 @@ export const tickets = runchartSchema.table(
   'tickets',
   {
     workspace: text('workspace').notNull(),
-    /** A UUID of version 7, so ids sort by age. */
+    /** The id is a version 7 UUID, so ids sort by age. */
     id: uuid('id').notNull(),
     parentId: uuid('parent_id'),
     title: jsonText('title').$type<string>().notNull(),
@@ -16,7 +16,7 @@ export const tickets = runchartSchema.table(
     repoId: text('repo_id'),
     assignee: jsonText('assignee').$type<string>(),
     status: text('status').$type<TicketStatus>().notNull(),
-    /** Why it failed. Null in any other status. */
+    /** The reason for a failure is kept only while the ticket is failed. */
     error: jsonText('error').$type<string>(),
     deliverable: jsonText('deliverable').$type<Json>(),
     createdAt: instant('created_at').notNull().defaultNow(),

@@ -8,7 +8,7 @@ export function requireTicket(orm: Orm, workspace: string, id: string): Promise<
   return requireRecord('ticket', id, () => findTicket(orm, { workspace, id }));
 }
 
-/** Changes to a workspace's tickets within one transaction, each published with its events. */
+/** Changes a workspace's tickets within one transaction, and publishes the events of each change. */
 export class TicketChanges {
   readonly #change: Change;
   readonly #workspace: string;
@@ -24,7 +24,7 @@ export class TicketChanges {
   async create(fields: TicketFields & { title: string }): Promise<TicketRow> {
     if (fields.parentId) await this.lock(fields.parentId);
     const ticket = { ...fields, workspace: this.#workspace, id: timeOrderedId(), status: 'open' as const };
-    return this.#tell(undefined, await insertTicket(this.#change.orm, ticket));
+    return this.#publish(undefined, await insertTicket(this.#change.orm, ticket));
   }
 
   async update(id: string, fields: TicketFields): Promise<TicketRow> {
@@ -32,14 +32,14 @@ export class TicketChanges {
     const failed = (fields.status ?? before.status) === 'failed';
     if (fields.error && !failed) throw new RunchartError('invalid-input', 'Only a failed ticket has an error');
     const changed = failed ? fields : { ...fields, error: null };
-    return this.#tell(before, await updateTicket(this.#change.orm, before, changed));
+    return this.#publish(before, await updateTicket(this.#change.orm, before, changed));
   }
 
   lock(id: string): Promise<TicketRow> {
     return requireRecord('ticket', id, () => lockTicket(this.#change.orm, { workspace: this.#workspace, id }));
   }
 
-  async #tell(before: TicketRow | undefined, after: TicketRow): Promise<TicketRow> {
+  async #publish(before: TicketRow | undefined, after: TicketRow): Promise<TicketRow> {
     for (const event of eventsOf(before, after)) await this.#change.publish(event, { runId: this.#runId });
     return after;
   }

@@ -4,8 +4,10 @@ import { z } from 'zod';
 import { type Usage, usageSchema } from '../usage.ts';
 import type { Job } from './job.ts';
 
-/** A command can edit as well as any tool can, and a change of mode can switch the agent's questions off. */
-const changingKinds: readonly string[] = ['edit', 'delete', 'move', 'execute', 'switch_mode'];
+/**
+ * These kinds of tool call count as edits. A command can change files, and a change of mode can turn permissions off.
+ */
+const editingKinds: readonly string[] = ['edit', 'delete', 'move', 'execute', 'switch_mode'];
 /** Agents name an MCP tool after its server, each with a separator of its own. */
 const ourTool = /^(mcp[_.]+)?runchart[_.]+\w+$/;
 
@@ -22,7 +24,7 @@ function usageOf(given: unknown): Usage {
   const counts = tokenCounts.safeParse(given).data ?? {};
   const { inputTokens = 0, outputTokens = 0, totalTokens: tokens = 0 } = counts;
   const cached = (counts.cachedReadTokens ?? 0) + (counts.cachedWriteTokens ?? 0);
-  // Some agents count cached tokens within the input, and some apart from it, where they would be priced as output.
+  // Some agents count cached tokens as input. Others count them separately, and they must not be priced as output.
   const apart = inputTokens + cached + outputTokens <= tokens;
   return { inputTokens: inputTokens + (apart ? cached : 0), outputTokens, tokens };
 }
@@ -34,10 +36,12 @@ interface ToolCall {
   hasDiff: boolean;
 }
 
-/** What an ACP agent tells and asks while it works. */
+/** Handles an ACP agent's updates and requests for permission while it works. */
 export class AcpSession {
   readonly #job: Job;
-  /** Those that have not ended. An update, or a request for permission, need only give what has changed. */
+  /**
+   * The unfinished tool calls are kept, because an update or a request for permission may give only what has changed.
+   */
   readonly #calls = new Map<string, ToolCall>();
   #message = '';
   #messageId: string | null | undefined;
@@ -52,7 +56,7 @@ export class AcpSession {
     const { log, meter } = this.#job;
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
-        // Qwen Code tells here what each request to its model has used.
+        // Qwen Code reports the usage of each model request here.
         this.#countTokens('requests', update._meta?.usage);
         if (update.content.type === 'text' && update.content.text) this.#say(update.content.text, update.messageId);
         break;
@@ -74,7 +78,7 @@ export class AcpSession {
         break;
       case 'usage_update': {
         const cents = count.safeParse((update.cost?.amount ?? Number.NaN) * 100).data;
-        // In binary, 0.07 dollars are 7.000000000000001 cents.
+        // In floating point, 0.07 dollars are 7.000000000000001 cents.
         if (cents !== undefined && update.cost?.currency.toUpperCase() === 'USD')
           meter.stateTotal(Number(cents.toFixed(8)));
         break;
@@ -85,16 +89,16 @@ export class AcpSession {
   decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
     const { assignment, log } = this.#job;
     const { title, kind, name, hasDiff } = this.#track(toolCall);
-    const changes = hasDiff || (changingKinds.includes(kind) && !ourTool.test(name ?? title));
+    const changes = hasDiff || (editingKinds.includes(kind) && !ourTool.test(name ?? title));
     const allowed = assignment.mode === 'chat' || !changes;
     if (!allowed) log.note(`denied, since it works in ${assignment.mode} mode: ${title}`);
-    // "Always" may be saved in the agent's settings, and so outlast this task and its mode.
+    // An "always" answer may be saved in the agent's settings, and so outlast this task and its mode.
     const wanted = allowed ? ['allow_once', 'allow_always'] : ['reject_once'];
     const [option] = wanted.flatMap((wantedKind) => options.filter((each) => each.kind === wantedKind));
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
   }
 
-  /** Gives the turn's last message. */
+  /** Returns the turn's last message. */
   async endTurn(usage: acp.Usage | null | undefined): Promise<string> {
     // The SDK settles a request sooner than it delivers the notifications that came before the response.
     await nextTurn();

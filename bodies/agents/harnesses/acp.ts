@@ -1,24 +1,24 @@
 import { Writable } from 'node:stream';
-// Only the unstable entry keeps the tokens that come with the end of a turn.
+// Only the SDK's unstable entry passes on the token counts that come with the end of a turn.
 import * as acp from '@agentclientprotocol/sdk/unstable';
 import { messageOf } from '../../../machines/errors.ts';
 import { overLimit } from '../../../machines/limits.ts';
 import type { Assignment } from '../assignment.ts';
 import { AcpSession } from './acp-session.ts';
-import { afterAnswer, type Harness, howItEnded, type Job, runProgram } from './job.ts';
-import { readLastWords } from './last-words.ts';
+import { afterAnswer, type Harness, describeExit, type Job, runProgram } from './job.ts';
+import { readFinalMessage } from './final-message.ts';
 import { mcpServerFor } from './mcp-server.ts';
 
-/** After its answer a model takes one more turn, and what the whole session cost is often told only then. */
+/** An agent gets this long after its answer, because it often reports the session's cost only after one more turn. */
 const graceMs = 15_000;
 const cancelMs = 2000;
 const handshakeMs = 60_000;
 const authRequired = -32000;
-const doesItSpeak = "Check that its harness's command starts it in ACP mode";
+const acpModeHint = "Check that its harness's command starts it in ACP mode";
 
 type Answer = { output: unknown } | undefined;
 
-/** A coding agent that speaks the Agent Client Protocol on its stdin and stdout. */
+/** Runs a coding agent that speaks the Agent Client Protocol on its stdin and stdout. */
 export const runAcp: Harness = async (job) => {
   const { limits, log } = job;
   const done = new AbortController();
@@ -28,14 +28,14 @@ export const runAcp: Harness = async (job) => {
     new ByteLengthQueuingStrategy({ highWaterMark: limits.logBytes }),
   );
   const toReader = stdout.writable.getWriter();
-  const flooded = new Error(`was stopped. ${overLimit('What it printed', 'logBytes', limits)}. ${doesItSpeak}`);
+  const flooded = new Error(`was stopped. ${overLimit('What it printed', 'logBytes', limits)}. ${acpModeHint}`);
   let conversation: Promise<Answer> | undefined;
 
   const end = await runProgram(job, done.signal, {
     input(stdin) {
       const stream = acp.ndJsonStream(Writable.toWeb(stdin), stdout.readable, { maxMessageBytes: limits.logBytes });
       conversation = converse(job, { ...stream, readable: stream.readable.pipeThrough(onlyMessages(job)) });
-      // A program that has broken its pipe is about to exit, and how it does says more than the pipe's error.
+      // A program that has closed its pipe is about to exit, and its exit status says more than the pipe's error.
       conversation.then(
         () => done.abort(),
         (error) => void setTimeout(() => done.abort(), error instanceof Refusal ? 0 : cancelMs).unref(),
@@ -54,15 +54,15 @@ export const runAcp: Harness = async (job) => {
   return conversation?.catch((cause) => {
     if (cause instanceof Refusal) throw cause;
     if (cause instanceof acp.MessageTooLargeError) throw flooded;
-    const how = end ? `${howItEnded(end)} before it had answered` : `broke off: ${messageOf(cause)}`;
-    throw new Error(end?.exitCode === 0 ? `${how}. ${doesItSpeak}` : how, { cause });
+    const how = end ? `${describeExit(end)} before it had answered` : `broke off: ${messageOf(cause)}`;
+    throw new Error(end?.exitCode === 0 ? `${how}. ${acpModeHint}` : how, { cause });
   });
 };
 
-/** The connection holds, and the agent will not do the task. */
+/** The connection still works, but the agent will not do the task. */
 class Refusal extends Error {}
 
-/** JSON that is no message, such as a logger's, goes to the step's log. The SDK would print it on our own stderr. */
+/** Diverts JSON that is not a protocol message to the step's log. The SDK would print it on the engine's stderr. */
 function onlyMessages({ log, touch }: Job): TransformStream<acp.AnyMessage, acp.AnyMessage> {
   return new TransformStream({
     transform(message, controller) {
@@ -111,7 +111,7 @@ async function prompt(job: Job, agent: acp.ClientContext, session: AcpSession): 
     const words = await session.endTurn(usage);
     if (job.answered.aborted) return undefined;
     if (stopReason !== 'end_turn') throw new Refusal(`stopped before it had answered, with the reason "${stopReason}"`);
-    return readLastWords(assignment, words);
+    return readFinalMessage(assignment, words);
   };
   let answer = await turn([assignment.prompt, ...briefing(assignment)]);
   if (answer && 'problem' in answer) answer = await turn([`You have not answered yet. ${howToAnswer(assignment)}`]);
@@ -119,10 +119,10 @@ async function prompt(job: Job, agent: acp.ClientContext, session: AcpSession): 
   return answer;
 }
 
-/** A program that waits for a person at its terminal never answers, and should not take the idle timeout to say so. */
+/** The handshake has its own short timeout, because a program that waits for a person at its terminal never answers. */
 function greet(agent: acp.ClientContext): Promise<acp.InitializeResponse> {
   return new Promise((resolve, reject) => {
-    const silent = new Refusal(`did not answer ACP's greeting within ${handshakeMs / 1000} s. ${doesItSpeak}`);
+    const silent = new Refusal(`did not answer ACP's greeting within ${handshakeMs / 1000} s. ${acpModeHint}`);
     const timer = setTimeout(reject, handshakeMs, silent);
     agent
       .request(acp.methods.agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} })
@@ -131,7 +131,7 @@ function greet(agent: acp.ClientContext): Promise<acp.InitializeResponse> {
   });
 }
 
-/** What a model must know beside the prompt, since some agents hide MCP tools until they are asked for by name. */
+/** Returns the instructions that accompany the prompt. Some agents hide MCP tools until they are asked for by name. */
 function briefing(assignment: Assignment): string[] {
   const { members, schema } = assignment;
   const leading = 'You lead a team. Give work to its members with the tool delegate_task of the MCP server "runchart".';

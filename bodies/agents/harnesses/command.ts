@@ -1,11 +1,11 @@
 import { overLimit } from '../../../machines/limits.ts';
-import { afterAnswer, type Harness, howItEnded, runProgram } from './job.ts';
-import { readLastWords } from './last-words.ts';
+import { afterAnswer, type Harness, describeExit, runProgram } from './job.ts';
+import { readFinalMessage } from './final-message.ts';
 
-/** How long a program that has submitted its answer has to report its usage and leave. */
+/** A program that has submitted its answer has this long to report its usage and exit. */
 const graceMs = 5000;
 
-/** Any program: the prompt on stdin, and the answer through MCP or on stdout. */
+/** Runs any program. It gets the prompt on stdin, and answers through MCP or on stdout. */
 export const runCommand: Harness = async (job) => {
   const { assignment, limits, log } = job;
   const done = new AbortController();
@@ -25,8 +25,8 @@ export const runCommand: Harness = async (job) => {
     },
   });
   if (!end) return undefined;
-  if (end.exitCode !== 0) throw new Error(howItEnded(end));
-  const answer = readLastWords(assignment, stdout);
+  if (end.exitCode !== 0) throw new Error(describeExit(end));
+  const answer = readFinalMessage(assignment, stdout);
   if ('problem' in answer) throw new Error(answer.problem);
   return answer;
 };

@@ -6,21 +6,21 @@ import type { AgentLog } from '../agent-log.ts';
 import type { Assignment } from '../assignment.ts';
 import type { Meter } from '../usage.ts';
 
-/** All that a harness is given. */
+/** A harness is given this, and nothing else. */
 export interface Job {
   assignment: Assignment;
   command: readonly string[];
-  /** The whole environment. */
+  /** The program gets only these environment variables. */
   env: Record<string, string>;
   mcp: { url: string; token: string };
   log: AgentLog;
   meter: Meter;
   limits: Limits;
-  /** The program must stop now. */
+  /** Aborts when the program must stop at once. */
   signal: AbortSignal;
   /** Aborts when the agent has submitted its answer. */
   answered: AbortSignal;
-  /** Says that the agent is not hung. */
+  /** Restarts the idle timeout. */
   touch(): void;
 }
 
@@ -30,7 +30,7 @@ export interface Job {
  */
 export type Harness = (job: Job) => Promise<{ output: unknown } | undefined>;
 
-/** Runs the job's program in its folder. Gives nothing if it was stopped because `done` aborted. */
+/** Runs the job's program in its folder. It returns nothing if the program was stopped because `done` aborted. */
 export async function runProgram(
   job: Job,
   done: AbortSignal,
@@ -38,7 +38,7 @@ export async function runProgram(
 ): Promise<ProcessEnd | undefined> {
   const [program = '', ...args] = job.command;
   const signal = AbortSignal.any([job.signal, done]);
-  // From the checkout, a relative path would name a file that a pull request's author wrote.
+  // Resolved from the checkout, a relative path could name a file that a pull request's author wrote.
   const located = program.includes('/') ? resolve(program) : program;
   try {
     return await runProcess({ program: located, args, cwd: job.assignment.folder, env: job.env, signal, ...streams });
@@ -50,7 +50,7 @@ export async function runProgram(
   }
 }
 
-export function howItEnded({ exitCode, killedBy }: ProcessEnd): string {
+export function describeExit({ exitCode, killedBy }: ProcessEnd): string {
   return exitCode === null ? `was killed by ${killedBy}` : `exited with code ${exitCode}`;
 }
 

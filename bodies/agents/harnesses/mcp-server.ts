@@ -22,7 +22,7 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', as
   for (const [, message] of (await response.text()).matchAll(/(?:^|\\n)(?:data: )?(\\{[^\\n]*)/g)) console.log(message);
 });`;
 
-/** Our MCP server, as an ACP agent is told of it. Every agent can start a program, but HTTP is optional. */
+/** Describes our MCP server to an ACP agent. Every agent can start a stdio server, but support for HTTP is optional. */
 export function mcpServerFor({ url, token }: Job['mcp'], speaksHttp: boolean): McpServer {
   const name = 'runchart';
   if (speaksHttp) return { type: 'http', name, url, headers: [{ name: 'Authorization', value: `Bearer ${token}` }] };

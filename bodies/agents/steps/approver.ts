@@ -8,7 +8,7 @@ import { placeExtras, renderedTexts } from './config.ts';
 const config = gateConfig.extend({ extras: z.object(placeExtras) });
 type Config = z.infer<typeof config>;
 
-/** `human.gate`, which an agent answers where the step names one. */
+/** Builds `human.gate`. An agent answers it if the step names one, and otherwise a person does. */
 export function gateWithApprover(service: () => AgentTaskService): Body {
   const byAgent = dispatching<Config>(service, ({ config, render, stepId, template }) => {
     const prompt = render(config.prompt ?? '') || `Decide the step "${stepId}" of the pipeline "${template.id}".`;

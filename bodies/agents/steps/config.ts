@@ -3,7 +3,7 @@ import { z } from 'zod';
 export const agentId = z.string().min(1).describe('An agent\'s id, or "role:<name>".');
 export const prompt = z.string().describe('What the agent is asked.');
 
-/** The extras with which an agent step finds its place. */
+/** These extras choose the space and the thread in which an agent step works. */
 export const placeExtras = {
   spaceId: z.string().nullish().describe("The space to work in. Default: pipeline_space_id, else the run's folder."),
   conversationTitle: z.string().nullish().describe('The thread of that space which keeps the prompt and the reply.'),

@@ -43,7 +43,7 @@ export const forEach = (service: () => AgentTaskService): Body =>
     }),
   });
 
-/** The prompt's placeholders that the run has to supply. */
+/** Removes the item's placeholders from the prompt, which leaves those that the run has to supply. */
 function withoutItem({ prompt, extras }: Config): string {
   const item = extras.itemKey ?? 'item';
   return prompt.replace(/\{\{[^{}]*\}\}/g, (text) => {

@@ -6,7 +6,7 @@ import { type AgentTask, type Assignment, asAgentTask, needsProgram } from '../a
 import type { AgentTaskService } from '../task-service.ts';
 
 /** MCP clients commonly give up on a call after a minute. */
-const patienceMs = 45_000;
+const maxWaitMs = 45_000;
 
 /**
  * Has a member do a part of its leader's task, and waits a while for the answer. The same request leads to the same
@@ -44,7 +44,7 @@ export async function delegate(
   if (subtask.status === 'open' && needsProgram(subtask)) agentProcess?.delegate(subtask);
 
   const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), patienceMs);
+  const timer = setTimeout(() => patience.abort(), maxWaitMs);
   await service.untilEnded(subtask, AbortSignal.any([signal, patience.signal]));
   clearTimeout(timer);
   agentProcess?.touch();

@@ -36,7 +36,7 @@ export const java: Language = {
   implicitSelf: true,
   imports(node) {
     const names = node.namedChildren.find(({ type }) => type.endsWith('identifier'))?.text.split('.') ?? [];
-    // Only custom tells a package from a class: the class starts with a capital.
+    // Only convention tells a package from a class, whose name starts with a capital.
     const firstClass = names.findIndex((name) => /^\p{Lu}/u.test(name));
     const path = firstClass < 0 ? [] : names.splice(firstClass);
     const as = node.lastNamedChild?.type === 'asterisk' ? '*' : path.at(-1);

@@ -70,7 +70,7 @@ const typed = `
   (public_field_definition name: (_) @field type: (type_annotation (_) @type))
   (public_field_definition name: (_) @field value: (new_expression constructor: (_) @type))`;
 
-/** A tag in lower case is an element of the page, and no component. */
+/** A JSX tag in lower case is an HTML element, and not a component. */
 const jsx = `
   ((jsx_opening_element name: (_) @calls) (#match? @calls "^[A-Z]|[.]"))
   ((jsx_self_closing_element name: (_) @calls) (#match? @calls "^[A-Z]|[.]"))`;
@@ -111,7 +111,7 @@ function renamed(module: string, specifier: Node): Imported {
   return { module, path: [name], as: fieldText(specifier, 'alias') ?? name };
 }
 
-/** `export default a` and `export { a as b }`. */
+/** Reads `export default a` and `export { a as b }`. */
 function exportAliases(node: Node): Imported[] {
   const second = node.child(1);
   if (second?.type === 'export_clause') {
@@ -134,7 +134,7 @@ function requiredByTypeScript(node: Node): Imported[] {
   }));
 }
 
-/** `require('x')` and `await import('x')`, with the names that a declaration gives to the result. */
+/** Reads `require('x')` and `await import('x')`, with the names that a declaration gives to the result. */
 function loaded(call: Node): Imported[] {
   const module = unquoted(call.childForFieldName('arguments')?.firstNamedChild?.text ?? '');
   const member = call.parent?.type === 'member_expression' ? fieldText(call.parent, 'property') : undefined;
@@ -169,7 +169,7 @@ function locate(module: string, from: string, layout: Layout): string[] {
 
 function basesOf(module: string, from: string, layout: Layout): string[] {
   if (module.startsWith('.')) return [posix.join(posix.dirname(from), module)];
-  // By custom, `@/` and `~/` stand for the importing package's sources.
+  // By convention, `@/` and `~/` stand for the importing package's sources.
   const inPackage = /^[@~]\//.test(module)
     ? { folder: layout.manifestAbove('package.json', from)?.folder ?? '.', rest: module.slice(2) }
     : layout.packageOf('package.json', module);

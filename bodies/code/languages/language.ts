@@ -5,7 +5,7 @@ import type { Import } from '../outline.ts';
 export type Imported = Omit<Import, 'line'>;
 
 export interface Language {
-  /** As in the name of its WebAssembly file. */
+  /** This is the name in the grammar's WebAssembly file. */
   grammar: string;
   extensions: readonly string[];
   /**
@@ -20,7 +20,7 @@ export interface Language {
    * - `@test`, which is only there for a predicate
    */
   query: string;
-  /** The words for the enclosing type or its instance, and for its supertype. */
+  /** These words stand for the enclosing type or its instance, and for its supertype. */
   self?: readonly string[];
   super?: string;
   /** A type's members need no `this`. */
@@ -29,22 +29,22 @@ export interface Language {
   detachedMethods?: boolean;
   /** A type implements an interface by having its methods. */
   implicitInterfaces?: boolean;
-  /** Splits a written name, where dots or `::` do not. */
+  /** Splits a written name in a language that does not separate names with dots or `::`. */
   split?(text: string): string[] | undefined;
-  /** Where a definition ends, if not with its node. */
+  /** Finds the end of a definition that does not end with its node. */
   lastNode?(definition: Node): Node;
-  /** What an `@import` brings in. */
+  /** Reads what an `@import` capture brings in. */
   imports(node: Node): Imported[];
 
-  /** The files of the module that this one imports by that name. */
+  /** Finds the files of the module that this file imports by that name. */
   locate(module: string, from: string, layout: Layout): string[];
-  /** The same for a name that needs no import. */
+  /** Finds the files of a module whose name needs no import. */
   locateRoot?(name: string, from: string, layout: Layout): string[];
-  /** The files of a module inside the one that this file is. */
+  /** Finds the files of a submodule of the module that this file is. */
   submodule?(name: string, parent: string, layout: Layout): string[];
-  /** The files whose definitions this one sees with no import. */
+  /** Finds the files whose definitions this file sees with no import. */
   neighbours?(file: string, layout: Layout): string[];
-  /** Those that every file sees, where nothing nearer has the name. */
+  /** Finds the files whose definitions every file sees, unless something nearer has the same name. */
   globals?(layout: Layout): string[];
 }
 

@@ -38,7 +38,7 @@ export const php: Language = {
     [(require_expression) (require_once_expression) (include_expression) (include_once_expression)] @import`,
   self: ['$this', 'self', 'static'],
   super: 'parent',
-  /** A name from the top keeps its namespace in one piece: `\A\B\C` is `\A\B` and `C`. */
+  /** A fully qualified name keeps its namespace in one piece, so `\A\B\C` becomes `\A\B` and `C`. */
   split(text) {
     const last = text.lastIndexOf('\\');
     if (last < 0 || !/^[\p{ID_Continue}\\]+$/u.test(text)) return undefined;
@@ -63,7 +63,7 @@ function used(clause: Node): Imported {
   return { module: `\\${names.join('\\')}`, path: [name], as: fieldText(clause, 'alias') ?? name, role: 'private' };
 }
 
-/** Of `require __DIR__ . '/a.php'` and the like, the last piece of text. */
+/** Returns the last piece of text in an expression such as `require __DIR__ . '/a.php'`. */
 function included(node: Node): Imported[] {
   const module = node.descendantsOfType('string_content').at(-1)?.text;
   return module?.endsWith('.php') ? [{ module, path: [] }] : [];

@@ -67,7 +67,7 @@ function locate(module: string, from: string, layout: Layout): string[] {
   const dots = module.search(/[^.]|$/);
   const path = module.slice(dots).replaceAll('.', '/');
   if (dots > 0) return moduleAt(posix.join(from, '../'.repeat(dots), path), layout);
-  // The search path is not written anywhere. Any folder above the file that is no package may be on it, or its `src`.
+  // The search path is unknown. It may hold any folder above the file that is not a package, or that folder's `src`.
   for (const folder of layout.foldersAbove(from)) {
     if (layout.firstOf([posix.join(folder, '__init__.py')]).length > 0) continue;
     const found = ['.', 'src'].flatMap((top) => moduleAt(posix.join(folder, top, path), layout));

@@ -8,7 +8,7 @@ import { Layout } from './layout.ts';
 export interface IndexedFile extends Outline {
   path: string;
   language: Language;
-  /** By qualified name. Overloads share one, and the first stands for them all. */
+  /** The symbols are keyed by qualified name. Overloads share a name, and the first stands for them all. */
   symbols: Map<string, CodeSymbol>;
 }
 
@@ -16,7 +16,7 @@ export interface CodeSymbol extends Definition {
   file: IndexedFile;
 }
 
-/** A stored index, for the length of one search. Each file is read once, so symbols can be compared by identity. */
+/** Reads a stored index during one search. Each file is read once, so symbols can be compared by identity. */
 export class CodeIndex {
   readonly layout: Layout;
   readonly #orm: Orm;
@@ -34,7 +34,7 @@ export class CodeIndex {
     this.layout = layout;
   }
 
-  /** Those of them that are in the index. */
+  /** Returns those of the files that are in the index. */
   async files(paths: readonly string[]): Promise<IndexedFile[]> {
     const unread = paths.filter((path) => !this.#files.has(path));
     for (const { path, outline } of await readOutlines(this.#orm, this.#row, unread)) {
@@ -45,7 +45,7 @@ export class CodeIndex {
     return paths.flatMap((path) => this.#files.get(path) ?? []);
   }
 
-  /** The files that define this name, or have an edge to it. In the order of their paths. */
+  /** Returns the files that define this name, or have an edge to it, in the order of their paths. */
   async filesThat(column: 'defines' | 'mentions', name: string, among?: readonly string[]): Promise<IndexedFile[]> {
     const key = `${column} ${name}`;
     const paths = this.#paths.get(key) ?? (await pathsWith(this.#orm, this.#row, column, name));

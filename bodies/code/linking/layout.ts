@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { FileHead } from '../queries.ts';
 import type { Manifest } from '../tables.ts';
 
-/** Which files a repository has, and what its packages are called. Folders are relative, and the top is `.`. */
+/** Knows a repository's files and the names of its packages. Folders are relative, and the top is `.`. */
 export class Layout {
   readonly #namespaces = new Map<string, string>();
   readonly #byFolder = new Map<string, string[]>();
@@ -18,7 +18,7 @@ export class Layout {
     }
   }
 
-  /** The first of these that is a file, alone in a list. */
+  /** Returns a list with the first of these paths that is a file, or an empty list. */
   firstOf(paths: readonly string[]): string[] {
     const found = paths.find((path) => this.#namespaces.has(path));
     return found === undefined ? [] : [found];
@@ -28,7 +28,7 @@ export class Layout {
     return this.#byFolder.get(folder) ?? [];
   }
 
-  /** The nearest first. */
+  /** Lists the enclosing folders, nearest first. */
   foldersAbove(file: string): string[] {
     const folder = posix.dirname(file);
     return folder === '.' ? [folder] : [folder, ...this.foldersAbove(folder)];
@@ -48,7 +48,7 @@ export class Layout {
       .find(Boolean);
   }
 
-  /** The one package whose name a module's starts with, and what is left of that. */
+  /** Finds the one package whose name starts the module's name, and returns the rest of that name too. */
   packageOf(manifestFile: string, module: string): { folder: string; rest: string } | undefined {
     const [best, second] = this.#manifests
       .filter(({ file, name }) => file === manifestFile && `${module}/`.startsWith(`${name}/`))

@@ -11,7 +11,7 @@ import {
 } from '../outline.ts';
 import type { CodeIndex, CodeSymbol, IndexedFile } from './code-index.ts';
 
-/** A file, or the files of a package. */
+/** A module is one file, or the files of a package. */
 export interface Module {
   paths: string[];
 }
@@ -21,7 +21,7 @@ export const isSymbol = (target: Target | undefined): target is CodeSymbol => ta
 
 /**
  * Follows the names in an edge to what they stand for. Each step gives every candidate, and the edge is linked only if
- * one is left. A linker serves one edge: what it remembers is how it gets out of circles of imports or supertypes.
+ * one is left. Use one linker per edge, because it remembers its questions in order to escape cycles.
  */
 export class Linker {
   readonly #index: CodeIndex;
@@ -40,7 +40,7 @@ export class Linker {
     return only(await this.#imported(file, imported));
   }
 
-  /** The type that a qualified name stands for in a file, which may only add methods to it. */
+  /** Finds the type that a qualified name stands for in a file. The file may only add methods to that type. */
   async type(file: IndexedFile, qualifiedName: string): Promise<CodeSymbol | undefined> {
     const own = file.symbols.get(qualifiedName);
     if (own || !file.language.detachedMethods || qualifiedName === '') return own;
@@ -48,13 +48,13 @@ export class Linker {
     return isSymbol(target) ? target : undefined;
   }
 
-  /** A type's own member of this name, or else an inherited one. */
+  /** Finds a type's own member of this name, or else an inherited one. */
   async member(type: CodeSymbol, name: string): Promise<CodeSymbol | undefined> {
     const target = only(await this.#member(type, name));
     return isSymbol(target) ? target : undefined;
   }
 
-  /** What a type extends or implements, directly. */
+  /** Finds what a type directly extends or implements. */
   async supertypes(type: CodeSymbol, kind?: Reference['kind']): Promise<CodeSymbol[]> {
     const { file, qualifiedName } = type;
     const found = await this.#once([supertypes, file.path, qualifiedName, kind], () => {
@@ -83,7 +83,7 @@ export class Linker {
     return targets;
   }
 
-  /** What a bare name means in a scope. */
+  /** Finds what a bare name means in a scope. */
   async #visible(file: IndexedFile, innermost: string, name: string): Promise<Target[]> {
     for (let scope = innermost; scope !== ''; scope = scopeOf(scope)) {
       const around = file.symbols.get(scope);
@@ -106,15 +106,15 @@ export class Linker {
       return firstFound(
         () => this.#definedIn(language.neighbours?.(path, layout) ?? [], name),
         () => this.#throughWildcards(file, imports, name),
-        async () => gather(await this.#wholesOf(file), (whole) => this.#atTop(whole, name)),
+        async () => gather(await this.#ownersOfPart(file), (whole) => this.#atTop(whole, name)),
         () => this.#definedIn(language.globals?.(layout) ?? [], name),
         async () => moduleOf(language.locateRoot?.(name, path, layout)),
       );
     });
   }
 
-  /** The files that this one is a part of. If it does not name them by a path, they are those beside it that name it. */
-  async #wholesOf({ path, language, imports }: IndexedFile): Promise<IndexedFile[]> {
+  /** Finds the files that this one is a part of. Without a path to them, they are its neighbours that name it. */
+  async #ownersOfPart({ path, language, imports }: IndexedFile): Promise<IndexedFile[]> {
     const { layout } = this.#index;
     const partOf = imports.find(({ role }) => role === 'partOf');
     if (!partOf) return [];
@@ -123,10 +123,10 @@ export class Linker {
     return this.#index.filesThat('mentions', posix.basename(path), layout.filesIn(posix.dirname(path)));
   }
 
-  /** What a file defines or imports by this name. An import from outside the index gives an empty list. */
+  /** Finds what a file defines or imports by this name. An import from outside the index gives an empty list. */
   async #named(file: IndexedFile, imports: Import[], name: string): Promise<Target[] | undefined> {
     const own = file.symbols.get(name);
-    // A method at the top is one of an object with no name.
+    // A method at the top level belongs to an unnamed object.
     if (own && own.kind !== 'method') return [own];
     const named = imports.filter(({ as }) => as === name);
     return named.length > 0 ? gather(named, (imported) => this.#imported(file, imported)) : undefined;
@@ -183,7 +183,7 @@ export class Linker {
     return (await this.#index.filesThat('defines', name, paths)).flatMap((file) => file.symbols.get(name) ?? []);
   }
 
-  /** A question that is asked again while it is being answered has no answer. */
+  /** A question that is asked again while it is being answered gets no answer, which ends a cycle. */
   async #once(question: (string | undefined)[], answer: () => Promise<Target[]>): Promise<Target[]> {
     const key = question.join('\0');
     if (!this.#found.has(key)) {
@@ -203,7 +203,7 @@ function keyOf(target: Target): string {
     : `${target.paths[0]}\0${target.paths.length}`;
 }
 
-/** All that is found for the items, one after another, with no target twice. */
+/** Collects what is found for each item in turn, without duplicates. */
 async function gather<Item>(items: readonly Item[], find: (item: Item) => Promise<Target[]>): Promise<Target[]> {
   const found = new Map<string, Target>();
   for (const item of items) for (const target of await find(item)) found.set(keyOf(target), target);

@@ -12,7 +12,7 @@ import {
 import { namesIn, typeNamesIn } from './names.ts';
 import { Scope } from './scope.ts';
 
-/** A match of a language's query: the capture that says what it is, and the others by name. */
+/** A mark is one match of a language's query. It has the capture that says what it is, and the others by name. */
 interface Mark {
   what: string;
   detail: string | undefined;
@@ -25,7 +25,7 @@ const partNames = new Set(['name', 'owner', 'via', 'type', 'test']);
 const opensScope = new Set(['define', 'declare', 'reopen', 'block', 'object']);
 
 export function outlineOf(matches: QueryMatch[], text: string, language: Language): Outline {
-  // At one place, scopes open before what stands in them, and a query's earlier pattern is the more exact.
+  // At the same position, a scope opens before its contents, and a query's earlier pattern is the more exact.
   const marks = matches
     .map(markOf)
     .sort(
@@ -56,7 +56,7 @@ class Outliner {
   readonly #language: Language;
   readonly #outline: Outline = { definitions: [], references: [], imports: [] };
   readonly #signatures: Definition[] = [];
-  /** Where the names of definitions start. */
+  /** The names of definitions start at these positions. */
   readonly #defined = new Set<number>();
   readonly #variables = new Map<number, { scope: Scope; name: string; type?: string[] }>();
   readonly #uses: { scope: Scope; mark: Mark }[] = [];
@@ -81,7 +81,7 @@ class Outliner {
     }
     for (const { scope, mark } of this.#uses) this.#refer(scope, mark);
 
-    // `const a = require('a')` is an import, and no symbol.
+    // `const a = require('a')` is an import, and not a symbol.
     const definitions = this.#outline.definitions.filter(
       ({ kind, name, line }) =>
         kind !== 'variable' || !imported.has(name) || !imports.some((each) => each.as === name && each.line === line),
@@ -100,7 +100,7 @@ class Outliner {
     const scope = this.#scope;
     if (what === 'define' || what === 'declare') this.#define(mark);
     else if (what === 'block') {
-      // One that ends with a definition is the body of that.
+      // A scope that ends where a definition ends is that definition's body.
       const label = scope.end === node.endIndex ? undefined : `<line ${node.startPosition.row + 1}>`;
       this.#scope = new Scope(scope, node.endIndex, { label, isLocal: true });
     } else if (what === 'object') {
@@ -179,7 +179,7 @@ class Outliner {
     return node && typeNamesIn(this.#textOf(node), this.#language);
   }
 
-  /** Faster than `node.text`, which goes through the parser's callback. */
+  /** This is faster than `node.text`, which goes through the parser's callback. */
   #textOf(node: Node): string {
     return this.#text.slice(node.startIndex, node.endIndex);
   }

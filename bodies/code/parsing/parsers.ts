@@ -6,7 +6,7 @@ import type { Job, Reply } from './worker.ts';
 /** Starting a thread and compiling its queries costs more than a run with few changes, so an idle one is kept a while. */
 const idleMs = 5 * 60_000;
 
-/** One engine's parsing threads. They start when they are needed. */
+/** Manages one engine's parsing threads, which start when they are first needed. */
 export class Parsers {
   readonly size = Math.min(availableParallelism(), 4);
   readonly #idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
@@ -39,7 +39,7 @@ export class Parsers {
       [reply] = (await once(worker, 'message', { signal })) as [Reply];
       return reply;
     } finally {
-      // After a failure, the memory of its WebAssembly cannot be trusted.
+      // After a failure, the thread's WebAssembly memory cannot be trusted.
       if (reply && 'parsed' in reply) this.#keep(worker);
       else await worker.terminate();
     }

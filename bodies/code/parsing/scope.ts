@@ -1,17 +1,17 @@
 import type { Language } from '../languages/language.ts';
 import { qualify, supertypes, unknownValue } from '../outline.ts';
 
-/** A stretch of a file, and the variables that are declared in it. */
+/** A scope is a stretch of a file, with the variables that are declared in it. */
 export class Scope {
   readonly parent: Scope | undefined;
   readonly end: number;
-  /** The name of the type that this scope is the body of. */
+  /** This names the type whose body the scope is. */
   readonly type: string | undefined;
-  /** It is a function, or lies in one. */
+  /** The scope is a function, or lies in one. */
   readonly isLocal: boolean;
   #name: string | undefined;
   readonly #label: string | undefined;
-  /** By name, the path of each one's type. A field is `this.<name>`. */
+  /** Maps a variable's name to the path of its type. A field is named `this.<name>`. */
   readonly #variables = new Map<string, string[]>();
 
   constructor(
@@ -32,7 +32,9 @@ export class Scope {
     return this.#name === undefined ? outer : qualify(outer, this.#name);
   }
 
-  /** Gives the qualified name for a definition here. A function with no name takes its label, to keep that its own. */
+  /**
+   * Returns the qualified name for a definition here. An unnamed function takes its label, which keeps the name unique.
+   */
   admit(name: string): string {
     for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.#name ??= scope.#label;
     return qualify(this.qualifiedName, name);
@@ -44,7 +46,7 @@ export class Scope {
     this.#variables.set(name, earlier && earlier.join() !== type.join() ? [unknownValue] : type);
   }
 
-  /** The nearest body of a type. */
+  /** Finds the nearest enclosing body of a type. */
   get body(): Scope | undefined {
     for (let scope: Scope | undefined = this; scope; scope = scope.parent) if (scope.type) return scope;
     return undefined;

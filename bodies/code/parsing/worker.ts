@@ -15,11 +15,11 @@ export interface Job {
 
 export type Parsed = Omit<FileRow, 'path' | 'stamp' | 'hash'>;
 
-/** `unparsed` is the fault of one file, and `broken` would be the same for any other. */
+/** `unparsed` is a fault of one file, while `broken` would happen with any file. */
 export type Reply = { parsed: Parsed } | { unparsed: string } | { broken: string };
 
 const maxNameLength = 500;
-const patienceMs = 20_000;
+const parseTimeoutMs = 20_000;
 
 const { resolve } = createRequire(import.meta.url);
 const loaded = new Map<Language, { parser: Parser; query: Query }>();
@@ -49,11 +49,11 @@ async function load(language: Language): Promise<{ parser: Parser; query: Query 
 }
 
 function parse(text: string, language: Language, { parser, query }: { parser: Parser; query: Query }): Parsed {
-  const deadline = performance.now() + patienceMs;
+  const deadline = performance.now() + parseTimeoutMs;
   const progressCallback = (): boolean => performance.now() > deadline;
   const tree = parser.parse(text, null, { progressCallback });
   const matches = tree ? query.matches(tree.rootNode, { progressCallback }) : [];
-  if (!tree || progressCallback()) throw new Error(`it took over ${patienceMs / 1000} seconds`);
+  if (!tree || progressCallback()) throw new Error(`it took over ${parseTimeoutMs / 1000} seconds`);
   const outline = outlineOf(matches, text, language);
   tree.delete();
 

@@ -4,7 +4,7 @@ import { lastName, qualify, scopeOf } from '../outline.ts';
 import { findSymbols, type SymbolQuery } from './definitions.ts';
 import { type Edge, findMentions } from './mentions.ts';
 
-/** `possible` calls are those of that name with no link, and those of a method that it may stand in for. */
+/** A call is `possible` if it has that name and no link, or if it calls a method that this one may override. */
 export async function findCallers(
   index: CodeIndex,
   query: SymbolQuery,

@@ -8,7 +8,7 @@ export interface SymbolQuery {
   file?: string | undefined;
 }
 
-/** Each overload apart, with its own lines. */
+/** Finds the definitions, with each overload listed separately. */
 export async function findDefinitions(index: CodeIndex, { name, file }: SymbolQuery): Promise<CodeSymbol[]> {
   const files = await index.filesThat('defines', lastName(name), file === undefined ? undefined : [file]);
   return files.flatMap((file) =>
@@ -18,7 +18,7 @@ export async function findDefinitions(index: CodeIndex, { name, file }: SymbolQu
   );
 }
 
-/** As edges are linked to them, which is with one symbol for all overloads. */
+/** Finds the symbols that edges are linked to. All overloads share one symbol. */
 export async function findSymbols(index: CodeIndex, query: SymbolQuery): Promise<Set<CodeSymbol>> {
   const definitions = await findDefinitions(index, query);
   return new Set(definitions.flatMap(({ file, qualifiedName }) => file.symbols.get(qualifiedName) ?? []));

@@ -7,13 +7,13 @@ import { type Edge, findMentions } from './mentions.ts';
 const kinds = ['extends', 'implements'] as const;
 
 export interface Subtypes {
-  /** The edges that lead to a type, directly or through others. */
+  /** These edges lead to the type, directly or through other types. */
   certain: Edge[];
-  /** Edges of that name with no link, and types that have an implicit interface's methods. */
+  /** These are unlinked edges with that name, and types that have an implicit interface's methods. */
   possible: Edge[];
 }
 
-/** Of a type, those below it. Of a method, the methods of that name which they define. */
+/** Finds the subtypes of a type, or the subtypes' methods that have the same name as a method. */
 export async function findImplementations(index: CodeIndex, query: SymbolQuery): Promise<Subtypes> {
   const symbols = [...(await findSymbols(index, query))];
   const methods = symbols.filter(({ kind }) => kind === 'method');
@@ -50,7 +50,7 @@ async function findSubtypes(index: CodeIndex, name: string, roots: Set<CodeSymbo
   for (const root of roots) possible.push(...(await withMethodsOf(index, root)));
   const certain: Edge[] = [];
   const types = new Set(roots);
-  // The set grows while it is gone through.
+  // The loop also visits the entries that it adds to the set.
   for (const type of types) {
     for (const edge of await findMentions(index, kinds, type.name, new Set([type]))) {
       if (edge.target !== type) continue;
@@ -62,7 +62,7 @@ async function findSubtypes(index: CodeIndex, name: string, roots: Set<CodeSymbo
   return { certain, possible };
 }
 
-/** Only the names of methods are compared. Of a type that has them all, at least one must be its own. */
+/** Only the names of methods are compared. A type must have them all, and define at least one itself. */
 async function withMethodsOf(index: CodeIndex, target: CodeSymbol): Promise<Edge[]> {
   if (target.kind !== 'interface' || !target.file.language.implicitInterfaces) return [];
   const parts = new Set([target]);

@@ -4,11 +4,11 @@ import type { Reference } from '../outline.ts';
 
 export interface Edge extends Reference {
   file: IndexedFile;
-  /** Absent where it is not in the index, or is not certain. */
+  /** The target is absent if it is not in the index, or is not certain. */
   target: CodeSymbol | undefined;
 }
 
-/** The edges of these kinds that use a name, or that lead to one of its symbols under a name that an import gave it. */
+/** Finds the edges of these kinds that use a name, or that reach one of its symbols under an imported alias. */
 export async function findMentions(
   index: CodeIndex,
   kinds: readonly Reference['kind'][],
@@ -17,7 +17,7 @@ export async function findMentions(
 ): Promise<Edge[]> {
   const names = new Set([name]);
   const files = new Set([...symbols].map(({ file }) => file));
-  // The set grows while it is gone through.
+  // The loop also visits the entries that it adds to the set.
   for (const known of names) {
     for (const file of await index.filesThat('mentions', known)) {
       files.add(file);

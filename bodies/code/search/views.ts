@@ -4,7 +4,7 @@ import { isSymbol, Linker, type Target } from '../linking/linker.ts';
 import { type Definition, type EdgeKind, supertypes } from '../outline.ts';
 import type { Edge } from './mentions.ts';
 
-/** An edge as an agent gets it. */
+/** Agents are shown an edge in this form. */
 export interface EdgeView {
   kind: EdgeKind;
   from?: string;
@@ -23,7 +23,7 @@ export function viewEdge({ kind, from, line, path, target }: Edge): EdgeView {
   return { kind, from: from || undefined, line, to, target: target && viewTarget(target) };
 }
 
-/** A file's edges that start in these lines, each with its link. */
+/** Returns a file's edges that start in these lines, each with its link. */
 export async function edgesIn(index: CodeIndex, file: IndexedFile, first: number, last: number): Promise<EdgeView[]> {
   const within = ({ line }: { line: number }): boolean => line >= first && line <= last;
   const edges: EdgeView[] = [];

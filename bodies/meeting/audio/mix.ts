@@ -1,11 +1,11 @@
 import { blockFrames, type MonoReader } from './mono-reader.ts';
 import { monoHeader } from './wav.ts';
 
-/** Leaves a reader room for the frames on either side, which interpolation needs. */
+/** A block is a little shorter than a reader's, because interpolation needs the frames on either side. */
 const framesAtOnce = blockFrames - 4;
 
 /**
- * The bytes of a 16-bit mono WAV file that sums the sources, at the highest of their rates and as long as the longest.
+ * Yields a 16-bit mono WAV file that sums the sources, at the highest of their rates and as long as the longest.
  * Each piece overwrites the one before, so write it out before asking for the next.
  */
 export async function* mix(sources: readonly MonoReader[]): AsyncGenerator<Uint8Array> {

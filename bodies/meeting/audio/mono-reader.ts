@@ -1,7 +1,7 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { readLayout, type WavLayout } from './wav.ts';
 
-/** The most frames that one read gives. */
+/** One read returns at most this many frames. */
 export const blockFrames = 2 ** 16;
 
 /** Reads a WAV file as one channel, a block at a time, always into the same memory. */
@@ -27,7 +27,10 @@ export class MonoReader {
     this.#bytes = new DataView(new ArrayBuffer(blockFrames * layout.channels * layout.sampleBytes));
   }
 
-  /** The mean of the channels, from this frame on. It is shorter at the file's end, and the next read overwrites it. */
+  /**
+   * Returns the mean of the channels from this frame on. The block is shorter at the end, and the next read overwrites
+   * it.
+   */
   async read(first: number, count = blockFrames): Promise<Float32Array> {
     const { channels, sampleBytes, readSample, offset, frames } = this.layout;
     const [bytes, frameBytes] = [this.#bytes, channels * sampleBytes];

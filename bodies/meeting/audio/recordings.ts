@@ -10,7 +10,7 @@ import { readLayout } from './wav.ts';
 
 const subjectOf = (track: Track): string => `The audio "${track}"`;
 
-/** The meetings' WAV files, in `<home>/meetings/<id>/`. */
+/** Stores the meetings' WAV files in `<home>/meetings/<id>/`. */
 export class Recordings {
   readonly #folder: string;
   readonly #limits: Limits;
@@ -20,24 +20,24 @@ export class Recordings {
     this.#limits = limits;
   }
 
-  /** The file's path, or null if there is none. */
+  /** Returns the file's path, or null if there is no such file. */
   find(meetingId: string, track: Track): string | null {
     const path = this.#pathOf(meetingId, track);
     return existsSync(path) ? path : null;
   }
 
-  /** The caller closes it. */
+  /** Opens a track. The caller must close it. */
   read(meetingId: string, channel: Channel): Promise<MonoReader> {
     return MonoReader.open(this.#pathOf(meetingId, channel), subjectOf(channel));
   }
 
-  /** Replaces a channel's audio. The playback has the old one in it, so it goes. */
+  /** Replaces a channel's audio, and deletes the playback that was mixed from the old audio. */
   async put(meetingId: string, channel: Channel, bytes: Bytes): Promise<void> {
     await this.#write(meetingId, channel, this.#withinLimit(bytes));
     await rm(this.#pathOf(meetingId, 'playback'), { force: true });
   }
 
-  /** Mixes the channels into the playback. Gives false if there is no audio. */
+  /** Mixes the channels into the playback. It returns false if there is no audio. */
   async assemble(meetingId: string, signal: AbortSignal): Promise<boolean> {
     const sources: MonoReader[] = [];
     try {
@@ -59,7 +59,7 @@ export class Recordings {
     return join(this.#folder, meetingId, `${track}.wav`);
   }
 
-  /** The file that is there stays until the new one is whole, valid and on disk. */
+  /** An existing file stays until the new one is whole, valid and on disk. */
   async #write(meetingId: string, track: Track, bytes: Bytes, signal?: AbortSignal): Promise<void> {
     const path = this.#pathOf(meetingId, track);
     const partial = `${path}.${randomUUID()}.partial`;

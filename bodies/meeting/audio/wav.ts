@@ -2,14 +2,14 @@
 import type { FileHandle } from 'node:fs/promises';
 import { RunchartError } from '../../plugin-api.ts';
 
-/** How a file's samples are laid out. A frame is one sample of each of its channels. */
+/** Describes how a file's samples are laid out. A frame is one sample of each of its channels. */
 export interface WavLayout {
   sampleRate: number;
   channels: number;
   sampleBytes: number;
-  /** Gives a number from -1 to 1. */
+  /** Returns a number from -1 to 1. */
   readSample(bytes: DataView, at: number): number;
-  /** Where the first frame lies in the file. */
+  /** The first frame starts at this byte of the file. */
   offset: number;
   frames: number;
 }
@@ -20,10 +20,12 @@ const codes = { pcm: 1, float: 3, extensible: 0xfffe };
 const rates = { min: 4000, max: 384_000 };
 const maxChannels = 32;
 const maxChunks = 1000;
-/** A recorder that writes to a pipe cannot go back for the length. It leaves 0, or a number from here up. */
+/**
+ * A recorder that writes to a pipe cannot go back to fill in the length. It leaves 0, or a number at least this large.
+ */
 const openEnded = 0x7fff0000;
 
-/** By format code and bits. */
+/** The readers are keyed by format code and bits per sample. */
 const sampleReaders: Record<string, WavLayout['readSample']> = {
   [`${codes.pcm} 8`]: (bytes, at) => bytes.getUint8(at) / 2 ** 7 - 1,
   [`${codes.pcm} 16`]: (bytes, at) => bytes.getInt16(at, true) / 2 ** 15,
@@ -82,7 +84,7 @@ function readFormat(chunk: Buffer, refuse: (reason: string) => never): Format {
   return { sampleRate, channels, sampleBytes: bits / 8, readSample };
 }
 
-/** What stands before this many samples of 16-bit mono PCM. */
+/** Returns the header of a file with this many samples of 16-bit mono PCM. */
 export function monoHeader(sampleRate: number, frames: number): Buffer {
   const header = Buffer.alloc(44);
   const riffBytes = header.length - 8 + frames * 2;

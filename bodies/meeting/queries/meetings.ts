@@ -12,7 +12,7 @@ export interface MeetingKey {
   meetingId: string;
 }
 
-/** A statement takes only so many parameters. */
+/** Segments are inserted in batches, because a statement takes a limited number of parameters. */
 const rowsPerInsert = 1000;
 
 const isMeeting = ({ workspace, meetingId }: MeetingKey): SQL | undefined =>
@@ -30,7 +30,7 @@ export async function findMeeting(orm: Orm, key: MeetingKey): Promise<MeetingRow
   return (await orm.select().from(meetings).where(isMeeting(key)))[0];
 }
 
-/** Holds the row until the transaction ends. */
+/** Locks the row until the transaction ends. */
 export async function lockMeeting(orm: Orm, key: MeetingKey): Promise<MeetingRow | undefined> {
   return (await orm.select().from(meetings).where(isMeeting(key)).for('update'))[0];
 }
@@ -42,7 +42,7 @@ export async function updateMeeting(orm: Orm, key: MeetingKey, fields: Partial<M
     .where(isMeeting(key));
 }
 
-/** Newest first. */
+/** The list is ordered newest first. */
 export function listMeetings(orm: Orm, workspace: string, limit: number, before?: string): Promise<MeetingRow[]> {
   return orm
     .select()
@@ -52,15 +52,19 @@ export function listMeetings(orm: Orm, workspace: string, limit: number, before?
     .limit(limit);
 }
 
-/** All that belongs to it goes with it. */
+/** Deletes the meeting with all the rows that belong to it. */
 export async function deleteMeeting(orm: Orm, key: MeetingKey): Promise<void> {
   await orm.delete(meetings).where(isMeeting(key));
 }
 
-/** Gives how many were new. The turns lack those, so they are dropped. */
+/** Returns the number of new segments. The stored turns lack those segments, so they are deleted. */
 export async function addSegments(orm: Orm, meeting: MeetingKey, segments: readonly Segment[]): Promise<number> {
   const rows = segments.map(({ channel, startMs, endMs, text }) => ({
-    ...{ ...meeting, channel, startMs, endMs, text },
+    ...meeting,
+    channel,
+    startMs,
+    endMs,
+    text,
     key: idOfName(JSON.stringify([channel, startMs, endMs, text]), meeting.meetingId),
   }));
   let added = 0;
@@ -72,7 +76,7 @@ export async function addSegments(orm: Orm, meeting: MeetingKey, segments: reado
   return added;
 }
 
-/** In the order in which they began. */
+/** Lists the segments in the order in which they began. */
 export function listSegments(orm: Orm, key: MeetingKey): Promise<Segment[]> {
   const { channel, startMs, endMs, text, arrival } = meetingSegments;
   return orm

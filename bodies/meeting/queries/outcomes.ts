@@ -26,7 +26,7 @@ export async function putNotes(orm: Orm, key: MeetingKey, notes: Notes): Promise
     .onConflictDoUpdate({ target: [meetingNotes.workspace, meetingNotes.meetingId], set: notes });
 }
 
-/** Oldest first. */
+/** The list is ordered oldest first. */
 export function listItems(orm: Orm, list: ItemList, key: MeetingKey): Promise<ItemRow[]> {
   const table = itemTables[list];
   return orm.select().from(table).where(inMeeting(table, key)).orderBy(table.id);

@@ -8,7 +8,7 @@ export type VoiceProfileRow = typeof voiceProfiles.$inferSelect;
 
 const byLabel = new Intl.Collator('en', { numeric: true });
 
-/** By label, with `Person 2` before `Person 10`. */
+/** Orders speakers by label, with `Person 2` before `Person 10`. */
 export async function listSpeakers(orm: Orm, key: MeetingKey): Promise<SpeakerRow[]> {
   const { label, name, embedding } = meetingSpeakers;
   const rows = await orm
@@ -39,7 +39,7 @@ export async function insertVoiceProfile(orm: Orm, row: typeof voiceProfiles.$in
   return (await orm.insert(voiceProfiles).values(row).returning())[0] as VoiceProfileRow;
 }
 
-/** Oldest first. With no page, all of them. */
+/** Lists the profiles oldest first. Without a page, it lists them all. */
 export function listVoiceProfiles(
   orm: Orm,
   workspace: string,

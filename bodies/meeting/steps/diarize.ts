@@ -1,13 +1,13 @@
-import { usersWordsOf } from '../meetings.ts';
+import { userTextsOf } from '../meetings.ts';
 import { deleteSpeakers, listSpeakers, putSpeaker } from '../queries/voices.ts';
 import { readTranscript, type Span } from '../transcript.ts';
 import type { Channel } from '../values.ts';
 import { diarize } from '../voices/diarizer.ts';
-import { nameOfVoice } from '../voices/likeness.ts';
+import { nameOfVoice } from '../voices/similarity.ts';
 import { meetingStep, unchangedTranscript } from './meeting-step.ts';
 
-/** On a call, the others are all in `them` and `me` is one person. In a room there is only the microphone. */
-const crowdedFirst: Channel[] = ['them', 'me'];
+/** On a call, all the other speakers are in `them`, so it is preferred. A meeting in a room has only `me`. */
+const channelsToDiarize: Channel[] = ['them', 'me'];
 
 export const diarizeMeeting = meetingStep({
   description: "Tells a meeting's speakers apart by their voices, and labels the transcript with them.",
@@ -16,13 +16,13 @@ export const diarizeMeeting = meetingStep({
     const { recordings, diarization } = meetings;
     // A run that was started by hand lacks what the event brings, and its write-up would drop the user's notes.
     const lacking = Object.fromEntries(
-      Object.entries(usersWordsOf(meeting)).filter(([key]) => ctx.read(key) === undefined),
+      Object.entries(userTextsOf(meeting)).filter(([key]) => ctx.read(key) === undefined),
     );
     const passThrough = async (reason: string): Promise<Record<string, unknown>> => {
       ctx.log(`${reason}, so the transcript passes through`);
       return { ...lacking, transcript: await unchangedTranscript(ctx, meetings, meeting), diarization_spans: [] };
     };
-    const channel = crowdedFirst.find((each) => recordings.find(meeting.id, each));
+    const channel = channelsToDiarize.find((each) => recordings.find(meeting.id, each));
     if (!channel) return passThrough('The meeting has no audio');
     if (!diarization) return passThrough('No models are set under "diarization" in runchart.yaml or the options');
 
@@ -32,8 +32,10 @@ export const diarizeMeeting = meetingStep({
     const clusters = [...new Set(stretches.map(({ speaker }) => speaker))];
     const labelOf = (cluster: number): string => `Person ${clusters.indexOf(cluster) + 1}`;
     const spans: Span[] = stretches.map(({ speaker, start, end }) => ({
-      ...{ speaker: labelOf(speaker), channel },
-      ...{ startMs: Math.round(start * 1000), endMs: Math.round(end * 1000) },
+      speaker: labelOf(speaker),
+      channel,
+      startMs: Math.round(start * 1000),
+      endMs: Math.round(end * 1000),
     }));
     ctx.log(`Speakers in the audio "${channel}": ${clusters.length}`);
 

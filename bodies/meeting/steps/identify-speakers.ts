@@ -1,6 +1,6 @@
 import { listSpeakers, listVoiceProfiles, putSpeaker } from '../queries/voices.ts';
 import { readTranscript } from '../transcript.ts';
-import { nameOfVoice } from '../voices/likeness.ts';
+import { nameOfVoice } from '../voices/similarity.ts';
 import { meetingStep, readSpans, unchangedTranscript } from './meeting-step.ts';
 
 export const identifySpeakers = meetingStep({

@@ -6,25 +6,27 @@ import { readTranscript, type Span, spanSchema } from '../transcript.ts';
 
 interface MeetingStep {
   description: string;
-  /** Besides `meeting_id`. */
+  /** The step reads these keys besides `meeting_id`. */
   reads?: string[];
   writes?: string[];
-  /** Gives what it writes. */
+  /** Does the step's work, and returns the state that it writes. */
   run(ctx: BodyContext, meetings: Meetings, meeting: KeyedMeeting): Promise<Record<string, unknown>> | Promise<void>;
 }
 
-/** A body that works on the meeting that `meeting_id` names. */
+/** Builds a body that works on the meeting that `meeting_id` names. */
 export function meetingStep({ description, reads = [], writes, run }: MeetingStep): (meetings: () => Meetings) => Body {
   return (meetings) =>
     defineBody({
-      ...{ description, writes, reads: ['meeting_id', ...reads] },
+      description,
+      writes,
+      reads: ['meeting_id', ...reads],
       config: z.object({ extras: z.object({}) }),
       async run(ctx) {
         try {
           const meeting = await meetings().require(ctx.workspaceId, readValue(ctx, 'meeting_id', someText));
           return StepResult.ok({ mutatedState: (await run(ctx, meetings(), meeting)) ?? {} });
         } catch (error) {
-          // What is missing or malformed will be so a second later too.
+          // A retry would not help with a value that is missing or malformed.
           if (!(error instanceof RunchartError && ['not-found', 'invalid-input'].includes(error.code))) throw error;
           return StepResult.failed(error.message, { retry: false });
         }
@@ -38,7 +40,7 @@ export function readSpans(ctx: BodyContext): Span[] {
     : readShaped(ctx, 'diarization_spans', z.array(spanSchema));
 }
 
-/** The run's transcript as it is. A run that was started by hand has none, and gets the meeting's. */
+/** Returns the run's transcript unchanged. A run that was started by hand has none, and gets the meeting's. */
 export async function unchangedTranscript(ctx: BodyContext, { orm }: Meetings, { key }: KeyedMeeting): Promise<string> {
   const given = ctx.read('transcript');
   return typeof given === 'string' && given !== '' ? given : (await readTranscript(orm, key)).text;

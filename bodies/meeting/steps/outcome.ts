@@ -1,4 +1,4 @@
-// Each of these checks its own part of the outcome before it stores anything, so a bad part spoils no other.
+// Each of these bodies checks its own part of the outcome before it stores anything, so a bad part spoils no other.
 import { z } from 'zod';
 import type { BodyContext } from '../../plugin-api.ts';
 import { readShaped } from '../../plugin-api.ts';
@@ -57,7 +57,7 @@ function isSame(a: Item, b: Item): boolean {
   return plain(a.text) === plain(b.text) && (!a.owner || !b.owner || plain(a.owner) === plain(b.owner));
 }
 
-/** These items take the place of an earlier outcome's. One that both have keeps its id. */
+/** Replaces the items of an earlier outcome. An item that both outcomes have keeps its id. */
 function replaceItems(
   { workspaceId }: BodyContext,
   meetings: Meetings,

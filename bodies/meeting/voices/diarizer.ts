@@ -25,7 +25,7 @@ export function diarizationSchema(folder = '.'): z.ZodType<DiarizationOptions> {
 const source = `(${sherpaProgram})(require, JSON.parse(process.argv[1]))
   .then((result) => console.log(JSON.stringify(result)), (error) => { console.error(error.message); process.exit(1); })`;
 
-/** It works in a child process: it takes minutes without yielding, and a file that is the wrong model crashes it. */
+/** Diarizing runs in a child process, because it takes minutes without yielding and a wrong model file crashes it. */
 export async function diarize(ctx: BodyContext, options: DiarizationOptions, audio: MonoReader): Promise<SherpaResult> {
   for (const option of ['segmentationModel', 'embeddingModel'] as const) {
     if (statSync(options[option], { throwIfNoEntry: false })?.isFile()) continue;

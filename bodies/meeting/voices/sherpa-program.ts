@@ -1,4 +1,4 @@
-/** The parts of `sherpa-onnx-node` that are used. The package has no declarations, and may not be installed. */
+/** These are the parts of `sherpa-onnx-node` that are used. The package has no types, and may not be installed. */
 interface Sherpa {
   OfflineSpeakerDiarization: new (config: object) => { sampleRate: number; process(samples: Float32Array): Stretch[] };
   LinearResampler: new (from: number, to: number) => { resample(block: Float32Array): Float32Array };
@@ -16,7 +16,7 @@ interface Stream {
   inputFinished(): void;
 }
 
-/** Its times are in seconds. */
+/** The times of a stretch of speech are in seconds. */
 interface Stretch {
   start: number;
   end: number;
@@ -29,15 +29,15 @@ export interface SherpaJob {
   segmentationModel: string;
   embeddingModel: string;
   threshold: number;
-  /** Of the 32-bit floats that come on stdin. */
+  /** This describes the 32-bit float samples that come on stdin. */
   sampleRate: number;
   frames: number;
 }
 
 export interface SherpaResult {
-  /** In the order in which they began. */
+  /** The stretches are in the order in which they began. */
   stretches: Stretch[];
-  /** By speaker. One who said too little has none. */
+  /** The embeddings are keyed by speaker. A speaker who said too little has none. */
   embeddings: Record<number, number[]>;
 }
 
@@ -75,7 +75,7 @@ export async function sherpaProgram(load: (entry: string) => unknown, job: Sherp
   const embeddings: SherpaResult['embeddings'] = {};
   for (const speaker of new Set(stretches.map((stretch) => stretch.speaker))) {
     const stream = extractor.createStream();
-    // Half a minute tells a voice, and the longest stretches have the least of other voices in them.
+    // Half a minute is enough to identify a voice, and the longest stretches have the least of other voices in them.
     const own = stretches.filter((stretch) => stretch.speaker === speaker);
     let wanted = 30 * sampleRate;
     for (const { start, end } of own.sort((a, b) => b.end - b.start - (a.end - a.start))) {

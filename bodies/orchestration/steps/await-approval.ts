@@ -4,8 +4,8 @@ import { type Orchestrations, requireKey } from '../orchestrations.ts';
 import { orchestrating, subTicketKey } from './orchestration-step.ts';
 
 /**
- * An approval sends it to the run, with `{key}`, and the run keeps it if the gate does not wait yet. It only has the
- * gate look at the record again, so sending it by hand approves nothing.
+ * An approval sends this event to the run, with `{key}`, and the run keeps it until the gate waits. It only makes the
+ * gate read the record again, so sending it by hand approves nothing.
  */
 export const approvalEvent = 'SubTicketApproved';
 
@@ -22,6 +22,9 @@ export function awaitApproval(orchestrations: () => Orchestrations): Body {
   });
   return defineBody<Config>({
     description: "Holds a sub-ticket until one of its orchestration's approvals covers its key.",
-    ...{ config, reads: ['orchestration_id'], run, resume: run },
+    config,
+    reads: ['orchestration_id'],
+    run,
+    resume: run,
   });
 }

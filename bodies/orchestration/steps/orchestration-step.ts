@@ -9,7 +9,7 @@ import { spaceKey } from '../template.ts';
 
 export const subTicketKey = z.string().min(1).describe("The sub-ticket's key.");
 
-/** A body's `run`, as one transaction on the orchestration that `orchestration_id` names. */
+/** Builds a body's `run`, which is one transaction on the orchestration that `orchestration_id` names. */
 export function orchestrating<Config>(
   orchestrations: () => Orchestrations,
   work: (ctx: BodyContext<Config>, progress: Progress) => Promise<StepResult>,
@@ -23,7 +23,7 @@ export function orchestrating<Config>(
         return work(ctx, progress);
       });
     } catch (error) {
-      // Another attempt would be refused just the same.
+      // A retry would be refused for the same reason.
       if (!(error instanceof RunchartError && ['not-found', 'invalid-input', 'conflict'].includes(error.code)))
         throw error;
       return StepResult.failed(error.message, { retry: false });
@@ -31,7 +31,7 @@ export function orchestrating<Config>(
   };
 }
 
-/** A sub-ticket's result. Null and empty text are none. */
+/** Returns a sub-ticket's result. Null and empty text count as no result. */
 export function resultOf(ctx: BodyContext, key: string): Json | undefined {
   const result = ctx.read(outputKeyOf(key));
   return result === null || result === '' ? undefined : result;

@@ -4,8 +4,8 @@ import type { Assignment } from '../assignment.ts';
 
 const fenced = /^```(?:json)?\s*\n([\s\S]*)\n```$/;
 
-/** What an agent said last, as the answer that it did not submit; or why that will not do. */
-export function readLastWords(
+/** Takes an agent's final message as its answer when it submitted none, or explains why the message will not do. */
+export function readFinalMessage(
   { schema, mustSubmit }: Assignment,
   words: string,
 ): { output: unknown } | { problem: string } {
