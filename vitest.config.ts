@@ -48,6 +48,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^runchart$/, replacement: fileURLToPath(new URL('api/index.ts', import.meta.url)) },
+      { find: /^runchart\/plugin$/, replacement: fileURLToPath(new URL('bodies/plugin-api.ts', import.meta.url)) },
       { find: /^runchart\/testing$/, replacement: fileURLToPath(new URL('api/testing/index.ts', import.meta.url)) },
     ],
   },

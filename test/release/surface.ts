@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as library from 'runchart';
+import * as plugin from 'runchart/plugin';
 import * as testing from 'runchart/testing';
 import { createProgram } from '../../api/cli/program.ts';
 
@@ -12,6 +13,8 @@ export function surfaceOf({ engine, context, openApi }): string[] {
   const lines = [
     ...Object.keys(JSON.parse(read('package.json')).exports).map((entry) => `entry ${entry}`),
     ...exportsOf('runchart', library, 'api/index.ts'),
+    ...exportsOf('runchart/plugin', plugin, 'bodies/plugin-api.ts'),
+    ...['tickets'].flatMap((name) => exportsOf(`runchart/plugins/${name}`, {}, `bodies/${name}/index.ts`)),
     ...exportsOf('runchart/testing', testing, 'api/testing/index.ts'),
     ...Object.entries({ StepResult, StepKind, BuiltInBodyKeys }).flatMap(([name, value]) => membersOf(name, value)),
     ...membersOf('engine', engine),
