@@ -3,7 +3,7 @@ import type { JsonSchema } from '../../machines/template/model.ts';
 import type { AgentLocation } from '../spaces/spaces.ts';
 import type { Agent } from './definitions.ts';
 
-/** What an agent's task asks. It is stored with the task, so its shape is part of the stored format. */
+/** Describes what an agent is asked to do. It is stored with the task, so its shape is part of the stored format. */
 export interface Assignment extends AgentLocation {
   /** The agent's id. */
   assignee: string;

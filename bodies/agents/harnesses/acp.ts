@@ -5,8 +5,8 @@ import { messageOf } from '../../../machines/errors.ts';
 import { overLimit } from '../../../machines/limits.ts';
 import type { Assignment } from '../assignment.ts';
 import { AcpSession } from './acp-session.ts';
-import { afterAnswer, type Harness, describeExit, type Job, runProgram } from './job.ts';
 import { readFinalMessage } from './final-message.ts';
+import { afterAnswer, describeExit, type Harness, type Job, runProgram } from './job.ts';
 import { mcpServerFor } from './mcp-server.ts';
 
 /** An agent gets this long after its answer, because it often reports the session's cost only after one more turn. */

@@ -1,6 +1,6 @@
 import { overLimit } from '../../../machines/limits.ts';
-import { afterAnswer, type Harness, describeExit, runProgram } from './job.ts';
 import { readFinalMessage } from './final-message.ts';
+import { afterAnswer, describeExit, type Harness, runProgram } from './job.ts';
 
 /** A program that has submitted its answer has this long to report its usage and exit. */
 const graceMs = 5000;
