@@ -41,6 +41,7 @@ export { checkName } from '../runtime/names.ts';
 // Tables and queries
 
 export { type Database, isForeignKeyViolation, type Orm } from '../db/database.ts';
+export { delegatingSteps, descentOf } from '../db/run-ancestry.ts';
 export { instant, jsonText, runchart as runchartSchema } from '../db/schema/base.ts';
 export { runs, spaces } from '../db/shared-tables.ts';
 export { requireRecord } from './require-record.ts';
@@ -53,9 +54,12 @@ export { didYouMean, show } from '../machines/template/wording.ts';
 
 // A run's values
 
-export { asText, isObject } from '../machines/json.ts';
+export { asText, byteSize, isObject } from '../machines/json.ts';
+export { valueAt } from '../machines/lookup.ts';
 export { escapePlaceholders } from '../machines/placeholders.ts';
 export { hasEnded } from '../machines/run.ts';
+export { recordOf } from './config-fields.ts';
+export { renderJson, stringsIn } from './http/values.ts';
 export { readShaped, readValue, someText } from './step-values.ts';
 
 // Child processes
@@ -66,7 +70,7 @@ export { runProcess } from './shell/process/run-process.ts';
 
 // Spaces and repositories, which every engine has
 
-export { findSpace } from '../db/spaces.ts';
+export { findSpace, type SpaceKey } from '../db/spaces.ts';
 export { spaceModes } from '../db/values/spaces.ts';
 export { listWorktrees } from '../db/worktrees.ts';
 export { Git } from './spaces/git/git.ts';
@@ -78,3 +82,11 @@ export { postWithin, type Spaces } from './spaces/spaces.ts';
 export { rolePrefix } from './agents/definitions.ts';
 export { agentsPlugin } from './agents/plugin.ts';
 export { findAgent, noAgent } from './agents/roster.ts';
+
+// The client for GitHub's API, which every engine has, because spaces check out pull requests
+
+export type { GitHub } from './github-client/client.ts';
+export { GitHubError } from './github-client/error.ts';
+export { commitSha, pullRequestKeys, readPullRequest } from './github-client/pull-request.ts';
+export { renderRoute } from './github-client/route.ts';
+export { withGitHub } from './github-client/with-github.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineEvent, type EventDeclaration } from '../../runtime/contract/plugin.ts';
+import { defineEvent, type EventDeclaration } from '../plugin-api.ts';
 
 const text = z.string().min(1);
 const id = z.union([text, z.int()]);

@@ -1,7 +1,6 @@
 // Reads whole lists. GitHub ends some of them early without an error, and a part must never pass for the whole.
 import { z } from 'zod';
-import type { Json, JsonObject } from '../../machines/json.ts';
-import type { GitHub } from './client.ts';
+import type { GitHub, Json, JsonObject } from '../plugin-api.ts';
 
 const maxPullCommits = 250;
 const maxFiles = 3000;

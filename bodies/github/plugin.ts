@@ -1,5 +1,4 @@
-import { definePlugin } from '../../runtime/contract/plugin.ts';
-import { packageFile } from '../package-file.ts';
+import { definePlugin, packageFile } from '../plugin-api.ts';
 import { pullRequestEvents } from './events.ts';
 import { githubRequest } from './request.ts';
 import { readGithubWebhook } from './webhook.ts';

@@ -1,15 +1,22 @@
 import { z } from 'zod';
-import { asText, byteSize, isObject, type Json, type JsonObject } from '../../machines/json.ts';
-import { overLimit } from '../../machines/limits.ts';
-import { defineBody, outputOf } from '../../runtime/contract/body.ts';
-import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import { StepResult } from '../../runtime/contract/step-result.ts';
-import { recordOf } from '../config-fields.ts';
-import { renderJson, stringsIn } from '../http/values.ts';
-import type { GitHub } from './client.ts';
+import type { BodyContext, GitHub } from '../plugin-api.ts';
+import {
+  asText,
+  byteSize,
+  defineBody,
+  isObject,
+  type Json,
+  type JsonObject,
+  outputOf,
+  overLimit,
+  recordOf,
+  renderJson,
+  renderRoute,
+  StepResult,
+  stringsIn,
+  withGitHub,
+} from '../plugin-api.ts';
 import { wholeList } from './lists.ts';
-import { renderRoute } from './route.ts';
-import { withGitHub } from './with-github.ts';
 
 /** Octokit would take parameters with these names as its own options. */
 const reservedParams = ['baseUrl', 'url', 'method', 'request'];

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { RunchartError } from '../../machines/errors.ts';
-import { valueAt } from '../../machines/lookup.ts';
-import type { GivenEvent, WebhookReader } from '../../runtime/contract/plugin.ts';
+import type { GivenEvent, WebhookReader } from '../plugin-api.ts';
+import { RunchartError, valueAt } from '../plugin-api.ts';
 
 const pullRequestPayload = z.object({
   repository: z.object({ name: z.string(), full_name: z.string(), owner: z.object({ login: z.string() }) }),

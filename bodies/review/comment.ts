@@ -1,15 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import type { Orm } from '../../db/database.ts';
-import { forgetSent, noteSent, wasSentWithin } from '../../db/review.ts';
-import { type Body, defineBody } from '../../runtime/contract/body.ts';
-import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import { StepResult } from '../../runtime/contract/step-result.ts';
-import type { GitHub } from '../github/client.ts';
-import { GitHubError } from '../github/error.ts';
-import { commitSha, pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
-import { withGitHub } from '../github/with-github.ts';
-import { readValue, someText } from '../step-values.ts';
+import type { BodyContext, GitHub, Orm } from '../plugin-api.ts';
+import {
+  type Body,
+  commitSha,
+  defineBody,
+  GitHubError,
+  pullRequestKeys,
+  readPullRequest,
+  readValue,
+  StepResult,
+  someText,
+  withGitHub,
+} from '../plugin-api.ts';
+import { forgetSent, noteSent, wasSentWithin } from './queries.ts';
 import type { ReviewServices } from './services.ts';
 
 const reviewsPath = '/repos/{owner}/{repo}/pulls/{pull_number}/reviews';

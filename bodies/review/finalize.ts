@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import type { Finding } from '../../db/values/review.ts';
-import { type Priority, priorities } from '../../db/values/review.ts';
-import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
-import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import { StepResult } from '../../runtime/contract/step-result.ts';
-import { readValue, someText } from '../step-values.ts';
+import type { BodyContext } from '../plugin-api.ts';
+import { type Body, defineBody, outputOf, readValue, StepResult, someText } from '../plugin-api.ts';
 import type { ReviewServices } from './services.ts';
+import type { Finding } from './values.ts';
+import { type Priority, priorities } from './values.ts';
 
 interface Verdict {
   verdict: 'block' | 'hold' | 'ship';

@@ -1,13 +1,11 @@
 import { createHash } from 'node:crypto';
 import { validate as isUuid, v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
-import type { Orm } from '../../db/database.ts';
-import { confirmFinding, ensureFinding, type FindingRow, listFindings, setFindingStatus } from '../../db/review.ts';
-import type { SpaceKey } from '../../db/spaces.ts';
-import { type Finding, type FindingStatus, priorities } from '../../db/values/review.ts';
-import { RunchartError } from '../../machines/errors.ts';
-import { show } from '../../machines/template/wording.ts';
+import type { Orm, SpaceKey } from '../plugin-api.ts';
+import { RunchartError, show } from '../plugin-api.ts';
 import { type FindingSource, reviewPassFilter } from './pass.ts';
+import { confirmFinding, ensureFinding, type FindingRow, listFindings, setFindingStatus } from './queries.ts';
+import { type Finding, type FindingStatus, priorities } from './values.ts';
 
 export const findingFields = z.object({
   type: z.string().min(1).max(100).describe('Its kind, such as bug, security, performance, test or question'),

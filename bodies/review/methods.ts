@@ -1,5 +1,5 @@
-import type { Finding, FindingStatus } from '../../db/values/review.ts';
 import type { Page, PageQuery } from '../../runtime/contract/plain-types.ts';
+import type { Finding, FindingStatus } from './values.ts';
 
 /** The findings that reviewers have filed in a workspace's spaces. */
 export interface FindingMethods {

@@ -1,6 +1,4 @@
 import { z } from 'zod';
-import * as queries from '../../db/review.ts';
-import { findingStatuses, priorities } from '../../db/values/review.ts';
 import {
   type DefineOperation,
   defineOperation,
@@ -12,7 +10,9 @@ import {
 } from '../plugin-api.ts';
 import { viewFinding } from './findings.ts';
 import type { FindingMethods } from './methods.ts';
+import * as queries from './queries.ts';
 import type { ReviewServices } from './services.ts';
+import { findingStatuses, priorities } from './values.ts';
 
 const operation: DefineOperation<ReviewServices> = defineOperation;
 

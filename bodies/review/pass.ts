@@ -1,5 +1,5 @@
-import type { Orm } from '../../db/database.ts';
-import { delegatingSteps, descentOf } from '../../db/review.ts';
+import type { Orm } from '../plugin-api.ts';
+import { delegatingSteps, descentOf } from '../plugin-api.ts';
 
 /** Names the step at which a finding was filed. */
 export interface FindingSource {

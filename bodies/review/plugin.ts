@@ -1,13 +1,11 @@
-import { findings, sentReviews } from '../../db/schema/review.ts';
-import { definePlugin } from '../../runtime/contract/plugin.ts';
-import { githubPlugin } from '../github/plugin.ts';
-import { packageFile } from '../package-file.ts';
-import { spacesPlugin } from '../spaces/plugin.ts';
+import { githubPlugin } from '../github/index.ts';
+import { definePlugin, packageFile, spacesPlugin } from '../plugin-api.ts';
 import { comment } from './comment.ts';
 import { finalize } from './finalize.ts';
 import { Findings } from './findings.ts';
 import { findingOperations } from './operations.ts';
 import type { ReviewServices } from './services.ts';
+import { findings, sentReviews } from './tables.ts';
 import { reviewTools } from './tools.ts';
 
 export const reviewPlugin = definePlugin<ReviewServices, unknown, typeof findingOperations>({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { SpaceKey } from '../../db/spaces.ts';
-import { type AgentTool, defineTool, type ToolCaller } from '../../runtime/contract/agent-tool.ts';
+import type { SpaceKey } from '../plugin-api.ts';
+import { type AgentTool, defineTool, type ToolCaller } from '../plugin-api.ts';
 import { type Findings, findingFields } from './findings.ts';
 
 const id = z.string().describe("The finding's id");

@@ -5,7 +5,7 @@ import type { RepoRow } from '../../db/repos.ts';
 import type { SpaceRow } from '../../db/spaces.ts';
 import { deleteWorktree, listWorktrees, saveWorktree, type WorktreeRow } from '../../db/worktrees.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import type { PullRequest } from '../github/pull-request.ts';
+import type { PullRequest } from '../github-client/pull-request.ts';
 import { prepareTarget } from './checkout-target.ts';
 import type { Folders } from './folders.ts';
 import { Git, type Reporter } from './git/git.ts';

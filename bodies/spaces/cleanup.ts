@@ -4,7 +4,7 @@ import { asText, type JsonObject, own } from '../../machines/json.ts';
 import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
-import { fullName, type PullRequest, pullNumber } from '../github/pull-request.ts';
+import { fullName, type PullRequest, pullNumber } from '../github-client/pull-request.ts';
 import { checkValue } from '../step-values.ts';
 import { Cleaner } from './cleaner.ts';
 import type { SpaceServices } from './services.ts';

@@ -8,7 +8,7 @@ import { type Body, defineBody, outputOf } from '../../runtime/contract/body.ts'
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { scalar } from '../config-fields.ts';
-import { type PullRequest, pullRequestKeys, readPullRequest } from '../github/pull-request.ts';
+import { type PullRequest, pullRequestKeys, readPullRequest } from '../github-client/pull-request.ts';
 import type { Checkout } from './checkouts.ts';
 import { checkBranchName } from './git/branch-names.ts';
 import { Git } from './git/git.ts';

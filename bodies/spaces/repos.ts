@@ -6,7 +6,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { didYouMean, show } from '../../machines/template/wording.ts';
 import type { PluginHost } from '../../runtime/contract/plugin.ts';
-import { fullName } from '../github/pull-request.ts';
+import { fullName } from '../github-client/pull-request.ts';
 import type { Folders } from './folders.ts';
 import { ensureClone } from './git/clone.ts';
 import { Git, GitError } from './git/git.ts';

@@ -18,7 +18,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import { asText, type JsonObject } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { Change, PluginHost } from '../../runtime/contract/plugin.ts';
-import type { PullRequest } from '../github/pull-request.ts';
+import type { PullRequest } from '../github-client/pull-request.ts';
 import type { Folders } from './folders.ts';
 
 /** Describes where an agent step works. It is plain JSON, so that it can be stored with a task. */

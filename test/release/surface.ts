@@ -14,7 +14,7 @@ export function surfaceOf({ engine, context, openApi }): string[] {
     ...Object.keys(JSON.parse(read('package.json')).exports).map((entry) => `entry ${entry}`),
     ...exportsOf('runchart', library, 'api/index.ts'),
     ...exportsOf('runchart/plugin', plugin, 'bodies/plugin-api.ts'),
-    ...['tickets'].flatMap((name) => exportsOf(`runchart/plugins/${name}`, {}, `bodies/${name}/index.ts`)),
+    ...['github', 'tickets'].flatMap((name) => exportsOf(`runchart/plugins/${name}`, {}, `bodies/${name}/index.ts`)),
     ...exportsOf('runchart/testing', testing, 'api/testing/index.ts'),
     ...Object.entries({ StepResult, StepKind, BuiltInBodyKeys }).flatMap(([name, value]) => membersOf(name, value)),
     ...membersOf('engine', engine),

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gitHubSettings } from '../../github/settings.ts';
+import { gitHubSettings } from '../../github-client/settings.ts';
 import { OutputTail } from '../../shell/process/output-tail.ts';
 import { runProcess } from '../../shell/process/run-process.ts';
 

@@ -1,6 +1,6 @@
 import type { BodyContext } from '../../../runtime/contract/body-context.ts';
-import { findPullBase } from '../../github/pull-base.ts';
-import type { PullRequest } from '../../github/pull-request.ts';
+import { findPullBase } from '../../github-client/pull-base.ts';
+import type { PullRequest } from '../../github-client/pull-request.ts';
 import { type Git, GitError } from './git.ts';
 import { fetchObjects, fullNameFromUrl } from './remote.ts';
 

@@ -1,15 +1,13 @@
 import { doublePrecision, foreignKey, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
-import type { FindingStatus, Priority } from '../values/review.ts';
-import { instant, jsonText, runchart } from './base.ts';
-import { runs } from './runs.ts';
-import { spaces } from './spaces.ts';
+import { instant, jsonText, runchartSchema, runs, spaces } from '../plugin-api.ts';
+import type { FindingStatus, Priority } from './values.ts';
 
-export const findings = runchart.table(
+export const findings = runchartSchema.table(
   'findings',
   {
     workspace: text('workspace').notNull(),
     spaceId: uuid('space_id').notNull(),
-    /** A UUID of version 7, so ids sort by age. */
+    /** The id is a version 7 UUID, so ids sort by age. */
     id: uuid('id').notNull(),
     /** A hash of who said what, so that an agent that starts again files nothing twice. */
     key: text('key').notNull(),
@@ -38,7 +36,7 @@ export const findings = runchart.table(
 );
 
 /** When a step last sent a review that GitHub did not refuse, and so may still be working on. */
-export const sentReviews = runchart.table(
+export const sentReviews = runchartSchema.table(
   'sent_reviews',
   {
     workspace: text('workspace').notNull(),

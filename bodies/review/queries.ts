@@ -1,11 +1,7 @@
 import { and, eq, gt, type SQL, sql } from 'drizzle-orm';
-import type { Lineage } from '../machines/commit.ts';
-import type { Orm } from './database.ts';
-import { findings, sentReviews } from './schema/review.ts';
-import { runs } from './schema/runs.ts';
-import { tasks } from './schema/tasks.ts';
-import type { SpaceKey } from './spaces.ts';
-import type { FindingStatus } from './values/review.ts';
+import type { Orm, SpaceKey } from '../plugin-api.ts';
+import { findings, sentReviews } from './tables.ts';
+import type { FindingStatus } from './values.ts';
 
 export type FindingRow = typeof findings.$inferSelect;
 export type SentReview = Omit<typeof sentReviews.$inferSelect, 'sentAt'>;
@@ -24,7 +20,7 @@ export async function ensureFinding(orm: Orm, finding: typeof findings.$inferIns
   return row as FindingRow;
 }
 
-/** Oldest first. */
+/** The list is ordered oldest first. */
 export function listFindings(
   orm: Orm,
   space: SpaceKey,
@@ -50,35 +46,6 @@ export async function setFindingStatus(orm: Orm, space: SpaceKey, id: string, st
     .update(findings)
     .set({ status })
     .where(and(inSpace(space), eq(findings.id, id)));
-}
-
-export interface Descent {
-  id: string;
-  parentId: string | null;
-  lineage: Lineage;
-}
-
-/** The run, then its parent, and so on up. */
-export async function descentOf(orm: Orm, workspace: string, runId: string): Promise<Descent[]> {
-  const [run] = await orm
-    .select({ id: runs.id, parentId: runs.parentId, lineage: runs.lineage })
-    .from(runs)
-    .where(and(eq(runs.workspace, workspace), eq(runs.id, runId)));
-  if (!run) return [];
-  return [run, ...(run.parentId ? await descentOf(orm, workspace, run.parentId) : [])];
-}
-
-/** The steps of a run that have started a task or a child. */
-export async function delegatingSteps(orm: Orm, workspace: string, runId: string): Promise<string[]> {
-  const withTasks = await orm
-    .selectDistinct({ step: tasks.stepId })
-    .from(tasks)
-    .where(and(eq(tasks.workspace, workspace), eq(tasks.runId, runId)));
-  const children = await orm
-    .select({ lineage: runs.lineage })
-    .from(runs)
-    .where(and(eq(runs.workspace, workspace), eq(runs.parentId, runId)));
-  return [...withTasks, ...children.map(({ lineage }) => lineage)].flatMap(({ step }) => step ?? []);
 }
 
 const isSent = ({ workspace, runId, key }: SentReview): SQL | undefined =>

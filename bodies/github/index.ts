@@ -1,0 +1,2 @@
+// The entry `runchart/plugins/github`, for plugins that use its body or events, and so require it.
+export { githubPlugin } from './plugin.ts';
