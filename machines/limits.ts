@@ -23,6 +23,14 @@ export interface Limits {
   callDepth: number;
   /** This limits the events that were sent to one run and that no step has taken yet. */
   keptEvents: number;
+  /** This limits the items of one `each`, or the combinations of one matrix. */
+  items: number;
+  /** This limits the `max` of a `repeat`. */
+  rounds: number;
+  /** This limits how deeply blocks nest. */
+  blockDepth: number;
+  /** This limits the product of the `concurrency` of an `each` and of those around it. */
+  openItems: number;
 }
 
 export const defaultLimits: Readonly<Limits> = {
@@ -39,7 +47,21 @@ export const defaultLimits: Readonly<Limits> = {
   audioBytes: 2048 * MiB,
   callDepth: 16,
   keptEvents: 1000,
+  items: 100_000,
+  rounds: 10_000,
+  blockDepth: 8,
+  openItems: 4096,
 };
+
+/** These cannot be changed, because an expression must give the same result on every node and in every replay. */
+export const expressionLimits = {
+  characters: 4096,
+  nesting: 32,
+  /** This limits the depth of the syntax tree, which each operator in a chain such as `a + b + c` adds to. */
+  depth: 128,
+  /** An evaluation pays about one unit for each operator, each item that it visits and each eight characters it reads. */
+  cost: 5_000_000,
+} as const;
 
 /** Words the message for any limit, such as "The output is over the limit of 4 MiB (limits.outputBytes)". */
 export function overLimit(subject: string, name: keyof Limits, limits: Limits): string {

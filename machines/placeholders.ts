@@ -1,8 +1,10 @@
 export interface Placeholder {
-  /** A key or dotted path; for a secret, its name. */
+  /** This is a key or dotted path. For a secret it is the name, and for a step it is what follows the step's id. */
   key: string;
   /** Where to look. `any` is the state, then the input. */
-  source: 'any' | 'state' | 'trigger' | 'secret';
+  source: 'any' | 'state' | 'trigger' | 'secret' | 'steps' | 'run';
+  /** After `$steps`, this is the step's id. */
+  step?: string;
   /** Written `{{key?}}`: with no value it renders empty. */
   optional: boolean;
 }
@@ -13,14 +15,15 @@ const dottedPath = String.raw`[\p{L}\p{N}_]${nameCharacter}*`;
 const bracket = String.raw`\[(?:\d+|"[^"\\\n]+"|'[^'\\\n]+')\]`;
 // Brackets count only after a prefix, because `{{ list[0] }}` is also how Jinja and other template languages are written.
 const bracketPath = String.raw`(?:\.${dottedPath})?(?:${bracket}(?:\.${dottedPath})?)+`;
-const reference = String.raw`(?:\$(state|trigger|secret)\.)?(${dottedPath})|\$(state|trigger)(${bracketPath})`;
+const reference = String.raw`(?:\$(state|trigger|secret|steps|run)\.)?(${dottedPath})|\$(state|trigger|steps)(${bracketPath})`;
 const syntax = new RegExp(String.raw`(\\?)\{\{[ \t]*(?:${reference})(\??)[ \t]*\}\}`, 'gu');
 
 const bracketSyntax = new RegExp(bracket, 'gu');
+const firstPart = new RegExp(String.raw`^(?:${bracket}|\.?[^.[]+)`, 'u');
 const plainKey = new RegExp(`^${dottedPath}$`, 'u');
 /** This matches text that has brackets and looks like a placeholder, whether or not it is one. */
 const lookalike = new RegExp(
-  String.raw`(?<!\\)\{\{[ \t]*(\$(?:state|trigger)\b\.?)?(${dottedPath})?(\[[^{}\n]*)\}\}`,
+  String.raw`(?<!\\)\{\{[ \t]*(\$(?:state|trigger|steps)\b\.?)?(${dottedPath})?(\[[^{}\n]*)\}\}`,
   'gu',
 );
 
@@ -40,7 +43,8 @@ export function parsePlaceholders(text: string): (string | Placeholder)[] {
     if (literal) parts.push(literal);
     literal = '';
     const source = (prefix ?? bracketPrefix ?? 'any') as Placeholder['source'];
-    parts.push({ key: dottedKey ?? toDottedPath(path), source, optional: optional === '?' });
+    const target = source === 'steps' ? splitStep(dottedKey ?? path) : { key: dottedKey ?? toDottedPath(path) };
+    parts.push({ ...target, source, optional: optional === '?' });
   }
   literal += text.slice(end);
   return literal ? [...parts, literal] : parts;
@@ -69,6 +73,12 @@ function toDottedPath(path: string): string {
     .replace(/^\./, '');
 }
 
+/** Splits what follows `$steps` into the step's id and the rest. Only an id in brackets can hold a dot. */
+function splitStep(path: string): { step: string; key: string } {
+  const [first = ''] = firstPart.exec(path) ?? [];
+  return { step: toDottedPath(first), key: toDottedPath(path.slice(first.length)) };
+}
+
 /** Explains each text such as `{{list[0]}}` that stays as it is, although it begins with a prefix or a known key. */
 export function literalPlaceholderWarnings(text: string, isKey: (key: string) => boolean): string[] {
   const warnings = [...text.matchAll(lookalike)].flatMap(([written, prefix, start = '', rest = '']) => {
@@ -78,14 +88,15 @@ export function literalPlaceholderWarnings(text: string, isKey: (key: string) =>
     const remedy =
       prefix === undefined && plainKey.test(dotted.replace(/\?$/, ''))
         ? `To read the value, write {{${dotted}}}`
-        : 'Brackets need $state or $trigger before them, and hold an index from 0 or a quoted key';
+        : 'Brackets need $state, $trigger or $steps before them, and hold an index from 0 or a quoted key';
     return [`${written} is not a placeholder, so it stays as it is. ${remedy}`];
   });
   return [...new Set(warnings)];
 }
 
 /** Says what an author can do about a placeholder that has no value. */
-export function adviceForMissingValue({ key, source }: Placeholder): string {
+export function adviceForMissingValue({ key, source, step }: Placeholder): string {
+  if (source === 'steps') return `Write {{$steps["${step}"].${key}?}} if it may be absent`;
   if (source === 'any') return `Write {{${key}?}} if it may be absent, or \\{{${key}}} if it is meant as text`;
   return `Write {{$${source}${plainKey.test(key) ? `.${key}` : `["${key}"]`}?}} if it may be absent`;
 }

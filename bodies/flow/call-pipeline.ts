@@ -106,7 +106,7 @@ function startRound(ctx: Context, round: number, previous: JsonObject): StepResu
 async function endRound(ctx: Context, until: Predicate, id: string, state: JsonObject): Promise<StepResult> {
   const round = Number(ctx.memo);
   const input = { ...inputOf(ctx), round };
-  const sources = { any: { ...input, ...state }, state, trigger: input, secret: {} };
+  const sources = { any: { ...input, ...state }, state, trigger: input, secret: {}, steps: {}, run: {} };
   const done =
     // Samples are the same in every round, so a dry run has seen all that it can after the first.
     ctx.dryRun ||

@@ -69,7 +69,9 @@ function needsOf({ id, step, body, config }: StepNode, { cwd }: PipelineDefiniti
   const worksInCwd = cwd?.includes('{{') && body && !config.extras.cwd && extrasOf(body)?.includes('cwd');
   const texts = [...keysOf(body?.renders, config, id), ...(cwd && worksInCwd ? [cwd] : [])];
   const placeholders = [
-    ...texts.flatMap(placeholdersIn).filter(({ optional, source }) => !optional && source !== 'secret'),
+    ...texts
+      .flatMap(placeholdersIn)
+      .filter(({ optional, source }) => !optional && !['secret', 'steps', 'run'].includes(source)),
     ...(config.inputKeys ?? []).map((key) => ({ key, source: 'any' }) as const),
   ];
   const needs: Need[] = [

@@ -34,6 +34,7 @@ export function resolvePlaceholder(
       throw new Error(`{{$secret.${key}}} can be used in request headers only. A script has it as $${key}`);
     return readSecret(template, key);
   }
+  if (source === 'steps' || source === 'run') throw new Error(`{{$${source}}} cannot be read here`);
   const value = findValue(call, placeholder, options);
   if (value !== undefined) return value;
   const lenient = optional || options.lenient || dryRun || call.bound.config.extras.allowUnresolvedPlaceholders;
