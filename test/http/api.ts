@@ -1,3 +1,4 @@
+import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { createApp } from 'runchart';
 import { onTestFinished } from 'vitest';
 import { listen } from '../../api/http/listen.ts';
@@ -52,15 +53,8 @@ export async function serveApi(host: Host) {
 
 /** The server-sent events of a response, as they arrive. */
 export async function* eventsOf(response: Response) {
-  let pending = '';
-  for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    const blocks = (pending + text).split('\n\n');
-    pending = blocks.pop() ?? '';
-    for (const block of blocks) {
-      const data = block.match(/^data: ([^\n]*)/m)?.[1];
-      if (data) yield { id: block.match(/^id: (.*)$/m)?.[1], data: JSON.parse(data) };
-    }
-  }
+  const events = response.body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+  for await (const { id, data } of events ?? []) yield { id, data: JSON.parse(data) };
 }
 
 export async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {

@@ -1,8 +1,9 @@
 import { stringify } from 'yaml';
 import type { StoredTrigger } from '../../../machines/trigger.ts';
 import type { StoredTemplate } from '../../engine.ts';
-import { everyItem, type WorkspaceClient } from '../../http/client.ts';
+import type { WorkspaceClient } from '../../http/client.ts';
 import { connected } from '../connection/connection.ts';
+import { everyItem } from '../every-item.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { localTime } from '../print/run.ts';

@@ -1,7 +1,7 @@
 import { RunchartError } from '../../../machines/errors.ts';
-import { everyItem } from '../../http/client.ts';
 import type { Scope } from '../../scopes.ts';
 import { connected } from '../connection/connection.ts';
+import { everyItem } from '../every-item.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { localTime } from '../print/run.ts';

@@ -2,8 +2,8 @@
 import type { Env, Hono } from 'hono';
 import type { Engine } from '../../engine.ts';
 import { type Authenticate, authorize } from '../../http/access.ts';
-import { errorOf, type ServerAddress } from '../../http/client.ts';
 import type { Problem } from '../../http/problem.ts';
+import { errorOf, type ServerAddress } from '../../http/transport.ts';
 
 type Options = Parameters<Engine['backup']>[1];
 

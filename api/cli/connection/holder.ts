@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunchartError } from '../../../machines/errors.ts';
 import type { Engine, EngineOptions } from '../../engine.ts';
-import type { ServerAddress } from '../../http/client.ts';
+import type { ServerAddress } from '../../http/transport.ts';
 import { note } from '../print/terminal.ts';
 import type { Settings } from '../settings.ts';
 import { newSecret, writePrivateFile } from './private-file.ts';

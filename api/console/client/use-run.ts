@@ -1,3 +1,4 @@
+import { createParser } from 'eventsource-parser';
 import type { PipelineRun } from '../../../machines/run.ts';
 import { path } from '../navigation/address.ts';
 import { request } from './request.ts';
@@ -16,18 +17,20 @@ export function useRun(id: string): Live<PipelineRun> {
     async (signal, give) => {
       const { body } = await request(path`runs/${id}`, { signal, headers: { Accept: 'text/event-stream' } });
       const reader = (body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();
-      let pending = '';
+      let latest: string | undefined;
+      const parser = createParser({
+        onEvent({ data }) {
+          latest = data;
+        },
+      });
       for (;;) {
         const watchdog = setTimeout(() => reader.cancel(), silenceMs);
         const { done, value } = await reader.read().finally(() => clearTimeout(watchdog));
         if (done) return;
-        pending += value;
-        if (!value.includes('\n')) continue;
-        const lines = pending.split('\n');
-        pending = lines.pop() ?? '';
-        // Each event is the whole run, so only the last matters.
-        const data = lines.findLast((line) => line.startsWith('data: '));
-        if (data) give(JSON.parse(data.slice('data: '.length)));
+        parser.feed(value);
+        // Each event holds the whole run, so only the last event of a chunk matters.
+        if (latest) give(JSON.parse(latest));
+        latest = undefined;
       }
     },
     reopenMs,

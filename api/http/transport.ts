@@ -1,0 +1,119 @@
+// Sends the remote client's requests, and turns what goes wrong into errors that say whether the server may have acted.
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { type ErrorCode, messageOf, RunchartError } from '../../machines/errors.ts';
+import { parseJson } from '../../machines/parse-json.ts';
+import type { RemoteReply } from '../../runtime/contract/operation-route.ts';
+import { type Problem, RequestError } from './problem.ts';
+
+export interface ServerAddress {
+  url: string;
+  token: string;
+}
+
+/** The server gave no answer. */
+export class UnreachableError extends Error {
+  override readonly name = 'UnreachableError';
+  /** False when the server certainly did nothing, so that asking again cannot do it twice. */
+  readonly mayHaveActed: boolean;
+
+  constructor(url: string, reason: string, mayHaveActed: boolean) {
+    super(`Runchart at ${url} does not answer: ${reason}`);
+    this.mayHaveActed = mayHaveActed;
+  }
+}
+
+interface RequestOptions {
+  query?: Record<string, unknown>;
+  body?: string;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface Transport {
+  send(method: string, path: string, options: RequestOptions): Promise<RemoteReply>;
+  /** Yields the data of server-sent events up to the last one, and throws if the stream is cut off before it. */
+  stream<Data>(path: string, isLast: (data: Data) => boolean, signal?: AbortSignal): AsyncGenerator<Data>;
+}
+
+export function createTransport(server: ServerAddress, workspace: string | undefined, stop?: AbortSignal): Transport {
+  const throwUnreachable = (error: unknown): never => {
+    stop?.throwIfAborted();
+    const cause: NodeJS.ErrnoException = error instanceof Error && error.cause instanceof Error ? error.cause : Error();
+    throw new UnreachableError(
+      server.url,
+      cause.message || cause.code || messageOf(error),
+      cause.code !== 'ECONNREFUSED',
+    );
+  };
+
+  async function request(method: string, path: string, options: RequestOptions): Promise<Response> {
+    const given = Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined && value !== null);
+    const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
+    const response = await fetch(`${server.url.replace(/\/+$/, '')}${path}?${query}`, {
+      method,
+      body: options.body,
+      signal: options.signal ?? stop,
+      redirect: 'error',
+      headers: {
+        Authorization: `Bearer ${server.token}`,
+        ...(workspace !== undefined && { 'X-Workspace': encodeURIComponent(workspace) }),
+        // A kept connection that the server has just closed would hide whether a request arrived.
+        Connection: 'close',
+        ...options.headers,
+      },
+    }).catch(throwUnreachable);
+    if (response.ok) return response;
+    const text = await response.text().catch(throwUnreachable);
+    if (response.headers.get('Content-Type') !== 'application/problem+json') {
+      throw new UnreachableError(server.url, `the reply was ${response.status} ${response.statusText}`, true);
+    }
+    throw errorOf(read<Problem>(text), server.url);
+  }
+
+  function read<Value>(text: string): Value {
+    try {
+      return parseJson(text) as Value;
+    } catch {
+      throw new UnreachableError(server.url, 'the reply was not JSON', true);
+    }
+  }
+
+  return {
+    async send(method, path, options) {
+      const response = await request(method, path, options);
+      const text = await response.text().catch(throwUnreachable);
+      return { status: response.status, body: response.status === 204 ? undefined : read(text) };
+    },
+
+    async *stream<Data>(path: string, isLast: (data: Data) => boolean, signal?: AbortSignal) {
+      const { body } = await request('GET', path, { signal, headers: { Accept: 'text/event-stream' } });
+      const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+      try {
+        for await (const event of events ?? []) {
+          const data = read<Data>(event.data);
+          yield data;
+          if (isLast(data)) return;
+        }
+      } catch (error) {
+        signal?.throwIfAborted();
+        throwUnreachable(error);
+      }
+      throw new UnreachableError(server.url, 'it closed the connection', false);
+    },
+  };
+}
+
+/** Turns a server's refusal back into the error that its engine threw. */
+export function errorOf({ code, detail, issues, status }: Problem, url: string): Error {
+  switch (code) {
+    case 'engine-closed':
+      return new UnreachableError(url, 'it is shutting down', false);
+    case 'invalid-request':
+    case 'unauthorized':
+    case 'forbidden':
+    case 'internal':
+      return new RequestError(code, detail, status);
+    default:
+      return new RunchartError(code satisfies ErrorCode, detail, { issues });
+  }
+}
