@@ -13,16 +13,16 @@ export interface Task {
   runId: string;
   stepId: string;
   attempt: number;
-  /** For a part that a team's leader delegated: the leader's task. */
+  /** If a team's leader delegated this task, this is the id of the leader's task. */
   parentTaskId: string | null;
   status: TaskStatus;
-  /** Whom it is for. This and the next four are null unless the body that created the task gave them. */
+  /** The agent that the task is for. This field and the next four are null unless the creating body set them. */
   agentId: string | null;
   harness: Agent['harness']['type'] | null;
   spaceId: string | null;
-  /** Where the work is, on the engine's host. */
+  /** The folder to work in, on the engine's host. */
   folder: string | null;
-  /** Only in `chat` may it edit. */
+  /** The agent may edit files only in the mode `chat`. */
   mode: 'chat' | 'plan' | 'review' | null;
   prompt: string | null;
   schema: JsonSchema | null;
@@ -43,10 +43,10 @@ export interface TaskFilter extends PageQuery {
 
 /** A workspace's agents, its teams and their tasks. */
 export interface AgentMethods {
-  /** An id in the engine's options cannot be replaced or deleted. */
+  /** Saves an agent. One that is defined in the engine's options cannot be replaced or deleted. */
   putAgent(agent: AgentDefinition): Promise<Agent>;
   getAgent(id: string): Promise<Agent>;
-  /** By id, with those in the engine's options. */
+  /** Lists the agents by id, including those in the engine's options. */
   listAgents(query?: PageQuery): Promise<Page<Agent>>;
   deleteAgent(id: string): Promise<void>;
 
@@ -56,7 +56,7 @@ export interface AgentMethods {
   deleteTeam(id: string): Promise<void>;
 
   getTask(id: string): Promise<Task>;
-  /** Newest first. */
+  /** Lists tasks, newest first. */
   listTasks(filter?: TaskFilter): Promise<Page<Task>>;
   /** Gives an open task, with its token, to the first who asks. `takeOver` takes it from an earlier claimant. */
   claimTask(id: string, options?: { actor?: string; takeOver?: boolean }): Promise<Task & { token: string }>;

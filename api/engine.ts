@@ -35,21 +35,21 @@ export interface EngineOptions extends CatalogueOptions {
   teams?: Team[];
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
-  /** How long after its last sign of life a node's runs move to another. Default 10,000. */
+  /** A node's runs move to another node this long after its last heartbeat. Default 10,000. */
   leaseMs?: number;
   /** How long a step may wait for an answer, an event or tasks. Default 24 hours. */
   suspendedStepTimeoutMs?: number;
   /** What starting a template with an unregistered body does. Default `skip`, or `refuse` if `catalogue` is given. */
   unknownBody?: 'skip' | 'refuse';
   /**
-   * Which runs this engine moves. `all`, the default, takes up every unfinished run. `own` keeps to the runs that it
-   * was asked to start or move, with their parents and children.
+   * Which runs this engine executes. With `all`, the default, it executes every unfinished run. With `own`, it executes
+   * only the runs that you start or resume through it, with their parents and children.
    */
   moves?: 'all' | 'own';
   /** Deletes runs this many days after they ended. Default: they are kept for ever. */
   retentionDays?: number;
   limits?: Partial<Limits>;
-  /** Default: none, and nothing is printed. */
+  /** By default there is no logger, and nothing is printed. */
   logger?: Logger;
   /** An XState inspection observer. It sees the events and snapshots of every run, as this engine commits them. */
   inspect?: Inspect;
@@ -70,9 +70,9 @@ export interface StoredTemplate extends PipelineDefinition {
 
 export interface StartOptions {
   input?: Record<string, unknown>;
-  /** While a run of the template with this key is unfinished, starting gives that run. */
+  /** If an unfinished run of the template has this key, `start` returns that run. */
   dedupKey?: string;
-  /** For as long as a run of the template with this key is kept, starting gives that run. */
+  /** If any stored run of the template has this key, `start` returns that run. */
   idempotencyKey?: string;
   dryRun?: boolean;
 }
@@ -89,7 +89,7 @@ export interface ForkOptions {
 export interface RunFilter extends PageQuery {
   templateId?: string;
   status?: RunStatus;
-  /** Runs with a step that waits for this. */
+  /** Lists only the runs that have a step waiting for this. */
   waitingFor?: WaitKind;
   parentPipelineRunId?: string;
 }
@@ -104,7 +104,7 @@ export interface HistoryEntry {
 
 /** An event as a run's XState machine took it, and the snapshot that it led to. */
 export interface RunTransition {
-  /** On a run's first transition: the machine's config. */
+  /** Only a run's first transition has this, which is the machine's config. */
   machine?: JsonObject;
   event: { type: string };
   snapshot: { status: string; value: Json; context: JsonObject };
@@ -137,7 +137,7 @@ export interface BodyDescription {
 /** A credential for one workspace's HTTP routes. */
 export interface Token {
   id: string;
-  /** Recorded with the answers that it gives. */
+  /** This name is recorded with the answers that are given with the token. */
   name: string;
   workspace: string;
   scopes: Scope[];
@@ -152,31 +152,31 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */
   putTemplate(template: string | object, options?: { id?: string }): Promise<SavedTemplate>;
   getTemplate(id: string, options?: { version?: number }): Promise<StoredTemplate>;
-  /** The text that it was last saved as, with its comments. One that was saved as an object is given as YAML. */
+  /** Returns the text that a template was last saved as, with its comments. An object is returned as YAML. */
   getTemplateSource(id: string): Promise<string>;
   /** `builtIn` gives only the built-in templates that nobody has edited, or with false only the others. */
   listTemplates(query?: PageQuery & { builtIn?: boolean }): Promise<Page<StoredTemplate>>;
   setTemplateEnabled(id: string, enabled: boolean): Promise<void>;
-  /** Its runs are kept, and go on. */
+  /** Deletes a template. Its runs are kept, and the unfinished ones continue. */
   deleteTemplate(id: string): Promise<void>;
-  /** The config of the XState machine that the template's runs follow. */
+  /** Returns the config of the XState machine that the template's runs follow. */
   getMachine(id: string, options?: { version?: number }): Promise<JsonObject>;
 
   /** Resolves once the start is committed. `duplicate` says that a key led to a run that was already there. */
   start(templateId: string, options?: StartOptions): Promise<PipelineRun & { duplicate: boolean }>;
-  /** With `at`, the run as it was after the history entry with that `seq`. */
+  /** With `at`, this returns the run as it was after the history entry with that `seq`. */
   getRun(id: string, options?: { at?: number }): Promise<PipelineRun>;
-  /** The version of the template that a run follows, also once the template has been deleted. */
+  /** Returns the version of the template that a run follows, even if the template has been deleted. */
   getRunTemplate(id: string): Promise<PipelineDefinition>;
-  /** Newest first. */
+  /** Lists runs, newest first. */
   listRuns(filter?: RunFilter): Promise<Page<PipelineRunSummary>>;
   /** Resolves when the run has ended, or with `orSuspended` also when every open step waits. */
   wait(id: string, options?: { orSuspended?: boolean; signal?: AbortSignal }): Promise<PipelineRun>;
   /** Gives the run now and after each change to it or its log, until it ends. A slow reader skips to the latest. */
   watch(id: string, options?: { signal?: AbortSignal }): AsyncIterable<PipelineRun>;
-  /** Oldest first. The cursor is an entry's `seq`, as text. */
+  /** Lists a run's history, oldest first. The cursor is an entry's `seq`, as text. */
   history(id: string, query?: PageQuery): Promise<Page<HistoryEntry>>;
-  /** Oldest first. The cursor is an entry's `seq`, as text. */
+  /** Lists a run's log, oldest first. The cursor is an entry's `seq`, as text. */
   logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
   /** Gives every transition of the run's machine: those of the past, then each as it is committed, until it ends. */
   replay(id: string, options?: { signal?: AbortSignal }): AsyncIterable<RunTransition>;
@@ -197,12 +197,12 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   fork(id: string, options?: ForkOptions): Promise<PipelineRun>;
   /** Fails one open step. `keepGates` refuses a gate with `continueOnFail`, which the run would go on past. */
   kill(id: string, stepId: string, options?: { keepGates?: boolean }): Promise<PipelineRun>;
-  /** Has an engine with `moves: 'own'` take this run up. */
+  /** Makes an engine with `moves: 'own'` execute this run. */
   resume(id: string): Promise<PipelineRun>;
 
   /** `token` is the secret. Only its hash is kept, so it cannot be shown again. */
   createToken(request: { name: string; scopes: readonly Scope[] }): Promise<Token & { token: string }>;
-  /** Oldest first, with those that were revoked. */
+  /** Lists the tokens, oldest first, including those that were revoked. */
   listTokens(query?: PageQuery): Promise<Page<Token>>;
   revokeToken(id: string): Promise<Token>;
 }
@@ -213,17 +213,17 @@ export interface Engine extends Workspace, WebhookMethods {
   readonly limits: Limits;
   readonly logger: Logger;
   workspace(name: string): Workspace;
-  /** The names of the workspaces in which a template has been saved, in order. */
+  /** Lists the names of the workspaces in which a template has been saved, in order. */
   listWorkspaces(): Promise<string[]>;
   /**
-   * As the exported `check`, with this engine's bodies and limits. It saves nothing.
+   * Works like the exported `check`, with this engine's bodies and limits. It saves nothing.
    * `id` is as for `putTemplate`, and `expand` adds the full form to the result.
    */
   check(template: string | object, options?: { id?: string; expand?: boolean }): CheckResult;
   listBodies(): BodyDescription[];
-  /** The token that has this secret, in any workspace, unless it was revoked. */
+  /** Finds the token that has this secret, in any workspace, unless it was revoked. */
   verifyToken(secret: string): Promise<Token | undefined>;
-  /** The engine's metrics, in Prometheus's text format. */
+  /** Returns the engine's metrics, in Prometheus's text format. */
   metrics(): Promise<string>;
   /** Writes the embedded database, with all workspaces, to a .tar.gz file that `runchart restore` reads. */
   backup(file: string, options?: { replace?: boolean }): Promise<void>;

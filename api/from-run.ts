@@ -5,13 +5,13 @@ import { hasEnded, type PipelineRun } from '../machines/run.ts';
 import { stopEventType } from '../machines/xstate-adapter.ts';
 import type { StartOptions, Workspace } from './engine.ts';
 
-/** The options of a start, or the run to attach to. */
+/** The actor's input is either the options for starting a run, or the id of a run to attach to. */
 export type RunActorInput = (StartOptions & { runId?: undefined }) | { runId: string };
 
 export interface RunActorContext {
   /** The run as last committed. Null until the engine has answered. */
   run: PipelineRun | null;
-  /** How to find the run. A start has an idempotency key from the first, so asking again finds the same one. */
+  /** This identifies the run. A start always has an idempotency key, so repeating it finds the same run. */
   origin: RunActorInput;
   /** Events that the engine has yet to acknowledge, oldest first. */
   outbox: { type: string; data?: unknown }[];
@@ -20,7 +20,7 @@ export interface RunActorContext {
 export type RunActorSnapshot = Snapshot<PipelineRun> & { context: RunActorContext };
 export type RunActorLogic = ActorLogic<RunActorSnapshot, AnyEventObject, RunActorInput | undefined>;
 
-/** What the actor tells itself. */
+/** The actor sends these events to itself. */
 type Notice =
   | { type: 'runchart.changed'; run: PipelineRun }
   | { type: 'runchart.delivered' }
@@ -84,7 +84,7 @@ export function fromRun(engine: RunSource, templateId: string): RunActorLogic {
   };
 }
 
-/** XState's events carry their payload beside `type`, and a run's under `data`. Either will do. */
+/** An XState event has its payload beside `type`, and a run's event has it under `data`. Both forms are accepted. */
 function asRunEvent({ type, ...fields }: AnyEventObject): RunActorContext['outbox'][number] {
   return 'data' in fields || Object.keys(fields).length === 0 ? { type, data: fields.data } : { type, data: fields };
 }
@@ -105,7 +105,9 @@ class Attachment {
     this.#mirror().catch(this.#refused);
   }
 
-  /** In order, and also after detaching: a parent often sends its last event as it leaves the state. */
+  /**
+   * Sends events in order, even after detaching, because a parent often sends its last event as it leaves the state.
+   */
   deliver(event: RunActorContext['outbox'][number]): void {
     this.#deliveries = this.#deliveries
       .then(async () => this.#engine.send(await this.#runId, event).catch(unlessEnded))

@@ -2,10 +2,13 @@ import { type Scope, scopes } from '../runtime/contract/caller.ts';
 
 export { type Scope, scopes };
 
-/** Whoever moves a run is given it in reply, so every scope reads. An admin could make a token with any other. */
+/**
+ * Adds the implied scopes. Every scope implies `read`, because a change to a run is answered with the run. `admin`
+ * implies all, because an admin could make a token with any scope.
+ */
 export function withImplied(granted: readonly Scope[]): Scope[] {
   return scopes.filter((scope) => scope === 'read' || granted.includes(scope) || granted.includes('admin'));
 }
 
-/** What is recorded for the server's own token, and so is no stored token's name. */
+/** This name is recorded for the server's own token, so no stored token may have it. */
 export const adminName = 'admin';

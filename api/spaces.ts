@@ -1,7 +1,7 @@
 import type { SpaceMode } from '../db/values/spaces.ts';
 import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 
-/** It has either a `path` or a `url`. */
+/** A repository is defined by either a `path` or a `url`. */
 export interface RepoDefinition {
   id: string;
   /** A git repository on this host. */
@@ -21,7 +21,7 @@ export interface Space {
   id: string;
   name: string;
   mode: SpaceMode;
-  /** It is a run's own conversation, and goes when the run is deleted. */
+  /** A hidden space is a run's own conversation, and is deleted with the run. */
   hidden: boolean;
   ticketId: string | null;
   repoFullName: string | null;
@@ -42,7 +42,7 @@ export interface Message {
   spaceId: string;
   conversationId: string | null;
   sender: string;
-  /** An agent or a step wrote it, and not a person. */
+  /** This is true if an agent or a step wrote the message, and false if a person did. */
   isAgent: boolean;
   content: string;
   runId: string | null;
@@ -53,22 +53,22 @@ export interface Message {
 export interface SpaceMethods {
   /** Checks the path, or clones the address. A new id publishes `RepoAdded`. */
   putRepo(repo: RepoDefinition): Promise<Repo>;
-  /** By id, or by `owner/name`. */
+  /** Finds a repository by its id, or by its `owner/name`. */
   getRepo(id: string): Promise<Repo>;
   listRepos(query?: PageQuery): Promise<Page<Repo>>;
-  /** Forgets it. Its worktrees stay until they are cleaned up. */
+  /** Unregisters a repository. Its worktrees stay until they are cleaned up. */
   deleteRepo(id: string): Promise<void>;
 
   /** Opens a space with no checkout, for steps to post in. */
   createSpace(space: { name: string; mode?: SpaceMode }): Promise<Space>;
   getSpace(id: string): Promise<Space>;
-  /** Newest first. With `runId`, those that the run uses, its hidden conversation included. */
+  /** Lists spaces, newest first. With `runId`, it lists those that the run uses, including its hidden one. */
   listSpaces(query?: PageQuery & { runId?: string }): Promise<Page<Space>>;
-  /** Deletes it with its messages and findings, and publishes `SpaceDeleted`. Refused while a run uses it. */
+  /** Deletes a space with its messages and findings, and publishes `SpaceDeleted`. It refuses while a run uses it. */
   deleteSpace(id: string): Promise<void>;
-  /** Oldest first, on one page. */
+  /** Lists a space's conversations, oldest first, on one page. */
   listConversations(spaceId: string): Promise<Page<Conversation>>;
-  /** Oldest first. */
+  /** Lists a space's messages, oldest first. */
   listMessages(spaceId: string, query?: PageQuery & { conversationId?: string }): Promise<Page<Message>>;
   /** Posts as a person, and publishes `MessageReceived`. */
   postMessage(spaceId: string, message: { sender: string; content: string; conversationId?: string }): Promise<Message>;

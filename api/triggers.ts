@@ -13,11 +13,11 @@ export interface TriggerMethods {
   listTriggers(templateId: string): Promise<Page<StoredTrigger>>;
   setTriggerEnabled(id: string, enabled: boolean): Promise<StoredTrigger>;
 
-  /** Newest first. */
+  /** Lists the deliveries, newest first. */
   listDeliveries(filter?: DeliveryFilter): Promise<Page<Delivery>>;
   /** `data` is an event's data, a schedule's input, or a webhook's `{ contentType, body }`. */
   getDelivery(id: string): Promise<Delivery & { data: Json }>;
-  /** Has it reach its trigger again, as that is now. Gives the new delivery. */
+  /** Sends a delivery to its trigger again, with the trigger's current settings, and returns the new delivery. */
   replayDelivery(id: string): Promise<Delivery>;
 
   /** Creates the webhook that publishes the pull-request events, or changes its secret and keeps its token. */

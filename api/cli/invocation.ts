@@ -6,7 +6,7 @@ import { note, printJson } from './print/terminal.ts';
 import { readSettings, type Settings } from './settings.ts';
 import { printIssues, TemplateFileError } from './template-file.ts';
 
-/** What every command is given. */
+/** Every command is given this object. */
 export interface Invocation {
   json: boolean;
   workspace: string;
@@ -17,7 +17,7 @@ export interface Invocation {
   signal: AbortSignal;
 }
 
-/** `npx` passes on a Ctrl-C that the terminal has already sent, so only a later one means "at once". */
+/** `npx` forwards a Ctrl-C that the terminal has already sent, so a repeat within this time does not force an exit. */
 const echoMs = 1000;
 
 /** Calls a command, and turns whatever ends it into a message and an exit code. */
@@ -39,14 +39,14 @@ export async function invoke(
   }
   let outputError: Error | undefined;
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    // A reader such as `head` has had all that it wants.
+    // A reader such as `head` has closed the pipe because it has read enough, which is not an error.
     if (error.code === 'EPIPE') return stopWith(ExitCode.ok);
     if (!outputError) note(`runchart: cannot write the output: ${error.message}`);
     outputError = error;
     process.exitCode = ExitCode.refused;
     stopWith(ExitCode.refused);
   });
-  // Progress that nobody reads is no reason to interrupt a run.
+  // A run should not be interrupted just because nobody reads its progress.
   process.stderr.on('error', () => {});
 
   const { json = false, workspace = 'default' } = options;

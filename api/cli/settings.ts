@@ -9,7 +9,7 @@ export interface Settings {
   /** All but the project's bodies and plugins, which are loaded only by a command that needs them. */
   engine: EngineOptions & { home: string };
   project?: Project;
-  /** A server that takes the commands, in place of an engine on this machine. */
+  /** If this is set, commands go to the server at this address, and no engine is opened on this machine. */
   url?: string;
   token?: string;
 }

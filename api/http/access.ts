@@ -51,12 +51,12 @@ export function taskTokens(service: AgentTaskService | undefined): Authenticate 
 
 const callers = new WeakMap<Context, Caller>();
 
-/** Whom `authorize` has let in. */
+/** Returns the caller that `authorize` accepted for this request. */
 export function callerOf(c: Context): Caller | undefined {
   return callers.get(c);
 }
 
-/** The caller of a request, if it has the scope. */
+/** Returns the caller of a request. It throws if the token is missing or unknown, or lacks the scope. */
 export async function authorize(c: Context, authenticate: Authenticate, scope?: Scope): Promise<Caller> {
   const token = c.req.header('Authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
   if (token === undefined) throw new RequestError('unauthorized', 'Send a token as "Authorization: Bearer <token>"');
@@ -72,7 +72,7 @@ export function requireScope({ scopes, taskId }: Caller, scope: Scope): void {
   if (!scopes.includes(scope)) throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
 }
 
-/** The name of the workspace that a request is for. `named` is the one that it asks for, if any. */
+/** Returns the name of the workspace that a request is for. `named` is the value of its X-Workspace header. */
 export function workspaceFor({ workspace }: Caller, named: string | undefined): string {
   if (workspace !== undefined && named !== undefined && named !== workspace) {
     throw new RequestError('forbidden', `The token belongs to the workspace "${workspace}", and reaches no other`);

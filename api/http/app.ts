@@ -42,7 +42,7 @@ export function createAppFor(engine: Engine, knownCaller: Authenticate): Hono<En
 
   const noRoute = (method: string, path: string): Response =>
     problemResponse(problem('not-found', `There is no route ${method} ${path}. GET /openapi.json lists the routes.`));
-  // A mounted app's `notFound` is never asked, so `/v1` answers for itself.
+  // Hono never calls the `notFound` of a mounted app, so unknown paths below `/v1` get a route of their own.
   app.all('/v1/*', async (c) => {
     await authorize(c, authenticate);
     return noRoute(c.req.method, c.req.path);

@@ -40,24 +40,24 @@ export function eventStream(
   let checkedAt = performance.now();
   const recheck = async (): Promise<void> => {
     checkedAt = performance.now();
-    // A token that cannot be checked counts as revoked. Its reader connects again, and is told which it was.
+    // A token that cannot be checked counts as revoked. When the reader reconnects, it gets the real error.
     if (await isRevoked?.().catch(() => true)) void leave();
   };
 
   const body = new ReadableStream<Uint8Array>(
     {
-      // The first bytes carry the headers past proxies that would hold them back.
+      // Some proxies hold the headers back until the body begins, so a comment is sent at once.
       start: (stream) => stream.enqueue(encoder.encode(': open\n\n')),
       async pull(stream) {
         const keepAlive = setInterval(() => {
           if (!gone.signal.aborted && stream.desiredSize === 0) stream.enqueue(encoder.encode(': keep-alive\n\n'));
         }, keepAliveMs);
         const watch = isRevoked && setInterval(recheck, recheckMs);
-        // It is too late for a status. A reader that connects again gets the refusal, or the rest.
+        // The status has been sent, so an error can only close the stream. The reader sees it on reconnecting.
         const next = await events.next().catch(report);
         clearInterval(keepAlive);
         clearInterval(watch);
-        // A busy stream never waits long enough for the timer.
+        // A busy stream clears the timer before it fires, so the token is checked here too.
         if (performance.now() - checkedAt > recheckMs) await recheck();
         if (!next || next.done || gone.signal.aborted) return stream.close();
         const { id, data } = next.value;

@@ -26,11 +26,11 @@ export function operationRoutes(operation: Operation): Route[] {
       path: route.path,
       summary: route.summary ?? operation.summary,
       scope: operation.scope,
-      orOwnTaskToken: route.allowsTaskToken,
+      allowsTaskToken: route.allowsTaskToken,
       query: route.query ?? querySchema(operation, route),
       headers: route.headers,
       body: bodySchema(operation, route),
-      textBody: route.rawBody,
+      rawBody: route.rawBody,
       responses: route.responses ?? { [status]: output ? json('The result', output) : { description: 'Done' } },
       async handle(call) {
         const request = operationRequest(operation, route, call);

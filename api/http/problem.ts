@@ -4,7 +4,7 @@ import { type ErrorCode, RunchartError } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import { issueSchema } from '../operations/issue-schema.ts';
 
-/** The engine's codes, and those for what can only go wrong on the way to it. */
+/** A response has one of the engine's error codes, or one of the codes that only HTTP has. */
 export type ProblemCode = ErrorCode | 'invalid-request' | 'unauthorized' | 'forbidden' | 'internal';
 
 /** An error as RFC 9457 shapes it. Programs branch on `code`; `detail` is for people. */
@@ -64,7 +64,7 @@ export function problem(code: ProblemCode, detail: string, status = statuses[cod
   return { title: STATUS_CODES[status] ?? 'Error', status, code, detail };
 }
 
-/** Anything but a refusal is a fault of ours, and its text is for the log alone. */
+/** Describes an error for the response. An unexpected error is a bug, so its text goes only to the log. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof RequestError) return problem(error.code, error.message, error.status);
   if (error instanceof RunchartError) return { ...problem(error.code, error.message), issues: error.issues };

@@ -7,7 +7,7 @@ import { parseJson } from '../../machines/parse-json.ts';
 import { readBody } from '../../runtime/request-body.ts';
 import { RequestError } from './problem.ts';
 
-/** The body as text, whatever its content type claims: `curl -d` calls everything a form. */
+/** Reads the body as text. The content type is ignored, because `curl -d` labels every body as a form. */
 export async function readText(c: Context, limits: Limits): Promise<string> {
   try {
     const bytes = await readBody(c.req.raw, limits.requestBytes);
@@ -18,7 +18,7 @@ export async function readText(c: Context, limits: Limits): Promise<string> {
   throw new RequestError('limit', overLimit('The request', 'requestBytes', limits), 413);
 }
 
-/** The body as a stream of bytes, with no limit on its size. */
+/** Reads the body as a stream of bytes, with no limit on its size. */
 export async function* readBytes(c: Context): AsyncGenerator<Uint8Array> {
   try {
     // Cancelling the stream would drop the connection before a refusal is sent.
@@ -28,7 +28,7 @@ export async function* readBytes(c: Context): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** The body as JSON, or undefined when there is none. */
+/** Reads the body as JSON, and returns undefined if it is empty. */
 export async function readJson(c: Context, limits: Limits): Promise<Json | undefined> {
   const text = await readText(c, limits);
   if (text.trim() === '') return undefined;
@@ -39,7 +39,7 @@ export async function readJson(c: Context, limits: Limits): Promise<Json | undef
   }
 }
 
-/** The query's parameters. An empty one counts as absent, as a form with a blank field sends it. */
+/** Reads the query's parameters. An empty one counts as absent, because that is how a form sends a blank field. */
 export function readQuery(c: Context): Record<string, string> {
   const entries = [...new URL(c.req.url).searchParams].filter(([, value]) => value !== '');
   const query = Object.fromEntries(entries);

@@ -28,13 +28,13 @@ export interface RouteDefinition<Path extends string, Query, Body> {
   summary: string;
   scope: Scope;
   /** The token of the task that `{id}` names needs no scope. */
-  orOwnTaskToken?: boolean;
+  allowsTaskToken?: boolean;
   query?: z.ZodObject & z.ZodType<Query>;
   headers?: z.ZodRawShape;
   /** The schema of a JSON body. */
   body?: z.ZodType<Body>;
   /** The media types of a body that the handler reads by itself. */
-  textBody?: string[];
+  rawBody?: string[];
   responses: RouteConfig['responses'];
   handle(call: Call<Path, Query, Body>): Promise<Response>;
 }
@@ -53,10 +53,10 @@ export function defineRoute<Path extends string, Query, Body>(route: RouteDefini
     app.openAPIRegistry.registerPath(describe(route));
     app.on(route.method, route.path.replace(placeholder, ':$1'), async (c: Context) => {
       const caller = await authorize(c, authenticate);
-      if (!route.orOwnTaskToken || caller.taskId !== c.req.param('id')) requireScope(caller, route.scope);
+      if (!route.allowsTaskToken || caller.taskId !== c.req.param('id')) requireScope(caller, route.scope);
       const workspace = engine.workspace(workspaceFor(caller, readWorkspace(c)));
       const query = validate<unknown>(route.query ?? nothing, readQuery(c), 'query');
-      const sentBody = route.textBody ? undefined : await readJson(c, engine.limits);
+      const sentBody = route.rawBody ? undefined : await readJson(c, engine.limits);
       const body = validate<unknown>(route.body ?? nothing.nullish(), sentBody, 'body');
       const call = { c, engine, workspace, caller, params: c.req.param(), query, body, sentBody };
       return route.handle(call as Call<Path, Query, Body>);
@@ -65,11 +65,11 @@ export function defineRoute<Path extends string, Query, Body>(route: RouteDefini
 }
 
 function describe<Path extends string, Query, Body>(route: RouteDefinition<Path, Query, Body>): RouteConfig {
-  const { operationId, method, path, summary, scope, query, body, textBody } = route;
+  const { operationId, method, path, summary, scope, query, body, rawBody } = route;
   const params = [...path.matchAll(placeholder)].map(([, name]) => [name, z.string()]);
   const content = body
     ? { 'application/json': { schema: body } }
-    : textBody && Object.fromEntries(textBody.map((type) => [type, { schema: {} }]));
+    : rawBody && Object.fromEntries(rawBody.map((type) => [type, { schema: {} }]));
   return {
     operationId,
     method,

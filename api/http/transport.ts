@@ -13,7 +13,7 @@ export interface ServerAddress {
 /** The server gave no answer. */
 export class UnreachableError extends Error {
   override readonly name = 'UnreachableError';
-  /** False when the server certainly did nothing, so that asking again cannot do it twice. */
+  /** This is false only if the server certainly did nothing, in which case the request is safe to repeat. */
   readonly mayHaveActed: boolean;
 
   constructor(url: string, reason: string, mayHaveActed: boolean) {
@@ -57,7 +57,7 @@ export function createTransport(server: ServerAddress, workspace: string | undef
       headers: {
         Authorization: `Bearer ${server.token}`,
         ...(workspace !== undefined && { 'X-Workspace': encodeURIComponent(workspace) }),
-        // A kept connection that the server has just closed would hide whether a request arrived.
+        // With a reused connection that the server has just closed, we could not tell whether a request arrived.
         Connection: 'close',
         ...options.headers,
       },

@@ -5,7 +5,7 @@ import { definePlugin, type Plugin } from '../../runtime/contract/plugin.ts';
 import type { Engine } from '../engine.ts';
 import type { Listener } from '../http/listen.ts';
 
-/** Task tokens and MCP are served by the HTTP app, which is given only an engine. They are no part of its interface. */
+/** The HTTP app is given only an engine, and looks up its task service here to serve task tokens and MCP. */
 export const agentTaskServices = new WeakMap<Engine, AgentTaskService>();
 
 /** Gives the agents' plugin what only `api/` has: the engine's options, and an MCP server that starts on first use. */

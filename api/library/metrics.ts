@@ -1,10 +1,10 @@
 import { readBacklog } from '../../db/backlog.ts';
 import type { Node } from '../../runtime/node/node.ts';
 
-/** What follows a metric family's name in a sample, and the sample's value. */
+/** A sample is the text that follows its metric family's name, and a value. */
 type Sample = [rest: string, value: number];
 
-/** Prometheus's text format. No label holds a user's text, so the number of series is fixed. */
+/** Renders the metrics in Prometheus's text format. No label holds a user's text, so the number of series is fixed. */
 export async function renderMetrics({ database, settings, slots, committer, counters }: Node): Promise<string> {
   const { firstTimer, ...unfinished } = await readBacklog(database);
   const now = settings.clock.now();

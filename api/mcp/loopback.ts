@@ -5,7 +5,7 @@ import { type Listener, listen } from '../http/listen.ts';
 import { problemOf, problemResponse } from '../http/problem.ts';
 import { serveMcp } from './server.ts';
 
-/** The MCP server alone, for the programs that this engine starts. It accepts no token but a task's. */
+/** Serves only MCP, for the agent programs that this engine starts. It accepts only the tokens of tasks. */
 export function listenForAgents(service: AgentTaskService): Promise<Listener> {
   const app = new Hono()
     .all('/mcp', async (c) => serveMcp(c, service, await authorize(c, taskTokens(service))))

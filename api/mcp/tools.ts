@@ -22,12 +22,12 @@ interface Tool<Extra extends unknown[] = [], Input = Record<string, unknown>> {
 export type Tools = Record<string, Tool>;
 type TaskTool = Tool<[task: TaskRow]>;
 
-/** Types `call` by `input`. */
+/** Infers the type of `call`'s argument from the `input` schema. */
 function tool<Input, Extra extends unknown[] = [task: TaskRow]>(definition: Tool<Extra, Input>): Tool<Extra> {
   return definition as unknown as Tool<Extra>;
 }
 
-/** For a task's token: each tool works on that task. */
+/** Returns the tools for a task's token, which all work on that task. */
 export function toolsForTask(service: AgentTaskService, task: TaskRow, signal: AbortSignal): Tools {
   const entries = Object.entries(taskTools(service, task, signal));
   return Object.fromEntries(
@@ -35,7 +35,9 @@ export function toolsForTask(service: AgentTaskService, task: TaskRow, signal: A
   );
 }
 
-/** For a workspace's token. A client cannot change its token between calls, so each tool is told its task. */
+/**
+ * Returns the tools for a workspace's token. A client cannot change its token between calls, so each takes a `taskId`.
+ */
 export function toolsForWorker(
   service: AgentTaskService,
   workspace: string,
@@ -68,7 +70,7 @@ export function toolsForWorker(
   };
 }
 
-/** With a task, only the tools that it can use, and described for it. */
+/** If the task is known, this returns only the tools that it can use, with descriptions that are written for it. */
 function taskTools(
   service: AgentTaskService,
   known: TaskRow | undefined,
@@ -124,7 +126,7 @@ function taskTools(
 }
 
 /**
- * Any JSON. It is shown with its type, without which models send an object as text, and with no more of its schema,
+ * Accepts any JSON. The schema states the answer's type, or models would send an object as text. It states no more,
  * because each model's API refuses other keywords.
  */
 function outputField(schema: Json | undefined): z.ZodType<unknown> {

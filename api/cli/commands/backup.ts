@@ -3,8 +3,8 @@ import { stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { onlyEmbedded, restoreBackup } from '../../../db/backup.ts';
 import { RunchartError } from '../../../machines/errors.ts';
-import { engineOrHolder } from '../connection/holder.ts';
-import { backUpThrough } from '../connection/holder-backup.ts';
+import { openOrFindEngine } from '../connection/local-server.ts';
+import { backUpOnLocalServer } from '../connection/local-backup.ts';
 import { ExitCode, UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { note, print, printJson } from '../print/terminal.ts';
@@ -20,15 +20,15 @@ export async function backup(
   path: string,
 ): Promise<number> {
   const home = embeddedHome(settings, 'pg_dump');
-  // Opening it would make one, and a nightly job in the wrong folder would back that up without a word.
+  // Opening a missing database would create it, so a job in the wrong folder would silently back up an empty one.
   if (!existsSync(join(home, 'db'))) throw new UsageError(`There is no database in ${home}`);
   const file = resolve(path);
   const options = { replace: force };
 
-  const found = await engineOrHolder(settings, { moves: 'own' }, signal);
+  const found = await openOrFindEngine(settings, { moves: 'own' }, signal);
   const writing =
-    'holder' in found
-      ? backUpThrough(found.holder, file, options, signal)
+    'localServer' in found
+      ? backUpOnLocalServer(found.localServer, file, options, signal)
       : found.engine.backup(file, options).finally(() => found.engine.close());
   await writing.catch(advise({ conflict: 'Add --force to replace it.' }));
 

@@ -22,7 +22,7 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
   const called = await Promise.all((options.with ?? []).map(readTemplateFile));
   const found = await stat(target).catch(() => undefined);
   const file = found && !found.isDirectory() ? await readTemplateFile(target) : undefined;
-  // With a key, a start whose reply was lost can be asked for again.
+  // The idempotency key makes it safe to repeat a start whose reply was lost.
   const start = { input, dryRun: options.dryRun, idempotencyKey: randomUUID() };
 
   return connected(invocation, 'lasting', async (connection) => {
@@ -49,7 +49,7 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
   });
 }
 
-/** Whoever has just broken a template's file does not mean to run the version from before. */
+/** Refuses to start if the template's file is broken, because its author does not mean to run the previous version. */
 function checkIsCurrent(id: string, loadings: Loading[]): void {
   const own = loadings.find((each) => each.outcome === 'saved' && each.template.id === id);
   const broken = loadings.find((each) => each.outcome === 'refused');

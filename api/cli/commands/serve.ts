@@ -5,7 +5,7 @@ import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import { isToken } from '../../http/access.ts';
 import { createApp } from '../../http/app.ts';
 import { type App, listen } from '../../http/listen.ts';
-import { engineOrHolder, hold } from '../connection/holder.ts';
+import { openOrFindEngine, serveLocally } from '../connection/local-server.ts';
 import { keptSecret } from '../connection/private-file.ts';
 import { ExitCode, UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
@@ -14,7 +14,7 @@ import { keepLoaded } from '../project/reload.ts';
 
 export async function serve(invocation: Invocation, { host, port }: { host: string; port: number }): Promise<number> {
   const { settings, signal } = invocation;
-  // To Node an empty host means every interface, which an unset shell variable should not bring about.
+  // Node reads an empty host as every interface, and an unset shell variable should not expose the server.
   if (host === '') throw new UsageError('--host is empty. Give an address, such as 127.0.0.1 or 0.0.0.0');
   const tokenFile = join(settings.engine.home, 'admin-token');
   const token = settings.token ?? (await keptSecret(tokenFile));
@@ -23,7 +23,8 @@ export async function serve(invocation: Invocation, { host, port }: { host: stri
   }
   const logger = pino(process.stderr);
 
-  // The port comes first: an engine that took up runs and then found it in use would only interrupt them.
+  // The port is opened before the engine. If it were in use, an engine that had resumed runs would have to interrupt
+  // them.
   let provide: (app: App) => void = () => {};
   const app = new Promise<App>((resolve) => {
     provide = resolve;
@@ -36,19 +37,19 @@ export async function serve(invocation: Invocation, { host, port }: { host: stri
 
   let closeEngine: (() => Promise<void>) | undefined;
   try {
-    const found = await engineOrHolder(settings, { moves: 'all', logger }, signal);
-    if ('holder' in found) {
-      const holder = `Another runchart process (pid ${found.holder.pid}) holds ${settings.engine.home}`;
-      throw new RunchartError('home-locked', `${holder}. Stop it, or set RUNCHART_HOME to another folder.`);
+    const found = await openOrFindEngine(settings, { moves: 'all', logger }, signal);
+    if ('localServer' in found) {
+      const reason = `Another runchart process (pid ${found.localServer.pid}) holds ${settings.engine.home}`;
+      throw new RunchartError('home-locked', `${reason}. Stop it, or set RUNCHART_HOME to another folder.`);
     }
     const { engine } = found;
     closeEngine = () => engine.close();
     if (settings.project) await keepLoaded(settings.project, engine.workspace(invocation.workspace), logger, signal);
-    if (!settings.engine.databaseUrl) closeEngine = await hold(engine);
+    if (!settings.engine.databaseUrl) closeEngine = await serveLocally(engine);
     provide(createApp(engine, { token }));
 
     logger.info({ url: listener.url, home: engine.home }, 'Listening');
-    // A token from the environment is a deployment's secret, and what is not a terminal there is a log.
+    // A token from the environment is a deployment's secret, and output that is not a terminal is probably a log.
     const signIn = settings.token && !process.stdout.isTTY ? '' : `#token=${encodeURIComponent(token)}`;
     const consoleUrl = `${listener.url}/${signIn}`;
     if (invocation.json) print(jsonLine({ url: listener.url, consoleUrl }));

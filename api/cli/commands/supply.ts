@@ -1,7 +1,7 @@
 import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import type { Json } from '../../../machines/json.ts';
 import { parseJson } from '../../../machines/parse-json.ts';
-import { localUser } from '../connection/holder.ts';
+import { localUser } from '../connection/local-server.ts';
 import { UsageError } from '../exit.ts';
 import { changeAndFollow } from '../follow/change.ts';
 import type { Invocation } from '../invocation.ts';

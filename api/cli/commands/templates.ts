@@ -72,7 +72,7 @@ function detailsOf({ problem, token, schedule, nextRunAt, match }: StoredTrigger
 
 export async function exportTemplate(invocation: Invocation, _options: object, id: string): Promise<number> {
   const template = await withTemplates(invocation, (workspace) => workspace.getTemplate(id));
-  // A file that stated the switch would set it again each time that it is loaded.
+  // If the file said whether the template is on, every load of the file would reset that.
   const { version, isEnabled, ...definition } = template;
   if (invocation.json) printJson(template);
   else print(stringify(definition, { lineWidth: 0, aliasDuplicateObjects: false }).replace(/\n$/, ''));

@@ -8,7 +8,7 @@ import { localTime } from '../print/run.ts';
 import { note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
 
 export async function create(invocation: Invocation, options: { scope: string[] }, name: string): Promise<number> {
-  // The engine checks them.
+  // The engine validates the scopes.
   const scopes = options.scope.flatMap((each) => each.split(',')) as Scope[];
   const created = await connected(invocation, 'brief', (connection) =>
     connection.once((workspace) => workspace.createToken({ name, scopes })),
@@ -47,7 +47,7 @@ export async function revoke(invocation: Invocation, _options: object, nameOrId:
   const revoked = await connected(invocation, 'brief', (connection) =>
     connection.repeatable(async (workspace) => {
       const all = await everyItem((page) => workspace.listTokens(page));
-      // Of the tokens that have had a name, only the newest can be in force.
+      // A name can be reused after its token is revoked, so only the newest token with the name can be in force.
       const token = all.find(({ id }) => id === nameOrId) ?? all.findLast(({ name }) => name === nameOrId);
       if (!token) throw new RunchartError('not-found', `No token of this workspace has the name or id "${nameOrId}"`);
       return workspace.revokeToken(token.id);

@@ -7,13 +7,13 @@ import { UnreachableError } from '../../http/transport.ts';
 import { UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { note } from '../print/terminal.ts';
-import { engineOrHolder, hold } from './holder.ts';
+import { openOrFindEngine, serveLocally } from './local-server.ts';
 
 type Work<Result> = (workspace: WorkspaceClient) => Promise<Result>;
 
-/** A command's way to its workspace, which outlives the process that it first went through. */
+/** A command's connection to its workspace. It reconnects if the process that it goes through exits. */
 export interface Connection {
-  /** Where runs execute: in this process, in the one that holds the embedded database, or on a server. */
+  /** Runs execute in this process, in the local server that has the embedded database open, or on a remote server. */
   readonly place: Link['place'];
   /** Does work that is safe to do twice. It begins again if the other side goes away. */
   repeatable<Result>(work: Work<Result>): Promise<Result>;
@@ -22,13 +22,13 @@ export interface Connection {
 }
 
 interface Link {
-  place: 'here' | 'holder' | 'server';
+  place: 'here' | 'localServer' | 'server';
   workspace: WorkspaceClient;
   close?(): Promise<void>;
 }
 
-/** How many times in a row, half a second apart, a server or database that once answered may fail to. */
-const reconnects = 60;
+/** A server or database that has answered before is retried this many times in a row, half a second apart. */
+const maxReconnects = 60;
 
 /**
  * Runs a command against its workspace. A `brief` one is done in a moment, so it makes others wait for the embedded
@@ -58,8 +58,8 @@ export async function connected<Result>(
           throw error;
         }
         if (performance.now() - began > 15_000) failures = 1;
-        if (failures > reconnects || !(hasAnswered || link.place === 'holder')) throw error;
-        if (link.place === 'holder') {
+        if (failures > maxReconnects || !(hasAnswered || link.place === 'localServer')) throw error;
+        if (link.place === 'localServer') {
           await sleep(50, undefined, { signal: invocation.signal });
           link = await open(invocation, stay);
         } else {
@@ -96,14 +96,15 @@ async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<
 
   // V8 would spend a second of CPU on optimising the embedded database, which a single command does not earn back.
   setFlagsFromString('--wasm-tiering-budget=2000000000');
-  const found = await engineOrHolder(settings, { moves: 'own' }, signal);
-  if ('holder' in found) return { place: 'holder', workspace: createClient(found.holder, workspace, signal) };
+  const found = await openOrFindEngine(settings, { moves: 'own' }, signal);
+  if ('localServer' in found)
+    return { place: 'localServer', workspace: createClient(found.localServer, workspace, signal) };
   const { engine } = found;
   try {
     return {
       place: 'here',
       workspace: engine.workspace(workspace),
-      close: stay === 'brief' || settings.engine.databaseUrl ? () => engine.close() : await hold(engine),
+      close: stay === 'brief' || settings.engine.databaseUrl ? () => engine.close() : await serveLocally(engine),
     };
   } catch (error) {
     await engine.close();

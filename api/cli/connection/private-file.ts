@@ -20,7 +20,7 @@ export async function writePrivateFile(path: string, text: string, existing: 're
   }
 }
 
-/** The secret that a file keeps, made on first use. */
+/** Reads the secret in a file, and creates the file on first use. */
 export async function keptSecret(path: string): Promise<string> {
   await writePrivateFile(path, `${newSecret()}\n`, 'keep');
   return (await readFile(path, 'utf8')).trim();

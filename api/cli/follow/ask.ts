@@ -3,7 +3,7 @@ import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import type { Json } from '../../../machines/json.ts';
 import { parseJson } from '../../../machines/parse-json.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
-import { localUser } from '../connection/holder.ts';
+import { localUser } from '../connection/local-server.ts';
 import { indent, jsonLine, note, paint } from '../print/terminal.ts';
 import { takesDecision } from '../print/waits.ts';
 import type { OutsideWait } from './run-tree.ts';
@@ -35,7 +35,7 @@ export async function askAt(workspace: WorkspaceClient, gate: Gate, stop: AbortS
   if (!decides) note(paint('dim', `  The answer must fit ${jsonLine(waitingFor.schema)}`));
 
   const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
-  // Readline takes the terminal's keys, Ctrl-C among them.
+  // Readline receives all of the terminal's keys, including Ctrl-C.
   terminal.on('SIGINT', () => process.emit('SIGINT', 'SIGINT'));
   let open = true;
   terminal.once('close', () => {

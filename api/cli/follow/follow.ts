@@ -14,7 +14,7 @@ import { askAt, canAsk, type Gate } from './ask.ts';
 import { Progress } from './progress.ts';
 import { type RunTree, readTree } from './run-tree.ts';
 
-/** The least time between two looks at a busy run. */
+/** A busy run is read at most this often. */
 const breathMs = 20;
 /** Watching a run says nothing of its children, so they are read at this interval. */
 const childPollMs = 150;
@@ -25,7 +25,7 @@ export async function follow(invocation: Invocation, connection: Connection, id:
   const asked = new Set<string>();
   try {
     const tree = await connection.repeatable(async (workspace) => {
-      // Whichever engine is there now may be new to the run.
+      // After a reconnect, the engine may be another one that has not taken this run up yet.
       if (!hasEnded((await workspace.getRun(id)).status)) await workspace.resume(id).catch(unlessForbidden);
       return untilStill(workspace, id, progress, asked, invocation.signal);
     });
@@ -38,7 +38,7 @@ export async function follow(invocation: Invocation, connection: Connection, id:
   }
 }
 
-/** A token that may only read or approve can still follow a run, which its server moves unasked. */
+/** A token without the scope `run` cannot resume a run. It can still follow one, because a server moves every run. */
 function unlessForbidden(error: unknown): void {
   if (!(error instanceof RequestError && error.code === 'forbidden')) throw error;
 }
@@ -65,7 +65,7 @@ async function untilStill(
         await askAt(workspace, gate, signal);
         asked.add(keyOf(gate, tree));
       } else if (tree.children.length > 0 || tree.waits.some((wait) => wait.waitingFor.kind === 'tasks')) {
-        // Its runs are read one after another, so the tree is at rest only when two looks agree.
+        // The runs are read one after another, so the tree counts as idle only when two reads in a row agree.
         if (!tree.moving && isDeepStrictEqual(tree, previous)) return tree;
         await sleep(childPollMs, undefined, { signal });
       } else if (tree.moving) {
@@ -77,12 +77,12 @@ async function untilStill(
       previous = tree;
     }
   } finally {
-    // A stream that broke after the last look changes nothing.
+    // The outcome is already known, so an error from the stream no longer matters.
     await changes.return?.().catch(() => {});
   }
 }
 
-/** A gate that is tried again asks again. */
+/** The key changes when a gate is retried, so that the user is asked again. */
 function keyOf({ runId, stepId }: Gate, tree: RunTree): string {
   const run = tree.children.find((child) => child.run.id === runId)?.run ?? tree.root;
   return JSON.stringify([runId, stepId, run.steps.find((step) => step.id === stepId)?.attempts]);
@@ -107,7 +107,7 @@ function conclude(invocation: Invocation, { root: run, waits }: RunTree): number
   return run.status === 'completed' ? ExitCode.ok : ExitCode.failed;
 }
 
-/** The state, less what steps note about themselves. `show` has that too. */
+/** Leaves out the keys in which steps keep notes about themselves. `runchart show` prints those too. */
 function printResults(invocation: Invocation, run: PipelineRun): void {
   const bookkeeping = new Set(run.steps.flatMap(({ id }) => [`${id}_runDir`, `${id}_route`]));
   const results = Object.entries(run.state).filter(([key]) => !bookkeeping.has(key));

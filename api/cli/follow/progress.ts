@@ -4,9 +4,9 @@ import { duration, mark, stepDetails } from '../print/run.ts';
 import { indent, note, oneLine, paint } from '../print/terminal.ts';
 import type { RunInTree, RunTree } from './run-tree.ts';
 
-/** Prints a line for each step that has changed since the last look. Lines are only added, so a log reads as a terminal does. */
+/** Prints a line for each step that has changed. It never redraws a line, so the output suits a log file too. */
 export class Progress {
-  /** What was last said of each step, by run. */
+  /** This holds what was last printed for each step, by run. */
   readonly #said = new Map<string, Map<string, string>>();
   #openChildren: RunInTree[] = [];
   #toldQueued = false;
@@ -16,7 +16,7 @@ export class Progress {
       note(paint('dim', `Queued until another run of ${oneLine(tree.root.templateId)} ends (maxParallelRuns)`));
       this.#toldQueued = true;
     }
-    // A child leaves the tree when it ends, with its last steps still untold.
+    // A child leaves the tree when it ends, which may be before its last steps have been printed.
     const inTree = new Set(tree.children.map(({ run }) => run.id));
     const left: RunInTree[] = [];
     for (const { run, prefix } of this.#openChildren) {

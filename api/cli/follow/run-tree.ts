@@ -3,7 +3,7 @@ import { hasEnded, type PipelineRun, type WaitingFor } from '../../../machines/r
 import type { WorkspaceClient } from '../../http/client.ts';
 import { oneLine } from '../print/terminal.ts';
 
-/** A step that nothing inside the engine will move. */
+/** A step that waits for something from outside the engine, such as an answer or an event. */
 export interface OutsideWait {
   runId: string;
   stepId: string;
@@ -13,7 +13,7 @@ export interface OutsideWait {
 
 export interface RunInTree {
   run: PipelineRun;
-  /** The steps that called it, to put before the ids of its own. */
+  /** This names the steps that called the run, and is printed before the ids of the run's own steps. */
   prefix: string;
 }
 
@@ -22,7 +22,7 @@ export interface RunTree {
   root: PipelineRun;
   children: RunInTree[];
   waits: OutsideWait[];
-  /** Whether something in it goes on by itself: a step that runs or sleeps, or a run that has yet to start. */
+  /** This is true if the tree can progress unaided: a step runs or sleeps, or a run has yet to start. */
   moving: boolean;
 }
 
@@ -40,7 +40,7 @@ export async function readTree(workspace: WorkspaceClient, id: string): Promise<
       } else if (waitingFor.kind !== 'tasks') {
         tree.waits.push({ ...wait, waitingFor });
       } else if (waitingFor.childRunIds.length === 0) {
-        // Ids that name runs are children which have just ended, and the step is about to hear of it.
+        // An id that names a run is a child that has just ended, which the step is about to be told.
         const ids = await outsideTasks(workspace, waitingFor.ids);
         if (ids.length === 0) tree.moving = true;
         else tree.waits.push({ ...wait, waitingFor: { ...waitingFor, ids } });
@@ -57,7 +57,7 @@ export async function readTree(workspace: WorkspaceClient, id: string): Promise<
   }
 
   if (!hasEnded(tree.root.status)) await visit({ run: tree.root, prefix: '' });
-  // A child may be queued behind a sibling that stands at a gate, and then only the answer moves either.
+  // A child may be queued behind a sibling that waits at a gate. Neither moves until the gate is answered.
   if (queuedChild && tree.waits.length === 0) tree.moving = true;
   return tree;
 }
@@ -73,7 +73,7 @@ async function outsideTasks(workspace: WorkspaceClient, ids: string[]): Promise<
   return outside;
 }
 
-/** The highest unfinished run above this one, or else itself. When a child moves, so may all that wait for it. */
+/** Finds the highest unfinished ancestor of a run, or else the run itself. A child's progress can unblock them all. */
 export async function topOf(workspace: WorkspaceClient, id: string): Promise<string> {
   let top = await workspace.getRun(id);
   while (top.parentPipelineRunId !== null) {

@@ -47,7 +47,7 @@ export async function withInspector<Result>(
       let sent = 0;
       try {
         await connection.repeatable(async (workspace) => {
-          // A replay that begins again, through another process, gives the same transitions.
+          // After a reconnect the replay starts from the beginning, and gives the same transitions again.
           let seen = 0;
           for await (const transition of workspace.replay(runId, { signal })) {
             if (++seen <= sent) continue;

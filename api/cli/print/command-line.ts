@@ -1,6 +1,6 @@
 import type { Invocation } from '../invocation.ts';
 
-/** A word that a shell reads back as this text. */
+/** Quotes text so that a shell reads it back as one word. */
 function quote(word: string): string {
   if (/^[\w@%+:,./-]+$/.test(word)) return word;
   if (!/\p{Cc}/u.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
@@ -8,7 +8,7 @@ function quote(word: string): string {
   return `$'${word.replace(/[\p{Cc}'\\]/gu, bytes)}'`;
 }
 
-/** A command to print, which works when it is pasted into the shell that this one came from. */
+/** Formats a command so that it works when it is pasted into the shell that started this one. */
 export function commandLine(
   { workspace }: Invocation,
   command: string,

@@ -23,7 +23,7 @@ export function statusWord(status: StepStatus | RunStatus): Piece {
   return paint(looks[status][0], status);
 }
 
-/** The time between two moments, or nothing while one is unknown. */
+/** Formats the time between two moments. The result is empty if either is unknown. */
 export function duration(from: string | null, to: string | null): string {
   if (from === null || to === null) return '';
   const ms = Date.parse(to) - Date.parse(from);
@@ -34,7 +34,7 @@ export function duration(from: string | null, to: string | null): string {
   return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** A moment on the reader's clock, as `2026-03-01 14:05:09`. */
+/** Formats a moment in the local time zone, as `2026-03-01 14:05:09`. */
 export function localTime(iso: string): string {
   const time = new Date(iso);
   const two = (...parts: number[]): string[] => parts.map((part) => String(part).padStart(2, '0'));
@@ -57,7 +57,7 @@ function describeWait(wait: WaitingFor): string {
   }
 }
 
-/** What there is to say of a step beside its status. */
+/** Returns the detail that is printed beside a step's status. */
 export function stepDetails(step: PipelineRunStep): string[] {
   return [
     step.waitingFor && describeWait(step.waitingFor),

@@ -2,14 +2,14 @@ import { styleText } from 'node:util';
 
 type Style = 'red' | 'green' | 'yellow' | 'cyan' | 'dim' | 'bold';
 
-/** Text to print. A plain string is anyone's, and is never trusted with the terminal. */
+/** Text to print. A plain string may come from a user, so its control characters never reach the terminal. */
 export type Piece = string | { style: Style; text: string };
 
 export function paint(style: Style, text: string): Piece {
   return { style, text };
 }
 
-/** Control characters, and the marks that reorder text. */
+/** This matches control characters, and the Unicode marks that reorder text. */
 const controls = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 function escaped(character: string): string {
@@ -20,7 +20,7 @@ function harmless(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(controls, (found) => ('\n\t'.includes(found) ? found : escaped(found)));
 }
 
-/** For an id or a name, which must not pass for a line of ours. */
+/** Keeps an id or a name on one line, so that it cannot imitate a line of our own output. */
 export function oneLine(text: string): string {
   return text.replace(controls, escaped);
 }

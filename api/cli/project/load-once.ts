@@ -6,7 +6,7 @@ import type { Loading } from './template-loader.ts';
 /** Saves the project's templates for a command that is about to use them, and prints their errors. */
 export async function loadProjectTemplates({ settings }: Invocation, connection: Connection): Promise<Loading[]> {
   const { project } = settings;
-  // A remote server has its own project, which a look at it must not overwrite.
+  // A remote server has its own templates, which this project's files must not overwrite.
   if (!project || connection.place === 'server') return [];
   const { TemplateLoader } = await import('./template-loader.ts');
   const loadings = await connection.repeatable(async (workspace) => {

@@ -36,12 +36,12 @@ export function sectionsFor(folder: string) {
 
 type Sections = Partial<z.output<ReturnType<typeof sectionsFor>>>;
 
-/** What `runchart.yaml` says. Its paths are absolute. */
+/** The contents of `runchart.yaml`, with its paths made absolute. */
 export interface Project {
   file: string;
-  /** Files and folders. */
+  /** These are the paths of template files, and of folders that hold them. */
   templates: string[];
-  /** Modules. */
+  /** These are the paths of the modules that export bodies. */
   bodies: string[];
   plugins: NonNullable<Sections['plugins']>;
   /** The ids of templates to turn on. */

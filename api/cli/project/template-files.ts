@@ -10,10 +10,10 @@ export interface Listing {
   errors: TemplateFileError[];
 }
 
-/** The files that `templates` names, and the YAML and JSON files in and below its folders. */
+/** Lists the files that `templates` names, and the YAML and JSON files in and below its folders. */
 export async function listTemplateFiles(project: Project): Promise<Listing> {
   const listing: Listing = { files: new Map(), errors: [] };
-  // Links can lead to one file by two ways, or round in a circle.
+  // Symbolic links can reach one file by two paths, or form a cycle.
   const visited = new Set<string>();
 
   async function visit(path: string, entry: number, isNamed: boolean): Promise<void> {

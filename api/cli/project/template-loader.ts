@@ -14,7 +14,7 @@ import { readTemplateFile } from '../template-file.ts';
 import type { Project } from './project.ts';
 import { listTemplateFiles } from './template-files.ts';
 
-/** What came of looking at one file. */
+/** The result of loading one file. */
 export type Loading =
   | { outcome: 'saved'; file: string; template: SavedTemplate }
   | { outcome: 'refused'; file: string; issues: Issue[] }
@@ -121,7 +121,7 @@ export class TemplateLoader {
   }
 }
 
-/** Anything else, such as an outage, may pass, and so the file is tried again. */
+/** Any other error, such as an outage, may be temporary, so the file is tried again. */
 function isAboutTheTemplate(error: unknown): error is RunchartError {
   return error instanceof RunchartError && !['database-unavailable', 'engine-closed'].includes(error.code);
 }

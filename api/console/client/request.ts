@@ -20,7 +20,7 @@ export class Refusal extends Error {
   }
 }
 
-const patienceMs = 10_000;
+const slowResponseMs = 10_000;
 
 function unreachable(detail = 'The server cannot be reached'): Refusal {
   session.trigger.reached({ isConnected: false });
@@ -33,7 +33,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   const workspace = encodeURIComponent(currentWorkspace() ?? '');
   const headers = { Authorization: `Bearer ${token}`, 'X-Workspace': workspace, ...init.headers };
   // A network that has gone away refuses nothing. It only stays silent.
-  const overdue = setTimeout(unreachable, patienceMs);
+  const overdue = setTimeout(unreachable, slowResponseMs);
   const response = await fetch(`${root}v1/${path}`, { ...init, headers, cache: 'no-store' })
     .catch(() => {
       init.signal?.throwIfAborted();
@@ -56,7 +56,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
 }
 
 export async function get<Reply>(path: string, signal?: AbortSignal): Promise<Reply> {
-  const givenUp = AbortSignal.timeout(3 * patienceMs);
+  const givenUp = AbortSignal.timeout(3 * slowResponseMs);
   try {
     return await (await request(path, { signal: signal ? AbortSignal.any([signal, givenUp]) : givenUp })).json();
   } catch (error) {
@@ -64,14 +64,14 @@ export async function get<Reply>(path: string, signal?: AbortSignal): Promise<Re
   }
 }
 
-/** Reads the pages of a list until it has `most` items. The path must have no `limit` or `cursor`. */
-export async function getList<Item>(path: string, signal?: AbortSignal, most = Infinity): Promise<Page<Item>> {
+/** Reads the pages of a list until it has `maxItems` items. The path must have no `limit` or `cursor`. */
+export async function getList<Item>(path: string, signal?: AbortSignal, maxItems = Infinity): Promise<Page<Item>> {
   const list: Page<Item> = { items: [], nextCursor: null };
   do {
-    const page = await getPage<Item>(path, list.nextCursor ?? undefined, signal, most - list.items.length);
+    const page = await getPage<Item>(path, list.nextCursor ?? undefined, signal, maxItems - list.items.length);
     list.items.push(...page.items);
     list.nextCursor = page.nextCursor;
-  } while (list.nextCursor !== null && list.items.length < most);
+  } while (list.nextCursor !== null && list.items.length < maxItems);
   return list;
 }
 
@@ -79,9 +79,9 @@ export function getPage<Item>(
   path: string,
   cursor?: string,
   signal?: AbortSignal,
-  most = Infinity,
+  maxItems = Infinity,
 ): Promise<Page<Item>> {
-  const paging = withQuery('', { cursor, limit: Math.min(most, 1000) });
+  const paging = withQuery('', { cursor, limit: Math.min(maxItems, 1000) });
   return get(path + (path.includes('?') ? paging.replace('?', '&') : paging), signal);
 }
 

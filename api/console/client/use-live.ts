@@ -59,7 +59,7 @@ export function useLive<Value>(path: string, everyMs: number): Live<Value> {
   return useSource(path, async (signal, give) => give(await get<Value>(path, signal)), everyMs);
 }
 
-/** The same for a list, of which it reads up to `most` items. */
-export function useLiveList<Item>(path: string, everyMs: number, most = Infinity): Live<Page<Item>> {
-  return useSource(path, async (signal, give) => give(await getList<Item>(path, signal, most)), everyMs);
+/** The same for a list, of which it reads up to `maxItems` items. */
+export function useLiveList<Item>(path: string, everyMs: number, maxItems = Infinity): Live<Page<Item>> {
+  return useSource(path, async (signal, give) => give(await getList<Item>(path, signal, maxItems)), everyMs);
 }

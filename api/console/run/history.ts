@@ -1,7 +1,7 @@
 import type { RunEvent } from '../../../machines/chart/events.ts';
 import { asText, type JsonObject } from '../../../machines/json.ts';
 import { costText, shortId } from '../ui/figures.ts';
-import { gistOf } from './gist.ts';
+import { summarizeError } from './summarize-error.ts';
 
 export type HistoryEntry = RunEvent & { seq: number; at: string };
 
@@ -17,7 +17,7 @@ export function describe(entry: HistoryEntry): string {
     case 'run.cancelled':
       return 'Run cancelled';
     case 'run.failed':
-      return `Run failed: ${gistOf(entry.error)}`;
+      return `Run failed: ${summarizeError(entry.error)}`;
     case 'run.finished':
       return `${entry.results.map(({ step }) => step).join(', ')} ended the run`;
     case 'step.began':
@@ -27,7 +27,7 @@ export function describe(entry: HistoryEntry): string {
         .map(({ step, route }) => (route ? `${step} chose ${route}` : `${step} completed`))
         .join(', ');
     case 'step.failed':
-      return `${entry.step} failed: ${gistOf(entry.error)}`;
+      return `${entry.step} failed: ${summarizeError(entry.error)}`;
     case 'step.suspended':
       return `${entry.step} waits for ${{ answer: 'an answer', event: 'an event', tasks: 'tasks', time: 'a time' }[entry.wait.kind]}`;
     case 'step.interrupted':

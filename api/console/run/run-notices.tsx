@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { PipelineRun, PipelineRunStep } from '../../../machines/run.ts';
 import { Notice } from '../ui/notice.tsx';
-import { gistOf } from './gist.ts';
+import { summarizeError } from './summarize-error.ts';
 
 /** The step that failed a run. Those that failed before it did so under `continueOnFail`. */
 export function culpritOf({ status, steps }: PipelineRun): PipelineRunStep | undefined {
@@ -23,11 +23,11 @@ export function RunNotices({ run: { error, warnings } }: { run: PipelineRun }): 
 }
 
 function ErrorText({ error }: { error: string }): ReactNode {
-  const gist = gistOf(error);
-  if (gist === error.trim()) return gist;
+  const summary = summarizeError(error);
+  if (summary === error.trim()) return summary;
   return (
     <details className="whole-error">
-      <summary>{gist}</summary>
+      <summary>{summary}</summary>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it */}
       <pre tabIndex={0}>{error}</pre>
     </details>

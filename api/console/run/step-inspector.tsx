@@ -12,7 +12,7 @@ import { Tabs } from '../ui/tabs.tsx';
 import { Duration, When } from '../ui/time.tsx';
 import { Values } from '../ui/values.tsx';
 import { Attempts } from './attempts.tsx';
-import { gistOf } from './gist.ts';
+import { summarizeError } from './summarize-error.ts';
 import { childIdsOf, outputOf } from './history.ts';
 import type { RunView } from './run-view.ts';
 import { StepActions } from './step-actions.tsx';
@@ -49,7 +49,7 @@ export function StepInspector({ view, index }: { view: RunView; index: number })
           <IconButton icon={X} label="Show the whole run" onClick={() => setParams({ step: '' })} />
         </div>
         <Facts of={facts} />
-        {step.error && <p className="error">{gistOf(step.error)}</p>}
+        {step.error && <p className="error">{summarizeError(step.error)}</p>}
       </div>
       <Tabs
         label="Details of the step"

@@ -2,7 +2,7 @@ import './runs.css';
 import { type ReactNode, use } from 'react';
 import type { PipelineRunSummary } from '../../../machines/run.ts';
 import { WaitingRuns } from '../gates/waiting-runs.ts';
-import { gistOf } from '../run/gist.ts';
+import { summarizeError } from '../run/summarize-error.ts';
 import { costText } from '../ui/figures.ts';
 import { StatusBadge } from '../ui/status.tsx';
 import { Duration, When } from '../ui/time.tsx';
@@ -34,7 +34,7 @@ export function RunTable({ runs }: { runs: readonly PipelineRunSummary[] }): Rea
                 {run.dryRun && <span className="tag">Dry run</span>}
                 {run.parentPipelineRunId && <span className="tag">Child</span>}
                 <p className={run.status === 'failed' ? 'detail error' : 'detail'}>
-                  {run.error ? gistOf(run.error) : inputText(run.input)}
+                  {run.error ? summarizeError(run.error) : inputText(run.input)}
                 </p>
               </td>
               <td className="figure">

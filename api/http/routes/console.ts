@@ -8,7 +8,7 @@ import { getMimeType } from 'hono/utils/mime';
 import { pageAt } from '../../console/navigation/pages.ts';
 import type { Route } from '../route.ts';
 
-/** Scripts and styles come from files of this host alone, so text that got into a page as markup could do nothing. */
+/** This policy allows only scripts and styles from this host's files, so injected markup could not run anything. */
 const policy = [
   "default-src 'none'",
   "script-src 'self'",
@@ -19,7 +19,7 @@ const policy = [
   "connect-src 'self'",
   "base-uri 'self'",
   "form-action 'none'",
-  // One click answers a gate, so no other page may lay itself over this one.
+  // One click answers a gate, so no other page may put the console in a frame (clickjacking).
   "frame-ancestors 'none'",
 ].join('; ');
 
@@ -34,13 +34,15 @@ function builtFile(...path: string[]): string {
   return join(packageRoot, 'dist/api/console/static', ...path);
 }
 
-/** The way from a page to the console's root. It is relative, so that it also holds behind a proxy that adds a prefix. */
+/**
+ * Returns the path from a page to the console's root. It is relative, so it works behind a proxy that adds a prefix.
+ */
 function rootFrom(c: Context, page: string): string {
   if (page !== '') return '../'.repeat(page.split('/').length - 2) || './';
   return `./${encodeURIComponent(c.req.path.split('/').at(-1) ?? '')}/`;
 }
 
-/** The console's pages and files. They hold no data, and so need no token. */
+/** Serves the console's pages and files. They hold no data, so they need no token. */
 export const consoleRoute: Route = (app) => {
   app.get('/assets/:name', compress(), async (c, next) => {
     const name = c.req.param('name');
@@ -48,12 +50,12 @@ export const consoleRoute: Route = (app) => {
     return c.body(await readFile(builtFile('assets', name)), 200, {
       ...headers,
       'Content-Type': getMimeType(name) ?? 'application/octet-stream',
-      // Each name has the hash of its content.
+      // An asset's name includes the hash of its content, so it can be cached for ever.
       'Cache-Control': 'public, max-age=31536000, immutable',
     });
   });
 
-  // A wildcard, because under a prefix no named route matches both `/prefix` and `/prefix/`.
+  // This is a wildcard because, under a prefix, no named route matches both `/prefix` and `/prefix/`.
   app.get('/*', async (c, next) => {
     const page = c.req.path.slice(basePath(c).replace(/\/$/, '').length);
     if (!pageAt(page)) return next();

@@ -14,7 +14,7 @@ const health: Route = (app, engine) => {
     security: [],
     responses: { 200: json('They do', z.object({ status: z.literal('ok') })), 503: { description: 'They do not' } },
   });
-  // Anyone may ask, so those who ask together share a query, and none is told where the database is.
+  // This route needs no token, so concurrent requests share one query, and errors leave out the database's address.
   let probe: Promise<unknown> | undefined;
   const ask = async (): Promise<void> => {
     const refuse = (error?: unknown): never => {

@@ -3,7 +3,7 @@ import { inspectableActor } from '../../../../machines/xstate-adapter.ts';
 
 export type Inspector = ReturnType<typeof createInspector>;
 
-/** A `RunTransition`, as far as the page needs it. */
+/** These are the fields of a `RunTransition` that the page uses. */
 export interface Transition {
   machine?: object;
   event: { type: string };

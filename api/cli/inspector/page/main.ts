@@ -22,13 +22,13 @@ stream.addEventListener('message', ({ data }) => {
   element('status').textContent = snapshot.status === 'done' ? `The run is ${snapshot.value}.` : 'Following the run.';
 });
 stream.addEventListener('end', () => stream.close());
-// Connecting again would repeat the history.
+// The stream is closed after an error, because reconnecting would repeat the history.
 stream.addEventListener('error', (event) => {
   stream.close();
   element('status').textContent = event instanceof MessageEvent ? event.data : 'The runchart command has stopped.';
 });
 
-// Making the inspector opens Stately's page, so nothing but this click may.
+// Creating the inspector opens Stately's page, so it is created only when the user clicks.
 element('open').addEventListener(
   'click',
   () => {

@@ -1,4 +1,4 @@
-// The holder and the command share a machine, so the holder writes the file itself. The public API has no such route.
+// The local server shares a machine with the command, so it writes the file itself. The public API has no such route.
 import type { Env, Hono } from 'hono';
 import type { Engine } from '../../engine.ts';
 import { type Authenticate, authorize } from '../../http/access.ts';
@@ -16,7 +16,7 @@ export function addBackupRoute(app: Hono<Env>, engine: Engine, authenticate: Aut
   });
 }
 
-export async function backUpThrough(
+export async function backUpOnLocalServer(
   { url, token }: ServerAddress,
   file: string,
   options: Options,

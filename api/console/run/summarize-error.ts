@@ -1,5 +1,5 @@
 /** An error on one line. A long one ends with a script's output, whose last line is the likeliest to say why. */
-export function gistOf(error: string): string {
+export function summarizeError(error: string): string {
   const [first = '', ...rest] = error.split('\n').filter((line) => line.trim() !== '');
   const last = rest.at(-1)?.trim();
   if (last === undefined) return first.slice(0, 400);

@@ -9,18 +9,18 @@ import { note } from '../print/terminal.ts';
 import type { Settings } from '../settings.ts';
 import { newSecret, writePrivateFile } from './private-file.ts';
 
-/** The process that has the embedded database open, and so takes the commands of all others. */
-export interface Holder extends ServerAddress {
+/** The process that has the embedded database open. Other commands send their requests to it over loopback. */
+export interface LocalServer extends ServerAddress {
   pid: number;
 }
 
-/** Long enough for a holder to create its database on a busy machine. */
-const patienceMs = 20_000;
+/** This is long enough for another process to create the database on a busy machine. */
+const maxWaitMs = 20_000;
 const quietMs = 5000;
 
-const holderFile = (home: string): string => join(home, 'holder.json');
+const addressFile = (home: string): string => join(home, 'holder.json');
 
-/** Who is at this terminal, to record with an answer. */
+/** Returns the name of the user at this terminal, which is recorded with an answer. */
 export function localUser(): string {
   try {
     return userInfo().username;
@@ -30,17 +30,17 @@ export function localUser(): string {
   }
 }
 
-/** Opens an engine, or gives the process that already holds the database. */
-export async function engineOrHolder(
+/** Opens an engine, or finds the local server that already has the database open. */
+export async function openOrFindEngine(
   { engine: options, project }: Settings,
   ownOptions: EngineOptions,
   signal: AbortSignal,
-): Promise<{ engine: Engine } | { holder: Holder }> {
+): Promise<{ engine: Engine } | { localServer: LocalServer }> {
   const began = performance.now();
   let told = false;
   for (;;) {
-    const holder = options.databaseUrl ? undefined : await findHolder(options.home, signal);
-    if (holder) return { holder };
+    const localServer = options.databaseUrl ? undefined : await findLocalServer(options.home, signal);
+    if (localServer) return { localServer };
     signal.throwIfAborted();
     const [{ createEngine }, { loadModules }] = await Promise.all([
       import('../../create-engine.ts'),
@@ -50,9 +50,10 @@ export async function engineOrHolder(
       return { engine: await createEngine({ ...options, ...ownOptions, ...(await loadModules(project)) }) };
     } catch (error) {
       if (!(error instanceof RunchartError && error.code === 'home-locked')) throw error;
-      // The lock comes before the address and outlasts it, so its owner may be starting or about to leave.
+      // The lock is taken before the address file is written and freed after it is removed, so its owner may be
+      // starting or stopping.
       const waited = performance.now() - began;
-      if (waited > patienceMs) {
+      if (waited > maxWaitMs) {
         const advice =
           'That process takes no commands. If it serves the HTTP API, set RUNCHART_URL and RUNCHART_TOKEN.';
         throw new RunchartError('home-locked', `${error.message}\n${advice}`, { cause: error });
@@ -64,30 +65,30 @@ export async function engineOrHolder(
   }
 }
 
-/** A holder that was killed leaves its file behind, so the file counts only while its credential is accepted. */
-async function findHolder(home: string, signal: AbortSignal): Promise<Holder | undefined> {
+/** A server that was killed leaves its address file behind, so the file counts only if its token is accepted. */
+async function findLocalServer(home: string, signal: AbortSignal): Promise<LocalServer | undefined> {
   try {
-    const holder: Holder = JSON.parse(await readFile(holderFile(home), 'utf8'));
+    const localServer: LocalServer = JSON.parse(await readFile(addressFile(home), 'utf8'));
     // Signal 0 only asks whether the process exists. Once it is gone, its port may be anyone's.
-    process.kill(holder.pid, 0);
-    const response = await fetch(`${holder.url}/v1/bodies`, {
-      headers: { Authorization: `Bearer ${holder.token}`, Connection: 'close' },
+    process.kill(localServer.pid, 0);
+    const response = await fetch(`${localServer.url}/v1/bodies`, {
+      headers: { Authorization: `Bearer ${localServer.token}`, Connection: 'close' },
       signal: AbortSignal.any([signal, AbortSignal.timeout(quietMs)]),
     });
     const { items } = (await response.json()) as { items?: unknown };
-    return Array.isArray(items) ? holder : undefined;
+    return Array.isArray(items) ? localServer : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Lets other commands reach this engine's embedded database. Gives the function that closes the engine. */
-export async function hold(engine: Engine): Promise<() => Promise<void>> {
+/** Serves this engine to other commands on loopback. Returns a function that closes the server and the engine. */
+export async function serveLocally(engine: Engine): Promise<() => Promise<void>> {
   const [{ adminToken }, { createAppFor }, { listen }, { addBackupRoute }] = await Promise.all([
     import('../../http/access.ts'),
     import('../../http/app.ts'),
     import('../../http/listen.ts'),
-    import('./holder-backup.ts'),
+    import('./local-backup.ts'),
   ]);
   const token = newSecret();
   const authenticate = adminToken(token, localUser());
@@ -95,13 +96,13 @@ export async function hold(engine: Engine): Promise<() => Promise<void>> {
   addBackupRoute(app, engine, authenticate);
   const listener = await listen(app, '127.0.0.1', 0);
   const close = async (): Promise<void> => {
-    // The file goes while the lock is still held: afterwards it could be the next holder's.
-    await rm(holderFile(engine.home), { force: true });
+    // The file is removed while the lock is still held, because afterwards it could belong to the next server.
+    await rm(addressFile(engine.home), { force: true });
     await Promise.all([listener.close(), engine.close()]);
   };
-  const holder: Holder = { url: listener.url, token, pid: process.pid };
+  const localServer: LocalServer = { url: listener.url, token, pid: process.pid };
   try {
-    await writePrivateFile(holderFile(engine.home), JSON.stringify(holder), 'replace');
+    await writePrivateFile(addressFile(engine.home), JSON.stringify(localServer), 'replace');
   } catch (error) {
     await listener.close();
     throw error;
