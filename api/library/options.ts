@@ -5,7 +5,6 @@ import { agentSchema, listOf, teamSchema } from '../../bodies/agents/definitions
 import { catalogueOptionFields } from '../../bodies/catalogue.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
-import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { keysAt } from '../../machines/template/zod-keys.ts';
 import { systemClock } from '../../runtime/clock.ts';
@@ -18,6 +17,7 @@ import { builtInTemplates } from '../../runtime/templates/built-ins.ts';
 import type { EngineOptions } from '../engine.ts';
 import { agentSetup } from './agent-setup.ts';
 import { catalogueSchema, choosePlugins, pluginSchema } from './choose-plugins.ts';
+import { parseArgument } from './parse-argument.ts';
 
 const count = z.number().int().positive();
 export const isBody = (value: unknown): value is Body | BodyFunction =>
@@ -62,13 +62,6 @@ const optionsSchema = z.strictObject({
     .custom<Logger>((value) => typeof (value as Logger | null)?.warn === 'function', 'Expected a pino logger')
     .optional(),
 });
-
-/** Parses what a caller passed, or refuses it by name. */
-export function parseArgument<Parsed>(schema: z.ZodType<Parsed>, given: unknown, subject: string): Parsed {
-  const parsed = schema.safeParse(given);
-  if (parsed.success) return parsed.data;
-  throw new RunchartError('invalid-input', `Wrong ${subject}. ${issuesInWords(parsed.error)}`);
-}
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');

@@ -7,7 +7,7 @@ import { own } from '../../machines/json.ts';
 import { asRefusal } from '../../runtime/refusals.ts';
 import { type Caller, workspaceFor } from '../http/access.ts';
 import { readJson, readWorkspace } from '../http/request.ts';
-import { parseArgument } from '../library/options.ts';
+import { parseArgument } from '../library/parse-argument.ts';
 import { type Tools, toolsForTask, toolsForWorker } from './tools.ts';
 
 const ignore = (): void => {};

@@ -12,11 +12,11 @@ import { Tabs } from '../ui/tabs.tsx';
 import { Duration, When } from '../ui/time.tsx';
 import { Values } from '../ui/values.tsx';
 import { Attempts } from './attempts.tsx';
-import { summarizeError } from './summarize-error.ts';
 import { childIdsOf, outputOf } from './history.ts';
 import type { RunView } from './run-view.ts';
 import { StepActions } from './step-actions.tsx';
 import { StepChildren } from './step-children.tsx';
+import { summarizeError } from './summarize-error.ts';
 
 /** The step at this place in the template. */
 export function StepInspector({ view, index }: { view: RunView; index: number }): ReactNode {
