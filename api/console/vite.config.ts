@@ -6,7 +6,7 @@ export default defineConfig({
   build: {
     outDir: '../../dist/api/console/static',
     emptyOutDir: true,
-    // The first with `light-dark()`, which the themes are written in.
+    // These are the first browser versions with `light-dark()`, which the themes use.
     cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
     // The content security policy allows no font that is part of a stylesheet.
     assetsInlineLimit: 0,

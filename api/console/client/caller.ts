@@ -10,7 +10,7 @@ export interface Caller {
 
 export const CallerContext = createContext<Caller>({ name: '', scopes: [], workspace: null });
 
-/** Why the user may not do what needs this scope, or undefined if they may. */
+/** Says why the user may not do something that needs this scope, or returns undefined if they may. */
 export function useLack(scope: Scope): string | undefined {
   return use(CallerContext).scopes.includes(scope) ? undefined : `Your token lacks the scope "${scope}"`;
 }

@@ -1,10 +1,10 @@
 import { createAtom } from '@xstate/store';
 
-/** A tab that nobody looks at asks for nothing. That also frees its connections, of which a browser has six. */
+/** A hidden tab sends no requests. That also frees its connections, of which a browser allows six for each host. */
 export const isVisible = createAtom(!document.hidden);
 document.addEventListener('visibilitychange', () => isVisible.set(!document.hidden));
 
-/** Counts the changes that were asked for from this tab. What is on show is read again after each. */
+/** Counts the changes that were made from this tab. The data on the page is read again after each one. */
 export const changes = createAtom(0);
 
 /** Resolves after this long, or at once when the signal aborts. */

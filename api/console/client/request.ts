@@ -7,7 +7,7 @@ export interface Page<Item> {
   nextCursor: string | null;
 }
 
-/** Why a request came to nothing, in words for people. */
+/** A failed request, with a message that can be shown to the user. */
 export class Refusal extends Error {
   /** The API's code, or `unreachable`. */
   readonly code: string;
@@ -27,12 +27,12 @@ function unreachable(detail = 'The server cannot be reached'): Refusal {
   return new Refusal({ code: 'unreachable', detail });
 }
 
-/** Asks the API, below `/v1/`. It gives a good response, or throws a `Refusal`. */
+/** Sends a request to a path below `/v1/`. It returns a successful response, or throws a `Refusal`. */
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const { token } = session.get().context;
   const workspace = encodeURIComponent(currentWorkspace() ?? '');
   const headers = { Authorization: `Bearer ${token}`, 'X-Workspace': workspace, ...init.headers };
-  // A network that has gone away refuses nothing. It only stays silent.
+  // A lost network gives no error, so a slow response is shown as a lost connection.
   const overdue = setTimeout(unreachable, slowResponseMs);
   const response = await fetch(`${root}v1/${path}`, { ...init, headers, cache: 'no-store' })
     .catch(() => {
@@ -44,7 +44,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
     session.trigger.reached({ isConnected: true });
     return response;
   }
-  // Anything else is from a proxy.
+  // An error response with any other content type comes from a proxy.
   const isOurs = response.headers.get('Content-Type') === 'application/problem+json';
   const problem = isOurs ? await response.json() : { code: 'proxy', detail: `The reply was ${response.status}` };
   if (response.status >= 502) throw unreachable(problem.detail);

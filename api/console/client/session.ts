@@ -1,13 +1,13 @@
 import { createStore } from '@xstate/store';
 import { decoded, navigate, root } from '../navigation/address.ts';
 
-/** Several apps may be mounted on one host. */
+/** The key includes the app's path, because several apps may be mounted on one host. */
 const storageKey = `runchart:${root}:token`;
 
 export const session = createStore({
   context: {
     token: localStorage.getItem(storageKey),
-    /** Why the last token is no longer used. */
+    /** This says why the last token was dropped. */
     refusal: null as string | null,
     isConnected: true,
   },
@@ -27,7 +27,7 @@ export const session = createStore({
   },
 });
 
-/** Signs in with `#token=…`, and takes it out of the address bar, from which it would be copied along. */
+/** Signs in with `#token=…`, and removes it from the address bar so that it is not copied with a link. */
 export function takeTokenFromAddress(): void {
   const token = location.hash.match(/^#token=(.*)$/)?.[1];
   if (token === undefined) return;

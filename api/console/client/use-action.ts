@@ -4,13 +4,13 @@ import { changes } from './pacing.ts';
 
 export interface Action {
   isBusy: boolean;
-  /** Why the last try came to nothing. */
+  /** This is the error of the last attempt. */
   error: string | undefined;
-  /** Does the work, unless the last is still under way: a double click is one click. */
+  /** Does the work unless it is already under way, so that a double click acts once. */
   perform(work: () => Promise<unknown>): Promise<void>;
 }
 
-/** A change that the user asks for. With `failure`, a refusal is told in a toast that begins with those words. */
+/** Runs a change that the user asks for. With `failure`, an error is shown in a toast that begins with those words. */
 export function useAction(failure?: string): Action {
   const [isBusy, setBusy] = useState(false);
   const [error, setError] = useState<string>();

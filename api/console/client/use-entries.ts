@@ -20,7 +20,7 @@ export function useEntries<Entry extends { seq: number }>(path: string, run: obj
       isReading = true;
       while (isBehind) {
         isBehind = false;
-        // After an outage the run comes anew, and with it another try.
+        // After an outage the run is received again, which triggers another attempt.
         const page = await getPage<Entry>(path, entries?.at(-1)?.seq.toString(), stop.signal).catch(() => undefined);
         if (!page || stop.signal.aborted) break;
         isBehind ||= page.nextCursor !== null;

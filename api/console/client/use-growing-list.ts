@@ -5,7 +5,7 @@ import { type Live, useLiveList } from './use-live.ts';
 
 const pageSize = 50;
 
-/** The head of a long list, kept current. `showMore` is there while more follows. */
+/** Keeps the start of a long list current. `showMore` is defined while there are more items. */
 export function useGrowingList<Item>(path: string, everyMs: number): Live<Page<Item>> & { showMore?: () => void } {
   const [grown, setGrown] = useState({ path, maxItems: pageSize });
   const maxItems = grown.path === path ? grown.maxItems : pageSize;

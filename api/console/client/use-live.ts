@@ -3,16 +3,16 @@ import { changes, isVisible, pause } from './pacing.ts';
 import { get, getList, type Page, Refusal } from './request.ts';
 import { useStore } from './use-store.ts';
 
-/** With neither, it is loading. */
+/** A value that is kept current. It is still loading if it has neither a value nor a refusal. */
 export interface Live<Value> {
   value?: Value;
   refusal?: Refusal;
 }
 
-/** Gives values for as long as it likes. It is called again `everyMs` after it has ended. */
+/** A source may give any number of values. It is called again `everyMs` after it has ended. */
 type Source<Value> = (signal: AbortSignal, give: (value: Value) => void) => Promise<void>;
 
-/** For what does not change. */
+/** Pass this as `everyMs` for a value that never changes. */
 export const once = Infinity;
 const retryMs = 2000;
 
@@ -54,12 +54,12 @@ export function useSource<Value>(key: string, source: Source<Value>, everyMs: nu
   return known?.key === key ? known : {};
 }
 
-/** What a route gives, asked for again and again. */
+/** Polls a route, and returns its latest response. */
 export function useLive<Value>(path: string, everyMs: number): Live<Value> {
   return useSource(path, async (signal, give) => give(await get<Value>(path, signal)), everyMs);
 }
 
-/** The same for a list, of which it reads up to `maxItems` items. */
+/** Polls a list, of which it reads up to `maxItems` items. */
 export function useLiveList<Item>(path: string, everyMs: number, maxItems = Infinity): Live<Page<Item>> {
   return useSource(path, async (signal, give) => give(await getList<Item>(path, signal, maxItems)), everyMs);
 }

@@ -4,13 +4,13 @@ import { path } from '../navigation/address.ts';
 import { request } from './request.ts';
 import { type Live, useSource } from './use-live.ts';
 
-/** The server speaks every 15 seconds. A connection that is silent for longer has died unnoticed. */
+/** The server sends a keep-alive every 15 seconds, so a connection that is silent for this long is dead. */
 const silenceMs = 40_000;
 
 /** A stream closes when its run ends, and someone may yet retry that run. */
 const reopenMs = 3000;
 
-/** A run, as its server-sent events give it. `EventSource` is of no use here, since it cannot send a token. */
+/** Follows a run through server-sent events. `EventSource` cannot be used, because it cannot send a token. */
 export function useRun(id: string): Live<PipelineRun> {
   return useSource(
     id,

@@ -19,10 +19,10 @@ interface Props {
   ref: Ref<CodeEditorHandle>;
   initial: string;
   isReadOnly: boolean;
-  /** Undefined while they are for an older text. The marks then move along with the typing. */
+  /** This is undefined while the issues belong to an older text. The existing marks then move with the typing. */
   issues: Issue[] | undefined;
   onChange(text: string): void;
-  /** The cursor has moved, and is on this line. */
+  /** This is called with the cursor's line whenever the cursor moves. */
   onLine(line: number): void;
   onSave(): void;
 }

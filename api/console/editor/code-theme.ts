@@ -5,7 +5,9 @@ import { tags } from '@lezer/highlight';
 
 const panel = { background: 'var(--surface)', color: 'var(--text)', borderColor: 'var(--line-strong)' };
 
-/** In the page's own colours, which reach into the editor's shadow root, so it needs no second theme for the dark. */
+/**
+ * The theme uses the page's CSS variables, which reach into the editor's shadow root, so it also works in dark mode.
+ */
 export const codeTheme: Extension = [
   EditorView.theme({
     '&': { height: '100%', fontSize: 'var(--text-s)' },

@@ -13,7 +13,10 @@ const notes: Record<Choice['type'], string> = {
   forked: 'Ends, and is forked',
 };
 
-/** Lights the way that a run takes to a finding. Its path names only the choices, and what lies between follows. */
+/**
+ * Highlights the path that a run takes to a finding. The finding names only the choices, so the steps between them are
+ * inferred.
+ */
 export function paintFinding(steps: readonly PipelineStep[], { stepId, path }: Issue): Paint {
   if (!path) return { step: (id) => (id === stepId ? { mark: 'culprit' } : {}), arrow: () => 'open' };
   const choices = new Map(path.map((choice) => [choice.stepId, choice]));

@@ -4,7 +4,7 @@ import type { Issue } from '../../../machines/template/issue.ts';
 import { counted } from '../ui/figures.ts';
 
 interface Props {
-  /** Undefined before the first check. */
+  /** This is undefined before the first check. */
   issues: Issue[] | undefined;
   current: Issue | undefined;
   onPick(issue: Issue): void;

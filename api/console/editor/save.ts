@@ -4,7 +4,7 @@ import { path, withQuery } from '../navigation/address.ts';
 import { confirmed } from '../shell/confirmation.tsx';
 import type { Template } from '../templates/template.ts';
 
-/** The text as the editor holds it, so that a file from Windows does not look changed. */
+/** Normalises text as the editor does, so that a file from Windows does not look changed. */
 export function asEdited(text: string): string {
   return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }

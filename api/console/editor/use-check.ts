@@ -8,17 +8,17 @@ import type { Template } from '../templates/template.ts';
 import { checkText } from './save.ts';
 
 export interface Check {
-  /** Those of the last text that was checked. */
+  /** These are the issues of the last text that was checked. */
   issues: Issue[] | undefined;
   isCurrent: boolean;
-  /** Those of the last text that was a template. */
+  /** These are the steps of the last text that was a valid template. */
   steps: readonly PipelineStep[] | undefined;
   isGraphOld: boolean;
 }
 
 const typingPauseMs = 300;
 
-/** What `check` says of the text, a moment after the typing has paused. Without text, nothing is checked. */
+/** Checks the text a moment after the typing has paused. Without text, nothing is checked. */
 export function useCheck(text: string | undefined, template: Template | undefined): Check {
   const [last, setLast] = useState<{ result?: CheckResult; steps?: readonly PipelineStep[] }>({
     steps: template?.steps,
@@ -35,7 +35,7 @@ export function useCheck(text: string | undefined, template: Template | undefine
 
   if (value && value !== last.result) {
     const steps = value.template?.steps;
-    // The same steps keep their layout.
+    // If the steps have not changed, the old ones are kept so that the graph is not laid out again.
     setLast({
       result: value,
       steps: !steps || JSON.stringify(steps) === JSON.stringify(last.steps) ? last.steps : steps,

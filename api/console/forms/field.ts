@@ -11,7 +11,7 @@ export interface Field {
   help?: string;
   placeholder?: string;
   initial?: Json;
-  /** What a `choice` or `choices` may be. For `text` they are suggestions. */
+  /** These are the allowed values of a `choice` or `choices` field. For a `text` field they are suggestions. */
   options?: readonly Json[];
 }
 
@@ -32,7 +32,7 @@ export function fieldsOfSchema(schema: JsonSchema): Field[] | undefined {
   return [...properties].map(([key, property]) => fieldOfSchema(key, property, required.includes(key)));
 }
 
-/** What no control fits is typed as JSON. The server judges the answer either way. */
+/** A property that no control fits is typed in as JSON. The server validates the answer either way. */
 export function fieldOfSchema(key: string, schema: Json, required: boolean): Field {
   const { title, description, type, items, default: initial, ...rest }: JsonObject = isObject(schema) ? schema : {};
   const label = asText(title) || key.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
@@ -62,17 +62,17 @@ export function fieldOfSchema(key: string, schema: Json, required: boolean): Fie
   }
 }
 
-/** A checkbox cannot be left unanswered, so it is only for a value that is there anyway. */
+/** A checkbox cannot be left unanswered, so it is used only for a field that always has a value. */
 function yesOrNo({ required, initial }: Partial<Field>): Pick<Field, 'kind' | 'options'> {
   return required || initial !== undefined ? { kind: 'checkbox' } : { kind: 'choice', options: [true, false] };
 }
 
-/** A key may be any text, and a form's own properties give way to controls of the same name. */
+/** A control named after a key could shadow one of the form's own properties, so its name is derived from the key. */
 export function controlName({ key }: Field): string {
   return `field ${JSON.stringify(key)}`;
 }
 
-/** What was entered, without the fields that were left empty. Throws, naming the field, if one is not JSON. */
+/** Reads the entered values, without the empty fields. It throws, naming the field, if one is not valid JSON. */
 export function readFields(fields: readonly Field[], form: HTMLFormElement): JsonObject {
   const data = new FormData(form);
   const entries = fields.map((field) => [field.key, readField(field, data.getAll(controlName(field)).map(String))]);
@@ -95,7 +95,7 @@ function readField({ kind, label, required, options = [] }: Field, entered: stri
   }
 }
 
-/** The same for a field that must hold an object, if anything. */
+/** Parses a field that must hold a JSON object unless it is empty. */
 export function readObject(field: Field, form: HTMLFormElement): JsonObject {
   const value = readFields([field], form)[field.key] ?? {};
   if (!isObject(value)) throw new Error(`${field.label} must be a JSON object, such as {"key": "value"}`);

@@ -11,7 +11,7 @@ export interface AnswerForm {
 
 const anyDecision = { properties: { decision: { enum: ['approved', 'rejected'] }, reason: { type: 'string' } } };
 
-/** How to ask for an answer that fits a schema. */
+/** Works out the form that asks for an answer that fits a schema. */
 export function answerFormOf(schema: JsonSchema | null): AnswerForm {
   const all = fieldsOfSchema(schema ?? anyDecision);
   if (!all) {

@@ -13,7 +13,7 @@ import { Notice } from '../ui/notice.tsx';
 import { When } from '../ui/time.tsx';
 import { answerFormOf } from './answer-form.ts';
 
-/** A step's route. No path can hold the ids `.` and `..`, so every id goes in the query. */
+/** Builds the API path of a step. No path can hold the ids `.` and `..`, so every id goes in the query. */
 export function stepPath(runId: string, stepId: string, action: 'output' | 'kill'): string {
   return withQuery(path`runs/${runId}/steps/-/${action}`, { stepId });
 }
@@ -23,7 +23,7 @@ const buttons = new Map([
   ['rejected', { children: 'Reject', icon: X }],
 ]);
 
-/** A step's question and the form that answers it, while it waits for an answer. `about` says whose it is. */
+/** Shows a waiting step's question and the form that answers it. `about` identifies the run. */
 export function Gate({ runId, step, about }: { runId: string; step: PipelineRunStep; about?: ReactNode }): ReactNode {
   const { isBusy, error, perform } = useAction();
   const lack = useLack('approve');
@@ -32,7 +32,7 @@ export function Gate({ runId, step, about }: { runId: string; step: PipelineRunS
   const { prompt, schema, deadline } = step.waitingFor;
   const { fields, decisions, read } = answerFormOf(schema);
 
-  // No button submits the form: Enter in a field would then approve.
+  // The form has no submit button, because pressing Enter in a field would then approve.
   const answer = ({ currentTarget: { form } }: MouseEvent<HTMLButtonElement>, decision?: string): void => {
     if (!form?.reportValidity()) return;
     void perform(async () => {

@@ -17,7 +17,7 @@ export function InboxPage(): ReactNode {
       <Loaded live={waiting}>
         {({ items }) =>
           items.length > 0 ? (
-            // Oldest first, so that a gate which arrives does not slide under a finger that is about to press.
+            // The oldest gate comes first, so that a new one does not move the button that the user is about to press.
             items.toReversed().map(({ id }) => <GatesOfRun key={id} id={id} />)
           ) : (
             <div className="card">

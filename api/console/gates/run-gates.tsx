@@ -13,7 +13,7 @@ export function Gates({ run, about }: { run: PipelineRun; about?: ReactNode }): 
     .map((step) => <Gate key={`${step.attempts} ${step.id}`} runId={run.id} step={step} about={about} />);
 }
 
-/** The gates of a run away from its own page, each with what it takes to know which run that is. */
+/** Shows a run's gates outside its own page, each with enough detail to identify the run. */
 export function GatesOfRun({ id }: { id: string }): ReactNode {
   const run = useLive<PipelineRun>(path`runs/${id}`, 5000).value;
   if (!run) return null;

@@ -17,7 +17,7 @@ interface Size {
   height: number;
 }
 
-/** Below this, names cannot be read. */
+/** Below this zoom level, the names of steps are too small to read. */
 const legibleZoom = 0.6;
 const closeZoom = 0.85;
 const margin = 20;
@@ -30,7 +30,7 @@ function placeOf({ nodes }: Layout, stepId: string | undefined): XYPosition {
   return (nodes.find(({ data }) => data.step.id === stepId) ?? nodes[0])?.position ?? { x: 0, y: 0 };
 }
 
-/** The whole graph if it can be read so, and otherwise the part around one step. */
+/** Fits the whole graph if it stays readable at that size, and otherwise the part around one step. */
 function framing(layout: Layout, focus: string | undefined, size: Size): Viewport {
   const all = whole(layout, size);
   if (all.zoom >= legibleZoom) return all;
@@ -53,7 +53,7 @@ function shows({ x, y, zoom }: Viewport, layout: Layout, focus: string | undefin
   return fits(left, stepSize.width, size.width) && fits(top, stepSize.height, size.height);
 }
 
-/** Keeps what matters in view, and has the buttons that zoom. */
+/** Keeps the relevant step in view, and shows the zoom buttons. */
 export function Camera({ layout, focus, isSteered, setSteered }: Props): ReactNode {
   const { getViewport, setViewport, zoomIn, zoomOut, viewportInitialized } = useReactFlow();
   const panel = useRef<HTMLDivElement>(null);

@@ -19,7 +19,7 @@ interface Props {
 const nodeTypes = { step: StepBox };
 const edgeTypes = { arrow: ArrowLine };
 
-/** Up to this many, every step is in the page, where the Tab key finds it. */
+/** Up to this many steps, all are rendered even when out of view, so that the Tab key reaches them. */
 const maxAlwaysDrawn = 60;
 
 export function Graph({ steps, paint = plain, focus }: Props): ReactNode {

@@ -20,7 +20,7 @@ const handles = [
   { type: 'source' as const, position: Position.Bottom, x: stepSize.width / 2, y: stepSize.height },
 ];
 
-/** Places the steps from top to bottom. They go by their numbers, since an id may be any text. */
+/** Places the steps from top to bottom. Dagre is given their indexes, since an id may be any text. */
 export function layOut(steps: readonly PipelineStep[]): Layout {
   const numbers = new Map(steps.map(({ id }, index) => [id, `s${index}`]));
   const numberOf = (id: string): string => numbers.get(id) ?? '';
@@ -59,7 +59,7 @@ export function layOut(steps: readonly PipelineStep[]): Layout {
   return { nodes, edges, bounds: { x: 0, y: 0, width, height } };
 }
 
-/** Dagre is as happy with a layout as with its mirror image. People expect the template's order, left to right. */
+/** Dagre may return a layout or its mirror image. People expect the template's order from left to right. */
 function readsBackwards(centres: XYPosition[]): boolean {
   const lastInRow = new Map<number, number>();
   let forwards = 0;

@@ -3,11 +3,11 @@ import type { Arrow } from '../../../machines/arrows.ts';
 import type { Status } from '../ui/status.tsx';
 
 export interface StepLook {
-  /** In a run. Without it, the step shows its kind. */
+  /** This is the step's status in a run. Without it, the step shows its kind. */
   status?: Status;
-  /** The line below its name. Default: its body. */
+  /** This is the line below the step's name. The default is its body's key. */
   note?: string;
-  /** Its part in a finding of `check`. */
+  /** This is the step's role in a finding of `check`. */
   mark?: 'on-path' | 'off-path' | 'culprit';
   isSelected?: boolean;
   href?: string;
@@ -15,7 +15,10 @@ export interface StepLook {
 
 export type ArrowLook = 'open' | 'taken' | 'dropped' | 'on-path';
 
-/** How a graph's parts look. It changes often, while their places do not, so it reaches them past React Flow. */
+/**
+ * The appearance of a graph's parts. It changes far more often than their positions, so it is passed to them without
+ * going through React Flow.
+ */
 export interface Paint {
   step(id: string): StepLook;
   arrow(arrow: Arrow): ArrowLook;

@@ -16,7 +16,7 @@ function iconOf({ kind, bodyKey, config }: PipelineStep): LucideIcon {
   return config.prompt ? Bot : Box;
 }
 
-/** What it does, in a few words. */
+/** Describes what a step does, in a few words. */
 function noteOf({ kind, bodyKey, config: { script, agentId, teamId } }: PipelineStep): string | undefined {
   if (kind === 'trigger') return 'Begins the run';
   if (kind === 'terminal') return 'Ends the run';
@@ -24,7 +24,7 @@ function noteOf({ kind, bodyKey, config: { script, agentId, teamId } }: Pipeline
   return script?.trim().split('\n', 1)[0]?.slice(0, 60) ?? agentId ?? teamId ?? bodyKey;
 }
 
-/** Only a step whose look has changed is drawn again. */
+/** A step is rendered again only when its appearance has changed. */
 const Drawn = memo(function Drawn({
   step,
   status,

@@ -7,9 +7,9 @@ export interface LogEntry {
 }
 
 export interface LogLine {
-  /** Counted from 1. */
+  /** Lines are numbered from 1. */
   number: number;
-  /** The entry in which it began. */
+  /** This identifies the entry in which the line began. */
   from: LogEntry;
   raw: string;
 }
@@ -20,16 +20,19 @@ const maxRowLength = 1000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's escape sequences
 const escapes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
 
-/** A line as a terminal would leave it: without colour codes, and with the last state of a progress bar. */
+/** Returns a line as a terminal would leave it: without colour codes, and with the last state of a progress bar. */
 export function textOf({ raw }: LogLine): string {
   const text = raw.replace(escapes, '').replace(/\r+$/, '');
   return text.slice(text.lastIndexOf('\r') + 1);
 }
 
-/** Puts a log's entries together into lines. An entry may end within a line, which the next of its stream goes on with. */
+/**
+ * Joins a log's entries into lines. An entry may end in the middle of a line, which the next entry of its stream
+ * continues.
+ */
 export class LogLines {
   readonly all: LogLine[] = [];
-  /** The length of the longest. */
+  /** This is the length of the longest line. */
   width = 0;
   #taken = 0;
   readonly #open = new Map<string, LogLine>();

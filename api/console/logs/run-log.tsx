@@ -11,7 +11,7 @@ import { Loading } from '../ui/loaded.tsx';
 import { VirtualList } from '../ui/virtual-list.tsx';
 import { type LogEntry, LogLines, textOf } from './log-lines.ts';
 
-/** A browser lays out no element that is taller than some millions of pixels. */
+/** The number of lines is capped, because a browser cannot lay out an element that is millions of pixels tall. */
 const maxRows = 500_000;
 
 /** The log of a run or of one of its steps, live. Give it a `key` that changes with the step. */

@@ -3,7 +3,7 @@ import { navigate } from './address.ts';
 
 interface Props extends ComponentProps<'a'> {
   href: string;
-  /** For a change within a page, which Back should not have to undo. */
+  /** Use this for a change within a page, which should not add an entry to the browser's history. */
   replace?: boolean;
 }
 

@@ -13,7 +13,7 @@ const patterns = {
 
 export type PageName = keyof typeof patterns;
 
-/** The page at a path, and the id in that path, which is still percent-encoded. */
+/** Finds the page for a path, and the id in that path, which is still percent-encoded. */
 export function pageAt(path: string): { name: PageName; id: string } | undefined {
   for (const [name, pattern] of Object.entries(patterns)) {
     const match = pattern.exec(path);

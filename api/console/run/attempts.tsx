@@ -11,7 +11,7 @@ interface Attempt {
   error: string | null;
 }
 
-/** The journal has an entry for each attempt that failed. The step itself tells of the last. */
+/** The journal has an entry for each attempt that failed. The last attempt is read from the step itself. */
 function attemptsOf(history: readonly HistoryEntry[], step: PipelineRunStep): Attempt[] {
   let since = 0;
   const failures = history.flatMap((entry): Attempt[] => {

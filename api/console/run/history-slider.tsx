@@ -5,7 +5,7 @@ import { describe, type HistoryEntry } from './history.ts';
 
 interface Props {
   history: readonly HistoryEntry[];
-  /** Undefined at the present, where the slider stays as the history grows. */
+  /** This is undefined at the present. The slider then stays at the end as the history grows. */
   seq: number | undefined;
   goTo(seq: number | undefined): void;
 }

@@ -5,7 +5,7 @@ import { summarizeError } from './summarize-error.ts';
 
 export type HistoryEntry = RunEvent & { seq: number; at: string };
 
-/** An entry in a few words. */
+/** Describes a history entry in a few words. */
 export function describe(entry: HistoryEntry): string {
   switch (entry.type) {
     case 'run.created':
@@ -52,7 +52,7 @@ export function concerns(entry: HistoryEntry, stepId: string): boolean {
   return 'step' in entry && entry.step === stepId;
 }
 
-/** What a step wrote in its last attempt, before any reducer. A fork has that from the run it was made from. */
+/** Returns what a step wrote in its last attempt, before any reducer. A fork inherits this from its original run. */
 export function outputOf(history: readonly HistoryEntry[], stepId: string): JsonObject {
   let output: JsonObject = {};
   for (const entry of history) {

@@ -8,7 +8,7 @@ import { durationText } from '../ui/figures.ts';
 import { looks, statusOfStep } from '../ui/status.tsx';
 import type { RunView } from './run-view.ts';
 
-/** The template's graph, painted with how far the run has got. */
+/** Shows the template's graph, coloured by the status of the run's steps. */
 export function RunGraph({ view: { template, shown, selectedStepId } }: { view: RunView }): ReactNode {
   const paint = useMemo((): Paint => {
     const steps = new Map(shown.steps.map((step) => [step.id, step]));

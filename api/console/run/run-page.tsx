@@ -35,7 +35,7 @@ function Run({ live, template }: { live: PipelineRun; template: PipelineDefiniti
   const history = useEntries<HistoryEntry>(path`runs/${live.id}/events`, live) ?? [];
   const [seq, goTo] = useState<number>();
   const past = usePastRun(live.id, seq);
-  // Who opens a failed run wants to know why. `?step=` with no id asks for the run as a whole.
+  // A failed run opens on the step that failed it. `?step=` with no id selects the run as a whole.
   const selectedStepId = useParam('step') ?? culpritOf(live)?.id;
   const moment = past && history[past.seq - 1];
   const view: RunView = { template, live, shown: past?.run ?? live, history, moment, goTo, selectedStepId };

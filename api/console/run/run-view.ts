@@ -2,12 +2,12 @@ import type { PipelineRun } from '../../../machines/run.ts';
 import type { PipelineDefinition } from '../../../machines/template/model.ts';
 import type { HistoryEntry } from './history.ts';
 
-/** All that the parts of a run's page show. */
+/** The data that the parts of a run's page share. */
 export interface RunView {
   template: PipelineDefinition;
-  /** The run as it is now. Actions and gates go by this. */
+  /** This is the run as it is now. Actions and gates always use it. */
   live: PipelineRun;
-  /** The run at the slider's place. */
+  /** This is the run at the slider's position. */
   shown: PipelineRun;
   history: readonly HistoryEntry[];
   /** The entry at the slider's place, unless that is the present. */

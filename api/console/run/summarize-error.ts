@@ -1,4 +1,6 @@
-/** An error on one line. A long one ends with a script's output, whose last line is the likeliest to say why. */
+/**
+ * Shortens an error to one line. A long error ends with a script's output, whose last line most likely gives the cause.
+ */
 export function summarizeError(error: string): string {
   const [first = '', ...rest] = error.split('\n').filter((line) => line.trim() !== '');
   const last = rest.at(-1)?.trim();

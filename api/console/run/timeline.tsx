@@ -8,7 +8,7 @@ import { useNow } from '../ui/time.tsx';
 import { VirtualList } from '../ui/virtual-list.tsx';
 import type { RunView } from './run-view.ts';
 
-/** Each step as a bar on the run's time. */
+/** Shows each step as a bar on the run's time axis. */
 export function Timeline({ view: { live, shown, history, moment, selectedStepId } }: { view: RunView }): ReactNode {
   const now = useNow();
   const start = Date.parse(live.createdAt);

@@ -12,7 +12,7 @@ type Runs = Page<PipelineRunSummary> | undefined;
 const maxShown = 50;
 const dayMs = 86_400_000;
 
-/** What waits, what runs and what failed, whatever the list below is filtered by. */
+/** Summarises the runs that wait, are running or have failed, regardless of the filter on the list below. */
 export function Glance(): ReactNode {
   const waiting = use(WaitingRuns).value;
   const running = useLiveList<PipelineRunSummary>('runs?status=running', 3000, maxShown).value;

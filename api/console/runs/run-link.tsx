@@ -17,7 +17,7 @@ export function RunLink({ id, templateId }: { id: string; templateId?: string })
   );
 }
 
-/** The start of a run's input on one line, which is what tells runs of one template apart. */
+/** Formats the start of a run's input on one line, which tells the runs of one template apart. */
 export function inputText(input: JsonObject): string {
   const pairs = Object.entries(input).map(([key, value]) => `${key}: ${asText(value).slice(0, 60)}`);
   return pairs.slice(0, 4).join(', ');

@@ -7,7 +7,7 @@ import { Dialog } from '../ui/dialog.tsx';
 interface Question {
   title: string;
   text: string;
-  /** The words on the button that goes ahead. */
+  /** This is the label of the button that confirms. */
   action: string;
 }
 

@@ -10,7 +10,7 @@ import { CurrentPage } from './current-page.tsx';
 import { FaultBoundary } from './fault-boundary.tsx';
 import { TopBar } from './top-bar.tsx';
 
-/** What stands around every page of a user who has signed in. */
+/** The layout around every page, for a user who has signed in. */
 export function Frame(): ReactNode {
   const caller = useLive<Caller>('me', once);
   const waiting = useLiveList<PipelineRunSummary>('runs?waitingFor=answer', 2000, 100);

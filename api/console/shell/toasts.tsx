@@ -16,7 +16,7 @@ export const toasts = createStore({
   context: { all: [] as Toast[] },
   on: {
     shown({ all }, toast: Toast, enqueue) {
-      // A refusal stays until it has been read.
+      // An error stays until the user dismisses it.
       if (toast.tone !== 'bad') enqueue.effect(() => setTimeout(dismiss, shownMs, toast));
       return { all: [...all.filter(({ text }) => text !== toast.text).slice(-2), toast] };
     },

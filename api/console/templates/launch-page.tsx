@@ -16,10 +16,10 @@ import { Notice } from '../ui/notice.tsx';
 import { PageHeader } from '../ui/page-header.tsx';
 import { type Template, trailTo, useTemplate } from './template.ts';
 
-/** What the form starts with. */
+/** The initial values of the form. */
 type Prefill = Pick<PipelineRun, 'input' | 'dryRun'>;
 
-/** With `?like=`, the form is filled in as for that run. */
+/** With `?like=<run id>`, the form is filled in with that run's input. */
 export function LaunchPage({ id }: { id: string }): ReactNode {
   const like = useParam('like');
   const prefill = useSource<Prefill>(

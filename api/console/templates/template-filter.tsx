@@ -12,7 +12,7 @@ export function TemplateFilter(): ReactNode {
       {id || 'All templates'}
     </option>
   );
-  // The address may name one that has been deleted.
+  // The address may name a template that has been deleted.
   const first = new Set(['', ...own, builtIn.includes(current) ? '' : current]);
   return (
     <select

@@ -15,7 +15,7 @@ import { useInView } from '../ui/use-in-view.ts';
 import { type Template, templateHref } from './template.ts';
 import { TemplateSwitch } from './template-switch.tsx';
 
-/** Those of the templates that have the words sought. */
+/** Keeps the templates that contain the words of the search. */
 export function TemplateTable({ templates, sought }: { templates: Template[]; sought: string }): ReactNode {
   const found = templates.filter(({ id, name, description = '' }) =>
     `${id} ${name} ${description}`.toLowerCase().includes(sought.toLowerCase()),

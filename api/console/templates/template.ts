@@ -8,7 +8,7 @@ export interface Template extends PipelineDefinition {
   isEnabled: boolean;
 }
 
-/** All of them, or with `builtIn` one of the two sorts. */
+/** Lists all templates. With `builtIn`, it lists only the built-in ones or only the others. */
 export function useTemplates(builtIn?: boolean): Live<Page<Template>> {
   return useLiveList(withQuery('templates', { builtIn }), 15_000);
 }
@@ -21,7 +21,7 @@ export function templateHref(id: string, page?: 'run' | 'edit'): string {
   return hrefOf(path`templates/${id}` + (page ? `/${page}` : ''));
 }
 
-/** The way to a page below a template's, or with no template to the template's own. */
+/** Returns the breadcrumbs for a page below a template's page, or without a template for that page itself. */
 export function trailTo(template?: { id: string; name: string }): { label: string; href: string }[] {
   const own = template ? [{ label: template.name, href: templateHref(template.id) }] : [];
   return [{ label: 'Templates', href: hrefOf('templates') }, ...own];

@@ -8,7 +8,7 @@ interface Look {
 }
 
 interface Props extends ComponentProps<'button'>, Look {
-  /** Why it cannot be used. */
+  /** This says why the button is disabled. */
   lack?: string;
 }
 

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 interface Props {
   icon: LucideIcon;
   title: string;
-  /** What to do next. */
+  /** This tells the user what to do next. */
   children: ReactNode;
   action?: ReactNode;
 }

@@ -1,4 +1,4 @@
-/** Two units at most: `840 ms`, `4.2 s`, `3m 20s`, `2d 4h`. */
+/** Formats a duration with at most two units: `840 ms`, `4.2 s`, `3m 20s`, `2d 4h`. */
 export function durationText(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
   const seconds = Math.floor(ms / 1000);
@@ -9,7 +9,7 @@ export function durationText(ms: number): string {
   return hours < 24 ? `${hours}h ${minutes % 60}m` : `${Math.floor(hours / 24)}d ${hours % 24}h`;
 }
 
-/** Empty where nothing was spent. */
+/** Formats a cost. The result is empty if nothing was spent. */
 export function costText({ costCents, tokens }: { costCents: number; tokens: number }): string {
   const dollars = `$${(costCents / 100).toFixed(costCents < 1 ? 4 : 2)}`;
   return [costCents > 0 && dollars, tokens > 0 && counted(tokens, 'token')].filter(Boolean).join(' · ');
@@ -19,7 +19,7 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** The start of an id is its time, which runs that stand together share. */
+/** An id begins with its time, which neighbouring runs share, so its end is shown. */
 export function shortId(id: string): string {
   return id.slice(-8);
 }

@@ -13,7 +13,7 @@ export function Loading(): ReactNode {
   );
 }
 
-/** Shows a value once it is there, or why it will not come. */
+/** Shows a value once it has loaded, or the error that kept it from loading. */
 export function Loaded<Value>({
   live: { value, refusal },
   children,

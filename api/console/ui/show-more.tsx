@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** The foot of a list that goes on. */
+/** The footer of a list that has more items to load. */
 export function ShowMore({ onClick }: { onClick: (() => void) | undefined }): ReactNode {
   if (!onClick) return null;
   return (

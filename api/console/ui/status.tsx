@@ -14,12 +14,12 @@ import type { ReactNode } from 'react';
 import type { PipelineRunStep, RunStatus, StepStatus } from '../../../machines/run.ts';
 import type { DeliveryStatus } from '../../../machines/trigger.ts';
 
-/** `asking` is the kind of `suspended` that a person can do something about. */
+/** The status `asking` stands for a suspended run or step that a person can answer. */
 export type Status = RunStatus | StepStatus | DeliveryStatus | 'asking';
 
 type Tone = 'good' | 'bad' | 'busy' | 'wait' | 'idle';
 
-/** Each has a shape and a word of its own, so that none is told by its colour alone. */
+/** Each status has its own icon and label, so that none is recognised by its colour alone. */
 export const looks: Record<Status, { label: string; tone: Tone; Icon: LucideIcon }> = {
   queued: { label: 'Queued', tone: 'idle', Icon: Clock },
   pending: { label: 'Pending', tone: 'idle', Icon: CircleDashed },

@@ -14,12 +14,12 @@ const units = [
   ['minute', 60_000],
 ] as const;
 
-/** The time, anew every second. */
+/** Returns the current time, and renders again every second. */
 export function useNow(): number {
   return useStore(clock);
 }
 
-/** How long ago, or how soon. The exact time is in its tooltip. */
+/** Shows a time relative to now. The exact time is in its tooltip. */
 export function When({ at }: { at: string }): ReactNode {
   const time = Date.parse(at);
   const ahead = time - useNow();
@@ -32,7 +32,7 @@ export function When({ at }: { at: string }): ReactNode {
   );
 }
 
-/** Without `to`, it counts on. */
+/** Shows a duration. Without `to`, it keeps counting up. */
 export function Duration({ from, to }: { from: string; to: string | null }): ReactNode {
   return to === null ? <Elapsed from={from} /> : durationText(Date.parse(to) - Date.parse(from));
 }

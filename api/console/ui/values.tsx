@@ -6,7 +6,7 @@ import { counted } from './figures.ts';
 /** A value may be megabytes, which a browser takes seconds to lay out. */
 const shownAtFirst = 3000;
 
-/** Text as it is, and anything else as JSON. */
+/** Returns text unchanged, and formats anything else as JSON. */
 export function Value({ value }: { value: Json }): ReactNode {
   const [isWhole, setWhole] = useState(false);
   const text = typeof value === 'string' && value !== '' ? value : JSON.stringify(value, null, 2);
@@ -19,7 +19,7 @@ export function Value({ value }: { value: Json }): ReactNode {
   );
 }
 
-/** Every script writes this key, and seldom is it what one came to see. */
+/** Every script writes this key, and it is seldom what the user is looking for. */
 const isFolder = ([key]: [string, unknown]): boolean => key.endsWith('_runDir');
 
 /** The keys of an object, each with its value. */

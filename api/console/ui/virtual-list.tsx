@@ -5,7 +5,7 @@ interface Props {
   className: string;
   count: number;
   rowHeight: number;
-  /** It starts at its end, and stays there as it grows until the user scrolls up. */
+  /** The list starts scrolled to its end, and stays there as it grows until the user scrolls up. */
   followsEnd?: boolean;
   /** A CSS length. It keeps the width from changing with the rows that are in view. */
   minWidth?: string;
