@@ -6,7 +6,7 @@ import type { Project } from './project/project.ts';
 export const projectFile = 'runchart.yaml';
 
 export interface Settings {
-  /** All but the project's bodies and plugins, which are loaded only by a command that needs them. */
+  /** These options lack the project's bodies and plugins, which are loaded only by a command that needs them. */
   engine: EngineOptions & { home: string };
   project?: Project;
   /** If this is set, commands go to the server at this address, and no engine is opened on this machine. */

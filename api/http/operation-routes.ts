@@ -6,12 +6,13 @@ import type { Callable, OperationRequest, OperationRoute } from '../../runtime/c
 import { argumentsOf } from '../operations/arguments.ts';
 import { internalsOf, type Method } from '../operations/methods.ts';
 import { requestLayout } from '../operations/request-layout.ts';
+import { json } from '../operations/responses.ts';
 import { requireScope } from './access.ts';
 import { eventStream, wantsStream } from './event-stream.ts';
 import { RequestError } from './problem.ts';
 import { queryParameter } from './query-schema.ts';
 import { readBytes, readText } from './request.ts';
-import { type Call, defineRoute, json, type Route } from './route.ts';
+import { type Call, defineRoute, type Route } from './route.ts';
 
 type Fields = Record<string, unknown>;
 

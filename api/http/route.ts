@@ -88,5 +88,3 @@ function describe<Path extends string, Query, Body>(route: RouteDefinition<Path,
     },
   };
 }
-
-export { json } from '../operations/responses.ts';

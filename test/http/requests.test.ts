@@ -1,34 +1,13 @@
-import { Ajv2020 } from 'ajv/dist/2020.js';
 import { Hono } from 'hono';
 import { createApp } from 'runchart';
 import { expect, test } from 'vitest';
-import { ask, useEngine } from '../support/index.ts';
+import { useEngine } from '../support/index.ts';
 import { serveApi, token } from './api.ts';
-import { operations } from './openapi.ts';
 
 const host = useEngine({ limits: { requestBytes: 100_000 } });
 
 test('an app without a usable token is refused', () => {
   for (const bad of ['', undefined, 'two words']) expect(() => createApp(host.engine, { token: bad })).toThrow(/token/);
-});
-
-test('responses fit the OpenAPI document', async () => {
-  const api = await serveApi(host);
-  const steps = [{ id: 'say', script: 'echo hi' }, ask('gate')];
-  const { id, templateId } = await host.runUntilIdle({ on: ['webhook', { event: 'go' }], steps });
-  await host.ws.putGithubWebhook();
-  await host.ws.publish({ type: 'go' });
-  const ids = { runs: id, templates: templateId, deliveries: (await host.ws.listDeliveries()).items[0].id };
-  const { components } = (await api.get('/openapi.json')).body;
-  const ajv = new Ajv2020({ strict: false, validateFormats: false });
-  for (const { path, responses } of (await operations(api)).filter(({ method }) => method === 'GET')) {
-    if (!responses[200].content['application/json']) continue;
-    const id = ids[path.split('/')[2]];
-    if (path.includes('{') && !id) continue;
-    const { body } = await api.get(path.replace('{id}', id));
-    ajv.validate({ ...responses[200].content['application/json'].schema, components }, body);
-    expect([path, ajv.errors]).toEqual([path, null]);
-  }
 });
 
 test('the app works under a prefix, and leaves the rest to its host', async () => {

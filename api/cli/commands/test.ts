@@ -25,7 +25,7 @@ const plurals = {
 
 export async function test({ settings, json, signal }: Invocation, flags: TestFlags, file: string): Promise<number> {
   const { paths, goals } = await planFile(file, {
-    // A project's bodies do real work, so they only declare themselves unless they are asked for by name.
+    // A project's bodies do real work, so only their declarations are used unless the user asks for them by name.
     ...(await loadModules(settings.project)),
     execute: flags.execute ?? [],
     input: parseInputs(flags.input ?? []),

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
 import { RunchartError } from '../../../machines/errors.ts';
-import { json, type Route } from '../route.ts';
+import { json } from '../../operations/responses.ts';
+import type { Route } from '../route.ts';
 
 const healthTimeoutMs = 3000;
 

@@ -1,8 +1,9 @@
 import { z } from '@hono/zod-openapi';
 import { RunchartError } from '../../../machines/errors.ts';
 import { deliveryStatuses } from '../../../machines/trigger.ts';
+import { json } from '../../operations/responses.ts';
 import { problemSchema, RequestError } from '../problem.ts';
-import { json, type Route } from '../route.ts';
+import type { Route } from '../route.ts';
 
 const receipt = z.object({
   deliveryId: z.string(),
