@@ -1,4 +1,4 @@
-import { defineOperation, definePlugin } from 'runchart';
+import { defineOperation, definePlugin } from 'runchart/plugin';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { createClient } from '../../api/http/client.ts';
