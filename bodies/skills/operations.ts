@@ -62,7 +62,7 @@ const getSkill = operation({
   scope: 'read',
   input: z.strictObject({ slug: lookupId }),
   positional: ['slug'],
-  output: skillSchema.and(z.object({ files: z.array(skillFile) })),
+  output: skillSchema.extend({ files: z.array(skillFile) }),
   async handler({ slug }, { service: skills, workspace }) {
     const skill = await skills.require(workspace, slug);
     return { ...viewSkill(skill), files: skill.files };
