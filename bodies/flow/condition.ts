@@ -13,6 +13,7 @@ const fields = z.object({
   predicate: predicateSchema.nullish().describe('Routes "true" or "false".'),
   switchKey: z.string().min(1).nullish().describe('The key whose value is searched for the cases.'),
   cases: z.array(routeName).nullish().describe('Routes, tried in order as case-insensitive substrings of the value.'),
+  exact: z.boolean().nullish().describe('With true, a case must be the whole value, apart from case and outer spaces.'),
   default: routeName.nullish().describe('The route when no case matches.'),
   left: scalar.nullish().describe('With op and right, a comparison that routes "true" or "false".'),
   op: operator.nullish().describe('How left and right are compared.'),
@@ -40,7 +41,7 @@ export const condition = defineBody({
   reads: ({ extras }) => (isSwitch(extras) && defaultRouteOf(extras) === undefined ? [extras.switchKey] : []),
   writes: (_config, stepId) => [`${stepId}_route`],
   routes: ({ extras }) => routesOf(extras),
-  lint: ({ extras }) => (isSwitch(extras) ? shadowedCases(casesOf(extras)) : []),
+  lint: ({ extras }) => (isSwitch(extras) ? shadowedCases(extras) : []),
   supportsDryRun: true,
   async run(ctx) {
     const { extras } = ctx.config;
@@ -49,9 +50,9 @@ export const condition = defineBody({
     if (!isSwitch(extras)) return choose(String(await evaluateForRun(predicateOf(extras), ctx)));
 
     const value = ctx.read(extras.switchKey);
-    const text = searchedText(value).toLowerCase();
+    const text = searchedText(value);
     const cases = casesOf(extras);
-    const route = cases.find((name) => text.includes(name.toLowerCase())) ?? defaultRouteOf(extras);
+    const route = cases.find((name) => matchesCase(text, name, extras)) ?? defaultRouteOf(extras);
     if (route !== undefined) return choose(route);
     if (ctx.dryRun && cases[0] !== undefined) return choose(cases[0]);
     const found = value === undefined ? 'has no value, so it matches' : 'matches';
@@ -100,10 +101,16 @@ function searchedText(value: Json | undefined): string {
   return asText(decision === undefined ? value : decision);
 }
 
-function shadowedCases(cases: readonly string[]): ConfigProblem[] {
+function matchesCase(text: string, name: string, { exact }: Extras): boolean {
+  const [value, wanted] = [text.toLowerCase(), name.toLowerCase()];
+  return exact ? value.trim() === wanted.trim() : value.includes(wanted);
+}
+
+function shadowedCases(extras: Extras): ConfigProblem[] {
+  const cases = casesOf(extras);
   const lowered = cases.map((name) => name.toLowerCase());
   return lowered.flatMap((name, index): ConfigProblem[] => {
-    const first = lowered.findIndex((earlier) => name.includes(earlier));
+    const first = lowered.findIndex((earlier) => matchesCase(name, earlier, extras));
     if (first === index) return [];
     const remedy = lowered[first] === name ? 'Remove one of them' : 'Put the longer one first';
     const message = `The case "${cases[index]}" is never chosen, as it contains the earlier case "${cases[first]}". ${remedy}`;

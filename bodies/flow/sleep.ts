@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { duration } from '../../machines/template/duration.ts';
 import { defineBody } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 
@@ -9,8 +10,11 @@ export const sleep = defineBody({
   description: 'Waits for a length of time.',
   config: z.object({
     extras: z.object({
-      durationMs: z.number().min(0).max(maxDurationMs).describe('How long to wait, in milliseconds.'),
+      durationMs: duration(z.number().min(0).max(maxDurationMs)).describe(
+        'How long to wait: milliseconds, or a text such as 90s.',
+      ),
     }),
   }),
+  waits: true,
   run: (ctx) => StepResult.suspendUntil(Math.ceil(ctx.now() + ctx.config.extras.durationMs)),
 });

@@ -17,6 +17,7 @@ export const waitForEvent = defineBody({
         .describe("Maps a dotted path in the event's data to the value, or one of the values, that it must have."),
     }),
   }),
+  waits: true,
   renders: ({ extras }) =>
     Object.values(extras.match ?? {})
       .flat()

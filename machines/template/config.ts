@@ -28,7 +28,7 @@ export function gatherConfig(step: Written, report: Report): Written {
 }
 
 /** Reads each unquoted scalar of a JSON Schema as its keyword requires. A bare `1.0` can be a number or text. */
-function resolveSchemaScalars(schema: Written): Written {
+export function resolveSchemaScalars(schema: Written): Written {
   const type = at(schema, 'type').value;
   return mapMembers(schema, (member, key) => {
     if (isObject(member.value)) return resolveSchemaScalars(member);

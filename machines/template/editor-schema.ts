@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../json.ts';
 import type { BodyDeclarations } from './declaration.ts';
 import { templateSchema } from './schema.ts';
+import { impliedBodies } from './step-fields.ts';
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
@@ -20,6 +21,13 @@ export function templateEditorSchema(bodies: BodyDeclarations): JsonObject {
   const { bodies: configsByKey, ...fields } = properties ?? {};
   const step = fieldOf({ properties }, 'steps')?.items as Schema;
 
+  for (const list of [
+    fieldOf(step, 'steps'),
+    ...['onFailure', 'finally'].flatMap((key) => [fieldOf(step, key), fieldOf({ properties }, key)]),
+  ]) {
+    Object.assign(list ?? {}, { items: { $ref: '#/properties/steps/items' } });
+  }
+
   // Any other body key stays allowed, because a body can be registered later.
   const known = [...bodies].map(([key, { description }]) => ({ const: key, description }));
   Object.assign(fieldOf(step, 'bodyKey') ?? {}, { anyOf: [...known, {}] });
@@ -28,15 +36,14 @@ export function templateEditorSchema(bodies: BodyDeclarations): JsonObject {
     const extras = fieldOf(fieldOf(configsByKey as Schema, key), 'extras');
     if (!extras) return [];
     const named: Schema = { required: ['bodyKey'], properties: { bodyKey: { const: key } } };
-    const implied = impliedBy[key] ? [{ required: [impliedBy[key]], not: { required: ['bodyKey'] } }] : [];
+    const implied = Object.entries(impliedBodies).flatMap(([field, bodyKey]) =>
+      bodyKey === key ? [{ required: [field], not: { required: ['bodyKey'] } }] : [],
+    );
     // biome-ignore lint/suspicious/noThenProperty: it is a keyword of JSON Schema
     return { if: { anyOf: [named, ...implied] }, then: { properties: { extras, config: { properties: { extras } } } } };
   });
   return { ...whole, required: whole.required?.filter((key) => key !== 'bodies'), properties: fields } as JsonObject;
 }
-
-/** In the short form, a step that has one of these fields gets the body without naming it. */
-const impliedBy: Record<string, string> = { 'pipeline.bashScript': 'script', 'conversation.promptAgent': 'prompt' };
 
 function fieldOf(object: Schema | undefined, key: string): Schema | undefined {
   return object?.properties?.[key] as Schema | undefined;

@@ -1,3 +1,5 @@
+import { askBodyKey } from './ask.ts';
+import { isBlock } from './model.ts';
 import type { Report } from './report.ts';
 import type { Mention, ReadStep } from './step.ts';
 import { didYouMean, listOf, show } from './wording.ts';
@@ -39,7 +41,7 @@ function choices(byId: StepsById): string {
 }
 
 /** Says whether `source` is a router. If it is not, the route that is asked of it is reported. */
-export function expectRouter(source: ReadStep, route: Mention, report: Report): boolean {
+function expectRouter(source: ReadStep, route: Mention, report: Report): boolean {
   const { id, kind } = source.step;
   if (kind !== 'router' && source.isKindKnown) {
     const message = `the route ${show(route.id)} must come from a router, and ${show(id)} is a ${kind} step.`;
@@ -48,13 +50,34 @@ export function expectRouter(source: ReadStep, route: Mention, report: Report): 
   return kind === 'router';
 }
 
-export function checkEdges(steps: readonly ReadStep[], byId: StepsById, templateReport: Report): void {
+/** Reports a route that `source` cannot choose. A body that declares no routes may choose any. */
+export function expectRoute(source: ReadStep, route: Mention, report: Report): void {
+  const { routes = [], step } = source;
+  if (!expectRouter(source, route, report) || routes.length === 0 || routes.includes(route.id)) return;
+  const message = `${show(step.id)} chooses ${listOf(routes.map(show), 'or')}, never ${show(route.id)}.`;
+  report.error('bad-route', message + didYouMean(route.id, routes), route.place);
+}
+
+/** Checks the edges between the steps of one list. `byId` has every step of the template. */
+export function checkEdges(
+  steps: readonly ReadStep[],
+  siblings: StepsById,
+  byId: StepsById,
+  templateReport: Report,
+): void {
   for (const { step, edges, mentions } of steps) {
     const report = templateReport.aboutStep(step.id);
-    for (const mention of mentions) findStep(mention, byId, report);
+    for (const mention of mentions) {
+      if (siblings.has(mention.id) || !byId.has(mention.id)) {
+        findStep(mention, siblings, report);
+      } else {
+        const message = `it can follow only a step of its own list, and ${show(mention.id)} is in another. Put the edge on the block, or name the block.`;
+        report.error('unknown-step', message, mention.place);
+      }
+    }
     for (const { sources, routeKey, routePlace } of edges) {
       const [first] = sources as [Mention];
-      const source = byId.get(first.id);
+      const source = siblings.get(first.id);
       if (step.kind === 'trigger') {
         const message = `a trigger is where a run starts, so it cannot follow ${show(first.id)}.`;
         report.error('bad-trigger', message, first.place);
@@ -62,9 +85,21 @@ export function checkEdges(steps: readonly ReadStep[], byId: StepsById, template
         const message = `a join runs whichever route was chosen, so its edges cannot have one (found ${show(routeKey)}).`;
         report.error('bad-route', message, routePlace);
       } else if (routeKey !== undefined && source) {
-        expectRouter(source, { id: routeKey, place: routePlace }, report);
+        checkRoutedEdge(source, { id: routeKey, place: routePlace }, report);
       }
     }
+  }
+}
+
+function checkRoutedEdge(source: ReadStep, route: Mention, report: Report): void {
+  const { step } = source;
+  if (isBlock(step)) {
+    const message = `${show(step.id)} is a block, which has no routes. Remove route, or move this step into the block.`;
+    report.error('bad-route', message, route.place);
+  } else if (step.bodyKey !== askBodyKey) {
+    expectRouter(source, route, report);
+  } else {
+    expectRoute(source, route, report);
   }
 }
 

@@ -1,6 +1,8 @@
+import { schemaProblem } from '../json-schema.ts';
+import { resolveSchemaScalars } from './config.ts';
 import { compact, readFields, readList } from './fields.ts';
 import { convertInput, isLeftOut } from './inputs.ts';
-import type { PipelineInput } from './model.ts';
+import type { JsonSchema, PipelineInput } from './model.ts';
 import type { Report } from './report.ts';
 import { inputSchema } from './schema.ts';
 import { show } from './wording.ts';
@@ -17,6 +19,18 @@ export function readInputs(template: Written, templateReport: Report): PipelineI
     keys.add(key);
 
     const input: PipelineInput = { key, type: type ?? 'text', ...rest };
+    if (input.schema !== undefined) {
+      input.schema = resolveSchemaScalars(at(written, 'schema')).value as JsonSchema;
+      const problem = schemaProblem(input.schema);
+      if (problem !== undefined) {
+        report.error(
+          'schema',
+          `schema is not a valid JSON Schema: ${problem.replace(/[^?]$/, '$&.')}`,
+          at(written, 'schema'),
+        );
+        return [input];
+      }
+    }
     if (type === undefined && isGiven(at(written, 'type'))) return [input];
     if (type === 'select' && !input.options?.length) {
       report.error('schema', 'a select needs options: a list of the texts to choose from.', at(written, 'options'));
@@ -27,7 +41,7 @@ export function readInputs(template: Written, templateReport: Report): PipelineI
 }
 
 function readDefault(input: PipelineInput, written: Written, report: Report): PipelineInput['defaultValue'] {
-  const { value } = readAs('string', written);
+  const { value } = input.type === 'json' ? written : readAs('string', written);
   if (value === undefined || isLeftOut(input, value)) return undefined;
   const converted = convertInput(input, value);
   if (converted.problem === undefined) return converted.value;

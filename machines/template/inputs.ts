@@ -1,5 +1,8 @@
-import { RunchartError } from '../errors.ts';
-import { asNumber, type Json, type JsonObject, own } from '../json.ts';
+import { messageOf, RunchartError } from '../errors.ts';
+import { asNumber, isObject, type Json, type JsonObject, own, toJson } from '../json.ts';
+import { violationsOf } from '../json-schema.ts';
+import { defaultLimits } from '../limits.ts';
+import { parseJson } from '../parse-json.ts';
 import type { PipelineDefinition, PipelineInput } from './model.ts';
 import { describe, didYouMean, listOf, show } from './wording.ts';
 
@@ -46,12 +49,36 @@ function missing(key: string, givenKeys: string[], declaredKeys: ReadonlySet<str
   return `The input ${show(key)} is required${misspelt === undefined ? '' : ` (${show(misspelt)} was given)`}.`;
 }
 
+/** Converts a value to the input's type, and checks it against the input's `schema`. */
 export function convertInput(declared: PipelineInput, value: Json): Conversion {
+  const converted = convertToType(declared, value);
+  if (converted.problem !== undefined || declared.schema === undefined) return converted;
+  const violations = violationsOf(declared.schema, converted.value);
+  return violations.length === 0 ? converted : { problem: `does not fit its schema: ${listOf(violations, 'and')}.` };
+}
+
+/**
+ * The command line and forms can only send text, so text is parsed, unless the schema says that the value may be text.
+ * A plain word stays text. So does a quoted one, with its quotes, so that converting twice changes nothing.
+ */
+function convertToJson({ key, schema }: PipelineInput, value: Json): Conversion {
+  if (typeof value !== 'string' || (isObject(schema) && [schema.type].flat().includes('string'))) return { value };
+  try {
+    const parsed = toJson(parseJson(value), key, defaultLimits);
+    return { value: typeof parsed === 'string' ? value : parsed };
+  } catch (error) {
+    return /^\s*[[{]/.test(value) ? { problem: `is not valid JSON: ${messageOf(error)}.` } : { value };
+  }
+}
+
+function convertToType(declared: PipelineInput, value: Json): Conversion {
   const wanted = (what: string, hint = ''): Conversion => ({
     problem: `must be ${what}, not ${describe(value)}.${hint}`,
   });
   const text = typeof value === 'object' ? undefined : String(value);
   switch (declared.type) {
+    case 'json':
+      return convertToJson(declared, value);
     case 'number': {
       const number = asNumber(value);
       if (number === undefined) return wanted('a number');

@@ -13,6 +13,7 @@ export type IssueCode =
   | 'unknown-extra'
   | 'write-race'
   | 'shadowed-case'
+  | 'loose-match'
   | 'dead-step'
   | 'no-terminal'
   | 'missing-key'

@@ -1,21 +1,24 @@
-import { widthOf } from '../chart/layout.ts';
 import { isObject } from '../json.ts';
-import { type Limits, overLimit } from '../limits.ts';
+import type { Limits } from '../limits.ts';
 import type { BodyDeclarations } from './declaration.ts';
-import { compact, readFields, readList, renameFields } from './fields.ts';
-import { checkEdges, checkTriggerSteps, indexSteps, type StepsById, sortSteps } from './graph.ts';
+import { compact, readFields, renameFields } from './fields.ts';
+import { indexSteps, type StepsById } from './graph.ts';
+import { checkHandlers } from './handlers.ts';
 import { readInputs } from './input-list.ts';
 import type { Issue } from './issue.ts';
 import { warnOfLiteralPlaceholders } from './literal-placeholders.ts';
+import { warnOfLooseMatches } from './loose-match.ts';
 import type { PipelineDefinition, PipelineStep } from './model.ts';
 import { readOn, startTypes, warnOfUnknownEvent } from './on.ts';
 import { Report, refusal } from './report.ts';
 import { readRules } from './rules.ts';
 import { exportedNames, templateSchema } from './schema.ts';
 import { checkFullForm, readSource } from './source.ts';
-import { addedTrigger, impliedStep, type ReadStep, readStep } from './step.ts';
+import type { ReadStep } from './step.ts';
+import { checkReferences } from './step-references.ts';
+import { handlersOf, readStepTree, stepsWithin } from './step-tree.ts';
+import { checkScopes, checkWidths } from './structure.ts';
 import { describe, show } from './wording.ts';
-import { warnOfWriteRaces } from './write-race.ts';
 import { at, isGiven, membersOf, objectOf, type Written } from './written.ts';
 
 export interface LoadOptions {
@@ -30,7 +33,7 @@ export interface LoadOptions {
 export interface LoadedTemplate {
   definition: PipelineDefinition;
   warnings: Issue[];
-  /** This says where each part of the template is in its text. */
+  /** This says where each part of the template is in its text. `steps` has handlers and the steps of blocks too. */
   written: { template: Written; steps: StepsById };
 }
 
@@ -44,8 +47,16 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   const { limits, knownEvents = [] } = options;
   const report = new Report();
   const template = readTemplate(source, options, report);
-  const fields = readFields(templateSchema, template, [], report, ['on', 'inputs', 'rules', 'steps']);
-  const steps = readSteps(template, options, report);
+  const fields = readFields(templateSchema, template, [], report, [
+    'on',
+    'inputs',
+    'rules',
+    'steps',
+    'onFailure',
+    'finally',
+  ]);
+  const root = readStepTree(template, options, report);
+  const steps = stepsWithin(root);
   const byId = indexSteps(steps, report);
   const id = fields.id ?? '';
   const definition = compact<PipelineDefinition>({
@@ -57,32 +68,32 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
     maxCostCents: fields.maxCostCents,
     cwd: fields.cwd,
     mode: fields.mode ?? 'review',
+    env: fields.env,
+    defaults: fields.defaults,
     secrets: [...new Set(fields.secrets)],
     on: readOn(template, knownEvents, report),
     inputs: readInputs(template, report),
     rules: readRules(template, byId, report),
-    steps: steps.map(({ step }) => step),
+    steps: root.steps.map(({ step }) => step),
+    ...handlersOf(root),
   });
+  const written = { template, steps: byId };
 
-  const countBeforeGraph = report.count;
-  checkEdges(steps, byId, report);
-  checkTriggerSteps(steps, report);
-  const sorted = sortSteps(byId, report);
-  if (report.count === countBeforeGraph && byId.size === steps.length) {
-    warnOfWriteRaces(steps, sorted, report);
-    const width = widthOf(definition);
-    if (width > limits.parallelBranches) {
-      const message = overLimit(`The number of parallel branches, ${width},`, 'parallelBranches', limits);
-      report.error('limit', message, at(template, 'steps'));
-    }
-  }
+  checkHandlers(root, byId, report);
+  const isSound = checkScopes(root, byId, limits, report) && byId.size === steps.length;
+  if (isSound) checkWidths(definition, written, limits, report);
+  checkReferences(template, steps, byId, report);
+  warnOfLooseMatches(definition, byId, report);
   warnOfEventTypes(steps, knownEvents, report);
   warnOfLiteralPlaceholders(steps, definition, report);
 
   checkFullForm(definition, limits, report);
-  const issues = withoutAllowed(report.issues, definition.steps);
+  const issues = withoutAllowed(
+    report.issues,
+    steps.map(({ step }) => step),
+  );
   if (issues.some(({ severity }) => severity === 'error')) throw refusal(issues);
-  return { definition, warnings: issues, written: { template, steps: byId } };
+  return { definition, warnings: issues, written };
 }
 
 /** Reads the template's top level, gives its fields our names, and fills in the id that it is saved under. */
@@ -99,23 +110,6 @@ function readTemplate(source: string | object, { id, limits }: LoadOptions, repo
     report.error('schema', `id must be ${show(id)}, which it is saved under, not ${show(written.value)}.`, written);
   }
   return template;
-}
-
-function readSteps(template: Written, { bodies, limits }: LoadOptions, report: Report): ReadStep[] {
-  const list = at(template, 'steps');
-  const items = readList(template, 'steps', report);
-  if (!isGiven(list) || (Array.isArray(list.value) && items.length === 0)) {
-    report.error('schema', 'steps is required, and must be a list of at least one step.', list);
-  }
-  // The trigger step that loading adds does not count towards the limit, even when the full form is loaded again.
-  const [first, ...others] = items;
-  const asAdded = addedTrigger(new Set(others.map((item) => at(item, 'id').value)));
-  const count = JSON.stringify(first?.value) === JSON.stringify(asAdded) ? others.length : items.length;
-  if (count > limits.steps) report.stop('limit', overLimit(`The number of steps, ${count},`, 'steps', limits), list);
-
-  const steps = items.flatMap((item, index) => readStep(item, index, bodies, report) ?? []);
-  if (steps.some(({ step }) => step.kind === 'trigger')) return steps;
-  return [impliedStep(addedTrigger(new Set(steps.map(({ step }) => step.id))), list), ...steps];
 }
 
 function warnOfEventTypes(steps: readonly ReadStep[], knownEvents: readonly string[], report: Report): void {

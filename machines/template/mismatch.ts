@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { own } from '../json.ts';
+import { adviceForForeignField } from './habits.ts';
 import type { Report } from './report.ts';
 import { describe, didYouMean, listOf, pathText, show, typeNames } from './wording.ts';
 import { at, atKey, isGiven, type Path, type Written } from './written.ts';
@@ -41,12 +42,11 @@ export function reportMismatches(
 }
 
 export function reportUnknownField(path: Path, field: Written, allowed: readonly string[], report: Report): void {
-  const hint = didYouMean(path.at(-1), allowed);
-  report.error(
-    'schema',
-    `${pathText(path)} is not a field.${hint} The fields are ${listOf(allowed, 'and')}.`,
-    atKey(field),
-  );
+  const advice = adviceForForeignField(String(path.at(-1)), allowed);
+  const remedy = advice
+    ? ` ${advice}`
+    : `${didYouMean(path.at(-1), allowed)} The fields are ${listOf(allowed, 'and')}.`;
+  report.error('schema', `${pathText(path)} is not a field.${remedy}`, atKey(field));
 }
 
 function sentence(mismatch: Mismatch, name: string, found: Written): string {

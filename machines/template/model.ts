@@ -147,13 +147,15 @@ export interface PipelineStep extends Handlers {
 
 export interface PipelineInput {
   key: string;
-  type: 'text' | 'multiline' | 'number' | 'boolean' | 'select' | 'repo';
+  type: 'text' | 'multiline' | 'number' | 'boolean' | 'select' | 'repo' | 'json';
   label?: string;
   required?: boolean;
   defaultValue?: Json;
   helpText?: string;
   placeholder?: string;
   options?: string[];
+  /** The value must fit this, once it has been converted to `type`. */
+  schema?: JsonSchema;
 }
 
 /** A trigger is an entry of a template's `on` list, which says what starts its runs. */

@@ -1,9 +1,13 @@
+import type { Limits } from '../limits.ts';
+import { askBodyKey, routesOfAsk } from './ask.ts';
 import { checkBodyConfig, extrasOf, gatherConfig, readConfig, warnOfUnknownExtras } from './config.ts';
 import { type BodyDeclarations, keysOf } from './declaration.ts';
 import { compact, expectObject, parseWritten, readFields, readList, renameFields } from './fields.ts';
-import type { PipelineNodeConfig, PipelineStep, StepConfig, StepKind, StepTrigger } from './model.ts';
+import { readEach, readRepeat } from './loop.ts';
+import type { JsonSchema, PipelineNodeConfig, PipelineStep, StepConfig, StepKind, StepTrigger } from './model.ts';
 import type { Report } from './report.ts';
 import { configSchema, edgeSchema, exportedNames, stepSchema } from './schema.ts';
+import { checkStepFields, impliedBodies } from './step-fields.ts';
 import { didYouMean, show } from './wording.ts';
 import { at, atKey, isGiven, itemsOf, objectOf, type Written } from './written.ts';
 
@@ -34,44 +38,64 @@ export interface ReadStep {
   /** These are the routes that the step's body can choose, if the body declares them. */
   routes?: readonly string[];
   outputKey?: string;
+  outputSchema?: JsonSchema;
   /** The step's body writes these keys, besides `outputKey`. */
   writes: readonly string[];
   /** The texts in which its body fills in placeholders. */
   renderedTexts: readonly string[];
+  /** This holds the steps and handlers of a block that has any. */
+  inner?: ReadScope;
 }
 
-const readLater = ['triggers', 'config', ...configSchema.keyof().options] as const;
+export type ReadScope = Record<'steps' | 'onFailure' | 'finally', ReadStep[]>;
+
+const readLater = [
+  'triggers',
+  'config',
+  'steps',
+  'each',
+  'repeat',
+  'onFailure',
+  'finally',
+  ...configSchema.keyof().options,
+] as const;
 
 /**
  * Reads a step in either form, and expands it to the full form. A step without a valid id is checked, and then left
- * out.
+ * out. The caller reads the steps and handlers inside it.
  */
 export function readStep(
   given: Written,
-  index: number,
-  bodies: BodyDeclarations,
+  [list, index]: [list: keyof ReadScope, index: number],
+  { bodies, limits }: { bodies: BodyDeclarations; limits: Limits },
   templateReport: Report,
 ): ReadStep | undefined {
-  if (!expectObject(given, ['steps', index], templateReport)) return undefined;
+  if (!expectObject(given, [list, index], templateReport)) return undefined;
   const id = parseWritten(at(given, 'id'), (value) => stepSchema.shape.id.safeParse(value)).result.data;
-  const report = id === undefined ? templateReport.about(`Step ${index + 1}`) : templateReport.aboutStep(id);
+  const report =
+    id === undefined
+      ? templateReport.about(`${list === 'steps' ? 'Step' : 'Handler'} ${index + 1}`)
+      : templateReport.aboutStep(id);
   const written = renameFields(given, exportedNames.step, report);
   const fields = readFields(stepSchema, written, [], report, readLater);
   const config = gatherConfig(written, report);
 
-  const hasBody = fields.kind !== 'trigger' && fields.kind !== 'terminal';
+  const hasSteps = isGiven(at(written, 'steps'));
+  const hasBody = fields.kind !== 'trigger' && fields.kind !== 'terminal' && !hasSteps;
   const bodyKey = fields.bodyKey || (hasBody ? defaultBodyKey(config) : undefined);
-  const kind = fields.kind ?? defaultKind(bodyKey);
+  const common = readConfig(config, fields.kind === 'trigger', report);
+  const isAsk = hasBody && bodyKey === askBodyKey;
+  if (id !== undefined && hasBody && (isAsk || bodyKey === impliedBodies.checkout)) common.outputKey ??= id;
+  const kind = fields.kind ?? defaultKind(bodyKey, common);
   const isKindKnown = fields.kind !== undefined || !isGiven(at(written, 'kind'));
   const body = hasBody && bodyKey !== undefined ? bodies.get(bodyKey) : undefined;
   if (hasBody && isKindKnown && !body) reportMissingBody(bodyKey, written, bodies, report);
 
-  const common = readConfig(config, kind === 'trigger', report);
   const { stored, parsed }: { stored: PipelineNodeConfig; parsed?: StepConfig } = body
     ? checkBodyConfig({ id: id ?? '', config: common }, config, body, report)
     : { stored: common };
   const bodilessExtras = kind === 'trigger' ? ['eventType'] : [];
-  warnOfUnknownExtras(config, hasBody ? body && extrasOf(body) : bodilessExtras, report);
+  if (!hasSteps) warnOfUnknownExtras(config, hasBody ? body && extrasOf(body) : bodilessExtras, report);
 
   const shortEdge = edgeOf(fields.after, at(written, 'after'), fields.route, at(written, 'route'), report);
   const edges = [...readEdges(written, report), ...shortEdge];
@@ -85,21 +109,38 @@ export function readStep(
   if (id === undefined) return undefined;
 
   const waitForStepIds = kind === 'join' ? idsOf(awaited.length > 0 ? awaited : sources) : undefined;
-  const triggers = edges.map(
-    (edge): StepTrigger => compact({ sourceStepIds: idsOf(edge.sources), routeKey: edge.routeKey }),
-  );
+  const { as, concurrency, onItemFailure, x, y } = fields;
+  const each = readEach(written, limits, report);
+  const loop = { each, as, concurrency, onItemFailure, repeat: readRepeat(written, limits, report) };
+  const step = compact({
+    id,
+    kind,
+    bodyKey,
+    triggers: triggersOf(edges),
+    waitForStepIds,
+    config: stored,
+    ...loop,
+    x,
+    y,
+  });
+  checkStepFields(step, written, config, report);
   return {
-    step: compact({ id, kind, bodyKey, triggers, waitForStepIds, config: stored, x: fields.x, y: fields.y }),
+    step,
     written,
     config,
     edges,
     mentions: kind === 'join' || !isKindKnown ? [...sources, ...awaited] : sources,
     isKindKnown,
-    routes: parsed && body?.routes && keysOf(body.routes, parsed, id),
-    outputKey: hasBody ? (stored.outputKey ?? body?.outputKey) : undefined,
-    writes: parsed ? keysOf(body?.writes, parsed, id) : [],
+    routes: isAsk ? routesOfAsk(common) : parsed && body?.routes && keysOf(body.routes, parsed, id),
+    outputKey: hasBody || hasSteps ? (stored.outputKey ?? body?.outputKey) : undefined,
+    outputSchema: stored.outputSchema ?? body?.outputSchema,
+    writes: parsed && each === undefined ? keysOf(body?.writes, parsed, id) : [],
     renderedTexts: parsed ? keysOf(body?.renders, parsed, id) : [],
   };
+}
+
+export function triggersOf(edges: readonly ReadEdge[]): StepTrigger[] {
+  return edges.map(({ sources, routeKey }) => compact({ sourceStepIds: idsOf(sources), routeKey }));
 }
 
 /** Returns the trigger step that is added to a template which has none. */
@@ -116,11 +157,11 @@ export function impliedStep(step: PipelineStep, place: Written): ReadStep {
 }
 
 function defaultBodyKey(config: Written): string | undefined {
-  if (isGiven(at(config, 'script'))) return 'pipeline.bashScript';
-  return isGiven(at(config, 'prompt')) ? 'conversation.promptAgent' : undefined;
+  return Object.entries(impliedBodies).find(([field]) => isGiven(at(config, field)))?.[1];
 }
 
-function defaultKind(bodyKey: string | undefined): StepKind {
+function defaultKind(bodyKey: string | undefined, config: PipelineNodeConfig): StepKind {
+  if (bodyKey === askBodyKey && routesOfAsk(config).length > 0) return 'router';
   if (bodyKey === 'pipeline.condition') return 'router';
   return bodyKey === 'flow.forEach' ? 'forEach' : 'listen';
 }
@@ -132,7 +173,7 @@ function reportMissingBody(bodyKey: string | undefined, step: Written, bodies: B
     report.warn('unknown-body', message + didYouMean(bodyKey, bodies.keys()), written);
   } else if (!isGiven(written) || written.value === '') {
     const advice = at(step, 'kind').value === 'join' ? ' A join that only waits can use "pipeline.trigger".' : '';
-    report.error('schema', `it needs a bodyKey, a script or a prompt.${advice}`, step);
+    report.error('schema', `it needs run, ask, checkout, prompt, script, steps or a bodyKey.${advice}`, step);
   }
 }
 

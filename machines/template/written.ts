@@ -20,6 +20,8 @@ export interface Written {
    * An unquoted YAML scalar can be read in two ways: `3.10` is text or a number. `value` holds one, and this the other.
    */
   otherReading?: string | number;
+  /** This is a text as it stands in the template, with its quotes and indentation. */
+  source?: string;
   members?: ReadonlyMap<string, Written>;
 }
 
@@ -76,6 +78,29 @@ export function readAs(type: 'string' | 'number', written: Written): Written {
   if (Array.isArray(written.value)) return mapMembers(written, (item) => readAs(type, item));
   const { otherReading, ...rest } = written;
   return typeof otherReading === type ? { ...rest, value: otherReading } : written;
+}
+
+/** Returns every text in a value, at any depth. */
+export function textsIn(written: Written): Written[] {
+  if (typeof written.value === 'string') return [written];
+  return [...itemsOf(written), ...membersOf(written).map(([, member]) => member)].flatMap(textsIn);
+}
+
+/**
+ * Returns a text with the position of the character at `offset`. Quotes, escapes and indentation only add characters to
+ * a text's source, so its visible characters are looked for there in order.
+ */
+export function atOffset(written: Written, offset: number): Written {
+  const { value, source, position } = written;
+  if (typeof value !== 'string' || source === undefined || !position) return written;
+  let index = (/^(?:["']|[|>].*)/.exec(source)?.[0].length ?? 0) - 1;
+  for (const character of value.slice(0, offset + 1).replace(/\s/g, '')) {
+    index = source.indexOf(character, index + 1);
+    if (index < 0) return written;
+  }
+  const lines = source.slice(0, Math.max(index, 0)).split('\n');
+  const column = (lines.length > 1 ? 1 : position.column) + (lines.at(-1)?.length ?? 0);
+  return { ...written, position: { line: position.line + lines.length - 1, column } };
 }
 
 export function isGiven({ value }: Written): boolean {

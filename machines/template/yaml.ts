@@ -120,7 +120,7 @@ class YamlReader {
 
   #convert(node: ParsedNode): Written {
     const place = this.#placeOf(node.range[0]);
-    if (isAlias(node)) return { ...this.#follow(node, place), ...place };
+    if (isAlias(node)) return { ...this.#follow(node, place), ...place, source: undefined };
     if (node.tag === '!') {
       this.#report.error('schema', 'YAML drops a "!" at the start of a value. Put the value in quotes.', place);
     }
@@ -129,7 +129,7 @@ class YamlReader {
     let written: Written;
     if (isMap(node)) written = this.#convertMap(node, place);
     else if (isSeq(node)) written = listOfItems(node.items.map(this.#convert, this), place);
-    else written = { ...this.#readings(node), ...place };
+    else written = { ...this.#readings(node), ...place, source: this.#text.slice(node.range[0], node.range[1]) };
     if (node.anchor) this.#anchors.set(node.anchor, { written, size: this.#size - sizeBefore });
     return written;
   }

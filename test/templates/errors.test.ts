@@ -14,7 +14,7 @@ steps:
   expect(error.issues).toEqual([
     issue('schema', 'Did you mean "maxParallelRuns"?', { line: 2, column: 1 }),
     issue('cycle', '"build" → "test" → "build"', { line: 4, column: 25, stepId: 'build' }),
-    issue('schema', 'timeoutMs must be a number, not the text "soon"', { line: 4, column: 56 }),
+    issue('schema', 'or a duration such as 500ms, 90s, 10m, 2h or 3d (found "soon")', { line: 4, column: 56 }),
     issue('schema', '"mergeMaps" or "sum", not "apend". Did you mean "append"?', { line: 5, stepId: 'test' }),
     issue('schema', 'script is required', { line: 6, stepId: 'ship' }),
     issue('unknown-step', 'Did you mean "build"?', { line: 6, column: 24 }),
@@ -59,7 +59,7 @@ test.each([
   [{ body_key: 'typed' }, 'bodyKey and body_key are one field'],
   [{ id: '' }, 'Step 1: id must not be empty'],
   [{ id: undefined }, 'id is required'],
-  [{ bodyKey: undefined }, 'needs a bodyKey, a script or a prompt'],
+  [{ bodyKey: undefined }, 'needs run, ask, checkout, prompt, script, steps or a bodyKey'],
   [{ bodyKey: 'pipeline.bashScript', script: 42 }, 'script must be text, not the number 42'],
   [{ bodyKey: 'typed', extras: { ratio: 'high' } }, 'extras.ratio must be a number'],
   [{ agentId: 'a', teamId: 'b' }, 'both agentId and teamId'],
