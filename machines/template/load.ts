@@ -65,6 +65,8 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
     description: fields.description,
     isEnabled: fields.isEnabled,
     maxParallelRuns: fields.maxParallelRuns,
+    concurrency: fields.concurrency,
+    retentionDays: fields.retentionDays,
     maxCostCents: fields.maxCostCents,
     cwd: fields.cwd,
     mode: fields.mode ?? 'review',

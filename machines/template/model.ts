@@ -158,14 +158,38 @@ export interface PipelineInput {
   schema?: JsonSchema;
 }
 
+/** An entry of `on` of any type can have these fields. */
+export interface TriggerFields {
+  /** This tells the entry apart from others of its type. */
+  id?: string;
+  /** A run starts only if this expression is true of what the trigger brings. */
+  if?: string;
+  /** These values are added to the input as they stand. What the trigger brings wins over them. */
+  input?: JsonObject;
+  /** These values are rendered from what the trigger brings, and win over it. */
+  with?: JsonObject;
+}
+
 /** A trigger is an entry of a template's `on` list, which says what starts its runs. */
 export type PipelineTrigger =
   | 'manual'
   | 'webhook'
-  | { manual: true; input?: JsonObject }
-  | { event: string; match?: Match; input?: JsonObject }
-  | { schedule: string; timezone?: string; catchUp?: 'latest' | 'skip'; input?: JsonObject }
-  | { webhook: true; events?: string[]; secretEnv?: string; match?: Match; input?: JsonObject };
+  | ({ manual: true } & TriggerFields)
+  | ({ event: string; match?: Match } & TriggerFields)
+  | ({ schedule: string; timezone?: string; catchUp?: 'latest' | 'skip' } & TriggerFields)
+  | ({ webhook: true; events?: string[]; secretEnv?: string; match?: Match } & TriggerFields);
+
+export const conflictPolicies = ['queue', 'cancel', 'skip'] as const;
+export type ConflictPolicy = (typeof conflictPolicies)[number];
+
+/** This allows one run at a time for each value of `key`, which is rendered from the run's input. */
+export interface PipelineConcurrency {
+  key: string;
+  /** This says what a start does when its key is held. The default is `queue`. */
+  onConflict?: ConflictPolicy;
+  /** Templates with the same group share their keys. */
+  group?: string;
+}
 
 /**
  * A rule promises that `step` never starts unless the required step has completed, and has chosen `route` if one is
@@ -185,6 +209,8 @@ export interface PipelineDefinition extends Handlers {
   /** This is absent unless the author wrote it, so that saving a template does not enable one that was disabled. */
   isEnabled?: boolean;
   maxParallelRuns?: number;
+  concurrency?: PipelineConcurrency;
+  retentionDays?: number;
   maxCostCents?: number;
   cwd?: string;
   mode: AgentMode;

@@ -1,3 +1,4 @@
+import type { TriggerConfig } from '../trigger.ts';
 import { readFields, readList } from './fields.ts';
 import type { PipelineTrigger } from './model.ts';
 import type { Report } from './report.ts';
@@ -41,7 +42,7 @@ function readEntry(
     report.error('schema', `on[${index}] must be ${allowed}, not ${show(value)}.${hintFor(written)}`, written);
     return undefined;
   }
-  const fields: Record<string, unknown> = readFields(triggerSchemas[type], written, ['on', index], report);
+  const fields: TriggerConfig = readFields(triggerSchemas[type], written, ['on', index], report);
   const { event, schedule, timezone } = fields;
   const refuse = (key: string, problem: string): void =>
     report.error('schema', `on[${index}].${key} ${problem}`, at(written, key));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../json.ts';
 import { duration } from './duration.ts';
-import { type JsonSchema, reducers, StepKind } from './model.ts';
+import { conflictPolicies, type JsonSchema, reducers, StepKind } from './model.ts';
 
 // These schemas describe a template as it may be written: in the full form, the short form or as a Control Center
 // export.
@@ -162,22 +162,35 @@ export const inputSchema = z.strictObject({
   schema: jsonSchema.optional().describe('A JSON Schema that the value must fit.'),
 });
 
+const triggerFields = {
+  input: anyObject.optional().describe('Added to the input as it stands. What the trigger brings wins over it.'),
+  id: storedName.optional().describe('Tells the entry apart from others of its type.'),
+  if: name.optional().describe('A CEL expression over what the trigger brings. False starts no run.'),
+  with: anyObject.optional().describe('Inputs that are rendered from what the trigger brings, and win over it.'),
+};
+
+const concurrencySchema = z.strictObject({
+  key: name.describe("Rendered from the run's input."),
+  onConflict: z.enum(conflictPolicies).optional().describe('What a start does when its key is held. Default: queue.'),
+  group: storedName.optional().describe('Templates with the same group share their keys.'),
+});
+
 /** These are the object forms of an entry of `on`, each under the key that identifies it. */
 export const triggerSchemas = {
-  manual: z.strictObject({ manual: z.literal(true), input: anyObject.optional() }),
-  event: z.strictObject({ event: storedName, match: anyObject.optional(), input: anyObject.optional() }),
+  manual: z.strictObject({ manual: z.literal(true), ...triggerFields }),
+  event: z.strictObject({ event: storedName, match: anyObject.optional(), ...triggerFields }),
   schedule: z.strictObject({
     schedule: name,
     timezone: name.optional(),
     catchUp: z.enum(['latest', 'skip']).optional(),
-    input: anyObject.optional(),
+    ...triggerFields,
   }),
   webhook: z.strictObject({
     webhook: z.literal(true),
     events: names.optional(),
     secretEnv: variable.optional(),
     match: anyObject.optional(),
-    input: anyObject.optional(),
+    ...triggerFields,
   }),
 };
 
@@ -196,6 +209,8 @@ export const templateSchema = z.strictObject({
   description: z.string().optional(),
   isEnabled: z.boolean().optional(),
   maxParallelRuns: z.int32().min(1).optional().describe('Further runs queue, oldest first.'),
+  concurrency: concurrencySchema.optional().describe('Allows one run at a time for each key.'),
+  retentionDays: z.number().positive().optional().describe('Its runs are deleted this many days after they end.'),
   maxCostCents: z.number().positive().optional().describe('The budget of one run and its children.'),
   cwd: name.optional().describe("Where scripts and agents work. Default: the run's own folder."),
   mode: mode.optional().describe('With "chat", agents that have no space may edit files.'),
