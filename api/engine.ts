@@ -6,6 +6,7 @@ import type { Limits } from '../machines/limits.ts';
 import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../machines/run.ts';
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
+import type { Clock } from '../runtime/clock.ts';
 import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
@@ -49,6 +50,8 @@ export interface EngineOptions extends CatalogueOptions {
   /** Deletes runs this many days after they ended. Default: they are kept for ever. */
   retentionDays?: number;
   limits?: Partial<Limits>;
+  /** Timers, schedules and timestamps follow this clock. The default is the system's. */
+  clock?: Clock;
   /** By default there is no logger, and nothing is printed. */
   logger?: Logger;
   /** An XState inspection observer. It sees the events and snapshots of every run, as this engine commits them. */

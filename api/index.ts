@@ -26,6 +26,7 @@ export {
   type StepTrigger,
 } from '../machines/template/model.ts';
 export type { Delivery, StoredTrigger } from '../machines/trigger.ts';
+export type { Clock } from '../runtime/clock.ts';
 export { type Body, defineBody, type WaitOutcome } from '../runtime/contract/body.ts';
 export type { BodyContext } from '../runtime/contract/body-context.ts';
 export {

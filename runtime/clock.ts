@@ -1,5 +1,6 @@
-/** The time that runs live by. Leases do not: they follow the database's clock. */
+/** A clock gives the time for runs' timers, schedules and timestamps. Leases follow the database's clock instead. */
 export interface Clock {
+  /** Gives the time in milliseconds since 1970. */
   now(): number;
   /** Calls back once `now()` has reached `time`, and gives a function that cancels this. */
   at(time: number, callback: () => void): () => void;

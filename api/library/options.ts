@@ -7,7 +7,7 @@ import { repoSchema } from '../../bodies/spaces/repos.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { keysAt } from '../../machines/template/zod-keys.ts';
-import { systemClock } from '../../runtime/clock.ts';
+import { type Clock, systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
 import type { Inspect } from '../../runtime/inspect.ts';
 import { checkName } from '../../runtime/names.ts';
@@ -25,6 +25,9 @@ export const isBody = (value: unknown): value is Body | BodyFunction =>
 
 const isObserver = (value: unknown): boolean =>
   typeof value === 'function' || typeof (value as { next?: unknown } | null)?.next === 'function';
+
+const isClock = (value: unknown): boolean =>
+  typeof (value as Clock | null)?.now === 'function' && typeof (value as Clock).at === 'function';
 
 /** The options that are plain data, and so can also stand in `runchart.yaml`. */
 export const plainOptions = {
@@ -58,6 +61,7 @@ const optionsSchema = z.strictObject({
   plugins: z.array(pluginSchema).default([]),
   moves: z.enum(['all', 'own']).default('all'),
   inspect: z.custom<Inspect>(isObserver, 'Expected a function, or an observer with `next`').optional(),
+  clock: z.custom<Clock>(isClock, 'Expected an object with the methods `now` and `at`').optional(),
   logger: z
     .custom<Logger>((value) => typeof (value as Logger | null)?.warn === 'function', 'Expected a pino logger')
     .optional(),
@@ -77,7 +81,7 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
     unknownBody: options.unknownBody ?? (options.catalogue ? 'refuse' : 'skip'),
     limits: Object.freeze({ ...defaultLimits, ...options.limits }),
     logger: options.logger ?? pino({ enabled: false }),
-    clock: systemClock,
+    clock: options.clock ?? systemClock,
   };
 }
 

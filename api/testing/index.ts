@@ -1,6 +1,7 @@
 import { planSuite, type TestOptions, type TestPath } from './suite.ts';
 
 export type { Goal } from '../../machines/paths/goals.ts';
+export { SimulatedClock } from './simulated-clock.ts';
 export type { TestOptions, TestPath };
 
 /**

@@ -1,4 +1,5 @@
 import { StepResult } from 'runchart';
+import { SimulatedClock } from 'runchart/testing';
 import { describe, expect, test, vi } from 'vitest';
 import {
   ask,
@@ -19,6 +20,12 @@ import {
 const host = useEngine();
 const quickly = (maxAttempts) => ({ maxAttempts, initialDelayMs: 1 });
 const hour = 3600_000;
+
+async function useSimulatedClock() {
+  const clock = new SimulatedClock(Date.now());
+  await host.restart({ clock });
+  return clock;
+}
 
 describe('a failed step', () => {
   test('it has one attempt, fails the run, and cancels what is open', async () => {
@@ -64,12 +71,20 @@ describe('retryPolicy', () => {
     [{ maxAttempts: 5, initialDelayMs: 30 }, [30, 60, 120, 240]],
     [{ maxAttempts: 4, initialDelayMs: 40, backoff: 'linear' }, [40, 80, 120]],
     [{ maxAttempts: 2 }, [1000]],
-  ])('%j waits at least %j', async (retryPolicy, delays) => {
+  ])('%j waits exactly %j', async (retryPolicy, delays) => {
+    const clock = await useSimulatedClock();
     const times = [];
-    await host.run([step('a', () => StepResult.failed(`try ${times.push(Date.now())}`), { retryPolicy })]);
-    expect(times).toHaveLength(delays.length + 1);
-    for (const [index, delay] of delays.entries())
-      expect(times[index + 1] - times[index]).toBeGreaterThanOrEqual(delay);
+    const id = await host.start([
+      step('a', ({ now }) => StepResult.failed(`try ${times.push(now())}`), { retryPolicy }),
+    ]);
+    for (const [index, delay] of delays.entries()) {
+      await until(async () => JSON.stringify(await host.ws.history(id)).includes(`try ${index + 1}`));
+      clock.set(times[index] + delay - 1);
+      expect(stepOf(await host.ws.resume(id), 'a').attempts).toBe(index + 1);
+      clock.set(times[index] + delay);
+    }
+    await host.ws.wait(id);
+    expect(times.slice(1).map((time, index) => time - times[index])).toEqual(delays);
   });
 
   test('linear backoff does not double', async () => {
@@ -105,7 +120,11 @@ describe('timeoutMs', () => {
   test('a late result is ignored, even while the next attempt executes', async () => {
     const attempts = [];
     const body = () => new Promise((resolve) => attempts.push(resolve));
-    const id = await host.start([step('a', body, { timeoutMs: 1000, retryPolicy: quickly(2) })]);
+    const clock = await useSimulatedClock();
+    const retryPolicy = { maxAttempts: 2, initialDelayMs: 0 };
+    const id = await host.start([step('a', body, { timeoutMs: hour, retryPolicy })]);
+    await until(() => attempts.length === 1);
+    clock.set(clock.now() + hour);
     await until(() => attempts.length === 2);
     attempts[0](StepResult.ok({ mutatedState: { late: true } }));
     attempts[1](StepResult.ok({ mutatedState: { inTime: true } }));
@@ -123,15 +142,22 @@ describe('timeoutMs', () => {
   });
 
   test('it does not fire for a step that has completed', async () => {
-    const nap = step('nap', () => StepResult.suspendUntil(Date.now() + 600), { after: 'a' });
-    expect((await host.run([pass('a', { timeoutMs: 500 }), nap])).status).toBe('completed');
+    const clock = await useSimulatedClock();
+    const nap = step('nap', ({ now }) => StepResult.suspendUntil(now() + 600), { after: 'a' });
+    const { id } = await host.runUntilIdle([pass('a', { timeoutMs: 500 }), nap]);
+    clock.set(clock.now() + 600);
+    expect((await host.ws.wait(id)).status).toBe('completed');
   });
 
   test('time spent waiting for a worker slot does not count', async () => {
-    await host.restart({ concurrency: 1 });
-    const blocker = await host.start([hang('busy', { timeoutMs: 900 })]);
-    const run = await host.run([pass('a', { timeoutMs: 400 })]);
-    expect(run.status).toBe('completed');
+    const clock = new SimulatedClock(Date.now());
+    await host.restart({ concurrency: 1, clock });
+    const busy = vi.fn(untilAborted);
+    const blocker = await host.start([step('busy', busy, { timeoutMs: 900 })]);
+    await until(() => busy.mock.calls.length);
+    const id = await host.start([pass('a', { timeoutMs: 400 })]);
+    clock.set(clock.now() + 900);
+    expect((await host.ws.wait(id)).status).toBe('completed');
     expect((await host.ws.wait(blocker)).status).toBe('failed');
   });
 

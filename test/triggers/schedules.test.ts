@@ -1,13 +1,14 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { SimulatedClock } from 'runchart/testing';
+import { afterEach, beforeEach, expect, test } from 'vitest';
 import { openDatabase } from '../../db/open.ts';
 import { pass, until, useEngine } from '../support/index.ts';
 
-// Only the date is simulated, and it stands still. The engine's timers and polls are real.
-const host = useEngine();
-beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'], now: new Date('2030-01-01T00:00:00Z') }));
+const clock = new SimulatedClock(0);
+const host = useEngine({ clock });
+const setTime = (time: string) => clock.set(Date.parse(time));
+beforeEach(() => setTime('2030-01-01T00:00:00Z'));
 afterEach(async () => {
   for (const { id } of (await host.ws.listTemplates()).items) await host.ws.deleteTemplate(id);
-  vi.useRealTimers();
 });
 
 const steps = [pass('a')];
@@ -18,10 +19,10 @@ const iso = (time: string) => new Date(time).toISOString();
 
 /** Goes to this time, and waits until the template's schedule has caught up with it. */
 async function reach(id: string, time: string) {
-  vi.setSystemTime(time);
+  setTime(time);
   // Saving any template has the engine look at its schedules, which saves waiting for its poll.
   await host.save({ id: 'other', steps });
-  await until(async () => Date.parse((await triggerOf(id)).nextRunAt) > Date.now());
+  await until(async () => Date.parse((await triggerOf(id)).nextRunAt) > clock.now());
   await until(async () => (await host.ws.listDeliveries({ status: 'pending' })).items.length === 0);
 }
 
@@ -48,7 +49,7 @@ test.each([
   ['30 1 * * *', '2030-11-02T00:00Z', ['11-02T05:30', '11-03T05:30', '11-04T06:30']],
   ['@hourly', '2030-11-03T04:30Z', ['11-03T05:00', '11-03T06:00', '11-03T07:00']],
 ])('%s in New York from %s, as the clocks change', async (schedule, from, instants) => {
-  vi.setSystemTime(from);
+  setTime(from);
   const id = await host.save({ on: [{ schedule, timezone: 'America/New_York' }], steps });
   for (const _ of instants) await reach(id, (await triggerOf(id)).nextRunAt);
   expect(await plannedOf(id)).toEqual(instants.map((instant) => iso(`2030-${instant}Z`)));
@@ -62,7 +63,7 @@ test('after downtime "latest" fires once and "skip" not at all, and a deleted sc
   const removed = await host.save({ on: [{ schedule: '@daily' }], steps });
   await host.save({ id: removed, steps });
 
-  await host.restart({}, () => vi.setSystemTime('2030-01-04T05:30:10Z'));
+  await host.restart({}, () => setTime('2030-01-04T05:30:10Z'));
   for (const id of [daily, minutely, every, skip]) await reach(id, '2030-01-04T05:30:10Z');
   expect(await Promise.all([daily, minutely, every, skip, removed].map(plannedOf))).toEqual([
     [iso('2030-01-04T00:00Z')],
@@ -87,7 +88,7 @@ test('a week switched off is not caught up, whether by the trigger or by the tem
     { reason: expect.stringContaining('is disabled') },
   ]);
 
-  await host.restart({ moves: 'own' }, () => vi.setSystemTime('2030-01-08T12:00Z'));
+  await host.restart({ moves: 'own' }, () => setTime('2030-01-08T12:00Z'));
   await host.ws.setTriggerEnabled(id, true);
   await host.ws.setTemplateEnabled(byTemplate, true);
   for (const each of [byTrigger, byTemplate]) expect((await triggerOf(each)).nextRunAt).toBe(iso('2030-01-09T00:00Z'));
@@ -96,7 +97,7 @@ test('a week switched off is not caught up, whether by the trigger or by the tem
 
 test('saving again keeps the next instant, unless the times have changed', async () => {
   const id = await host.save({ on: [{ schedule: 'every:3600' }], steps });
-  vi.setSystemTime('2030-01-01T00:20Z');
+  setTime('2030-01-01T00:20Z');
   await host.save({ id, on: [{ schedule: 'every:3600', input: { a: 1 } }], steps });
   expect((await triggerOf(id)).nextRunAt).toBe(iso('2030-01-01T01:00Z'));
   await host.save({ id, on: [{ schedule: 'every:60' }], steps });
@@ -123,7 +124,7 @@ test('a date that never comes is refused, and nothing is stored', async () => {
 test('the log forgets what is older than 30 days', async () => {
   await host.save({ on: [{ event: 'go' }], steps });
   await host.ws.publish({ type: 'go' });
-  vi.setSystemTime('2031-01-01T00:00Z');
+  setTime('2031-01-01T00:00Z');
   const { runIds } = await host.ws.publish({ type: 'go' });
   await host.save({ id: 'other', steps });
   await until(async () => (await host.ws.listDeliveries()).items.length === 1);
