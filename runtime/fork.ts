@@ -119,7 +119,7 @@ function keep(
   return { steps, contributions };
 }
 
-/** A fork runs the steps that are open in its original. */
+/** A fork runs the steps that are open in its original, which is safe only if they are idempotent. */
 function refuseSecondExecution({ table, context }: Original): void {
   const step = table.all.find((each) => !each.idempotent && isOpen(recordOf(context, each)));
   if (!step) return;
@@ -138,11 +138,11 @@ function chosenStep({ chart, version }: TemplateVersion, fromStep: string | unde
   throw new RunchartError('invalid-input', `Version ${version} of the template has no step ${missing}.${hint}`);
 }
 
-/** The steps that are new, or differ in more than their label and place on the canvas. */
+/** Lists the steps that are new, or differ in more than their label and place on the canvas. */
 function changedSteps(before: PipelineDefinition, after: PipelineDefinition): string[] {
-  const essence = ({ x, y, config: { label, ...config }, ...step }: PipelineStep): object => ({ ...step, config });
-  const earlier = new Map(before.steps.map((step) => [step.id, essence(step)]));
-  return after.steps.filter((step) => !isDeepStrictEqual(earlier.get(step.id), essence(step))).map(({ id }) => id);
+  const comparable = ({ x, y, config: { label, ...config }, ...step }: PipelineStep): object => ({ ...step, config });
+  const earlier = new Map(before.steps.map((step) => [step.id, comparable(step)]));
+  return after.steps.filter((step) => !isDeepStrictEqual(earlier.get(step.id), comparable(step))).map(({ id }) => id);
 }
 
 /** The steps that run again may need the files that the kept ones made. Sockets and pipes cannot be copied. */

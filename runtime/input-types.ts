@@ -3,7 +3,7 @@ import { type JsonObject, own } from '../machines/json.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Plugins } from './plugins.ts';
 
-/** Whether a start has to wait for `resolveInputs`. Most do not. */
+/** Says whether a start has to wait for `resolveInputs`. Most do not. */
 export function hasInputsToResolve(plugins: Plugins, { inputs }: PipelineDefinition): boolean {
   return inputs.some(({ type }) => plugins.inputTypes.has(type));
 }

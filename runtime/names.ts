@@ -1,6 +1,6 @@
 import { RunchartError } from '../machines/errors.ts';
 
-/** Names are stored as plain text and indexed: those of workspaces, templates, events and tasks. */
+/** The names of workspaces, templates, events and tasks are stored as indexed text, which limits what they may hold. */
 export function isName(value: unknown): value is string {
   return typeof value === 'string' && /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(value);
 }

@@ -4,7 +4,7 @@ import { byteSize, type Json, toJson } from '../machines/json.ts';
 import { type Limits, overLimit } from '../machines/limits.ts';
 import { checkName } from './names.ts';
 
-/** A value from outside that is to become a step's output, and so must fit as one. */
+/** Checks that a value from outside is JSON and is small enough to become a step's output. */
 export function readOutput(given: unknown, name: string, limits: Limits): Json {
   const output = toJson(given ?? null, name, limits);
   if (byteSize(output) > limits.outputBytes)

@@ -7,7 +7,7 @@ export function engineClosed(): RunchartError {
   return new RunchartError('engine-closed', 'The engine has been closed');
 }
 
-/** What a caller should see of an error. */
+/** Gives the error that a caller should see. A database outage becomes `database-unavailable`. */
 export function asRefusal(error: unknown): unknown {
   const cause = driverError(error);
   if (!isOutage(error) && !isDeadlock(error)) return cause;

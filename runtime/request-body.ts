@@ -1,6 +1,6 @@
 import { readAtMost } from './contract/read-at-most.ts';
 
-/** A request's body, or undefined if it is longer than `maxBytes`. The rest is then left unread. */
+/** Reads a request's body, or gives undefined if it is longer than `maxBytes`. The rest is then left unread. */
 export async function readBody(request: Request, maxBytes: number): Promise<Buffer | undefined> {
   if (Number(request.headers.get('Content-Length')) > maxBytes) return undefined;
   // Cancelling the stream would drop the connection before the refusal is sent.

@@ -19,7 +19,7 @@ export class SingleFlight {
     return this.#next;
   }
 
-  /** Resolves when what has been requested so far is over, however it went. */
+  /** Resolves when every run of the job that has been requested so far has succeeded or failed. */
   async drained(): Promise<void> {
     await Promise.allSettled([this.#running, this.#next]);
   }

@@ -17,7 +17,7 @@ import { requireRun } from './run.ts';
 import type { Settings } from './settings.ts';
 import { requireNeeds } from './templates/needs.ts';
 
-/** What it takes to start a run. */
+/** These are the parts of an engine that starting a run needs. */
 export interface StartParts extends RunStore {
   settings: Settings;
   lifecycle: Lifecycle;
@@ -32,9 +32,9 @@ export interface StartRequest {
   dryRun?: boolean | null;
 }
 
-/** A trigger's part in a start. */
+/** This describes the trigger that starts a run. */
 export interface Origin {
-  /** `schedule`, `webhook` or an event's name. */
+  /** This is `schedule`, `webhook` or an event's name. */
   eventType: string;
   depth: number;
   delivery: string;
@@ -50,7 +50,7 @@ export async function startRun(
 ): Promise<{ run: Run; duplicate: boolean }> {
   const { catalog, settings, database, actors } = parts;
   const given = readInput(request.input, settings.limits);
-  // What a trigger brings has met a limit of its own.
+  // A trigger's data has already been checked against a limit of its own.
   if (!origin && byteSize(given) > settings.limits.requestBytes) {
     throw new RunchartError('limit', overLimit('The input', 'requestBytes', settings.limits));
   }
@@ -85,8 +85,8 @@ export async function startRun(
     return actors.create(run, created);
   };
 
-  // The usual start is one statement, on the template as this node remembers it. If that was refused, by the commit or
-  // before it, a key is taken or the memory may be stale.
+  // The usual start is one statement, on the template as this node remembers it. If that start is refused, either
+  // a key is taken or the remembered template is stale, and the loop reads both from the database.
   const remembered = catalog.rememberedHead(workspace, templateId);
   let run = remembered && (await attempt(remembered).catch(unlessRefusal));
   while (!run) {
@@ -110,7 +110,7 @@ function unlessRefusal(error: unknown): undefined {
   if (!(error instanceof RunchartError && mayBeStale.includes(error.code))) throw error;
 }
 
-/** Dry runs have keys of their own, or a rehearsal would stand in for the real run. */
+/** A dry run's key is hashed differently, so that it is never taken for a duplicate of a real run. */
 function hashOf(request: StartRequest, name: 'dedupKey' | 'idempotencyKey'): string | undefined {
   const key = request[name];
   if (key === undefined || key === null) return undefined;

@@ -52,7 +52,7 @@ export async function completeTask(
   );
 }
 
-/** The task's totals and the note to its run are one transaction, so a crash cannot make them differ. */
+/** The task's totals and the signal to its run are written in one transaction, so a crash cannot make them differ. */
 export async function addTaskCost(
   { database, actors }: TaskParts,
   workspace: string,

@@ -6,7 +6,7 @@ interface Entry {
   runId: string;
   commit: Commit;
   bytes: number;
-  resolve(landed: boolean): void;
+  resolve(stored: boolean): void;
   reject(error: unknown): void;
 }
 
@@ -67,12 +67,12 @@ export class Committer {
 
   async #write(batch: Entry[]): Promise<void> {
     try {
-      const landed = await commitAll(
+      const stored = await commitAll(
         this.#database,
         batch.map(({ commit }) => commit),
         this.#onOutbox,
       );
-      for (const { runId, resolve } of batch) resolve(landed.has(runId));
+      for (const { runId, resolve } of batch) resolve(stored.has(runId));
     } catch (error) {
       if (batch.length === 1 || isOutage(error)) {
         for (const { reject } of batch) reject(error);

@@ -20,8 +20,8 @@ interface LeaseParts {
  * This node's right to execute the bodies of the runs that it owns.
  *
  * The check of a run's version keeps out a stale node's writes, but cannot stop its bodies from starting.
- * So a body starts only under a `term`
- * in which its run was committed and the lease never lapsed: no other node can have taken the run in that time.
+ * So a body starts only in the `term` in which its run was last committed. The lease has not lapsed within a term, so
+ * no other node can have taken the run.
  */
 export class Lease {
   readonly id = randomUUID();
@@ -42,7 +42,7 @@ export class Lease {
 
   async acquire(): Promise<void> {
     const { database, settings, lifecycle } = this.#parts;
-    // Whoever had the embedded database before is dead, since this process has its lock.
+    // Any earlier node of the embedded database is dead, since this process has its lock.
     if (database.exclusive) await removeAllNodes(database.orm);
     await this.#renewal.request();
     if (!database.exclusive)

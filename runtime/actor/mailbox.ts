@@ -55,7 +55,7 @@ export class Mailbox {
   #mail = new Mail();
   #wantsTurn = false;
   #logTimer: NodeJS.Timeout | undefined;
-  /** The piece of log that more text may still be added to. */
+  /** More text may still be added to this log report. */
   #openLog: Extract<Report, { type: 'log' }> | undefined;
 
   constructor(onMail: () => void) {

@@ -23,13 +23,13 @@ export class Slots {
     start();
   }
 
-  /** Gives back the slot that `start` has, or its place in the line. */
+  /** Gives back the slot that `start` has, or its place in the queue. */
   release(start: () => void): void {
     if (this.#waiting.delete(start)) return;
     const [next] = this.#waiting;
     if (next) {
       this.#waiting.delete(next);
-      // Not from this stack: it may be stopping the very call that is next.
+      // The next call starts from a fresh stack, because the caller may be about to stop that very call.
       queueMicrotask(next);
     } else {
       this.#free++;

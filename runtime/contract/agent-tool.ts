@@ -12,7 +12,7 @@ export interface ToolCaller {
 }
 
 export interface AgentTool<Input = unknown> {
-  /** For the model: what the tool does, and when to call it. */
+  /** This tells the model what the tool does, and when to call it. */
   description: string;
   input: z.ZodObject & z.ZodType<Input>;
   /** Gives text or JSON for the agent. The message of a `RunchartError` reaches the agent as the tool's error. */

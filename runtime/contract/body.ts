@@ -30,7 +30,7 @@ export function defineBody<Config = unknown>(body: Body<Config>): Body {
   return body as Body;
 }
 
-/** The `mutatedState` that puts a value under the step's `outputKey`, if it has one. */
+/** Gives the `mutatedState` that puts a value under the step's `outputKey`, if it has one. */
 export function outputOf(config: { outputKey?: string }, value: unknown): Record<string, unknown> {
   return config.outputKey === undefined ? {} : { [config.outputKey]: value };
 }

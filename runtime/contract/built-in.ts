@@ -2,11 +2,11 @@ import type { Seed } from '../../db/seeds.ts';
 
 /** A template that every workspace has. */
 export interface BuiltInTemplate {
-  /** Its `stamp`, without the cost of parsing it. */
+  /** Gives the hash of the template's file, without parsing it. */
   stamp(): string;
-  /** Its file's text. */
+  /** Gives the text of the template's file. */
   text(): string;
   load(): Seed;
-  /** Its schedule is on at first, and again whenever it is seeded. Any other starts off. */
+  /** If true, its schedule is enabled whenever it is seeded. Otherwise its schedule starts disabled. */
   keepsSchedule: boolean;
 }

@@ -2,7 +2,7 @@ const mask = '***';
 
 /** Hides secrets in text, also where one is split between two chunks of a stream. */
 export class Masker {
-  /** Longest first, so that one which contains another is hidden whole. */
+  /** The longest secret comes first, so that one which contains another is hidden whole. */
   #secrets: string[] = [];
   readonly #heldBack = new Map<string, string>();
 
@@ -31,8 +31,8 @@ export class Masker {
   }
 
   #safeEnd(text: string): number {
-    const longest = this.#secrets[0]?.length ?? 0;
-    let cut = Math.max(0, text.length - longest + 1);
+    const maxLength = this.#secrets[0]?.length ?? 0;
+    let cut = Math.max(0, text.length - maxLength + 1);
     while (
       cut < text.length &&
       !this.#secrets.some((secret) => secret.length > text.length - cut && secret.startsWith(text.slice(cut)))

@@ -1,4 +1,4 @@
-/** All of a stream, or undefined once it is longer than `maxBytes` bytes. It is then read no further. */
+/** Reads a whole stream. If it is longer than `maxBytes`, this stops reading and gives undefined. */
 export async function readAtMost(
   stream: AsyncIterable<Uint8Array> | [],
   maxBytes: number,

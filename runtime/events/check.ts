@@ -5,7 +5,7 @@ import type { GivenEvent } from '../contract/plugin.ts';
 import { readEvent } from '../outside-values.ts';
 import type { Settings } from '../settings.ts';
 
-/** An event as it is published. A known one must fit its schema, and gains `workspace_id`. */
+/** Gives an event in the form in which it is published. A known event must fit its schema, and gains `workspace_id`. */
 export function checkEvent({ limits, plugins }: Settings, workspace: string, given: GivenEvent): OutsideEvent {
   const event = readEvent(given, limits);
   const { type, data } = event;

@@ -20,15 +20,15 @@ interface Audience {
   triggers: LiveTrigger[];
 }
 
-/** What publishing writes. Once that is committed the event is safe, and any node can act on it. */
-interface Effects {
-  notes: { runId: string; message: Signal }[];
+/** A publication holds the rows that an event causes. Once they are committed the event is durable, and any node can act on it. */
+interface Publication {
+  signals: { runId: string; message: Signal }[];
   deliveries: DeliveryRow[];
 }
 
 /**
  * Resumes the steps that wait for this event, and starts the templates that it triggers, at this depth of a chain.
- * It is not kept for those that come later.
+ * The event is not kept for steps that begin to wait later.
  */
 export async function publishEvent(
   parts: StartParts,
@@ -40,20 +40,20 @@ export async function publishEvent(
   const event = checkEvent(settings, workspace, given);
   // A built-in template may be listening.
   if (settings.plugins.events.has(event.type)) await parts.catalog.seeder.seed(workspace);
-  const effects = effectsOf(parts, event, await audienceOf(database.orm, workspace, event), depth);
-  if (effects.notes.length + effects.deliveries.length > 0) {
-    await database.transaction((orm) => store(orm, workspace, effects));
+  const publication = publicationOf(parts, event, await audienceOf(database.orm, workspace, event), depth);
+  if (publication.signals.length + publication.deliveries.length > 0) {
+    await database.transaction((orm) => store(orm, workspace, publication));
   }
-  return { runIds: await act(parts, workspace, effects) };
+  return { runIds: await deliver(parts, workspace, publication) };
 }
 
-/** A transaction in which events can be published. They act once it is committed. */
+/** Runs `work` in a transaction in which it can publish events. They take effect once the transaction has committed. */
 export async function changeAndPublish<Result>(
   parts: StartParts,
   workspace: string,
   work: (change: Pick<Change, 'orm' | 'publish'>) => Promise<Result>,
 ): Promise<Result> {
-  const published: Effects[] = [];
+  const published: Publication[] = [];
   const result = await parts.database.transaction((orm) =>
     work({
       orm,
@@ -61,34 +61,39 @@ export async function changeAndPublish<Result>(
         const event = checkEvent(parts.settings, workspace, given);
         await parts.catalog.seeder.seedWithin(orm, workspace);
         const cause = isRunId(runId) ? await findLineage(orm, { workspace, id: runId }) : undefined;
-        const effects = effectsOf(parts, event, await audienceOf(orm, workspace, event), cause ? cause.depth + 1 : 0);
-        await store(orm, workspace, effects);
-        published.push(effects);
+        const publication = publicationOf(
+          parts,
+          event,
+          await audienceOf(orm, workspace, event),
+          cause ? cause.depth + 1 : 0,
+        );
+        await store(orm, workspace, publication);
+        published.push(publication);
       },
     }),
   );
   if (published.length > 0) parts.catalog.seeder.committed(workspace);
-  for (const effects of published) await act(parts, workspace, effects);
+  for (const publication of published) await deliver(parts, workspace, publication);
   return result;
 }
 
 /** Publishes the events that the ends of runs have left, and leaves their deliveries pending. Gives whether there were any. */
 export async function publishOutbox(parts: StartParts, limit: number): Promise<boolean> {
-  const told = await parts.database.transaction(async (orm) => {
+  const recipients = await parts.database.transaction(async (orm) => {
     const runs = [];
     for (const { workspace, type, templateId, depth, data, waiters } of await takeFromOutbox(orm, limit)) {
       const audience = {
         waiters: (waiters ?? []).map((waiter) => ({ ...waiter, match: JSON.parse(waiter.match ?? 'null') })),
         triggers: (await findListeners(orm, workspace, type)).filter((each) => each.templateId !== templateId),
       };
-      const effects = effectsOf(parts, { type, data }, audience, depth + 1);
-      await store(orm, workspace, effects);
-      runs.push(effects.notes.map(({ runId }) => ({ workspace, id: runId })));
+      const publication = publicationOf(parts, { type, data }, audience, depth + 1);
+      await store(orm, workspace, publication);
+      runs.push(publication.signals.map(({ runId }) => ({ workspace, id: runId })));
     }
     return runs;
   });
-  for (const run of told.flat()) void parts.actors.wake(run);
-  return told.length > 0;
+  for (const run of recipients.flat()) void parts.actors.wake(run);
+  return recipients.length > 0;
 }
 
 async function audienceOf(orm: Orm, workspace: string, { type }: OutsideEvent): Promise<Audience> {
@@ -99,28 +104,28 @@ async function audienceOf(orm: Orm, workspace: string, { type }: OutsideEvent): 
   return { waiters, triggers };
 }
 
-function effectsOf(
+function publicationOf(
   { settings }: StartParts,
   event: OutsideEvent,
   { waiters, triggers }: Audience,
   depth: number,
-): Effects {
+): Publication {
   return {
-    notes: waiters
+    signals: waiters
       .filter(({ match }) => matches(match ?? undefined, event.data))
       .map(({ runId, step, since }) => ({ runId, message: { type: 'published', step, since, event } })),
     deliveries: triggers.map((trigger) => eventDelivery(settings, trigger, { data: event.data }, depth)),
   };
 }
 
-async function store(orm: Orm, workspace: string, { notes, deliveries }: Effects): Promise<void> {
-  await sendMessages(orm, workspace, notes);
+async function store(orm: Orm, workspace: string, { signals, deliveries }: Publication): Promise<void> {
+  await sendMessages(orm, workspace, signals);
   for (const delivery of deliveries) await addDelivery(orm, delivery);
 }
 
-/** Gives the runs that it started. It never rejects: what is left undone, the poll finds. */
-async function act(parts: StartParts, workspace: string, { notes, deliveries }: Effects): Promise<string[]> {
-  const waiting = notes.map(({ runId }) => runId);
+/** Wakes the waiting runs, and gives the ids of the runs that it starts. It never rejects, since the poll finishes the work. */
+async function deliver(parts: StartParts, workspace: string, { signals, deliveries }: Publication): Promise<string[]> {
+  const waiting = signals.map(({ runId }) => runId);
   const [settled] = await Promise.all([
     Promise.all(deliveries.map((delivery) => dispatch(parts, delivery))),
     parts.actors.catchUp(workspace, waiting),

@@ -54,7 +54,7 @@ function perform(parts: EffectParts, effect: Effect, run: Run): Promise<unknown>
   switch (effect.type) {
     case 'offerRun':
       parts.peers.announceWork();
-      parts.sweeper.awaitRoom();
+      parts.sweeper.sweepWhenSlotIsFree();
       return [];
     case 'admitQueued':
       void parts.queues.admit(workspace, effect.templateId);

@@ -6,21 +6,21 @@ import { inspectableActor, withContext } from '../../machines/xstate-adapter.ts'
 import type { Run } from '../core/run.ts';
 import type { Inspect } from '../inspect.ts';
 
-/** A run that ends on another node is never heard of again. One that is forgotten is introduced a second time. */
+/** This node never hears that a run has ended on another, so it remembers a bounded number. A forgotten run is announced again. */
 const maxRemembered = 10_000;
 
 /** Shows committed runs to an XState inspection observer, each as an actor whose session id is the run's id. */
 export class Inspection {
   readonly #observer: Observer<InspectionEvent>;
   readonly #warn: (error: unknown) => void;
-  readonly #introduced = new Set<string>();
+  readonly #announced = new Set<string>();
 
   constructor(inspect: Inspect, warn: (error: unknown) => void) {
     this.#observer = toObserver(inspect);
     this.#warn = warn;
   }
 
-  /** A turn keeps only its last snapshot, so its entries are played again for those in between. */
+  /** A turn keeps only its last snapshot, so its entries are played again to get the snapshots in between. */
   committed(before: Run, entries: readonly JournalEntry[], after: Run): void {
     if (entries.length === 0) return;
     const { id, rootId, parentId, template } = before.identity;
@@ -35,18 +35,18 @@ export class Inspection {
       return { rootId, actorRef };
     };
 
-    if (!this.#introduced.delete(id)) this.#tell({ type: '@xstate.actor', ...about(before.snapshot) });
-    if (!hasEnded(after.status)) this.#introduced.add(id);
-    const [oldest = id] = this.#introduced;
-    if (this.#introduced.size > maxRemembered) this.#introduced.delete(oldest);
+    if (!this.#announced.delete(id)) this.#emit({ type: '@xstate.actor', ...about(before.snapshot) });
+    if (!hasEnded(after.status)) this.#announced.add(id);
+    const [oldest = id] = this.#announced;
+    if (this.#announced.size > maxRemembered) this.#announced.delete(oldest);
 
     for (const { event, snapshot } of template.chart.trace(before.snapshot, entries)) {
-      this.#tell({ type: '@xstate.event', ...about(snapshot), sourceRef: undefined, event });
-      this.#tell({ type: '@xstate.snapshot', ...about(snapshot), event, snapshot: shownSnapshot(snapshot) });
+      this.#emit({ type: '@xstate.event', ...about(snapshot), sourceRef: undefined, event });
+      this.#emit({ type: '@xstate.snapshot', ...about(snapshot), event, snapshot: shownSnapshot(snapshot) });
     }
   }
 
-  #tell(event: InspectionEvent): void {
+  #emit(event: InspectionEvent): void {
     try {
       Promise.resolve(this.#observer.next?.(event)).catch(this.#warn);
     } catch (error) {
@@ -55,7 +55,7 @@ export class Inspection {
   }
 }
 
-/** The machine's snapshot, with the state as the plain object that bodies see. */
+/** Gives the machine's snapshot, with the state as the plain object that bodies see. */
 export function shownSnapshot({ machine, context }: RunSnapshot): AnyMachineSnapshot {
   return withContext(machine, { ...context, state: context.state.toJSON() });
 }

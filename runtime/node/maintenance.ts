@@ -6,7 +6,7 @@ import { SingleFlight } from '../single-flight.ts';
 
 const MiB = 2 ** 20;
 const tidyEvery = { ms: 5 * 60_000, bytes: 128 * MiB };
-const markBytes = 16 * MiB;
+const shutdownTidyBytes = 16 * MiB;
 
 interface MaintenanceParts {
   database: Database;
@@ -14,7 +14,7 @@ interface MaintenanceParts {
   committer: Pick<Committer, 'commits'>;
 }
 
-/** Keeps the database's statistics fresh and, where it is the embedded one, its dead rows and its log from piling up. */
+/** Keeps the database's statistics fresh. It also vacuums the embedded database and trims its write-ahead log. */
 export class Maintenance {
   readonly #parts: MaintenanceParts;
   readonly #passes = new SingleFlight(() => this.#pass());
@@ -26,7 +26,7 @@ export class Maintenance {
   }
 
   async start(): Promise<void> {
-    await this.#noteTidy();
+    await this.#recordTidy();
   }
 
   poll(): void {
@@ -34,13 +34,17 @@ export class Maintenance {
   }
 
   /**
-   * A command lives too briefly for any pass, and PGlite forgets its count of dead rows when it closes. The position
-   * in the log lasts, so of many such processes, each that takes it past a mark tidies up for all.
+   * A command-line process exits before any pass runs, and PGlite forgets its count of dead rows when it closes. The
+   * position in the write-ahead log is kept, so the process that takes it past a multiple of `shutdownTidyBytes` tidies.
    */
   async stop(): Promise<void> {
     await this.#passes.drained();
     if (!this.#tidied) return;
-    if (Math.floor((await this.#written()) / markBytes) === Math.floor(this.#tidied.bytes / markBytes)) return;
+    if (
+      Math.floor((await this.#bytesWritten()) / shutdownTidyBytes) ===
+      Math.floor(this.#tidied.bytes / shutdownTidyBytes)
+    )
+      return;
     await analyzeOutgrown(this.#parts.database);
     await tidy(this.#parts.database);
   }
@@ -52,19 +56,19 @@ export class Maintenance {
       this.#analyzedCommits = committer.commits;
       await analyzeOutgrown(database);
     }
-    const written = (await this.#written()) - this.#tidied.bytes;
+    const written = (await this.#bytesWritten()) - this.#tidied.bytes;
     const wasUsed = written > 0 || committer.commits !== this.#tidied.commits;
     if (written < tidyEvery.bytes && !(wasUsed && performance.now() - this.#tidied.at > tidyEvery.ms)) return;
     await tidy(database);
-    await this.#noteTidy();
+    await this.#recordTidy();
   }
 
-  async #noteTidy(): Promise<void> {
-    this.#tidied = { at: performance.now(), bytes: await this.#written(), commits: this.#parts.committer.commits };
+  async #recordTidy(): Promise<void> {
+    this.#tidied = { at: performance.now(), bytes: await this.#bytesWritten(), commits: this.#parts.committer.commits };
   }
 
-  /** A server looks after its own log. */
-  async #written(): Promise<number> {
+  /** A PostgreSQL server manages its own write-ahead log, so this gives 0 for one. */
+  async #bytesWritten(): Promise<number> {
     return this.#parts.database.exclusive ? bytesWritten(this.#parts.database) : 0;
   }
 }

@@ -41,7 +41,7 @@ export function createNode(database: Database, settings: Settings): Node {
   const base = { database, settings, lifecycle };
   const catalog = new Catalog(database, settings);
   const committer = new Committer(database, () => triggers.poll());
-  const slots = new Slots(settings.concurrency, () => sweeper.roomFreed());
+  const slots = new Slots(settings.concurrency, () => sweeper.slotFreed());
   const lease: Lease = new Lease({
     ...base,
     onRenewed({ hasPeers }) {

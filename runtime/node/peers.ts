@@ -6,15 +6,15 @@ import { SingleFlight } from '../single-flight.ts';
 
 interface Notice {
   from: string;
-  /** Runs that have changed. */
+  /** These are the ids of runs that have changed. */
   changed: string[];
   /** There may be something for another node to do. */
   work: boolean;
 }
 
 const channel = 'runchart';
-// A payload has room for 8,000 bytes.
-const idsPerNotice = 190;
+// The payload of a NOTIFY holds at most 8,000 bytes.
+const maxIdsPerNotice = 190;
 const pauseMs = 5;
 
 interface PeersParts {
@@ -28,8 +28,8 @@ interface PeersParts {
 }
 
 /**
- * Tells the other nodes when to look, through NOTIFY. That is only for speed: the poll finds all the same things.
- * It stays out of the commit statement, because PostgreSQL commits notifying transactions one at a time.
+ * Tells the other nodes of changes and work, through NOTIFY. That is only for speed, since the poll finds them too.
+ * NOTIFY stays out of the commit statement, because PostgreSQL commits notifying transactions one at a time.
  */
 export class Peers {
   /** Whether any other node is alive. */
@@ -74,7 +74,7 @@ export class Peers {
     this.#changed.clear();
     this.#work = false;
     do {
-      const notice: Notice = { from: this.#parts.nodeId, changed: changed.splice(0, idsPerNotice), work };
+      const notice: Notice = { from: this.#parts.nodeId, changed: changed.splice(0, maxIdsPerNotice), work };
       await notify(this.#parts.database, channel, JSON.stringify(notice));
     } while (changed.length > 0);
     await sleep(pauseMs);

@@ -11,7 +11,7 @@ import { SingleFlight } from '../single-flight.ts';
 import type { Queues } from './queues.ts';
 import type { Watchers } from './watchers.ts';
 
-const batch = 100;
+const batchSize = 100;
 
 interface SweeperParts {
   database: Database;
@@ -26,15 +26,15 @@ interface SweeperParts {
   onPoll(): void;
 }
 
-/** Finds the runs that are only rows and now need attention: a timer is due, there is mail, or they have no node. */
+/** Finds the runs that are not in memory and now need attention: a timer is due, there is mail, or they have no node. */
 export class Sweeper {
   readonly #parts: SweeperParts;
   readonly #sweeps = new SingleFlight(() => this.#sweep());
   readonly #polls = new SingleFlight(() => this.#poll());
   #poller: NodeJS.Timeout | undefined;
-  #alarm: { time: number; cancel(): void } | undefined;
-  /** Runs that need a node were, or may have been, left for want of worker slots. */
-  #wantsRoom = false;
+  #timer: { time: number; cancel(): void } | undefined;
+  /** This is true if runs that need a node may have been left alone because no worker slot was free. */
+  #awaitsFreeSlot = false;
 
   constructor(parts: SweeperParts) {
     this.#parts = parts;
@@ -53,7 +53,7 @@ export class Sweeper {
 
   async stop(): Promise<void> {
     clearInterval(this.#poller);
-    this.#alarm?.cancel();
+    this.#timer?.cancel();
     await Promise.all([this.#polls.drained(), this.#sweeps.drained()]);
   }
 
@@ -61,25 +61,25 @@ export class Sweeper {
     if (this.#poller) this.#sweeps.request().catch(this.#parts.lifecycle.warn);
   }
 
-  /** One timer stands for all the runs that are not in memory. */
+  /** Sweeps no later than `time`. One timer serves all the runs that are not in memory. */
   wakeBy(time: number): void {
-    if (this.#parts.lifecycle.closing || (this.#alarm && this.#alarm.time <= time)) return;
-    this.#alarm?.cancel();
-    const ring = (): void => {
-      this.#alarm = undefined;
+    if (this.#parts.lifecycle.closing || (this.#timer && this.#timer.time <= time)) return;
+    this.#timer?.cancel();
+    const fire = (): void => {
+      this.#timer = undefined;
       this.sweep();
     };
-    this.#alarm = { time, cancel: this.#parts.settings.clock.at(time, ring) };
+    this.#timer = { time, cancel: this.#parts.settings.clock.at(time, fire) };
   }
 
-  awaitRoom(): void {
-    this.#wantsRoom = true;
-    if (this.#parts.slots.free > 0) this.roomFreed();
+  sweepWhenSlotIsFree(): void {
+    this.#awaitsFreeSlot = true;
+    if (this.#parts.slots.free > 0) this.slotFreed();
   }
 
-  roomFreed(): void {
-    if (!this.#wantsRoom) return;
-    this.#wantsRoom = false;
+  slotFreed(): void {
+    if (!this.#awaitsFreeSlot) return;
+    this.#awaitsFreeSlot = false;
     this.sweep();
   }
 
@@ -97,19 +97,19 @@ export class Sweeper {
         roots: actors.roots(),
         inGracePeriod: lease.inGracePeriod,
         room,
-        batch,
+        batch: batchSize,
       }),
       findNextTimer(database, now),
     ]);
     if (nextTimer !== undefined) this.wakeBy(nextTimer);
     const handled = await Promise.all(work.map((run) => actors.wake(run)));
     const count = (reason: Work['reason']): number => work.filter((run) => run.reason === reason).length;
-    // A run that cannot be loaded is found again and again, and must not keep this going.
-    if (room === 0 || (count('unowned') === room && handled.includes(true))) this.awaitRoom();
-    if ((count('timer') === batch || count('mail') === batch) && handled.includes(true)) this.sweep();
+    // A run that cannot be loaded is found again and again, so a sweep repeats only if it has handled some run.
+    if (room === 0 || (count('unowned') === room && handled.includes(true))) this.sweepWhenSlotIsFree();
+    if ((count('timer') === batchSize || count('mail') === batchSize) && handled.includes(true)) this.sweep();
   }
 
-  /** Finds what a lost notice or a crash between two statements has left. */
+  /** Finds the work that was left undone by a lost notice, or by a crash between two statements. */
   async #poll(): Promise<void> {
     const { database, lease, actors, queues, watchers, lifecycle } = this.#parts;
     if (lifecycle.closing) return;
@@ -117,7 +117,7 @@ export class Sweeper {
     for (const run of await deliverEndedTasks(database)) void actors.wake(run);
     for (const { workspace, templateId } of await findQueues(database)) await queues.admit(workspace, templateId);
     if (database.exclusive) return;
-    // A commit whose connection broke can still land, after its actor has concluded that it did not.
+    // A commit whose connection broke can still be stored, after its actor has concluded that it was not.
     for (const run of await findOwnedBy(database, lease.id)) if (!actors.has(run)) void actors.wake(run);
     await watchers.poll();
   }

@@ -10,9 +10,9 @@ import type { Catalog } from '../templates/catalog.ts';
 
 interface Watcher {
   key: RunKey;
-  /** The version that it has seen. */
+  /** This is the latest version of the run that the watcher has seen. */
   version: number;
-  /** With the run, if this node committed it; without, it must be read. */
+  /** Reports a change. The run is given if this node committed it, and otherwise it must be read. */
   signal(run?: Run): void;
 }
 
@@ -22,11 +22,11 @@ interface WatchersParts {
   actors: ActorRegistry;
 }
 
-/** Those who follow a run, wherever it is being moved. */
+/** Tells callers of each change to a run, whichever node makes it. */
 export class Watchers {
   readonly #parts: WatchersParts;
   readonly #byRun = new Map<string, Set<Watcher>>();
-  /** Who answers a run often waits for it next. A completed run cannot change, so for a moment it need not be read again. */
+  /** A caller that answers a run often waits for it next. A completed run cannot change, so it is cached for a moment. */
   readonly #justCompleted = new Map<string, Run>();
   #closed = false;
 
@@ -34,7 +34,7 @@ export class Watchers {
     this.#parts = parts;
   }
 
-  /** Gives the run now, and then after each commit that is `wanted`. It sits out an outage of the database. */
+  /** Gives the run now, and then after each commit that is `wanted`. It waits through a database outage. */
   async *follow(key: RunKey, abort?: AbortSignal, wanted: (run: Run) => boolean = () => true): AsyncGenerator<Run> {
     const completed = this.#justCompleted.get(key.id);
     let latest = completed?.identity.workspace === key.workspace ? completed : this.#parts.actors.current(key);
@@ -106,13 +106,13 @@ export class Watchers {
     for (const id of this.#byRun.keys()) this.changed(id);
   }
 
-  async #read(key: RunKey, patiently: boolean): Promise<Run | undefined> {
+  async #read(key: RunKey, toleratesOutage: boolean): Promise<Run | undefined> {
     if (this.#closed) throw engineClosed();
     try {
       return await requireRun(this.#parts, key);
     } catch (error) {
       if (this.#closed) throw engineClosed();
-      if (patiently && isOutage(error)) return undefined;
+      if (toleratesOutage && isOutage(error)) return undefined;
       throw error;
     }
   }

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Chart } from '../../machines/chart/chart.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import { isOpen, recordOf, type StepRecord } from '../../machines/chart/context.ts';
@@ -14,9 +14,9 @@ export interface Attempt {
   error?: string;
 }
 
-const entriesPerBreath = 50;
+const entriesPerYield = 50;
 
-/** The attempts of a run, as each ends. The journal has only what happened to the chart, so the chart is played again. */
+/** Yields a run's attempts in the order in which they ended. The journal does not list them, so it is replayed. */
 export async function* attemptsOf(chart: Chart, input: JsonObject, journal: JournalEntry[]): AsyncGenerator<Attempt> {
   const startedAt = new Map<IndexedStep, number>();
   let snapshot = chart.begin(input);
@@ -41,7 +41,7 @@ export async function* attemptsOf(chart: Chart, input: JsonObject, journal: Jour
         error: status === 'failed' ? after.error : undefined,
       };
     }
-    if (entry.seq % entriesPerBreath === 0) await breathe();
+    if (entry.seq % entriesPerYield === 0) await yieldToEventLoop();
   }
 }
 

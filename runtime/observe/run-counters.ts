@@ -9,7 +9,7 @@ export class RunCounters {
     ['failed', 0],
     ['cancelled', 0],
   ]);
-  /** How many took at most so long. */
+  /** Each bucket counts the runs that took at most its `seconds`. */
   readonly durations = boundsInSeconds.map((seconds) => ({ seconds, count: 0 }));
   totalSeconds = 0;
 

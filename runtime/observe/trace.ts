@@ -6,7 +6,7 @@ import { attemptsOf } from './attempts.ts';
 
 /**
  * Gives an ended run to OpenTelemetry. An open span lives in one process's memory, which a run outlasts, so the whole
- * trace is made now, from the journal. With no provider, or a sampler that says no, nothing is read and nothing given.
+ * trace is made now, from the journal. If there is no provider, or the sampler drops the run, this does nothing.
  */
 export function traceRun(database: Database, run: Run): Promise<void> | undefined {
   const { identity, snapshot } = run;

@@ -26,7 +26,7 @@ export class Catalog {
   readonly #database: Database;
   readonly #settings: Settings;
   readonly #heads = new Map<string, TemplateHead>();
-  /** Least recently used first. */
+  /** The least recently used version comes first. */
   readonly #versions = new Map<string, Promise<TemplateVersion>>();
 
   constructor(database: Database, settings: Settings) {
@@ -69,7 +69,7 @@ export class Catalog {
     this.#heads.delete(keyOf(workspace, id));
   }
 
-  /** Another node may have changed it since. The commit of a start checks that. */
+  /** Gives the head that this node last saw. Another node may have changed it, which the commit of a start checks. */
   rememberedHead(workspace: string, id: string): TemplateHead | undefined {
     return this.#heads.get(keyOf(workspace, id));
   }
@@ -92,7 +92,7 @@ export class Catalog {
     return loading;
   }
 
-  /** A template as a person wrote it, if one did. */
+  /** Gives the text that a template was saved as, if it has one. */
   async textOf(workspace: string, id: string): Promise<string | undefined> {
     const { source, stamp } = (await findSource(this.#database.orm, workspace, id)) ?? {};
     const builtIn = this.#settings.builtIns.get(id);
@@ -115,7 +115,7 @@ export class Catalog {
   }
 }
 
-/** JSON with no layout is an object on its way through HTTP, and nobody's writing. */
+/** Compact JSON is not kept as the source text, because it is how an object is sent over HTTP. */
 function authoredText(source: string | object): string | undefined {
   return typeof source === 'string' && !source.startsWith('{"') ? source : undefined;
 }

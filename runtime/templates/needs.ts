@@ -12,24 +12,25 @@ export async function requireNeeds(
   definition: PipelineDefinition,
 ): Promise<void> {
   for (const { bodyKey = '', config } of unavoidableSteps(definition)) {
-    // A body of the user's, in a standard one's place, may need nothing.
+    // A user's body that replaces a standard one may not have the same needs.
     if (config.continueOnFail || bodies.get(bodyKey) !== plugins.bodies.get(bodyKey)) continue;
-    const lack = await plugins.needs.get(bodyKey)?.(workspace, config);
-    if (lack) throw new RunchartError('not-configured', `The template "${definition.id}" was not started. ${lack}`);
+    const missing = await plugins.needs.get(bodyKey)?.(workspace, config);
+    if (missing)
+      throw new RunchartError('not-configured', `The template "${definition.id}" was not started. ${missing}`);
   }
 }
 
-/** The steps that no route, `runWhen` or choice of trigger can skip. */
+/** Lists the steps that no route, `runWhen` or choice of trigger can skip. */
 function unavoidableSteps({ steps }: PipelineDefinition): PipelineStep[] {
   const avoidable = new Set<string>();
   const triggerCount = steps.filter(({ kind }) => kind === 'trigger').length;
   const canBeSkipped = ({ kind, config, triggers }: PipelineStep): boolean => {
     if (config.extras?.runWhen) return true;
     if (kind === 'trigger') return triggerCount > 1;
-    const canDie = triggers.some(
+    const hasAvoidableEdge = triggers.some(
       ({ routeKey, sourceStepIds }) => routeKey !== undefined || sourceStepIds.some((id) => avoidable.has(id)),
     );
-    return canDie && kind !== 'join';
+    return hasAvoidableEdge && kind !== 'join';
   };
   for (let size = -1; size !== avoidable.size; ) {
     size = avoidable.size;

@@ -45,7 +45,7 @@ export class Seeder {
     this.#seeded.add(workspace);
   }
 
-  /** The stamp to save a template with: that of the built-in one, if it is the same but for its switch. */
+  /** Gives the built-in template's stamp if this definition equals it apart from `isEnabled`, and otherwise null. */
   stampOf(definition: PipelineDefinition): string | null {
     const shipped = this.#settings.builtIns.get(definition.id)?.load();
     const textOf = (template: PipelineDefinition): string => JSON.stringify({ ...template, isEnabled: undefined });

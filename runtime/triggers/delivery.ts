@@ -6,16 +6,28 @@ import { overLimit } from '../../machines/limits.ts';
 import { type Match, matches, valueAt } from '../../machines/lookup.ts';
 import type { Settings } from '../settings.ts';
 
-/** What has reached a trigger. */
+/** An arrival is an event, a tick or a request that has reached a trigger. */
 export type Arrival = Partial<Pick<DeliveryRow, 'event' | 'key' | 'data' | 'replayOf'>>;
 
-/** A delivery that is to start a run, unless its template is disabled. It has yet to be stored. */
+/** Makes a delivery, without storing it. It is pending, or ignored if its template is disabled. */
 export function newDelivery({ clock }: Settings, trigger: LiveTrigger, arrival: Arrival): DeliveryRow {
   const { workspace, id: triggerId, templateId, type, config } = trigger;
+  const { event = null, key = null, data = null, replayOf = null } = arrival;
   const delivery: DeliveryRow = {
-    ...{ workspace, id: timeOrderedId(), triggerId, templateId, type, receivedAt: new Date(clock.now()) },
-    ...{ event: null, key: null, data: null, replayOf: null, ...arrival },
-    ...{ status: 'pending', reason: null, runId: null, start: { input: config.input, depth: 0 } },
+    workspace,
+    id: timeOrderedId(),
+    triggerId,
+    templateId,
+    type,
+    receivedAt: new Date(clock.now()),
+    event,
+    key,
+    data,
+    replayOf,
+    status: 'pending',
+    reason: null,
+    runId: null,
+    start: { input: config.input, depth: 0 },
   };
   return trigger.templateEnabled === false ? ignored(delivery, `The template "${templateId}" is disabled`) : delivery;
 }
@@ -24,7 +36,7 @@ export function ignored(delivery: DeliveryRow, reason: string): DeliveryRow {
   return { ...delivery, status: 'ignored', reason, start: null };
 }
 
-/** `depth` is the one that its run would have. */
+/** Makes the delivery of an event. `depth` is the depth that its run would have in a chain of runs. */
 export function eventDelivery(
   settings: Settings,
   trigger: LiveTrigger,
@@ -40,7 +52,7 @@ export function eventDelivery(
     (depth > limits.callDepth && overLimit('The chain of runs that start each other', 'callDepth', limits));
   if (reason) return ignored(delivery, reason);
   const key = plugins.events.get(type)?.dedupKey?.(data);
-  // With the name in it, one event about a record does not stand in for another about the same.
+  // The key includes the event's name, so that different events about one record are not duplicates of each other.
   return { ...delivery, start: { ...delivery.start, depth, dedupKey: key && `${type} ${key}` } };
 }
 

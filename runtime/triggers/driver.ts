@@ -7,9 +7,9 @@ import { ignored, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
 import { scheduleOf } from './schedule.ts';
 
-const batch = 50;
-/** An instant that a node gets to later than this was missed, although the node was up: its host slept, say. */
-const lateMs = 60_000;
+const batchSize = 50;
+/** A tick that is handled later than this counts as missed even if the node was up, as when its host slept. */
+const maxLatenessMs = 60_000;
 const pruning = { everyMs: 10 * 60_000, ageMs: 30 * 24 * 3_600_000, maxRows: 1000 };
 
 /** Does the triggers' work that no request waits for: schedules, `RunEnded`, and deliveries that were left pending. */
@@ -18,7 +18,7 @@ export class TriggerDriver {
   readonly #rounds = new SingleFlight(() => this.#round());
   readonly #upSince: number;
   #prunedAt = Number.NEGATIVE_INFINITY;
-  #cancelAlarm: (() => void) | undefined;
+  #cancelTimer: (() => void) | undefined;
 
   constructor(parts: StartParts) {
     this.#parts = parts;
@@ -32,7 +32,7 @@ export class TriggerDriver {
 
   async stop(): Promise<void> {
     await this.#rounds.drained();
-    this.#cancelAlarm?.();
+    this.#cancelTimer?.();
   }
 
   /** Each sort of work gets one batch a round, so that a backlog of one does not hold up the others. */
@@ -43,13 +43,13 @@ export class TriggerDriver {
     const { outbox, pending, nextRunAt } = await findTriggerWork(database);
     const now = settings.clock.now();
     const due = nextRunAt !== null && nextRunAt <= now;
-    this.#cancelAlarm?.();
-    this.#cancelAlarm = nextRunAt === null || due ? undefined : settings.clock.at(nextRunAt, () => this.poll());
+    this.#cancelTimer?.();
+    this.#cancelTimer = nextRunAt === null || due ? undefined : settings.clock.at(nextRunAt, () => this.poll());
 
     const ticked = due && (await this.#tickAll(now));
-    const published = outbox && (await publishOutbox(parts, batch));
+    const published = outbox && (await publishOutbox(parts, batchSize));
     const dispatched = (pending || ticked || published) && (await this.#dispatchPending());
-    // What could not be done is left to the poll, or it would keep this going.
+    // Another round follows only after progress. Work that failed waits for the poll, so that it cannot cause a busy loop.
     if (ticked || published || dispatched) this.poll();
 
     if (now - this.#prunedAt < pruning.everyMs) return;
@@ -77,7 +77,7 @@ export class TriggerDriver {
     const next = schedule.after(planned);
     const data = { trigger_id: trigger.id, planned_at: new Date(planned).toISOString() };
     const delivery = newDelivery(settings, trigger, { data });
-    const skips = trigger.config.catchUp === 'skip' && (planned < this.#upSince || now - planned > lateMs);
+    const skips = trigger.config.catchUp === 'skip' && (planned < this.#upSince || now - planned > maxLatenessMs);
     await database.transaction(async (orm) => {
       if (!(await advanceSchedule(orm, trigger, due, next === undefined ? null : new Date(next)))) return;
       if (!schedule.includes(planned)) return;
@@ -88,11 +88,11 @@ export class TriggerDriver {
     });
   }
 
-  /** One at a time, so that runs start in the order of what started them. */
+  /** Deliveries are dispatched one at a time, so that runs start in the order in which they arrived. */
   async #dispatchPending(): Promise<boolean> {
     const parts = this.#parts;
     let settled = false;
-    for (const key of await findPending(parts.database.orm, batch)) {
+    for (const key of await findPending(parts.database.orm, batchSize)) {
       const delivery = parts.lifecycle.closing ? undefined : await findDelivery(parts.database.orm, key);
       if (delivery && (await dispatch(parts, delivery)).status !== 'pending') settled = true;
     }

@@ -6,7 +6,7 @@ import { eventDelivery, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
 import { deliverWebhook } from './webhook.ts';
 
-/** Has a delivery reach its trigger again, as that is now. The new one has no key, so it is never a duplicate. */
+/** Sends a delivery again, to its trigger's current settings. The new delivery has no key, so it is never a duplicate. */
 export async function replay(parts: StartParts, original: DeliveryRow): Promise<DeliveryRow> {
   const { database, settings } = parts;
   const { workspace, id, triggerId, status, event, data } = original;

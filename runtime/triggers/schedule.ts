@@ -1,13 +1,13 @@
 import { parseCron } from '../../machines/template/cron.ts';
 import type { TriggerConfig } from '../../machines/trigger.ts';
 
-/** A schedule's planned instants, in milliseconds. */
+/** A schedule gives its planned instants, in milliseconds since 1970. */
 export interface Schedule {
-  /** The first one after this time. */
+  /** Gives the first instant after this time. */
   after(time: number): number | undefined;
-  /** The last one up to `now`, given one that is. */
+  /** Gives the last instant up to `now`. `planned` must be an instant that is no later than `now`. */
   latest(planned: number, now: number): number;
-  /** Whether this is one of them. An instant that was stored under another version's rules may not be. */
+  /** Says whether this time is a planned instant. An instant that was stored under another version's rules may not be. */
   includes(time: number): boolean;
 }
 

@@ -17,11 +17,11 @@ export function newToken(): string {
 }
 
 interface NewTriggers {
-  /** The switch of a schedule that the template did not have before. Default on, as for any other trigger. */
+  /** This says whether a new schedule is enabled. By default it is, like any other new trigger. */
   scheduleOn?: boolean;
 }
 
-/** Gives the warnings. */
+/** Stores the template's triggers, deletes those that it no longer has, and gives a warning for each that cannot run. */
 export async function saveTriggers(
   orm: Orm,
   workspace: string,
@@ -49,13 +49,17 @@ export function triggerRows(
     const problem = type === 'schedule' ? missingInputs(definition, config) : null;
     const sameTimes = before?.config.schedule === config.schedule && before?.config.timezone === config.timezone;
     const row = {
-      ...{ workspace, templateId: definition.id, type, config, problem },
+      workspace,
+      templateId: definition.id,
+      type,
+      config,
+      problem,
       id: before?.id ?? timeOrderedId(),
       enabled: before?.enabled ?? (type !== 'schedule' || scheduleOn),
       token: before?.token ?? (type === 'webhook' ? newToken() : null),
       nextRunAt: (sameTimes && before?.nextRunAt) || null,
     };
-    return planned(row, now);
+    return withNextRun(row, now);
   });
 }
 
@@ -63,10 +67,10 @@ export async function deleteTriggers(orm: Orm, workspace: string, templateId: st
   for (const row of await lockTriggersOf(orm, workspace, templateId)) await deleteTrigger(orm, row);
 }
 
-/** For a template that is switched on again: what it missed while it was off is not caught up. */
+/** Call this when a template is enabled again, so that the ticks it missed while disabled are not caught up. */
 export async function restartSchedule(orm: Orm, workspace: string, templateId: string, now: number): Promise<void> {
   const row = (await lockTriggersOf(orm, workspace, templateId)).find(({ type }) => type === 'schedule');
-  if (row) await saveTrigger(orm, planned({ ...row, nextRunAt: null }, now));
+  if (row) await saveTrigger(orm, withNextRun({ ...row, nextRunAt: null }, now));
 }
 
 export async function switchTrigger(
@@ -78,13 +82,13 @@ export async function switchTrigger(
   const before = isRunId(key.id) ? await lockTrigger(orm, key) : undefined;
   if (!before) throw noSuch('trigger', key.id);
   if (enabled && before.problem) throw new RunchartError('invalid-input', before.problem);
-  const row = planned({ ...before, enabled }, now);
+  const row = withNextRun({ ...before, enabled }, now);
   await saveTrigger(orm, row);
   return row;
 }
 
-/** A schedule that is on keeps its next instant or gets one. One that is off has none, so nothing builds up. */
-function planned(row: TriggerRow, now: number): TriggerRow {
+/** An enabled schedule keeps its next instant or gets one. A disabled one has none, so it misses no ticks. */
+function withNextRun(row: TriggerRow, now: number): TriggerRow {
   if (row.type !== 'schedule' || !row.enabled || row.problem) return { ...row, nextRunAt: null };
   const next = row.nextRunAt ?? scheduleOf(row.config).after(now);
   return { ...row, nextRunAt: next === undefined ? null : new Date(next) };

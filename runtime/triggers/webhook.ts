@@ -14,7 +14,7 @@ import { type Arrival, ignored, mismatch, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
 import { decodeBody, parsePayload, type WebhookBody } from './payload.ts';
 
-/** Resolves once the delivery is committed. One that is refused is logged too, without its body, and then thrown. */
+/** Resolves once the delivery is committed. A refused request is logged too, without its body, and its error is thrown. */
 export async function receiveWebhook(parts: StartParts, token: string, request: Request): Promise<DeliveryRow> {
   const { database, settings } = parts;
   const trigger = isName(token) ? await findWebhook(database.orm, token) : undefined;
@@ -25,7 +25,7 @@ export async function receiveWebhook(parts: StartParts, token: string, request: 
   const key = header('X-GitHub-Delivery', 'Idempotency-Key', 'X-Idempotency-Key');
   const arrival: Arrival = {
     event: header('X-GitHub-Event', 'X-Event-Type')?.slice(0, 200) ?? null,
-    key: key === undefined ? null : storable(key),
+    key: key === undefined ? null : storableKey(key),
   };
   try {
     return await deliverWebhook(parts, trigger, { ...arrival, data: await readSigned(parts, trigger, request) });
@@ -38,7 +38,7 @@ export async function receiveWebhook(parts: StartParts, token: string, request: 
   }
 }
 
-/** Deals with a body whose signature has been checked. */
+/** Stores and dispatches a request whose signature has been checked. */
 export async function deliverWebhook(parts: StartParts, trigger: LiveTrigger, arrival: Arrival): Promise<DeliveryRow> {
   const { database, settings } = parts;
   const payload = toJson(parsePayload(arrival.data as WebhookBody), 'payload', settings.limits);
@@ -107,6 +107,6 @@ function signatureCheck(
 }
 
 /** A key is kept as it is where an index can hold it, so that it can be found in the sender's own log. */
-function storable(key: string): string {
+function storableKey(key: string): string {
   return isName(key) ? key : createHash('sha256').update(key).digest('hex');
 }
