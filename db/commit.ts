@@ -8,18 +8,19 @@ const updateFields = `workspace text, id uuid, version integer, status text, own
   "logSeq" integer, entries text, checkpoint text, error text, warnings text, "costCents" float8, tokens float8,
   "finishedAt" float8`;
 const newRunFields = `${updateFields}, "templateId" text, "templateVersion" integer, "parentId" uuid, "rootId" uuid,
-  lineage text, "dedupKey" text, "idempotencyKey" text, "dryRun" boolean, input text, bodies text[],
-  "createdAt" float8, "forkOf" text`;
+  lineage text, "dedupKey" text, "idempotencyKey" text, "concurrencyKey" text, "keyWait" text,
+  "dryRun" boolean, input text, bodies text[], "createdAt" float8, "forkOf" text`;
 const waitFields = 'step integer, kind text, name text, since integer, match text';
 
 const time = (field: string): string => `to_timestamp(${field} / 1000)`;
 
 const insertRuns = `insert into runchart.runs (workspace, id, template_id, template_version, parent_id, root_id, lineage,
     dedup_key, idempotency_key, dry_run, input, bodies, created_at, version, owner, wake_at, seq, log_seq, checkpoint,
-    checkpoint_seq, status, error, warnings, cost_cents, tokens, finished_at)
+    checkpoint_seq, status, error, warnings, cost_cents, tokens, finished_at, concurrency_key, key_wait)
   select workspace, id, "templateId", "templateVersion", "parentId", "rootId", lineage, "dedupKey", "idempotencyKey",
     "dryRun", input, bodies, ${time('"createdAt"')}, version, owner, ${time('"wakeAt"')}, seq, "logSeq", checkpoint,
-    case when checkpoint is null then 0 else seq end, status, error, warnings, "costCents", tokens, ${time('"finishedAt"')}`;
+    case when checkpoint is null then 0 else seq end, status, error, warnings, "costCents", tokens, ${time('"finishedAt"')},
+    "concurrencyKey", "keyWait"`;
 
 const insertJournal =
   'insert into runchart.journal (workspace, run_id, seq, entries) select workspace, id, seq, entries';
@@ -55,12 +56,14 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
     started_journal as (${insertJournal} from starting where (id in (select id from started)) is true)`,
 
   // Comparing versions fences the write: a node that has lost a run, and does not know it yet, writes nothing.
+  // A run that ends stops waiting for its concurrency key. So a retry takes the key at once, or breaks the unique index.
   updated: (param) => `updated as (
       update runchart.runs r set version = c.version, status = c.status, owner = c.owner, wake_at = ${time('c."wakeAt"')},
         seq = c.seq, log_seq = c."logSeq", checkpoint = coalesce(c.checkpoint, r.checkpoint),
         checkpoint_seq = case when c.checkpoint is null then r.checkpoint_seq else c.seq end,
         error = c.error, warnings = coalesce(c.warnings, r.warnings),
-        cost_cents = c."costCents", tokens = c.tokens, finished_at = ${time('c."finishedAt"')}
+        cost_cents = c."costCents", tokens = c.tokens, finished_at = ${time('c."finishedAt"')},
+        key_wait = case when c.status = 'queued' then r.key_wait end
       from ${rows(param, updateFields)} c
       where r.workspace = c.workspace and r.id = c.id and r.version = c.version - 1
       returning c.workspace, c.id, c.seq, c.entries),

@@ -30,7 +30,9 @@ export async function admitQueued(orm: Orm, workspace: string, templateId: strin
     room = template.limit - (active?.runs ?? 0);
   }
   if (room <= 0) return [];
-  const oldest = orm.select({ id: runs.id }).from(runs).where(hasStatus('queued')).orderBy(asc(runs.id)).limit(room);
+  // A run that waits for its concurrency key does not hold up those behind it.
+  const admissible = and(hasStatus('queued'), isNull(runs.keyWait));
+  const oldest = orm.select({ id: runs.id }).from(runs).where(admissible).orderBy(asc(runs.id)).limit(room);
   return orm
     .update(runs)
     .set({ status: 'running', owner: unclaimed, version: sql`${runs.version} + 1` })
@@ -41,7 +43,7 @@ export async function admitQueued(orm: Orm, workspace: string, templateId: strin
 const selectQueues = `
   select workspace, id as "templateId" from runchart.templates t
   where (select true from runchart.runs r
-    where r.status = 'queued' and r.workspace = t.workspace and r.template_id = t.id and r.finished_at is null limit 1)`;
+    where r.status = 'queued' and r.key_wait is null and r.workspace = t.workspace and r.template_id = t.id limit 1)`;
 
 export function findQueues(database: Database): Promise<{ workspace: string; templateId: string }[]> {
   return database.prepared(selectQueues, []);

@@ -1,4 +1,4 @@
-import { and, asc, eq, gt, inArray, isNull, lt, notExists, or } from 'drizzle-orm';
+import { and, asc, eq, gt, inArray, isNotNull, isNull, lt, notExists, notInArray, or, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { Orm } from './database.ts';
 import { deleteEndedRun } from './runs.ts';
@@ -10,6 +10,27 @@ export async function listWorkspaces(orm: Orm): Promise<string[]> {
   const rows = await orm.selectDistinct({ workspace: templates.workspace }).from(templates);
   return rows.map(({ workspace }) => workspace);
 }
+
+export interface TemplateRetention {
+  workspace: string;
+  templateId: string;
+  days: number;
+}
+
+/** Lists the templates that have a `retentionDays` of their own, deleted ones included. */
+export function listTemplateRetentions(orm: Orm): Promise<TemplateRetention[]> {
+  return orm
+    .select({
+      workspace: templates.workspace,
+      templateId: templates.id,
+      days: sql<number>`${templates.retentionDays}`.mapWith(Number),
+    })
+    .from(templates)
+    .where(isNotNull(templates.retentionDays));
+}
+
+/** This selects the runs of one template, or those of all templates but some. */
+export type RunScope = { templateId: string } | { except: string[] };
 
 /** Returns a UUID that sorts after the id of every run created before this time, and before all later ones. */
 export function idAt(time: Date): string {
@@ -25,7 +46,7 @@ export function idAt(time: Date): string {
 export async function deleteExpiredRuns(
   orm: Orm,
   workspace: string,
-  { cutoff, after, limit }: { cutoff: Date; after: string | undefined; limit: number },
+  { scope, cutoff, after, limit }: { scope: RunScope; cutoff: Date; after: string | undefined; limit: number },
 ): Promise<string[]> {
   const ancestor = alias(runs, 'ancestor');
   const unfinishedAncestors = orm
@@ -44,6 +65,7 @@ export async function deleteExpiredRuns(
     .where(
       and(
         eq(runs.workspace, workspace),
+        'templateId' in scope ? eq(runs.templateId, scope.templateId) : notInArray(runs.templateId, scope.except),
         after === undefined ? undefined : gt(runs.id, after),
         lt(runs.id, idAt(cutoff)),
         lt(runs.finishedAt, cutoff),

@@ -23,8 +23,14 @@ export async function findStamps(orm: Orm, workspace: string, ids: string[]): Pr
 
 /** Stores the seeds that the workspace lacks, and returns them. If several nodes add one at once, only one succeeds. */
 export async function addSeeds(orm: Orm, workspace: string, seeds: Seed[]): Promise<Seed[]> {
-  const heads = seeds.map(({ definition: { id, isEnabled = true, maxParallelRuns }, stamp }) => ({
-    ...{ workspace, id, version: 1, enabled: isEnabled, maxParallelRuns, stamp },
+  const heads = seeds.map(({ definition: { id, isEnabled = true, maxParallelRuns, retentionDays }, stamp }) => ({
+    workspace,
+    id,
+    version: 1,
+    enabled: isEnabled,
+    maxParallelRuns,
+    retentionDays,
+    stamp,
   }));
   const taken = await orm.insert(templates).values(heads).onConflictDoNothing().returning({ id: templates.id });
   const added = seeds.filter(({ definition }) => taken.some(({ id }) => id === definition.id));

@@ -41,12 +41,12 @@ export async function saveTemplate(
   // Without `isEnabled` the template stays as it was, unless it had been deleted or its previous definition had
   // disabled it.
   const enabled = definition.isEnabled ?? (before.enabled || before.deleted || previous?.isEnabled === false);
-  const maxParallelRuns = definition.maxParallelRuns ?? null;
+  const { maxParallelRuns = null, retentionDays = null } = definition;
   // If no source text is given, the stored text is kept only while the definition is unchanged.
   const source = text ?? (changed ? null : undefined);
   await orm
     .update(templates)
-    .set({ version, enabled, maxParallelRuns, stamp, source, deleted: false })
+    .set({ version, enabled, maxParallelRuns, retentionDays, stamp, source, deleted: false })
     .where(hasKey(workspace, id));
   return { version, enabled };
 }

@@ -80,7 +80,7 @@ export async function saveWorkspaceWebhook(
     .insert(triggers)
     .values({ ...webhook, enabled: true })
     .onConflictDoUpdate({
-      target: [triggers.type, triggers.workspace, triggers.templateId],
+      target: [triggers.type, triggers.workspace, triggers.templateId, triggers.entryId],
       set: { config: webhook.config },
     })
     .returning();

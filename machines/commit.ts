@@ -1,6 +1,7 @@
 // The rows that one turn of a run writes, as plain data. `runtime/core/` makes them, and `db/commit.ts` stores them.
 // Fields that hold users' values are already JSON text, so a NUL or a lone surrogate in them reaches the database intact.
 import type { RunStatus } from './run.ts';
+import type { ConflictPolicy } from './template/model.ts';
 
 /** The owner of a run that has bodies to execute and no node yet. */
 export const unclaimed = '00000000-0000-0000-0000-000000000000';
@@ -52,6 +53,9 @@ export interface NewRun extends RunUpdate {
   lineage: string;
   dedupKey?: string;
   idempotencyKey?: string;
+  concurrencyKey?: string;
+  /** Without this, a run takes its concurrency key at once, and is not stored if another run holds it. */
+  keyWait?: ConflictPolicy;
   dryRun: boolean;
   input: string;
   bodies: readonly string[];

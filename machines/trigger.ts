@@ -1,10 +1,10 @@
-import type { JsonObject } from './json.ts';
 import type { Match } from './lookup.ts';
-import type { PipelineTrigger } from './template/model.ts';
+import type { PipelineTrigger, TriggerFields } from './template/model.ts';
 
 /** These are the fields that a trigger of any type can have. */
-export interface TriggerConfig {
-  input?: JsonObject;
+export interface TriggerConfig extends Omit<TriggerFields, 'id'> {
+  /** This is the `id` of the entry in `on`. A stored trigger's own `id` is a UUID. */
+  entryId?: string;
   event?: string;
   match?: Match;
   schedule?: string;
@@ -19,12 +19,23 @@ export interface TriggerConfig {
  */
 export function splitTrigger(entry: PipelineTrigger): { type: string; config: TriggerConfig } {
   if (typeof entry === 'string') return { type: entry, config: {} };
-  if ('event' in entry) return { type: entry.event, config: entry };
-  if ('schedule' in entry) return { type: 'schedule', config: entry };
-  if ('manual' in entry) return { type: 'manual', config: { input: entry.input } };
-  const { webhook, ...config } = entry;
+  const { id, ...fields } = entry;
+  const named = id === undefined ? fields : { entryId: id, ...fields };
+  if ('event' in named) return { type: named.event, config: named };
+  if ('schedule' in named) return { type: 'schedule', config: named };
+  if ('manual' in named) {
+    const { manual, ...config } = named;
+    return { type: 'manual', config };
+  }
+  const { webhook, ...config } = named;
   return { type: 'webhook', config };
 }
+
+/** A schedule and a webhook always bring these keys, and no others. */
+export const broughtKeys: ReadonlyMap<string, readonly string[]> = new Map([
+  ['schedule', ['trigger_id', 'planned_at']],
+  ['webhook', ['payload', 'raw_body', 'event', 'trigger_id']],
+]);
 
 export interface StoredTrigger extends TriggerConfig {
   id: string;

@@ -23,7 +23,7 @@ import { resolveInputs } from './input-types.ts';
 import { noSuch } from './refusals.ts';
 import { requireRun } from './run.ts';
 import type { StartParts } from './start.ts';
-import { leaveQueue } from './start.ts';
+import { findKeyRival, leaveQueue } from './start.ts';
 
 export interface ForkRequest {
   fromStep?: string;
@@ -81,6 +81,9 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     if (run.snapshot.context.state.bytes > settings.limits.stateBytes) {
       throw new RunchartError('limit', overLimit("The fork's state", 'stateBytes', settings.limits));
     }
+
+    const rival = await findKeyRival(parts, run);
+    if (rival) throw new RunchartError('conflict', `The run ${rival} has the same concurrency key, and is unfinished`);
 
     const folder = runFolder(settings.home, id);
     if (fork.steps.some(hasSettled)) await copyFolder(runFolder(settings.home, key.id), folder);

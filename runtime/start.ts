@@ -1,13 +1,17 @@
 import { createHash } from 'node:crypto';
 import { v7 as timeOrderedId } from 'uuid';
+import { findRunWithKey } from '../db/concurrency-keys.ts';
 import { findDuplicate } from '../db/runs.ts';
 import type { TemplateHead } from '../db/templates.ts';
+import { concurrencyKeyOf } from '../machines/concurrency-key.ts';
 import { RunchartError } from '../machines/errors.ts';
-import { byteSize } from '../machines/json.ts';
-import { overLimit } from '../machines/limits.ts';
+import { byteSize, type JsonObject } from '../machines/json.ts';
+import { type Limits, overLimit } from '../machines/limits.ts';
+import { triggerInput } from '../machines/trigger-input.ts';
 import type { ActorRegistry } from './actor/registry.ts';
 import { checkStart, newRun, readInput } from './core/new-run.ts';
 import type { Run } from './core/run.ts';
+import type { TemplateVersion } from './core/template-version.ts';
 import { hasInputsToResolve, resolveInputs } from './input-types.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { isName } from './names.ts';
@@ -59,10 +63,10 @@ export async function startRun(
     idempotencyKey: hashOf(request, 'idempotencyKey'),
   };
 
-  const attempt = async (head: TemplateHead): Promise<Run | undefined> => {
+  // This gives the new run, or the id of the run that `onConflict: skip` yields to, or undefined if the commit was refused.
+  const attempt = async (head: TemplateHead): Promise<Run | string | undefined> => {
     const template = await catalog.version(workspace, templateId, head.version);
-    const fixed = origin ? undefined : template.manualInput;
-    let input = checkStart(settings, head, template, fixed ? { ...fixed, ...given } : given);
+    let input = checkStart(settings, head, template, origin ? given : manualInput(template, given, settings.limits));
     if (hasInputsToResolve(settings.plugins, template.definition)) {
       input = await resolveInputs(settings.plugins, workspace, template.definition, input);
     }
@@ -82,17 +86,21 @@ export async function startRun(
       dryRun: Boolean(request.dryRun),
       eventType: origin?.eventType ?? 'manual',
     });
-    return actors.create(run, created);
+    // A dry run holds no key, but it is refused wherever the real run would be.
+    if (request.dryRun) concurrencyKeyOf(template.definition, { input, dryRun: false });
+    const rival = template.definition.concurrency?.onConflict === 'skip' ? await findKeyRival(parts, run) : undefined;
+    return rival ?? actors.create(run, created);
   };
 
   // The usual start is one statement, on the template as this node remembers it. If that start is refused, either
   // a key is taken or the remembered template is stale, and the loop reads both from the database.
   const remembered = catalog.rememberedHead(workspace, templateId);
   let run = remembered && (await attempt(remembered).catch(unlessRefusal));
-  while (!run) {
+  while (typeof run !== 'object') {
     const id = isName(templateId) ? await findDuplicate(database.orm, workspace, templateId, keys) : undefined;
     if (id) return { run: await requireRun(parts, { workspace, id }), duplicate: true };
     run = await attempt(await catalog.head(workspace, templateId));
+    if (typeof run === 'string') return { run: await requireRun(parts, { workspace, id: run }), duplicate: true };
   }
   return { run: await leaveQueue(parts, run), duplicate: false };
 }
@@ -100,9 +108,24 @@ export async function startRun(
 /** Gives a queued run the chance to go ahead before its caller sees it. */
 export async function leaveQueue(parts: StartParts, run: Run): Promise<Run> {
   if (run.status !== 'queued') return run;
-  await parts.queues.admit(run.identity.workspace, run.identity.template.definition.id);
+  const { workspace, template } = run.identity;
+  const key = concurrencyKeyOf(template.definition, run.snapshot.context);
+  if (key !== undefined) await parts.queues.settleKey({ workspace, key });
+  await parts.queues.admit(workspace, template.definition.id);
   // The run is committed, so its caller must hear of it even if the database has just gone.
   return parts.actors.ask(run.identity, { type: 'catchUp' }).catch(() => run);
+}
+
+/** Gives the id of an unfinished run that has the concurrency key which this new run would need. */
+export async function findKeyRival({ database }: RunStore, { identity, snapshot }: Run): Promise<string | undefined> {
+  const key = concurrencyKeyOf(identity.template.definition, snapshot.context);
+  return key === undefined ? undefined : findRunWithKey(database.orm, { workspace: identity.workspace, key });
+}
+
+function manualInput({ manualTrigger }: TemplateVersion, given: JsonObject, limits: Limits): JsonObject {
+  const input = manualTrigger ? triggerInput(manualTrigger, given, limits) : given;
+  if (input) return input;
+  throw new RunchartError('invalid-input', `The manual trigger's "if" is false for this input: ${manualTrigger?.if}`);
 }
 
 function unlessRefusal(error: unknown): undefined {

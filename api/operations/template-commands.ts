@@ -32,12 +32,13 @@ const putTemplate = engineOperation({
   scope: 'admin',
   input: z.object({ template: z.custom<string | object>(), id: lookupId.optional() }),
   positional: ['template'],
-  async handler({ template, id }, { service: { catalog, queues, triggers }, workspace }) {
+  async handler({ template, id }, { service: { catalog, queues, retention, triggers }, workspace }) {
     const saved = await catalog.save(workspace, template, id);
     // A new version may allow more runs at once, so queued runs may be able to start.
     if (saved.version > 1) void queues.admit(workspace, saved.id);
     // Its schedule may also be due earlier than the trigger timer expects.
     triggers.poll();
+    retention.reschedule();
     return saved;
   },
   http: [

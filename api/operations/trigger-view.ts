@@ -8,6 +8,7 @@ export const triggerSchema = z
     id: z.string(),
     templateId: z.string().nullable(),
     type: z.string().describe("`manual`, `schedule`, `webhook`, `github` or an event's name"),
+    entryId: z.string().optional().describe('The `id` of its entry in `on`'),
     enabled: z.boolean(),
     problem: z.string().optional().describe('Why a schedule cannot be on'),
     token: z.string().optional().describe("A webhook's, for the scope `admin`"),

@@ -61,7 +61,13 @@ export function planSuite(template: string | object, given: TestOptions): { path
 
   // Nothing but the path may start a run, or hold one back.
   const loaded = loadTemplate(template, { bodies, limits }).definition;
-  const definition = { ...loaded, on: ['manual' as const], isEnabled: true, maxParallelRuns: undefined };
+  const definition = {
+    ...loaded,
+    on: ['manual' as const],
+    isEnabled: true,
+    maxParallelRuns: undefined,
+    concurrency: undefined,
+  };
   const declarations = new Map<string, BodyDeclaration>(bodies);
   const realBodies = new Map<string, Body>();
   for (const { id, bodyKey = '' } of definition.steps.filter(hasBody)) {

@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { boolean, doublePrecision, index, integer, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
 import type { Lineage } from '../../machines/commit.ts';
+import type { KeyWait } from '../../machines/concurrency-key.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import type { RunStatus } from '../../machines/run.ts';
 import { instant, jsonText, runchart } from './base.ts';
@@ -20,6 +21,9 @@ export const runs = runchart.table(
     /** Both keys are stored as hashes, since a key may be any text of any length. */
     dedupKey: text('dedup_key'),
     idempotencyKey: text('idempotency_key'),
+    concurrencyKey: text('concurrency_key'),
+    /** An unfinished run holds its concurrency key if this is null. Otherwise it is queued. */
+    keyWait: text('key_wait').$type<KeyWait>(),
     dryRun: boolean('dry_run').notNull(),
     input: jsonText('input').$type<JsonObject>().notNull(),
     /** A node must have all of these bodies to execute the run. */
@@ -60,6 +64,15 @@ export const runs = runchart.table(
       .where(sql`finished_at is null`),
     index('runs_by_owner').on(table.owner).where(sql`owner is not null`),
     index('runs_by_timer').on(table.wakeAt).where(sql`wake_at is not null`),
+    index('runs_admissible')
+      .on(table.workspace, table.templateId, table.id)
+      .where(sql`status = 'queued' and key_wait is null`),
+    index('runs_by_key')
+      .on(table.concurrencyKey, table.workspace, table.keyWait, table.id)
+      .where(sql`concurrency_key is not null and finished_at is null`),
+    uniqueIndex('runs_key_holder')
+      .on(table.concurrencyKey, table.workspace)
+      .where(sql`concurrency_key is not null and key_wait is null and finished_at is null`),
     uniqueIndex('runs_dedup')
       .on(table.dedupKey, table.workspace, table.templateId)
       .where(sql`dedup_key is not null and finished_at is null`),

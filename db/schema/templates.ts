@@ -1,4 +1,4 @@
-import { boolean, integer, primaryKey, text } from 'drizzle-orm/pg-core';
+import { boolean, doublePrecision, integer, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { CompiledChart } from '../../machines/chart/compile.ts';
 import type { PipelineDefinition } from '../../machines/template/model.ts';
 import { instant, jsonText, runchart } from './base.ts';
@@ -12,6 +12,7 @@ export const templates = runchart.table(
     version: integer('version').notNull(),
     enabled: boolean('enabled').notNull(),
     maxParallelRuns: integer('max_parallel_runs'),
+    retentionDays: doublePrecision('retention_days'),
     /**
      * This is the text that the template was last saved as, if any. It is not kept with the version, because editing a
      * comment makes no new version.

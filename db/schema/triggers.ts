@@ -14,6 +14,8 @@ export const triggers = runchart.table(
     templateId: text('template_id'),
     /** The type is `manual`, `schedule`, `webhook`, an event's name, or the name of a workspace's webhook. */
     type: text('type').notNull(),
+    /** This is the `id` of the entry in `on`, if it has one. */
+    entryId: text('entry_id'),
     config: jsonText('config').$type<TriggerConfig>().notNull(),
     /** This is what the user chose. A trigger with a `problem` is off even when this is true. */
     enabled: boolean('enabled').notNull(),
@@ -26,7 +28,7 @@ export const triggers = runchart.table(
   },
   (table) => [
     primaryKey({ columns: [table.workspace, table.id] }),
-    unique('triggers_by_type').on(table.type, table.workspace, table.templateId).nullsNotDistinct(),
+    unique('triggers_by_type').on(table.type, table.workspace, table.templateId, table.entryId).nullsNotDistinct(),
     index('triggers_by_template').on(table.templateId, table.workspace),
     uniqueIndex('triggers_by_token').on(table.token).where(sql`token is not null`),
     index('triggers_by_time').on(table.nextRunAt).where(sql`next_run_at is not null`),
@@ -34,9 +36,7 @@ export const triggers = runchart.table(
 );
 
 /** Holds what a pending delivery needs to start its run, even if its trigger is changed or removed meanwhile. */
-export interface PlannedStart {
-  /** This is the `input` of the trigger's entry. */
-  input?: JsonObject;
+export interface PlannedStart extends Pick<TriggerConfig, 'input' | 'if' | 'with'> {
   dedupKey?: string;
   depth: number;
 }

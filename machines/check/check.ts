@@ -8,6 +8,7 @@ import { inTextOrder, refusal } from '../template/report.ts';
 import { at } from '../template/written.ts';
 import { allows, type Finding, placed } from './finding.ts';
 import { deadSteps, emptyJoins, missedTerminals } from './flow.ts';
+import { missingConcurrencyKey } from './missing-concurrency-key.ts';
 import { missingKeys } from './missing-keys.ts';
 import { CheckModel } from './model.ts';
 import { proveRules } from './rules.ts';
@@ -61,6 +62,7 @@ function findMistakes(model: CheckModel, events: EventKeys): Finding[] {
     checks.map(({ question }) => question),
   );
   const findings = checks.flatMap(({ findingFrom }) => findingFrom(results) ?? []);
+  findings.push(...missingConcurrencyKey(model, events));
   if (results.isComplete || graph.nodes.some((node) => allows(node, 'unproved'))) return findings;
   const message =
     'The search met its limit, as too many choices matter at the same time, so there may be findings that it missed. ' +

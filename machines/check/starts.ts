@@ -1,7 +1,8 @@
 // This file lists the ways in which a run can start, and the keys that each way puts in the run's input.
 import type { JsonObject } from '../json.ts';
-import type { PipelineDefinition, PipelineTrigger } from '../template/model.ts';
+import type { PipelineDefinition } from '../template/model.ts';
 import { show } from '../template/wording.ts';
+import { broughtKeys, splitTrigger } from '../trigger.ts';
 import type { Graph, StepNode } from './graph.ts';
 
 /** This maps each known event to the keys that its data can have, or to undefined if it can have any. */
@@ -17,8 +18,8 @@ export interface Start {
 
 const ownStarts = new Map([
   ['manual', { text: 'the run is started by hand', keys: [] }],
-  ['schedule', { text: 'the schedule starts the run', keys: ['trigger_id', 'planned_at'] }],
-  ['webhook', { text: 'a webhook starts the run', keys: ['payload', 'raw_body', 'event', 'trigger_id'] }],
+  ['schedule', { text: 'the schedule starts the run', keys: broughtKeys.get('schedule') }],
+  ['webhook', { text: 'a webhook starts the run', keys: broughtKeys.get('webhook') }],
 ]);
 
 const repoKeys = ['repo_id', 'repo_local_path', 'repo_full_name', 'repo_owner', 'repo_name'];
@@ -39,14 +40,8 @@ export function startsOf(graph: Graph, { on, inputs }: PipelineDefinition, event
     triggers.find(({ config }) => config.extras.eventType === type) ?? triggers[0];
 
   return triggers.flatMap((entry) => {
-    const listed = on.filter((trigger) => entryFor(typeOf(trigger)) === entry);
+    const listed = on.map(splitTrigger).filter(({ type }) => entryFor(type) === entry);
     if (listed.length === 0) return start(entry, entry.config.extras.eventType ?? 'manual');
-    return listed.map((trigger) => start(entry, typeOf(trigger), typeof trigger === 'string' ? {} : trigger.input));
+    return listed.map(({ type, config }) => start(entry, type, { ...config.input, ...config.with }));
   });
-}
-
-function typeOf(trigger: PipelineTrigger): string {
-  if (typeof trigger === 'string') return trigger;
-  if ('event' in trigger) return trigger.event;
-  return 'schedule' in trigger ? 'schedule' : 'webhook' in trigger ? 'webhook' : 'manual';
 }

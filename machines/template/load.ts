@@ -1,5 +1,6 @@
 import { isObject } from '../json.ts';
 import type { Limits } from '../limits.ts';
+import { checkConcurrencyKey } from './before-run.ts';
 import type { BodyDeclarations } from './declaration.ts';
 import { compact, readFields, renameFields } from './fields.ts';
 import { indexSteps, type StepsById } from './graph.ts';
@@ -89,6 +90,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   warnOfEventTypes(steps, knownEvents, report);
   warnOfLiteralPlaceholders(steps, definition, report);
 
+  checkConcurrencyKey(template, report);
   checkFullForm(definition, limits, report);
   const issues = withoutAllowed(
     report.issues,

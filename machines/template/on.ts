@@ -1,6 +1,7 @@
 import type { TriggerConfig } from '../trigger.ts';
+import { checkTriggerFields } from './before-run.ts';
 import { readFields, readList } from './fields.ts';
-import type { PipelineTrigger } from './model.ts';
+import type { PipelineTrigger, TriggerFields } from './model.ts';
 import type { Report } from './report.ts';
 import { isTimeZone, scheduleProblem } from './schedule.ts';
 import { triggerSchemas } from './schema.ts';
@@ -15,25 +16,36 @@ const types = Object.keys(triggerSchemas) as (keyof typeof triggerSchemas)[];
 /** Reads the `on` list, which says what starts the template's runs. */
 export function readOn(template: Written, knownEvents: readonly string[], report: Report): PipelineTrigger[] {
   if (!isGiven(at(template, 'on'))) return ['manual'];
-  const seen = new Set<string>();
+  const earlier = { ids: new Set<string>(), byType: new Map<string, Entry>() };
   return readList(template, 'on', report).flatMap((written, index) => {
     const entry = readEntry(written, index, knownEvents, report);
     if (!entry) return [];
-    if (seen.has(entry.type)) {
-      const message = `on[${index}] is a second ${show(entry.type)} trigger. A template has at most one of each type.`;
-      report.error('bad-trigger', message, written);
-    }
-    seen.add(entry.type);
+    const { type, id } = entry;
+    const problem =
+      id !== undefined && earlier.ids.has(id)
+        ? `has the id ${show(id)}, as an earlier entry does. Give each its own.`
+        : secondEntryProblem(entry, earlier.byType.get(type));
+    if (problem) report.error('bad-trigger', `on[${index}] ${problem}`, written);
+    if (id !== undefined) earlier.ids.add(id);
+    earlier.byType.set(type, entry);
     return [entry.trigger];
   });
 }
 
-function readEntry(
-  written: Written,
-  index: number,
-  knownEvents: readonly string[],
-  report: Report,
-): { type: string; trigger: PipelineTrigger } | undefined {
+interface Entry {
+  type: string;
+  id?: string;
+  trigger: PipelineTrigger;
+}
+
+function secondEntryProblem({ type, id }: Entry, earlier: Entry | undefined): string | undefined {
+  if (!earlier) return undefined;
+  const second = `is a second ${show(type)} trigger.`;
+  if (type === 'manual') return `${second} A start by hand names no entry, so a template has at most one.`;
+  return id === undefined || earlier.id === undefined ? `${second} Give each entry of this type an "id".` : undefined;
+}
+
+function readEntry(written: Written, index: number, knownEvents: readonly string[], report: Report): Entry | undefined {
   const { value } = written;
   if (value === 'manual' || value === 'webhook') return { type: value, trigger: value };
   const [type, ...others] = types.filter((key) => isGiven(at(written, key)));
@@ -42,8 +54,9 @@ function readEntry(
     report.error('schema', `on[${index}] must be ${allowed}, not ${show(value)}.${hintFor(written)}`, written);
     return undefined;
   }
-  const fields: TriggerConfig = readFields(triggerSchemas[type], written, ['on', index], report);
-  const { event, schedule, timezone } = fields;
+  const fields: TriggerConfig & TriggerFields = readFields(triggerSchemas[type], written, ['on', index], report);
+  const { id, event, schedule, timezone } = fields;
+  checkTriggerFields(type, fields, written, `on[${index}]`, report);
   const refuse = (key: string, problem: string): void =>
     report.error('schema', `on[${index}].${key} ${problem}`, at(written, key));
 
@@ -53,11 +66,11 @@ function readEntry(
     const hint = didYouMean(timezone, Intl.supportedValuesOf('timeZone'));
     refuse('timezone', `must be a time zone such as "Europe/Paris", not ${show(timezone)}.${hint}`);
   }
-  if (type !== 'event') return { type, trigger: fields as PipelineTrigger };
+  if (type !== 'event') return { type, id, trigger: fields as PipelineTrigger };
   if (typeof event !== 'string') return undefined;
   if (startTypes.includes(event)) refuse('event', `cannot be ${show(event)}, which is a type of trigger of its own.`);
   warnOfUnknownEvent(event, at(written, 'event'), knownEvents, report);
-  return { type: event, trigger: fields as PipelineTrigger };
+  return { type: event, id, trigger: fields as PipelineTrigger };
 }
 
 function hintFor(written: Written): string {

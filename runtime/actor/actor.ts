@@ -231,7 +231,7 @@ export class Actor {
     this.#created = undefined;
     if (!isOutage(error)) this.#uncertainCommit = undefined;
     if (isUniqueViolation(error) && mail.asks.some(({ command }) => command.type === 'retry')) {
-      mail.fail(new RunchartError('conflict', 'Another run with the same dedupKey is unfinished'));
+      mail.fail(new RunchartError('conflict', 'Another run with the same dedupKey or concurrency key is unfinished'));
       return;
     }
     // Callers get the error, since they can ask again. The bodies' reports are kept, since nobody else has them.

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isOutage } from '../../db/database.ts';
 import type { TemplateHead } from '../../db/templates.ts';
 import type { Spawn } from '../../machines/chart/wait.ts';
+import { concurrencyKeyOf } from '../../machines/concurrency-key.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import type { SpawnRequest } from '../call/request.ts';
@@ -39,6 +40,8 @@ export async function prepareSpawns(call: Spawner, requests: readonly SpawnReque
     const samples = call.run.snapshot.context.dryRun ? sampleInputs(template.definition, passed) : {};
     let input = checkStart(settings, head, template, { ...passed, ...samples });
     if (hasInputsToResolve(settings.plugins, template.definition)) input = await resolveFor(call, template, input);
+    // A key that cannot be rendered must fail this step now, and not the commit that stores the child.
+    concurrencyKeyOf(template.definition, { input, dryRun: call.run.snapshot.context.dryRun });
     spawns.push({ kind: 'child', id, templateId, templateVersion: head.version, input });
   }
   if (Buffer.byteLength(JSON.stringify(spawns)) > settings.limits.stateBytes) {

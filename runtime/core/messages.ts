@@ -30,6 +30,10 @@ export type Signal =
   /** These two act as the commands `send` and `cancel`. A plugin sends them in the transaction that changes its records. */
   | { type: 'sent'; event: OutsideEvent }
   | { type: 'calledOff' }
+  /** A newer run with `onConflict: cancel` wants this run's concurrency key. */
+  | { type: 'superseded' }
+  /** A queued child run cannot have its concurrency key, and fails with this error. */
+  | { type: 'refused'; error: string }
   | { type: 'parentLeft' };
 
 /** A row of the inbox table. `at` is when it was sent. */

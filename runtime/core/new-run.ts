@@ -1,4 +1,5 @@
 import type { Fork, JournalEntry } from '../../machines/chart/events.ts';
+import { concurrencyKeyOf } from '../../machines/concurrency-key.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { isObject, type JsonObject, toJson } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
@@ -74,11 +75,12 @@ export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan)
   const warnings = unregistered.map(
     ({ id, bodyKey }) => `The step "${id}" is skipped: its body "${bodyKey}" is not registered`,
   );
+  const hasKey = concurrencyKeyOf(definition, { input, dryRun }) !== undefined;
   const run: Run = {
     identity: { ...identity, template, warnings },
     snapshot: chart.advance(chart.begin(input), created),
     version: 0,
-    status: definition.maxParallelRuns === undefined ? 'running' : 'queued',
+    status: hasKey || definition.maxParallelRuns !== undefined ? 'queued' : 'running',
     owner: null,
     seq: created.seq,
     logSeq: 0,

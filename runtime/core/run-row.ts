@@ -2,6 +2,7 @@
 
 import { nextTimer } from '../../machines/chart/chart.ts';
 import type { NewRun, RunUpdate } from '../../machines/commit.ts';
+import { concurrencyKeyOf } from '../../machines/concurrency-key.ts';
 import { hasEnded } from '../../machines/run.ts';
 import type { Run } from './run.ts';
 
@@ -34,7 +35,7 @@ export function rowOf(
 
 export function newRowOf(run: Run, entries: string | undefined, checkpoint: string | undefined): NewRun {
   const { template, parentId, rootId, lineage, warnings, createdAt, keys } = run.identity;
-  return Object.assign(rowOf(run, entries, checkpoint), keys, {
+  return Object.assign(rowOf(run, entries, checkpoint), keys, keyClaimOf(run), {
     templateId: template.definition.id,
     templateVersion: template.version,
     parentId,
@@ -47,4 +48,14 @@ export function newRowOf(run: Run, entries: string | undefined, checkpoint: stri
     warnings: JSON.stringify(warnings),
     createdAt,
   });
+}
+
+/** A fork, and a start under `skip` whose caller can be given another run, take their key at once or not at all. */
+function keyClaimOf({ identity, snapshot }: Run): Pick<NewRun, 'concurrencyKey' | 'keyWait'> | undefined {
+  const { definition } = identity.template;
+  const concurrencyKey = concurrencyKeyOf(definition, snapshot.context);
+  if (concurrencyKey === undefined) return undefined;
+  const policy = definition.concurrency?.onConflict ?? 'queue';
+  const takesAtOnce = identity.lineage.forkOf !== undefined || (policy === 'skip' && identity.parentId === null);
+  return { concurrencyKey, keyWait: takesAtOnce ? undefined : policy };
 }

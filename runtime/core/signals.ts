@@ -11,7 +11,11 @@ export function applySignal(turn: Turn, signal: Signal): void {
   switch (signal.type) {
     case 'parentLeft':
     case 'calledOff':
+    case 'superseded':
       turn.apply({ type: 'run.cancelled' });
+      return;
+    case 'refused':
+      turn.apply({ type: 'run.failed', error: signal.error });
       return;
     case 'sent':
       turn.apply({ type: 'event.received', event: signal.event });

@@ -7,7 +7,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import { deepFreeze, type JsonObject } from '../../machines/json.ts';
 import { withDefaults } from '../../machines/template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
-import { splitTrigger } from '../../machines/trigger.ts';
+import { splitTrigger, type TriggerConfig } from '../../machines/trigger.ts';
 import type { BoundStep, DeclaredBody } from './bound-step.ts';
 import { bindStep } from './bound-step.ts';
 
@@ -23,8 +23,8 @@ export class TemplateVersion {
   readonly bodyKeys: readonly string[];
   /** The keys that only an answer may fill. */
   readonly #answerKeys: ReadonlySet<string>;
-  /** The fixed input of its manual trigger. */
-  readonly manualInput: JsonObject | undefined;
+  /** This is its `manual` entry of `on`, if that changes or tests what a caller gives. */
+  readonly manualTrigger: TriggerConfig | undefined;
   readonly #bodies: ReadonlyMap<string, DeclaredBody>;
   #unprovedRules: string[] | undefined;
   #withoutBodies: TemplateVersion | undefined;
@@ -45,7 +45,8 @@ export class TemplateVersion {
     this.version = version;
     this.compiled = compiled;
     this.chart = new Chart(compiled);
-    this.manualInput = definition.on.map(splitTrigger).find(({ type }) => type === 'manual')?.config.input;
+    const manual = definition.on.map(splitTrigger).find(({ type }) => type === 'manual')?.config;
+    this.manualTrigger = manual?.input || manual?.if || manual?.with ? manual : undefined;
     this.#bodies = bodies;
     const steps = definition.steps.filter(hasBody);
     this.unregistered = steps.filter((step) => !this.#bodyOf(step));

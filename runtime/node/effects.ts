@@ -1,6 +1,7 @@
 import type { Database } from '../../db/database.ts';
 import { deliverEndedTasks } from '../../db/tasks.ts';
 import type { ActorRegistry } from '../actor/registry.ts';
+import type { StoppingCalls } from '../actor/stopping-calls.ts';
 import type { CommitPlan } from '../core/commit-plan.ts';
 import { type Effect, effectsOf } from '../core/effects.ts';
 import type { Run } from '../core/run.ts';
@@ -19,6 +20,7 @@ export interface EffectParts {
   lifecycle: Lifecycle;
   database: Database;
   actors: ActorRegistry;
+  stopping: StoppingCalls;
   peers: Peers;
   queues: Queues;
   sweeper: Sweeper;
@@ -58,6 +60,9 @@ function perform(parts: EffectParts, effect: Effect, run: Run): Promise<unknown>
       return [];
     case 'admitQueued':
       void parts.queues.admit(workspace, effect.templateId);
+      return [];
+    case 'settleKey':
+      void parts.queues.settleKey({ workspace, key: effect.key }, parts.stopping.exitOf(id));
       return [];
     case 'wakeRun': {
       const woken = actors.wake({ workspace, id: effect.id });

@@ -29,6 +29,7 @@ import { Watchers } from './watchers.ts';
 export interface Node extends StartParts, EffectParts {
   readonly committer: Committer;
   readonly slots: Slots;
+  readonly retention: Retention;
   readonly triggers: TriggerDriver;
   /** Takes a lease, opens the plugins and resumes the runs that are unfinished. */
   open(): Promise<void>;
@@ -55,20 +56,22 @@ export function createNode(database: Database, settings: Settings): Node {
     onChange: (runId) => watchers.changed(runId),
     onWork: () => sweeper.sweep(),
   });
-  const queues = new Queues({
+  const queues: Queues = new Queues({
     ...base,
     onAdmitted() {
       sweeper.sweep();
       peers.announceWork();
     },
+    onSignalled: (run) => void actors.wake(run),
   });
+  const stopping = new StoppingCalls();
   const actors: ActorRegistry = new ActorRegistry({
     ...base,
     catalog,
     committer,
     lease,
     slots,
-    stopping: new StoppingCalls(),
+    stopping,
     acceptsRuns: () => !lifecycle.closing && (slots.free > 0 || !peers.present),
     performEffects: (plan, before) => performEffects(parts, plan, before),
     forward: (key, command) => forward(parts, key, command),
@@ -94,7 +97,20 @@ export function createNode(database: Database, settings: Settings): Node {
   });
   const counters = new RunCounters();
   const inspection = settings.inspect && new Inspection(settings.inspect, lifecycle.warn);
-  const parts = { ...base, catalog, committer, slots, actors, peers, queues, sweeper, watchers, counters, inspection };
+  const parts = {
+    ...base,
+    catalog,
+    committer,
+    slots,
+    stopping,
+    actors,
+    peers,
+    queues,
+    sweeper,
+    watchers,
+    counters,
+    inspection,
+  };
 
   async function open(): Promise<void> {
     await lease.acquire();
@@ -102,7 +118,7 @@ export function createNode(database: Database, settings: Settings): Node {
     await maintenance.start();
     await settings.plugins.open(pluginHost(parts));
     sweeper.start();
-    retention.start();
+    retention.poll();
   }
 
   async function shutDown(): Promise<void> {
@@ -126,5 +142,5 @@ export function createNode(database: Database, settings: Settings): Node {
     return closed;
   }
 
-  return { ...parts, triggers, open, close };
+  return { ...parts, retention, triggers, open, close };
 }

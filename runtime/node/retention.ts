@@ -1,7 +1,14 @@
 import { readdir, stat } from 'node:fs/promises';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Database } from '../../db/database.ts';
-import { deleteExpiredRuns, findStoredIds, idAt, listWorkspaces } from '../../db/retention.ts';
+import {
+  deleteExpiredRuns,
+  findStoredIds,
+  idAt,
+  listTemplateRetentions,
+  listWorkspaces,
+  type RunScope,
+} from '../../db/retention.ts';
 import { removeFolder } from '../contract/remove-folder.ts';
 import { runFolder } from '../folders.ts';
 import type { Lifecycle } from '../lifecycle.ts';
@@ -10,9 +17,10 @@ import type { Settings } from '../settings.ts';
 import { SingleFlight } from '../single-flight.ts';
 
 const dayMs = 86_400_000;
-const everyMs = 10 * 60_000;
-/** Runs to a transaction, during which the embedded database serves nobody else. */
-const batch = 20;
+const minIntervalMs = 1000;
+const maxIntervalMs = 10 * 60_000;
+/** One transaction deletes this many runs. The embedded database serves nobody else meanwhile. */
+const batchSize = 20;
 
 interface RetentionParts {
   database: Database;
@@ -20,58 +28,79 @@ interface RetentionParts {
   lifecycle: Lifecycle;
 }
 
-/** Deletes the runs that ended more than `retentionDays` ago. */
+/** Deletes the runs that ended more than `retentionDays` ago. A template's own value replaces the engine's. */
 export class Retention {
   readonly #parts: RetentionParts;
   readonly #passes = new SingleFlight(() => this.#pass());
-  #timer: NodeJS.Timeout | undefined;
+  #timer: { handle: NodeJS.Timeout; dueAt: number } | undefined;
 
   constructor(parts: RetentionParts) {
     this.#parts = parts;
   }
 
-  start(): void {
+  /** Starts a pass now. Each pass sets the timer for the next. */
+  poll(): void {
     const { settings, lifecycle } = this.#parts;
-    // An engine that keeps to its own runs has no say over the others.
-    if (settings.retentionDays === undefined || settings.moves !== 'all') return;
-    const pass = (): void => void this.#passes.request().catch(lifecycle.warn);
-    this.#timer = setInterval(pass, Math.min(everyMs, Math.max(settings.retentionDays * dayMs, 1000)));
-    pass();
+    // An engine that executes only its own runs must not delete the others.
+    if (settings.moves === 'all' && !lifecycle.closing) this.#passes.request().catch(lifecycle.warn);
+  }
+
+  /** Call this when a template has been saved, since its `retentionDays` may be shorter than the time to the next pass. */
+  reschedule(): void {
+    this.#pollWithin(minIntervalMs);
   }
 
   async stop(): Promise<void> {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer?.handle);
     await this.#passes.drained();
+  }
+
+  #pollWithin(delayMs: number): void {
+    const dueAt = performance.now() + delayMs;
+    if (this.#parts.lifecycle.closing || (this.#timer && this.#timer.dueAt <= dueAt)) return;
+    clearTimeout(this.#timer?.handle);
+    const handle = setTimeout(() => {
+      this.#timer = undefined;
+      this.poll();
+    }, delayMs);
+    this.#timer = { handle, dueAt };
   }
 
   async #pass(): Promise<void> {
     const { settings, database } = this.#parts;
-    const { retentionDays = Number.POSITIVE_INFINITY, clock, logger } = settings;
-    const cutoff = new Date(Math.max(0, clock.now() - retentionDays * dayMs));
+    const { retentionDays, clock } = settings;
+    const cutoffOf = (days: number): Date => new Date(Math.max(0, clock.now() - days * dayMs));
+    this.#pollWithin(intervalFor(retentionDays ?? Number.POSITIVE_INFINITY));
+    const ofTemplates = await listTemplateRetentions(database.orm);
+    for (const { workspace, templateId, days } of ofTemplates) {
+      this.#pollWithin(intervalFor(days));
+      await this.#deleteRuns(workspace, { templateId }, cutoffOf(days));
+    }
+    if (retentionDays === undefined) return;
     const workspaces = await listWorkspaces(database.orm);
     for (const workspace of workspaces) {
-      const count = await this.#deleteRuns(workspace, cutoff);
-      if (count > 0) logger.info({ workspace, count }, 'deleted runs that were past retentionDays');
+      const except = ofTemplates.filter((each) => each.workspace === workspace).map(({ templateId }) => templateId);
+      await this.#deleteRuns(workspace, { except }, cutoffOf(retentionDays));
     }
-    await this.#deleteStrayFolders(workspaces, cutoff);
+    await this.#deleteStrayFolders(workspaces, cutoffOf(retentionDays));
   }
 
-  async #deleteRuns(workspace: string, cutoff: Date): Promise<number> {
+  async #deleteRuns(workspace: string, scope: RunScope, cutoff: Date): Promise<void> {
     let count = 0;
     let after: string | undefined;
     while (!this.#parts.lifecycle.closing) {
-      const query = { cutoff, after, limit: batch };
+      const query = { scope, cutoff, after, limit: batchSize };
       const ids = await this.#parts.database.transaction((orm) => deleteExpiredRuns(orm, workspace, query));
       for (const id of ids) await this.#deleteFolder(id);
       count += ids.length;
       after = ids.at(-1);
-      if (ids.length < batch) break;
+      if (ids.length < batchSize) break;
       await yieldToEventLoop();
     }
-    return count;
+    if (count > 0) this.#parts.settings.logger.info({ workspace, count }, 'deleted runs that were past retentionDays');
   }
 
-  /** A folder outlasts its run when another node deleted that, or this one died halfway. */
+  /** A folder outlasts its run if another node deleted the run, or if this node died before it reached the folder. */
   async #deleteStrayFolders(workspaces: string[], cutoff: Date): Promise<void> {
     const { settings, database } = this.#parts;
     const names = await readdir(runFolder(settings.home, '')).catch(() => []);
@@ -87,8 +116,12 @@ export class Retention {
     }
   }
 
-  /** One that cannot be deleted must not keep the rest. */
+  /** A folder that cannot be deleted is logged, so that the others are still deleted. */
   #deleteFolder(id: string): Promise<void> {
     return removeFolder(runFolder(this.#parts.settings.home, id)).catch(this.#parts.lifecycle.warn);
   }
+}
+
+function intervalFor(retentionDays: number): number {
+  return Math.min(maxIntervalMs, Math.max(retentionDays * dayMs, minIntervalMs));
 }

@@ -1,5 +1,4 @@
 import type { Database } from '../../db/database.ts';
-import { findQueues } from '../../db/queue.ts';
 import { deliverEndedTasks } from '../../db/tasks.ts';
 import { findNextTimer, findOwnedBy, findWork, type Work } from '../../db/work.ts';
 import type { Lease } from '../actor/lease.ts';
@@ -115,7 +114,7 @@ export class Sweeper {
     if (lifecycle.closing) return;
     this.sweep();
     for (const run of await deliverEndedTasks(database)) void actors.wake(run);
-    for (const { workspace, templateId } of await findQueues(database)) await queues.admit(workspace, templateId);
+    await queues.poll();
     if (database.exclusive) return;
     // A commit whose connection broke can still be stored, after its actor has concluded that it was not.
     for (const run of await findOwnedBy(database, lease.id)) if (!actors.has(run)) void actors.wake(run);

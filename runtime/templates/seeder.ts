@@ -71,8 +71,9 @@ export class Seeder {
   }
 
   async #switchScheduleOn(orm: Orm, workspace: string, id: string): Promise<void> {
-    const schedule = (await findTriggersOf(orm, workspace, id)).find(({ type }) => type === 'schedule');
-    if (!schedule || schedule.enabled || schedule.problem) return;
-    await switchTrigger(orm, schedule, true, this.#settings.clock.now());
+    for (const trigger of await findTriggersOf(orm, workspace, id)) {
+      if (trigger.type !== 'schedule' || trigger.enabled || trigger.problem) continue;
+      await switchTrigger(orm, trigger, true, this.#settings.clock.now());
+    }
   }
 }

@@ -27,7 +27,7 @@ export function newDelivery({ clock }: Settings, trigger: LiveTrigger, arrival: 
     status: 'pending',
     reason: null,
     runId: null,
-    start: { input: config.input, depth: 0 },
+    start: { input: config.input, if: config.if, with: config.with, depth: 0 },
   };
   return trigger.templateEnabled === false ? ignored(delivery, `The template "${templateId}" is disabled`) : delivery;
 }
@@ -52,8 +52,9 @@ export function eventDelivery(
     (depth > limits.callDepth && overLimit('The chain of runs that start each other', 'callDepth', limits));
   if (reason) return ignored(delivery, reason);
   const key = plugins.events.get(type)?.dedupKey?.(data);
-  // The key includes the event's name, so that different events about one record are not duplicates of each other.
-  return { ...delivery, start: { ...delivery.start, depth, dedupKey: key && `${type} ${key}` } };
+  // The key includes the event's name and the entry's id, so that other events and entries are not taken for duplicates.
+  const scope = config.entryId === undefined ? type : `${type}\n${config.entryId}`;
+  return { ...delivery, start: { ...delivery.start, depth, dedupKey: key && `${scope} ${key}` } };
 }
 
 /** Says which part of a `match` does not hold, if any. */

@@ -2,6 +2,7 @@ import { driverError, isDeadlock, isOutage } from '../../db/database.ts';
 import { type DeliveryRow, type Outcome, settleDelivery } from '../../db/deliveries.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { isObject, type JsonObject } from '../../machines/json.ts';
+import { triggerInput } from '../../machines/trigger-input.ts';
 import type { StartParts } from '../start.ts';
 import { startRun } from '../start.ts';
 import { parsePayload, type WebhookBody } from './payload.ts';
@@ -26,16 +27,22 @@ export async function dispatch(parts: StartParts, delivery: DeliveryRow): Promis
 async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome> {
   const { workspace, id, templateId, type, start: plan } = delivery;
   try {
+    const input = triggerInput(plan ?? {}, inputOf(delivery), parts.settings.limits);
+    if (!input) return { status: 'ignored', reason: `The trigger's "if" is false: ${plan?.if}`, runId: null };
     const { run } = await startRun(
       parts,
       workspace,
       templateId ?? '',
-      { input: { ...plan?.input, ...inputOf(delivery) }, dedupKey: plan?.dedupKey, idempotencyKey: `delivery ${id}` },
+      { input, dedupKey: plan?.dedupKey, idempotencyKey: `delivery ${id}` },
       { eventType: type, depth: plan?.depth ?? 0, delivery: id },
     );
     const { id: runId, lineage } = run.identity;
     if (lineage.delivery === id) return { status: 'dispatched', reason: null, runId };
-    const reason = `The run ${runId} has the same dedup key, ${JSON.stringify(plan?.dedupKey)}, and is unfinished`;
+    const keys = [
+      plan?.dedupKey !== undefined && `dedup key, ${JSON.stringify(plan.dedupKey)}`,
+      (plan?.dedupKey === undefined || run.identity.template.definition.concurrency) && 'concurrency key',
+    ];
+    const reason = `The run ${runId} has the same ${keys.filter(Boolean).join(', or ')}, and is unfinished`;
     return { status: 'ignored', reason, runId: null };
   } catch (error) {
     const code = error instanceof RunchartError ? error.code : undefined;

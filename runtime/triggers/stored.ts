@@ -1,13 +1,16 @@
 // Keeps the stored triggers in step with their templates and switches. Call these in a transaction.
 import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { v7 as timeOrderedId } from 'uuid';
 import type { Orm } from '../../db/database.ts';
 import { deleteTrigger, lockTrigger, lockTriggersOf, saveTrigger, type TriggerRow } from '../../db/triggers.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { defaultLimits } from '../../machines/limits.ts';
 import { prepareInput } from '../../machines/template/inputs.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import type { PipelineDefinition } from '../../machines/template/model.ts';
 import { splitTrigger, type TriggerConfig } from '../../machines/trigger.ts';
+import { triggerInput } from '../../machines/trigger-input.ts';
 import { isRunId } from '../names.ts';
 import { noSuch } from '../refusals.ts';
 import { scheduleOf } from './schedule.ts';
@@ -36,7 +39,7 @@ export async function saveTriggers(
   return rows.flatMap(({ problem }) => (problem ? { severity: 'warning', code: 'bad-trigger', message: problem } : []));
 }
 
-/** A trigger of a type that the template had before keeps its id, token and switch. */
+/** Gives a row for each entry of `on`. An entry that the template had before keeps its trigger's id, token and switch. */
 export function triggerRows(
   workspace: string,
   definition: PipelineDefinition,
@@ -44,14 +47,18 @@ export function triggerRows(
   now: number,
   { scheduleOn = true }: NewTriggers,
 ): TriggerRow[] {
-  return definition.on.map(splitTrigger).map(({ type, config }) => {
-    const before = former.find((row) => row.type === type);
+  const entries = definition.on.map(splitTrigger);
+  const formerRows = new Map(former.map((row) => [entryOf(row, entries, former), row]));
+  return entries.map((entry) => {
+    const { type, config } = entry;
+    const before = formerRows.get(entry);
     const problem = type === 'schedule' ? missingInputs(definition, config) : null;
     const sameTimes = before?.config.schedule === config.schedule && before?.config.timezone === config.timezone;
     const row = {
       workspace,
       templateId: definition.id,
       type,
+      entryId: config.entryId ?? null,
       config,
       problem,
       id: before?.id ?? timeOrderedId(),
@@ -63,14 +70,30 @@ export function triggerRows(
   });
 }
 
+type Entry = ReturnType<typeof splitTrigger>;
+
+/**
+ * Finds the entry that a stored trigger stands for now. An entry gains an id when a second of its type is added, so a
+ * trigger with no id goes to the new entry that is otherwise unchanged, or else to the first new entry of its type.
+ */
+function entryOf(row: TriggerRow, entries: readonly Entry[], former: readonly TriggerRow[]): Entry | undefined {
+  const isFor = ({ type, entryId }: TriggerRow, entry: Entry): boolean =>
+    type === entry.type && entryId === (entry.config.entryId ?? null);
+  const same = entries.find((entry) => isFor(row, entry));
+  if (same || row.entryId !== null) return same;
+  const added = entries.filter((entry) => entry.type === row.type && !former.some((each) => isFor(each, entry)));
+  return added.find(({ config: { entryId, ...config } }) => isDeepStrictEqual(config, row.config)) ?? added[0];
+}
+
 export async function deleteTriggers(orm: Orm, workspace: string, templateId: string): Promise<void> {
   for (const row of await lockTriggersOf(orm, workspace, templateId)) await deleteTrigger(orm, row);
 }
 
 /** Call this when a template is enabled again, so that the ticks it missed while disabled are not caught up. */
 export async function restartSchedule(orm: Orm, workspace: string, templateId: string, now: number): Promise<void> {
-  const row = (await lockTriggersOf(orm, workspace, templateId)).find(({ type }) => type === 'schedule');
-  if (row) await saveTrigger(orm, withNextRun({ ...row, nextRunAt: null }, now));
+  for (const row of await lockTriggersOf(orm, workspace, templateId)) {
+    if (row.type === 'schedule') await saveTrigger(orm, withNextRun({ ...row, nextRunAt: null }, now));
+  }
 }
 
 export async function switchTrigger(
@@ -94,9 +117,10 @@ function withNextRun(row: TriggerRow, now: number): TriggerRow {
   return { ...row, nextRunAt: next === undefined ? null : new Date(next) };
 }
 
-function missingInputs(definition: PipelineDefinition, { input }: TriggerConfig): string | null {
+function missingInputs(definition: PipelineDefinition, config: TriggerConfig): string | null {
   try {
-    prepareInput(definition, { ...input, trigger_id: 'some id', planned_at: 'some time' });
+    const tick = { trigger_id: timeOrderedId(), planned_at: new Date(0).toISOString() };
+    prepareInput(definition, triggerInput({ input: config.input, with: config.with }, tick, defaultLimits) ?? {});
     return null;
   } catch (error) {
     return `The schedule stays off until its "input" supplies what the template needs. ${messageOf(error)}`;

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { StepResult } from 'runchart';
+import { SimulatedClock } from 'runchart/testing';
 import { v7 as timeOrderedId } from 'uuid';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openDatabase } from '../../db/open.ts';
@@ -55,4 +56,22 @@ test('runs go with all that is theirs, some days after they and the runs above t
     await database.close();
     expect(kept).toEqual(new Set(left));
   });
+});
+
+test.each([
+  [7, ['long']],
+  [undefined, ['plain', 'long']],
+])("a template's own retentionDays replaces the engine's %s", async (retentionDays, left) => {
+  // A process's ids never go back in time, so the clock starts after the date of the test above.
+  const clock = new SimulatedClock(Date.parse('2101-01-01'));
+  await host.restart({ clock, retentionDays });
+  for (const [id, days] of Object.entries({ short: 1, long: 30, plain: undefined })) {
+    await host.run({ id, retentionDays: days, steps: [pass('a')] });
+  }
+  clock.set(clock.now() + 10 * day);
+  await host.restart({ clock, retentionDays });
+  const kept = async () => (await host.ws.listRuns()).items.map(({ templateId }) => templateId);
+  await until(async () => (await kept()).length <= left.length);
+  await host.restart();
+  expect(await kept()).toEqual(left);
 });

@@ -13,7 +13,12 @@ export class Progress {
 
   async show(workspace: WorkspaceClient, tree: RunTree): Promise<void> {
     if (tree.root.status === 'queued' && !this.#toldQueued) {
-      note(paint('dim', `Queued until another run of ${oneLine(tree.root.templateId)} ends (maxParallelRuns)`));
+      note(
+        paint(
+          'dim',
+          `Queued until another run ends (maxParallelRuns or concurrency of ${oneLine(tree.root.templateId)})`,
+        ),
+      );
       this.#toldQueued = true;
     }
     // A child leaves the tree when it ends, which may be before its last steps have been printed.

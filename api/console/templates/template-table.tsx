@@ -65,7 +65,7 @@ function Row({ template }: { template: Template }): ReactNode {
       <td className="template-starts">
         <span className="tags">
           {triggers.map(({ type, config }) => (
-            <span key={type} className="tag">
+            <span key={`${type} ${config.entryId}`} className="tag">
               {config.schedule ?? type}
             </span>
           ))}
@@ -86,7 +86,7 @@ function Row({ template }: { template: Template }): ReactNode {
 
 function NextRun({ templateId }: { templateId: string }): ReactNode {
   const triggers = useLive<Page<StoredTrigger>>(path`templates/${templateId}/triggers`, 15_000).value?.items;
-  const next = triggers?.find(({ nextRunAt }) => nextRunAt)?.nextRunAt;
+  const next = triggers?.flatMap(({ nextRunAt }) => nextRunAt ?? []).sort()[0];
   return <small>{next ? <When at={next} /> : triggers && 'schedule off'}</small>;
 }
 
