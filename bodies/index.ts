@@ -10,11 +10,13 @@ import { waitForEvent } from './flow/wait-for-event.ts';
 import { request } from './http/request.ts';
 import { BuiltInBodyKeys } from './keys.ts';
 import { bashScript } from './shell/bash-script.ts';
+import { run } from './shell/run.ts';
 import { spacesPlugin } from './spaces/plugin.ts';
 
 /** The bodies that need no tables or services. `human.gate` is the agents' plugin's, since an agent may answer it. */
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,
+  [BuiltInBodyKeys.run]: run,
   [BuiltInBodyKeys.bashScript]: bashScript,
   [BuiltInBodyKeys.condition]: condition,
   [BuiltInBodyKeys.callPipeline]: callPipeline,

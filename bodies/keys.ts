@@ -6,6 +6,7 @@
  */
 export const BuiltInBodyKeys = {
   trigger: 'pipeline.trigger',
+  run: 'pipeline.run',
   bashScript: 'pipeline.bashScript',
   condition: 'pipeline.condition',
   callPipeline: 'flow.callPipeline',

@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
-import { asText } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { environmentOf } from '../shell/environment.ts';
 import { AgentLog } from './agent-log.ts';
@@ -155,17 +154,19 @@ export class AgentProcess implements RunningAgent {
     });
     const { schema, mode } = this.#task.request;
     const schemaText = schema === undefined ? '' : JSON.stringify(schema);
-    const { variables, secrets } = environmentOf(this.#ctx, [
-      ...Object.entries(harness.env ?? {}).map(([name, value]) => [name, asText(value)] as const),
-      ...granted,
-      ['RUNCHART_MCP_URL', mcp.url],
-      ['RUNCHART_TASK_TOKEN', mcp.token],
-      ['RUNCHART_TASK_ID', this.#task.id],
-      ['RUNCHART_MODE', mode],
-      ...(schemaText && schemaText.length <= maxSchemaVariableLength
-        ? [['RUNCHART_OUTPUT_SCHEMA', schemaText] as const]
-        : []),
-    ]);
+    const { variables, secrets } = environmentOf(this.#ctx, {
+      defaults: harness.env,
+      overrides: [
+        ...granted,
+        ['RUNCHART_MCP_URL', mcp.url],
+        ['RUNCHART_TASK_TOKEN', mcp.token],
+        ['RUNCHART_TASK_ID', this.#task.id],
+        ['RUNCHART_MODE', mode],
+        ...(schemaText && schemaText.length <= maxSchemaVariableLength
+          ? [['RUNCHART_OUTPUT_SCHEMA', schemaText] as const]
+          : []),
+      ],
+    });
     this.log.hide([...secrets, ...granted.map(([, value]) => value), mcp.token]);
     return variables;
   }

@@ -40,8 +40,8 @@ export function dispatching<Config>(
       try {
         return await begin(service(), ctx, await planOf(ctx));
       } catch (error) {
-        // A retry would not help, because the agent, team or space would still be missing.
-        if (!(error instanceof RunchartError && error.code === 'not-found')) throw error;
+        // A retry would not help, because the agent, team or space would still be missing or forbid the step's mode.
+        if (!(error instanceof RunchartError && ['not-found', 'conflict'].includes(error.code))) throw error;
         return StepResult.failed(error.message, { retry: false });
       }
     },

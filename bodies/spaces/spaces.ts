@@ -82,6 +82,7 @@ export class Spaces {
       wanted === undefined || wanted === null
         ? await this.open({ ...hidden, mode: template.mode ?? 'review' })
         : await this.require(workspace, asText(wanted));
+    const mode = modeIn(space, ctx.config.mode);
     const key = { workspace, spaceId: space.id };
     await recordUse(this.#host.database.orm, key, runId);
 
@@ -90,8 +91,8 @@ export class Spaces {
     return {
       spaceId: space.id,
       conversationId: usesOpenedThread ? opened : await this.thread(key, ctx.render(asText(title)) || defaultThread),
-      folder: space.hiddenRunId ? ctx.workDir() : await this.#workFolder(ctx, space.id),
-      mode: space.mode,
+      folder: space.hiddenRunId || ctx.config.cwd ? ctx.workDir() : await this.#workFolder(ctx, space.id),
+      mode,
     };
   }
 
@@ -138,6 +139,13 @@ export class Spaces {
       return paths.length === 1 ? (paths[0] as string) : folder;
     });
   }
+}
+
+/** A step's own mode replaces the template's, but never lets an agent edit in a space that forbids it. */
+function modeIn(space: SpaceRow, stepMode: SpaceMode | undefined): SpaceMode {
+  if (stepMode !== 'chat' || space.mode === 'chat' || space.hiddenRunId) return stepMode ?? space.mode;
+  const remedy = 'Open the space with extras.mode: chat, or take the mode off the step';
+  throw new RunchartError('conflict', `The step has mode: chat, and its space allows only ${space.mode}. ${remedy}`);
 }
 
 /** Stores a message and, unless the space is a run's hidden conversation, publishes `MessageReceived`. */

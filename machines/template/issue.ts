@@ -7,6 +7,7 @@ export type IssueCode =
   | 'bad-trigger'
   | 'unsafe-placeholder'
   | 'literal-placeholder'
+  | 'ignored-shebang'
   | 'limit'
   | 'unknown-body'
   | 'unknown-event'

@@ -12,9 +12,12 @@ export const placeExtras = {
 
 interface PromptConfig {
   prompt?: string | null;
+  cwd?: string;
+  env?: Record<string, string>;
   extras: { spaceId?: string | null; conversationTitle?: string | null; cwd?: string | null };
 }
 
-export function renderedTexts({ prompt, extras }: PromptConfig): string[] {
-  return [prompt, extras.spaceId, extras.conversationTitle, extras.cwd].filter((text) => typeof text === 'string');
+export function renderedTexts({ prompt, cwd, env = {}, extras }: PromptConfig): string[] {
+  const texts = [prompt, extras.spaceId, extras.conversationTitle, extras.cwd ?? cwd, ...Object.values(env)];
+  return texts.filter((text) => typeof text === 'string');
 }

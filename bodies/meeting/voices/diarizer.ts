@@ -42,7 +42,7 @@ export async function diarize(ctx: BodyContext, options: DiarizationOptions, aud
     program: process.execPath,
     args: ['--input-type=commonjs', '--eval', source, JSON.stringify(job)],
     cwd: ctx.home,
-    env: environmentOf(ctx, []).variables,
+    env: environmentOf(ctx, {}).variables,
     input: (stdin) => samples.pipe(stdin),
     signal: AbortSignal.any([ctx.signal, unreadable.signal]),
     onOutput(text, stream) {

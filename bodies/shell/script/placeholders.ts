@@ -42,6 +42,11 @@ const quoteReference: Record<Quoting, (reference: string) => string> = {
   ansi: (reference) => `'"${reference}"$'`,
 };
 
+/** Drops a byte-order mark, and turns CRLF line ends into LF. */
+export function cleanScript(script: string): string {
+  return script.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+}
+
 /** Returns the reasons why a script cannot be run safely. The list is empty if it can. */
 export function lintScript(script: string): ConfigProblem[] {
   return scan(script).problems;
@@ -97,7 +102,7 @@ function checkValue(value: string, use: PlaceholderUse): string {
 function scan(script: string): ScannedScript {
   if (script.includes(placeholderMarker))
     return failedScan('schema', 'The script has a NUL character, which bash cannot read');
-  const pieces = parsePlaceholders(script.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'));
+  const pieces = parsePlaceholders(cleanScript(script));
   if (pieces.every((piece) => typeof piece === 'string')) return { parts: pieces, problems: [] };
 
   const scanState = new ScanState({ scanScript, scanSubstitution, skipSpace });
@@ -138,5 +143,11 @@ function failedScan(code: ConfigProblem['code'], message: string): ScannedScript
 }
 
 function describe({ placeholder, line }: PlaceholderUse): string {
-  return `{{${placeholder.key}}} on line ${line} of the script`;
+  return `${placeholderText(placeholder)} on line ${line} of the script`;
+}
+
+/** Names a placeholder for a message. */
+export function placeholderText({ source, step, key }: Placeholder): string {
+  const path = [source === 'any' ? '' : `$${source}`, step, key];
+  return `{{${path.filter(Boolean).join('.')}}}`;
 }

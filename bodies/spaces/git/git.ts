@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gitHubSettings } from '../../github-client/settings.ts';
+import { gitHubCredential, gitSettingVariables } from '../../github-client/git-settings.ts';
 import { OutputTail } from '../../shell/process/output-tail.ts';
 import { runProcess } from '../../shell/process/run-process.ts';
 
@@ -96,24 +96,14 @@ export class Git {
   }
 }
 
-/** Builds git's environment. Passing settings in it keeps the token out of files and out of the process list. */
 function environment(config: Record<string, string>): Record<string, string> {
-  const { token, webOrigin } = gitHubSettings();
   // A hook may be a file of the checkout, and so the work of whoever opened the pull request.
   const settings = Object.entries({ 'core.hooksPath': '/dev/null', 'submodule.recurse': 'false', ...config });
-  if (token) {
-    const credential = Buffer.from(`x-access-token:${token}`).toString('base64');
-    // The empty value drops a header that the repository has already, as in a checkout made by GitHub Actions.
-    for (const value of ['', `Authorization: Basic ${credential}`])
-      settings.push([`http.${webOrigin}/.extraHeader`, value]);
-  }
-  const first = Number(process.env.GIT_CONFIG_COUNT ?? 0);
-  return Object.fromEntries([
-    ...Object.entries(process.env).filter(([name]) => !repositoryVariables.test(name)),
-    ...Object.entries({ ...noPrompts, LC_ALL: 'C', GIT_CONFIG_COUNT: String(first + settings.length) }),
-    ...settings.flatMap(([key, value], index) => [
-      [`GIT_CONFIG_KEY_${first + index}`, key],
-      [`GIT_CONFIG_VALUE_${first + index}`, value],
-    ]),
-  ]);
+  const inherited = Object.entries(process.env).filter(([name]) => !repositoryVariables.test(name));
+  return {
+    ...(Object.fromEntries(inherited) as Record<string, string>),
+    ...noPrompts,
+    LC_ALL: 'C',
+    ...gitSettingVariables(process.env, [...settings, ...gitHubCredential().settings]),
+  };
 }
