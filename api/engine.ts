@@ -118,6 +118,8 @@ export interface LogEntry {
   seq: number;
   at: string;
   stepId: string;
+  /** Inside a loop, this names the step in its item or round, such as `test[2]`. */
+  address?: string;
   attempt: number;
   stream: 'log' | 'stdout' | 'stderr';
   text: string;
@@ -191,7 +193,12 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Resumes every step in the workspace that waits for this event, and gives the runs that it triggered. */
   publish(event: { type: string; data?: unknown }): Promise<{ runIds: string[] }>;
   /** Answers a step that waits at a gate, or for one task of its own. */
-  submit(id: string, stepId: string, output: unknown, options?: { actor?: string }): Promise<PipelineRun>;
+  submit(
+    id: string,
+    stepId: string,
+    output: unknown,
+    options?: { actor?: string; opening?: string },
+  ): Promise<PipelineRun>;
   completeTask(taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
   cancel(id: string): Promise<PipelineRun>;
   /** Runs the rest of a failed or cancelled run, and keeps what settled. */

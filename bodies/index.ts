@@ -8,6 +8,7 @@ import { sleep } from './flow/sleep.ts';
 import { trigger } from './flow/trigger.ts';
 import { waitForEvent } from './flow/wait-for-event.ts';
 import { request } from './http/request.ts';
+import { ask } from './human/ask.ts';
 import { BuiltInBodyKeys } from './keys.ts';
 import { bashScript } from './shell/bash-script.ts';
 import { run } from './shell/run.ts';
@@ -18,6 +19,7 @@ export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,
   [BuiltInBodyKeys.run]: run,
   [BuiltInBodyKeys.bashScript]: bashScript,
+  [BuiltInBodyKeys.ask]: ask,
   [BuiltInBodyKeys.condition]: condition,
   [BuiltInBodyKeys.callPipeline]: callPipeline,
   [BuiltInBodyKeys.waitForEvent]: waitForEvent,

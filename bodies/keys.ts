@@ -12,6 +12,7 @@ export const BuiltInBodyKeys = {
   callPipeline: 'flow.callPipeline',
   waitForEvent: 'flow.waitForEvent',
   sleep: 'flow.sleep',
+  ask: 'pipeline.ask',
   humanGate: 'human.gate',
   promptAgent: 'conversation.promptAgent',
   hasAgent: 'conversation.hasAgent',

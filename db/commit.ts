@@ -10,7 +10,7 @@ const updateFields = `workspace text, id uuid, version integer, status text, own
 const newRunFields = `${updateFields}, "templateId" text, "templateVersion" integer, "parentId" uuid, "rootId" uuid,
   lineage text, "dedupKey" text, "idempotencyKey" text, "concurrencyKey" text, "keyWait" text,
   "dryRun" boolean, input text, bodies text[], "createdAt" float8, "forkOf" text`;
-const waitFields = 'step integer, kind text, name text, since integer, match text';
+const waitFields = 'frame text, step integer, kind text, name text, since integer, match text';
 
 const time = (field: string): string => `to_timestamp(${field} / 1000)`;
 
@@ -73,15 +73,17 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
     children_runs as (${insertRuns} from children),
     children_journal as (${insertJournal} from children)`,
 
-  logs: (param) => `logs as (insert into runchart.logs (workspace, run_id, seq, step, attempt, stream, text, at)
-    select workspace, "runId", seq, step, attempt, stream, text, ${time('at')}
-    from ${fenced(param, 'seq integer, step integer, attempt integer, stream text, text text, at float8')} c)`,
+  logs: (param) => `logs as (insert into runchart.logs (workspace, run_id, seq, frame, step, attempt, stream, text, at)
+    select workspace, "runId", seq, frame, step, attempt, stream, text, ${time('at')}
+    from ${fenced(param, 'seq integer, frame text, step integer, attempt integer, stream text, text text, at float8')} c)`,
 
-  waitsBegun: (param) => `waits_begun as (insert into runchart.waits (workspace, run_id, step, kind, name, since, match)
-    select workspace, "runId", step, kind, name, since, match from ${fenced(param, waitFields)} c)`,
+  waitsBegun: (
+    param,
+  ) => `waits_begun as (insert into runchart.waits (workspace, run_id, frame, step, kind, name, since, match)
+    select workspace, "runId", frame, step, kind, name, since, match from ${fenced(param, waitFields)} c)`,
 
   waitsEnded: (param) => `waits_ended as (delete from runchart.waits w using ${fenced(param, waitFields)} c
-    where ${sameRun('w')} and w.step = c.step and w.kind = c.kind and w.name = c.name)`,
+    where ${sameRun('w')} and w.frame = c.frame and w.step = c.step and w.kind = c.kind and w.name = c.name)`,
 
   // A task may have been completed already: a body can hand its id out before it suspends.
   tasksOpened: (param) => `tasks_opened as (

@@ -1,4 +1,4 @@
-import { and, asc, eq, gt } from 'drizzle-orm';
+import { and, asc, eq, gt, inArray } from 'drizzle-orm';
 import type { JournalEntry } from '../machines/chart/events.ts';
 import type { RunKey } from './commit.ts';
 import type { Orm } from './database.ts';
@@ -23,9 +23,9 @@ export async function readJournal(
 export function readLogs(
   orm: Orm,
   run: RunKey,
-  { after, limit, step }: { after: number; limit: number; step?: number },
+  { after, limit, steps }: { after: number; limit: number; steps?: number[] },
 ): Promise<(typeof logs.$inferSelect)[]> {
-  const ofStep = step === undefined ? undefined : eq(logs.step, step);
+  const ofStep = steps && inArray(logs.step, steps);
   return orm
     .select()
     .from(logs)

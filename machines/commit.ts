@@ -71,6 +71,7 @@ interface OfRun {
 }
 
 export interface WaitRow extends OfRun {
+  frame: string;
   step: number;
   kind: string;
   name: string;
@@ -84,7 +85,15 @@ export interface Commit {
   started?: NewRun[];
   updated?: RunUpdate[];
   children?: (NewRun & OfRun)[];
-  logs?: (OfRun & { seq: number; step: number; attempt: number; stream: string; text: string; at: number })[];
+  logs?: (OfRun & {
+    seq: number;
+    frame: string;
+    step: number;
+    attempt: number;
+    stream: string;
+    text: string;
+    at: number;
+  })[];
   waitsBegun?: WaitRow[];
   waitsEnded?: WaitRow[];
   tasksOpened?: (OfRun & { id: string; stepId: string; attempt: number; assignee?: string; request: string })[];

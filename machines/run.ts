@@ -12,16 +12,17 @@ export const waitKinds = ['answer', 'event', 'tasks', 'time'] as const;
 export type WaitKind = (typeof waitKinds)[number];
 
 /** This says what a suspended step is waiting for. At `deadline`, the wait ends by itself. */
-export type WaitingFor = { deadline: string | null } & (
-  | { kind: 'answer'; prompt: string | null; schema: JsonSchema | null }
+export type WaitingFor = {
+  deadline: string | null;
+} /** `opening` differs each time that a gate of the run asks. An answer that names it cannot reach a later question. */ & (
+  | { kind: 'answer'; prompt: string | null; schema: JsonSchema | null; opening: string }
   | { kind: 'event'; event: string; match: Match | null }
   /** `childRunIds` lists those of the ids that are child runs which have started and have not ended. */
   | { kind: 'tasks'; ids: string[]; childRunIds: string[] }
   | { kind: 'time'; time: string }
 );
 
-export interface PipelineRunStep {
-  id: string;
+export interface StepState {
   status: StepStatus;
   attempts: number;
   error: string | null;
@@ -35,6 +36,30 @@ export interface PipelineRunStep {
   waitingFor: WaitingFor | null;
   /** This names whoever submitted the step's answer. */
   answeredBy: string | null;
+}
+
+/** This is a step in one item or round. */
+export interface StepInLoop extends StepState {
+  /** `submit` and `kill` take this in place of a step's id. It is, for example, `test[2]`. */
+  address: string;
+  /** This names the item or round in words. */
+  label: string;
+}
+
+export type BlockProgress =
+  | { type: 'steps' }
+  | { type: 'each'; total: number; completed: number; failed: number }
+  | { type: 'repeat'; round: number; max: number };
+
+/** A step inside a loop has the state of the instance that most needs attention, such as one that waits or has failed. */
+export interface PipelineRunStep extends StepState {
+  id: string;
+  /** This is the id of the block that the step lies in. */
+  parent?: string;
+  handler?: 'onFailure' | 'finally';
+  block?: BlockProgress;
+  /** Inside a loop, these are the step in each item or round that is open or has failed, and in the latest that ended. */
+  instances?: StepInLoop[];
 }
 
 /** A summary is a run as lists show it. Times are ISO text. */

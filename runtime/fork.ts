@@ -5,14 +5,17 @@ import { v7 as timeOrderedId } from 'uuid';
 import type { RunKey } from '../db/commit.ts';
 import { readJournal } from '../db/history.ts';
 import { findDedupKey, findDuplicate } from '../db/runs.ts';
-import { hasSettled, isOpen, recordOf } from '../machines/chart/context.ts';
+import type { IndexedStep } from '../machines/chart/chart-step.ts';
+import { hasSettled, isOpen } from '../machines/chart/context.ts';
 import type { Fork } from '../machines/chart/events.ts';
 import { keptContributions, keptRecords, type Original } from '../machines/chart/fork.ts';
+import { rootFrame } from '../machines/chart/frame.ts';
 import { RunchartError } from '../machines/errors.ts';
 import { isObject, type JsonObject, toJson } from '../machines/json.ts';
 import { overLimit } from '../machines/limits.ts';
 import { overlaps } from '../machines/lookup.ts';
-import type { PipelineDefinition, PipelineStep } from '../machines/template/model.ts';
+import type { ScopeStep } from '../machines/template/scopes.ts';
+import { scopesAround } from '../machines/template/scopes.ts';
 import { didYouMean } from '../machines/template/wording.ts';
 import { removeFolder } from './contract/remove-folder.ts';
 import { checkStart, entryFor, newRun } from './core/new-run.ts';
@@ -43,10 +46,10 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
   const dedupKey = await findDedupKey(database.orm, key);
   if (journal.length < source.seq || dedupKey === undefined) throw noSuch('run', key.id);
   const { definition, chart } = source.identity.template;
-  const original = { table: chart.steps, context: source.snapshot.context, journal };
-  refuseSecondExecution(original);
+  const original = { scopes: chart.scopes, run: source.snapshot, journal };
+  refuseSecondExecution(source);
   const keys = { dedupKey: dedupKey ?? undefined };
-  const entered = definition.steps.find(({ id }) => id === original.context.entry);
+  const entered = definition.steps.find(({ id }) => id === original.run.context.entry);
   const eventType = entered?.config.extras?.eventType ?? '';
 
   // A commit is refused when the template has just been switched off or the key taken, which the next round finds.
@@ -54,14 +57,14 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     const head = await catalog.head(workspace, definition.id);
     const version = request.latest ? head.version : source.identity.template.version;
     const template = await catalog.version(workspace, definition.id, version);
-    let input = checkStart(settings, head, template, original.context.input);
+    let input = checkStart(settings, head, template, original.run.context.input);
     if (request.latest) input = await resolveInputs(settings.plugins, workspace, template.definition, input);
     const holder = await findDuplicate(database.orm, workspace, definition.id, keys);
     if (holder) throw new RunchartError('conflict', `The run ${holder} has the same dedupKey, and is unfinished`);
 
     const entry = entryFor(template.definition, eventType);
-    const redo = [...chosenStep(template, request.fromStep), ...changedSteps(definition, template.definition)];
-    if (entry !== original.context.entry) redo.push(entry);
+    const redo = [...chosenStep(template, request.fromStep), ...changedSteps(source.identity.template, template)];
+    if (entry !== original.run.context.entry) redo.push(entry);
     const fork = { runId: key.id, fromStep: request.fromStep, ...keep(original, template, entry, redo, changes) };
     const id = timeOrderedId();
     const { run, created } = newRun({
@@ -76,7 +79,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
       rootId: id,
       lineage: { depth: 0, callers: [], forkOf: key.id },
       createdAt: settings.clock.now(),
-      dryRun: original.context.dryRun,
+      dryRun: original.run.context.dryRun,
     });
     if (run.snapshot.context.state.bytes > settings.limits.stateBytes) {
       throw new RunchartError('limit', overLimit("The fork's state", 'stateBytes', settings.limits));
@@ -86,7 +89,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     if (rival) throw new RunchartError('conflict', `The run ${rival} has the same concurrency key, and is unfinished`);
 
     const folder = runFolder(settings.home, id);
-    if (fork.steps.some(hasSettled)) await copyFolder(runFolder(settings.home, key.id), folder);
+    if (fork.frames || fork.steps.some(hasSettled)) await copyFolder(runFolder(settings.home, key.id), folder);
     // The limit that counts is the latest version's, so a fork always asks the queue.
     const committed = await actors.create({ ...run, status: 'queued' }, created);
     if (committed) return leaveQueue(parts, committed);
@@ -100,11 +103,14 @@ function keep(
   entry: string,
   redo: string[],
   changes: JsonObject,
-): Pick<Fork, 'steps' | 'contributions'> {
-  const table = template.chart.steps;
-  const steps = keptRecords(original, table, entry, redo);
-  const kept = new Set(table.all.filter(({ index }) => steps[index]?.status !== 'pending').map(({ id }) => id));
-  const gates = table.all.filter((step) => !kept.has(step.id) && template.bind(step).body?.asksForAnswer);
+): Omit<Fork, 'runId'> {
+  const { scopes } = template.chart;
+  const records = keptRecords(original, scopes, entry, redo);
+  const isKept = ({ id }: IndexedStep): boolean => {
+    const holder = scopes.holderOf(rootFrame, id);
+    return holder !== undefined && !holder.handler && records.steps[holder.index]?.status !== 'pending';
+  };
+  const gates = scopes.steps.filter((step) => !isKept(step) && template.bind(step).body?.asksForAnswer);
   const gateOf = (key: string): string | undefined =>
     gates.find(({ outputKey }) => outputKey !== undefined && overlaps(key, outputKey))?.id;
   for (const key of Object.keys(changes)) {
@@ -113,18 +119,15 @@ function keep(
     const message = `The state "${key}" would stand in for the answer at the gate "${gate}", which is still to be asked`;
     throw new RunchartError('invalid-input', message);
   }
-  const contributions = keptContributions(
-    original,
-    (id) => kept.has(id),
-    (key) => gateOf(key) !== undefined,
-  );
+  const contributions = keptContributions(original, scopes, records, (key) => gateOf(key) !== undefined);
   if (Object.keys(changes).length > 0) contributions.push({ writes: changes });
-  return { steps, contributions };
+  return { ...records, contributions };
 }
 
 /** A fork runs the steps that are open in its original, which is safe only if they are idempotent. */
-function refuseSecondExecution({ table, context }: Original): void {
-  const step = table.all.find((each) => !each.idempotent && isOpen(recordOf(context, each)));
+function refuseSecondExecution({ identity, snapshot }: Run): void {
+  const instances = identity.template.chart.instances(snapshot);
+  const step = instances.find(({ step, record }) => !step.idempotent && isOpen(record))?.step;
   if (!step) return;
   const message = `The step "${step.id}" is open and is not idempotent, so a fork must not run it too. Wait, or cancel the run`;
   throw new RunchartError('conflict', message);
@@ -132,20 +135,30 @@ function refuseSecondExecution({ table, context }: Original): void {
 
 function chosenStep({ chart, version }: TemplateVersion, fromStep: string | undefined): string[] {
   if (fromStep === undefined) return [];
-  if (chart.steps.find(fromStep)) return [fromStep];
+  if (chart.scopes.holderOf(rootFrame, fromStep)) return [fromStep];
   const hint = didYouMean(
     fromStep,
-    chart.steps.all.map(({ id }) => id),
+    chart.scopes.steps.map(({ id }) => id),
   );
   const missing = JSON.stringify(fromStep.slice(0, 200));
   throw new RunchartError('invalid-input', `Version ${version} of the template has no step ${missing}.${hint}`);
 }
 
-/** Lists the steps that are new, or differ in more than their label and place on the canvas. */
-function changedSteps(before: PipelineDefinition, after: PipelineDefinition): string[] {
-  const comparable = ({ x, y, config: { label, ...config }, ...step }: PipelineStep): object => ({ ...step, config });
-  const earlier = new Map(before.steps.map((step) => [step.id, comparable(step)]));
-  return after.steps.filter((step) => !isDeepStrictEqual(earlier.get(step.id), comparable(step))).map(({ id }) => id);
+/** Returns the steps that are new, or differ in more than their label and place on the canvas. Handlers always run anew. */
+function changedSteps(before: TemplateVersion, after: TemplateVersion): string[] {
+  const comparable = ({ x, y, inner, config: { label, ...config }, ...step }: ScopeStep): object => ({
+    ...step,
+    config,
+  });
+  const stepsOf = ({ scopes }: TemplateVersion): [place: string, step: ScopeStep][] =>
+    scopes.flatMap((scope) => {
+      const blocks = scopesAround(scope).map(({ block }) => block?.id);
+      return scope.steps.map((step): [string, ScopeStep] => [JSON.stringify([...blocks, step.id]), step]);
+    });
+  const earlier = new Map(stepsOf(before).map(([place, step]) => [place, comparable(step)]));
+  return stepsOf(after).flatMap(([place, step]) =>
+    isDeepStrictEqual(earlier.get(place), comparable(step)) ? [] : step.id,
+  );
 }
 
 /** The steps that run again may need the files that the kept ones made. Sockets and pipes cannot be copied. */

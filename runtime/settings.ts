@@ -3,6 +3,7 @@ import type { Limits } from '../machines/limits.ts';
 import type { Clock } from './clock.ts';
 import type { Body } from './contract/body.ts';
 import type { BuiltInTemplate } from './contract/built-in.ts';
+import type { Evaluator } from './core/evaluator.ts';
 import type { Inspect } from './inspect.ts';
 import type { Plugins } from './plugins.ts';
 
@@ -26,4 +27,6 @@ export interface Settings {
   logger: Logger;
   clock: Clock;
   inspect?: Inspect;
+  /** Only generated tests set this. */
+  evaluator?: Evaluator;
 }

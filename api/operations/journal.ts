@@ -1,4 +1,5 @@
 // The operations that read a run's history and its log.
+
 import { z } from 'zod';
 import { readJournal, readLogs } from '../../db/history.ts';
 import { hasEnded } from '../../machines/run.ts';
@@ -13,7 +14,7 @@ import {
   pageSchema,
 } from '../../runtime/contract/schemas.ts';
 import { noSuch } from '../../runtime/refusals.ts';
-import type { HistoryEntry } from '../engine.ts';
+import type { HistoryEntry, LogEntry } from '../engine.ts';
 import { engineOperation } from './define.ts';
 import { jsonOrEvents } from './responses.ts';
 import { requireRunTemplate } from './run-template.ts';
@@ -33,6 +34,7 @@ const logPage = pageSchema(
     .object({
       ...entry,
       stepId: z.string(),
+      address: z.string().optional().describe('Inside a loop, the step in its item or round, such as `test[2]`'),
       attempt: z.int(),
       stream: z.enum(['log', 'stdout', 'stderr']),
       text: z.string(),
@@ -77,19 +79,15 @@ const logs = engineOperation({
   output: logPage,
   async handler({ id, limit, cursor = 0, stepId }, { service: node, workspace }) {
     const { templateId, templateVersion } = await requireRunTemplate(node, workspace, id);
-    const { steps } = (await node.catalog.version(workspace, templateId, templateVersion)).chart;
-    const step = stepId === undefined ? undefined : steps.find(stepId);
-    if (stepId !== undefined && !step) throw noSuch('step', stepId);
-    const query = { after: cursor, limit: limit + 1, step: step?.index };
-    const rows = await readLogs(node.database.orm, { workspace, id }, query);
-    const items = rows.map(({ seq, at, step, attempt, stream, text }) => ({
-      seq,
-      at: at.toISOString(),
-      stepId: steps.all[step]?.id ?? '',
-      attempt,
-      stream,
-      text,
-    }));
+    const { scopes } = (await node.catalog.version(workspace, templateId, templateVersion)).chart;
+    const steps = stepId === undefined ? undefined : scopes.stepsWithin(stepId).map(({ number }) => number);
+    if (steps?.length === 0) throw noSuch('step', stepId);
+    const rows = await readLogs(node.database.orm, { workspace, id }, { after: cursor, limit: limit + 1, steps });
+    const items = rows.map(({ seq, at, frame, step, attempt, stream, text }): LogEntry => {
+      const entry = { seq, at: at.toISOString(), stepId: scopes.steps[step]?.id ?? '', attempt, stream, text };
+      const address = scopes.addressOf(frame, entry.stepId);
+      return address === entry.stepId ? entry : { ...entry, address };
+    });
     return pageOf(items, limit, ({ seq }) => String(seq));
   },
   http: {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { readJournal } from '../../db/history.ts';
 import type { RunSnapshot } from '../../machines/chart/chart.ts';
+import { rootFrame } from '../../machines/chart/frame.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { shownSnapshot } from '../../runtime/node/inspection.ts';
@@ -28,10 +29,14 @@ export const replay = engineOperation({
         const entries = await readJournal(database.orm, key, seq, entriesPerRead);
         if (entries.length === 0) throw noSuch('run', id);
         seq += entries.length;
-        for (const { event, snapshot } of chart.trace(reached ?? chart.begin(run.snapshot.context.input), entries)) {
+        for (const { frame, event, snapshot, run: whole } of chart.trace(
+          reached ?? chart.begin(run.snapshot.context.input),
+          entries,
+        )) {
           const { status, value, context } = shownSnapshot(snapshot);
           const machine = reached ? undefined : (compiled.config as JsonObject);
-          reached = snapshot;
+          reached = whole;
+          if (frame !== rootFrame) continue;
           yield structuredClone({ machine, event, snapshot: { status, value, context } });
         }
       }

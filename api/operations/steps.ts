@@ -12,6 +12,11 @@ const stepQuery = z.strictObject({
   stepId: z.string().optional().describe('Replaces the id in the path, which cannot hold the ids `.` and `..`'),
 });
 
+const opening = z
+  .string()
+  .optional()
+  .describe("The gate's `waitingFor.opening`. An answer to an earlier one is refused");
+
 /** The remote client always names the step in the query, where any id is safe. */
 function stepAddress(id: string, stepId: string): RemoteRequest {
   return { params: { id, stepId: '-' }, query: { stepId } };
@@ -21,26 +26,29 @@ const submit = engineOperation({
   name: 'submit',
   summary: 'Answer a step that waits at a gate, or for one task of its own',
   scope: 'approve',
-  input: stepInput.extend({ output: z.unknown(), actor: z.string().optional() }),
+  input: stepInput.extend({ output: z.unknown(), actor: z.string().optional(), opening }),
   positional: ['id', 'stepId', 'output'],
   output: runSchema,
   async handler(input, { service: { actors, settings }, workspace }) {
     const actor = input.actor === undefined ? null : checkName(input.actor, 'The actor');
     const output = readOutput(input.output, 'answer', settings.limits);
     return viewRun(
-      await actors.ask({ workspace, id: input.id }, { type: 'submit', step: input.stepId, output, actor }),
+      await actors.ask(
+        { workspace, id: input.id },
+        { type: 'submit', step: input.stepId, output, actor, opening: input.opening },
+      ),
     );
   },
   http: {
     method: 'post',
     path: '/v1/runs/{id}/steps/{stepId}/output',
     operationId: 'submitOutput',
-    query: stepQuery,
+    query: stepQuery.extend({ opening }),
     body: anyValue,
     bodyField: 'output',
     callerField: 'actor',
-    remote: async ({ id, stepId, output }, send) =>
-      (await send({ ...stepAddress(id, stepId), body: JSON.stringify(output) })).body,
+    remote: async ({ id, stepId, output, opening }, send) =>
+      (await send({ ...stepAddress(id, stepId), query: { stepId, opening }, body: JSON.stringify(output) })).body,
   },
 });
 

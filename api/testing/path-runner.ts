@@ -153,7 +153,7 @@ export class PathRunner {
 
   #differences({ run: expected }: Position, actual: PipelineRun): string[] {
     const { model, stubs, realBodies } = this.#options;
-    const steps = viewSteps(model.chart.steps, expected.context);
+    const steps = viewSteps(model.chart.scopes, expected);
     const differences = steps.flatMap((step, index) => {
       const found = actual.steps[index];
       if (found && summary(found) === summary(step)) return [];

@@ -22,7 +22,9 @@ export const logs = runchart.table(
     workspace: text('workspace').notNull(),
     runId: uuid('run_id').notNull(),
     seq: integer('seq').notNull(),
-    /** This is the step's index in its template. */
+    /** The key of the frame that the step is in, which is empty outside blocks. */
+    frame: text('frame').notNull().default(''),
+    /** The step's position among all the steps of its template, those inside blocks included. */
     step: integer('step').notNull(),
     attempt: integer('attempt').notNull(),
     stream: text('stream').$type<LogStream>().notNull(),

@@ -9,7 +9,9 @@ export const waits = runchart.table(
   {
     workspace: text('workspace').notNull(),
     runId: uuid('run_id').notNull(),
-    /** This is the step's index in its template. */
+    /** The key of the frame that the step is in, which is empty outside blocks. */
+    frame: text('frame').notNull().default(''),
+    /** The step's position among all the steps of its template, those inside blocks included. */
     step: integer('step').notNull(),
     /** A wait has one row of its own kind, and one of the kind `task` for each task that has yet to end. */
     kind: text('kind').$type<WaitKind | 'task'>().notNull(),
@@ -22,7 +24,7 @@ export const waits = runchart.table(
     match: jsonText('match').$type<Match>(),
   },
   (table) => [
-    primaryKey({ columns: [table.workspace, table.runId, table.step, table.kind, table.name] }),
+    primaryKey({ columns: [table.workspace, table.runId, table.step, table.kind, table.name, table.frame] }),
     index('waits_by_name').on(table.name, table.kind, table.workspace),
     index('waits_by_kind').on(table.kind, table.workspace, table.runId),
   ],

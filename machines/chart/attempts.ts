@@ -1,7 +1,11 @@
 // These functions change a step's record as it starts, is skipped, completes or fails. The chart decides which one
 // runs.
+
+import type { Json, JsonObject } from '../json.ts';
 import { isOneOf, lookUp } from '../lookup.ts';
+import { blockEntry } from '../template/scopes.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
+import type { Failure } from './context.ts';
 import { hasSettled, isOpen, type RunContext, readerOf, recordOf, type StepRecord, updateStep } from './context.ts';
 import { isCutOff, reachableFrom } from './edges.ts';
 import type { Completion } from './events.ts';
@@ -13,7 +17,7 @@ const maxDelayMs = 2 ** 45;
 
 /** Returns the record without the fields that describe the attempt in progress, and with `change` applied. */
 function afterAttempt(record: StepRecord, change: Partial<StepRecord>): StepRecord {
-  const { call, began, interruptions, wait, outcome, memo, tasks, ...lasting } = record;
+  const { call, deciding, began, interruptions, wait, outcome, memo, tasks, ...lasting } = record;
   return Object.assign(lasting, change);
 }
 
@@ -38,11 +42,28 @@ export function enterAtTrigger(table: StepTable, context: RunContext): RunContex
 export function startOrSkip(table: StepTable, context: RunContext, step: IndexedStep): RunContext {
   if (hasSettled(recordOf(context, step))) return context;
   if (isCutOff(table, context, step) || context.unregistered.includes(step.id)) return skip(context, [step]);
+  if (step.handler === 'onFailure' && context.hasFinishedSteps) return skip(context, [step]);
+  if (step.decidesStart) return updateStep(context, step, { status: 'running', deciding: 'start' });
   if (step.runWhen && !isOneOf(lookUp(readerOf(context), step.runWhen.key), step.runWhen.in)) {
     const skipped = updateStep(skip(context, [step]), step, { skippedAt: context.seq });
     return { ...skipped, state: withSkippedOutput(context.state, step) };
   }
   return startAttempt(context, step);
+}
+
+/** Skips a step that was waiting for the engine's decision. */
+export function skipAsDecided(
+  context: RunContext,
+  step: IndexedStep,
+  { waived, writes }: { waived?: true; writes?: JsonObject },
+): RunContext {
+  const skipped = endAttempt(context, step, {
+    status: 'skipped',
+    waived,
+    skippedAt: context.seq,
+    finishedAt: context.now,
+  });
+  return writes ? { ...skipped, state: withSkippedOutput(context.state, step) } : skipped;
 }
 
 export function skip(context: RunContext, skipped: readonly IndexedStep[]): RunContext {
@@ -57,7 +78,17 @@ export function skip(context: RunContext, skipped: readonly IndexedStep[]): RunC
 export function startAttempt(context: RunContext, step: IndexedStep): RunContext {
   const { attempts = 0, startedAt = context.now } = recordOf(context, step);
   const { seq } = context;
-  return updateStep(context, step, { status: 'running', attempts: attempts + 1, startedAt, since: seq, call: seq });
+  const record: StepRecord = {
+    ...recordOf(context, step),
+    status: 'running',
+    attempts: attempts + 1,
+    startedAt,
+    since: seq,
+  };
+  if (step.block) record.deciding = 'items';
+  else record.call = seq;
+  if (step.decidesStart && !step.block) record.deciding = undefined;
+  return { ...context, steps: context.steps.with(step.index, record) };
 }
 
 /** Requests another call of the body within the same attempt, to resume it or to repeat it after an interruption. */
@@ -74,29 +105,49 @@ export function recordResults(table: StepTable, context: RunContext, results: re
     const step = table.get(id);
     if (!isOpen(recordOf(before, step))) return before;
     const written = applyWrites(before, step, writes, 'final');
-    return endAttempt(written, step, { status: 'completed', finishedAt: before.now, route, error: undefined });
+    const change: Partial<StepRecord> = { status: 'completed', finishedAt: before.now, route, error: undefined };
+    if (step.keepsOutput) change.output = outputOf(before, step, writes);
+    const { block } = recordOf(before, step);
+    if (block?.items) change.block = { ...block, items: undefined, results: undefined, bytes: undefined };
+    return endAttempt(written, step, change);
   }, context);
+}
+
+/** A body may have written its output as it suspended, and not as it completed. */
+function outputOf({ state }: RunContext, { outputKey = '' }: IndexedStep, writes: JsonObject = {}): Json | undefined {
+  return Object.hasOwn(writes, outputKey) ? writes[outputKey] : state.get(outputKey);
 }
 
 /** Ends a failed attempt, and sets the delay before the next one. */
 export function backOff(context: RunContext, step: IndexedStep, error: string, minDelayMs = 0): RunContext {
   const { attempts = 1 } = recordOf(context, step);
-  const { backoff, initialDelayMs } = step.retry;
-  const factor = Math.min(backoff === 'linear' ? attempts : 2 ** (attempts - 1), maxDelayMs);
-  const delayMs = context.dryRun ? 0 : Math.min(Math.max(initialDelayMs * factor, minDelayMs), maxDelayMs);
+  const { backoff, initialDelayMs, maxDelayMs: cap = maxDelayMs } = step.retry;
+  const factor = Math.min({ fixed: 1, linear: attempts, exponential: 2 ** (attempts - 1) }[backoff], maxDelayMs);
+  const planned = Math.min(initialDelayMs * factor, cap);
+  const delayMs = context.dryRun ? 0 : Math.min(Math.max(planned, minDelayMs), maxDelayMs);
   return { ...endAttempt(context, step, { status: 'running', error }), delayMs };
 }
 
-/** Fails a step for good. The run fails with it, unless the step has `continueOnFail`. */
-export function failStep(context: RunContext, step: IndexedStep, error: string): RunContext {
-  if (!step.continueOnFail) return failRunAt(context, step, error);
-  const failed = endAttempt(context, step, { status: 'failed', tolerated: true, error, finishedAt: context.now });
-  return { ...failed, state: withStepError(failed.state, step, error) };
+/** Fails a step for good. Its scope fails with it, unless the step has `continueOnFail` and no guard has tripped. */
+export function failStep(context: RunContext, step: IndexedStep, failure: Failure): RunContext {
+  const { error } = failure;
+  if (step.continueOnFail && !failure.isGuard) {
+    const failed = endAttempt(context, step, { status: 'failed', tolerated: true, error, finishedAt: context.now });
+    return { ...failed, state: withStepError(failed.state, step, error) };
+  }
+  const failed = endAttempt(context, step, { status: 'failed', error, finishedAt: context.now });
+  // A scope keeps its original outcome and error, so a failed handler changes only one that was about to complete.
+  if (step.handler && context.outcome !== 'completed') return failed;
+  return {
+    ...failed,
+    error: `Step "${step.id}" failed: ${error}`,
+    failure: { ...failure, steps: [step.id, ...failure.steps] },
+    ...(step.handler && { outcome: 'failed' }),
+  };
 }
 
-export function failRunAt(context: RunContext, step: IndexedStep, error: string): RunContext {
-  const failed = endAttempt(context, step, { status: 'failed', error, finishedAt: context.now });
-  return { ...failed, error: `Step "${step.id}" failed: ${error}` };
+export function guardFailure(error: string): Failure {
+  return { error, steps: [], mayRetry: false, isGuard: true };
 }
 
 export function mayRecover(record: StepRecord, step: IndexedStep): boolean {
@@ -115,10 +166,10 @@ export function giveUp(context: RunContext, step: IndexedStep): RunContext {
   const reason = step.idempotent
     ? `It was interrupted ${maxInterruptions} times: its process died or lost its lease each time that it ran`
     : 'It was interrupted while its body was executing, and is not idempotent, so it was not run again';
-  return failRunAt(context, step, reason);
+  return failStep(context, step, guardFailure(reason));
 }
 
-/** Closes the open steps when a run ends. A terminal that was reached completes, and the others are cancelled. */
+/** Closes the open steps when a scope ends. A terminal that was reached completes, and the others are cancelled. */
 export function closeSteps(table: StepTable, context: RunContext): RunContext {
   const steps = table.all.map((step) => {
     const record = recordOf(context, step);
@@ -126,5 +177,7 @@ export function closeSteps(table: StepTable, context: RunContext): RunContext {
     const reached = step.kind === 'terminal' && context.error === null;
     return afterAttempt(record, { status: reached ? 'completed' : 'cancelled', finishedAt: context.now });
   });
-  return { ...context, steps, drafts: [] };
+  // The drafts of a scope inside a block are shared with the steps outside it, which go on.
+  if (context.entry !== blockEntry) return { ...context, steps, drafts: [] };
+  return { ...table.all.reduce((before, step) => closeDrafts(before, step, 'discard'), context), steps };
 }

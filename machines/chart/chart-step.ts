@@ -1,5 +1,5 @@
-import { type BodyDeclaration, withDefaults } from '../template/declaration.ts';
-import type { PipelineStep, Reducer, RunWhen, StepKind, StepRetryPolicy, StepTrigger } from '../template/model.ts';
+import type { Reducer, RunWhen, StepKind, StepRetryPolicy, StepTrigger } from '../template/model.ts';
+import type { Scope } from '../template/scopes.ts';
 
 /** This is what the chart's guards and actions know of a step. It is stored with the chart, with defaults filled in. */
 export interface ChartStep {
@@ -14,53 +14,66 @@ export interface ChartStep {
   continueOnFail: boolean;
   idempotent: boolean;
   timeoutMs?: number;
+  /** The engine decides whether the step starts, by its `if`, its `undoes` or, inside a block, its `runWhen`. */
+  decidesStart?: true;
+  handler?: 'onFailure' | 'finally';
+  /** This handler undoes the step with this id. */
+  undoes?: string;
+  /** Some handler undoes this step, so its starts are counted. */
+  canBeUndone?: true;
+  uninterruptible?: true;
+  /** The template reads `steps`, so the step's record holds its output. */
+  keepsOutput?: true;
+  /** An `ask` fails on a decision other than `approved` that no edge takes, unless an `until` names it. */
+  decisions?: 'drawn' | 'any';
+  block?: BlockSettings;
 }
 
-export function chartStepOf(step: PipelineStep, body: BodyDeclaration | undefined): ChartStep {
-  const { outputKey, reducer, retryPolicy, continueOnFail, timeoutMs, extras } = withDefaults(step.config, body);
-  const edges = step.waitForStepIds ? [{ sourceStepIds: step.waitForStepIds }] : step.triggers;
-  return {
-    id: step.id,
-    kind: step.kind,
-    edges: edges.filter(({ sourceStepIds }) => sourceStepIds.length > 0),
-    runWhen: extras?.runWhen,
-    outputKey,
-    reducer: reducer ?? 'override',
-    retry: {
-      maxAttempts: retryPolicy?.maxAttempts ?? 1,
-      backoff: retryPolicy?.backoff ?? 'exponential',
-      initialDelayMs: retryPolicy?.initialDelayMs ?? 1000,
-    },
-    continueOnFail: continueOnFail ?? false,
-    idempotent: extras?.idempotent ?? true,
-    timeoutMs,
-  };
+export interface BlockSettings {
+  /** This is the number of the scope inside the block. */
+  scope: number;
+  type: Scope['type'];
+  concurrency?: number;
+  onItemFailure?: 'fail' | 'continue';
+  maxRounds?: number;
+  delayMs?: number;
+  /** `until` names these steps, so a failure of one of them ends only the round. */
+  untilSteps?: string[];
 }
 
-export function hasBody(step: { kind: StepKind }): boolean {
-  return step.kind !== 'trigger' && step.kind !== 'terminal';
+/** Says whether a step of a scope or of a chart executes a body. A block does not. */
+export function hasBody(step: { kind: StepKind; inner?: number; block?: BlockSettings }): boolean {
+  return step.kind !== 'trigger' && step.kind !== 'terminal' && step.inner === undefined && step.block === undefined;
 }
 
 /**
  * Says whether the start of a step's body is committed before the body runs. A timeout counts from that commit, and a
- * body that is not idempotent is never repeated after it.
+ * body that is not idempotent is never repeated after it. `undoes` and `interruptible` also depend on it.
  */
 export function commitsStart(step: ChartStep): boolean {
-  return !step.idempotent || step.timeoutMs !== undefined;
+  const isCounted = step.canBeUndone || step.uninterruptible || step.undoes !== undefined;
+  return !step.idempotent || step.timeoutMs !== undefined || isCounted;
 }
 
-/** `index` is the step's position in the template, and also the position of its record in `RunContext.steps`. */
 export interface IndexedStep extends ChartStep {
+  /** This is the step's position in its scope, and also that of its record in `RunContext.steps`. */
   index: number;
+  /** This is its position among the steps of all scopes, by which rows in the database name it. */
+  number: number;
 }
 
-/** Holds a chart's steps in the template's order, and finds them by id. */
+/** Holds a scope's steps and handlers in the template's order, and finds them by id. */
 export class StepTable {
   readonly all: readonly IndexedStep[];
+  readonly blocks: readonly IndexedStep[];
+  /** These are the handlers that undo a step. */
+  readonly undoers: readonly IndexedStep[];
   readonly #byId: ReadonlyMap<string, IndexedStep>;
 
-  constructor(steps: readonly ChartStep[]) {
-    this.all = steps.map((step, index) => ({ ...step, index }));
+  constructor(steps: readonly ChartStep[], firstNumber = 0) {
+    this.all = steps.map((step, index) => ({ ...step, index, number: firstNumber + index }));
+    this.blocks = this.all.filter(({ block }) => block);
+    this.undoers = this.all.filter(({ undoes }) => undoes !== undefined);
     this.#byId = new Map(this.all.map((step) => [step.id, step]));
   }
 

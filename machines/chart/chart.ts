@@ -1,178 +1,176 @@
-import type { AnyMachineSnapshot, AnyStateMachine, AnyStateNode, StateValue } from 'xstate';
+import type { AnyStateMachine } from 'xstate';
 import { deepFreeze, type JsonObject } from '../json.ts';
 import type { RunStatus } from '../run.ts';
-import { afterEventType, MachineStepper, withContext } from '../xstate-adapter.ts';
-import { offerEventsToAddressees } from './addressing.ts';
-import { StepTable } from './chart-step.ts';
+import type { StepTable } from './chart-step.ts';
 import type { CompiledChart } from './compile.ts';
-import { initialContext, type RunContext } from './context.ts';
-import type { ChartEvent, Completion, JournalEntry, TimerName } from './events.ts';
-import { createRunMachine } from './machine.ts';
-import { stateFrom } from './seed.ts';
+import { initialContext, type RunContext, recordOf } from './context.ts';
+import { statesFrom } from './contributions.ts';
+import type { Completion, FrameSeed, JournalEntry, Seed } from './events.ts';
+import {
+  activeFrames,
+  type FrameSnapshot,
+  frameIn,
+  type RunSnapshot,
+  rootFrame,
+  type StepInstance,
+  type Timer,
+} from './frame.ts';
+import { type FrameObserver, FrameTree } from './frame-tree.ts';
+import { FrameView } from './frame-view.ts';
+import type { FrameCheckpoint } from './scope-chart.ts';
+import { ScopeTree } from './scope-tree.ts';
 import { StateBag } from './state-bag.ts';
+import type { StateTag } from './state-config.ts';
 
-/** A timer is one of the chart's `after` delays, stored as a deadline so that it survives a restart. */
-export interface Timer {
-  step: string;
-  timer: TimerName;
-  dueAt: number;
-}
+export type { RunSnapshot };
 
-/** A snapshot is the whole state of a run at one point of its journal. */
-export interface RunSnapshot {
-  readonly machine: AnyMachineSnapshot;
-  readonly context: RunContext;
-  readonly timers: readonly Timer[];
-}
-
-/** A transition pairs an event, as the XState machine received it, with the snapshot that it led to. */
+/** A transition pairs an event, as a frame's XState machine received it, with the snapshot that it led to. */
 export interface Transition {
+  frame: string;
   event: { type: string };
-  snapshot: RunSnapshot;
+  snapshot: FrameSnapshot;
+  /** This is the whole run, after the journal entry that caused the transition. */
+  run: RunSnapshot;
 }
 
-/** A checkpoint is the stored form of a snapshot. It leaves out the run's input, which is stored once, separately. */
-interface Checkpoint {
-  value: StateValue;
-  context: Omit<RunContext, 'input' | 'state'> & { state: JsonObject };
-  timers: Timer[];
-}
+const noFrames: RunSnapshot['frames'] = new Map();
 
-/** Drives a compiled chart as a pure function, which takes a snapshot and an event and returns the next snapshot. */
+/** Drives a compiled template as a pure function, which takes a snapshot and an event and returns the next snapshot. */
 export class Chart {
+  readonly scopes: ScopeTree;
+  /** These are the machine and the steps of the template's own scope. */
   readonly machine: AnyStateMachine;
   readonly steps: StepTable;
-  readonly #timersByEvent = new Map<string, Omit<Timer, 'dueAt'>>();
-  readonly #timerEvents = new Map<string, string>();
-  readonly #stepper: MachineStepper;
-  #traced: Transition[] | undefined;
+  /** Whether the template has blocks or handlers. Without them, a run is a single frame that ends at once. */
+  readonly unwinds: boolean;
+  /** Whether any step can wait for a decision of the engine. */
+  readonly hasDecisions: boolean;
 
-  constructor({ config, steps }: CompiledChart) {
-    this.steps = new StepTable(steps);
-    this.machine = createRunMachine(config, this.steps);
-    offerEventsToAddressees(this.machine);
-    this.#findTimers(this.machine.root, '');
-    this.#stepper = new MachineStepper(this.machine);
+  constructor(compiled: CompiledChart) {
+    this.scopes = new ScopeTree(compiled);
+    this.machine = this.scopes.root.machine;
+    this.steps = this.scopes.root.steps;
+    this.unwinds = compiled.config.states?.ending !== undefined;
+    this.hasDecisions = this.scopes.steps.some((step) => step.decidesStart ?? step.block);
   }
 
   /** Returns the snapshot of a run before the first event of its journal. */
   begin(input: JsonObject): RunSnapshot {
-    return this.#queued(initialContext(this.steps, deepFreeze(input)));
+    return withFrames(this.scopes.root.queued(initialContext(this.steps, deepFreeze(input))), noFrames);
   }
 
   /** Returns the snapshot after one journal entry. Throws if a reducer refuses what the entry writes. */
-  advance(run: RunSnapshot, entry: JournalEntry): RunSnapshot {
-    const { seq, at } = entry;
-    switch (entry.type) {
-      case 'run.created': {
-        const { entry: trigger, unregistered, dryRun, fork } = entry;
-        const kept = fork && { steps: fork.steps, state: stateFrom(this.steps, fork.steps, fork.contributions) };
-        return this.#queued({ ...run.context, ...kept, seq, now: at, entry: trigger, unregistered, dryRun });
-      }
-      case 'run.retried': {
-        const { steps, state } = entry.seed;
-        return this.#queued({ ...run.context, seq, now: at, error: null, steps, state: StateBag.from(state) });
-      }
-      case 'timer.fired': {
-        const timers = run.timers.filter((timer) => keyOf(timer) !== keyOf(entry));
-        return this.#send({ ...run, timers }, { type: this.#timerEvents.get(keyOf(entry)), seq, at } as ChartEvent);
-      }
-      case 'step.done':
-        return this.#send(run, this.endsBranches(run, entry.results) ? { ...entry, type: 'branches.done' } : entry);
-      default:
-        return this.#send(run, entry);
+  advance(run: RunSnapshot, entry: JournalEntry, observe?: FrameObserver): RunSnapshot {
+    const { seq, at: now } = entry;
+    if (entry.type === 'run.created') {
+      const { entry: trigger, unregistered, dryRun, fork } = entry;
+      const context = { ...run.context, seq, now, entry: trigger, unregistered, dryRun };
+      if (!fork) return withFrames(this.scopes.root.queued(context), noFrames);
+      return this.#seeded(context, statesFrom(this.scopes, fork, fork.contributions));
     }
+    if (entry.type === 'run.retried') {
+      const { outcome, failure, cancels, undone, hasFinishedSteps, ...lasting } = run.context;
+      return this.#seeded({ ...lasting, seq, now, error: null }, entry.seed);
+    }
+    if (this.unwinds) return new FrameTree(this.scopes, run, observe).apply(entry);
+    const next = this.scopes.root.take(run, entry, observe && ((event, frame) => observe(rootFrame, event, frame)));
+    return withFrames(next, noFrames);
   }
 
   /** Advances by each entry, and yields every XState transition on the way, for inspectors. */
   *trace(from: RunSnapshot, entries: readonly JournalEntry[]): Generator<Transition> {
-    let snapshot = from;
+    let run = from;
     for (const entry of entries) {
-      const traced: Transition[] = [];
-      this.#traced = traced;
-      try {
-        snapshot = this.advance(snapshot, entry);
-      } finally {
-        this.#traced = undefined;
-      }
-      yield* traced.length > 0 ? traced : [{ event: entry, snapshot }];
+      const traced: Omit<Transition, 'run'>[] = [];
+      run = this.advance(run, entry, (frame, event, snapshot) => traced.push({ frame, event, snapshot }));
+      if (traced.length === 0) traced.push({ frame: rootFrame, event: entry, snapshot: run });
+      for (const transition of traced) yield { ...transition, run };
     }
   }
 
   /** Says whether these results end every branch of a fan-out. The chart then leaves it in one cheap transition. */
-  endsBranches(run: RunSnapshot, results: readonly Completion[]): boolean {
-    return results.length > 1 && run.machine.can({ type: 'branches.done', results });
+  endsBranches(run: RunSnapshot, results: readonly Completion[], frame = rootFrame): boolean {
+    const snapshot = frameIn(run, frame);
+    return snapshot !== undefined && this.scopes.of(frame).endsBranches(snapshot, results);
   }
 
-  save({ machine, context, timers }: RunSnapshot): string {
-    return JSON.stringify({ value: machine.value, context: { ...context, input: undefined }, timers });
+  viewFrom(run: RunSnapshot, frame: string): FrameView {
+    return new FrameView(this.scopes, run, frame);
+  }
+
+  /** Returns the steps of the run's own frame and of the active frames inside it. */
+  instances(run: RunSnapshot): StepInstance[] {
+    return activeFrames(run).flatMap(([frame, { context }]) =>
+      this.scopes.of(frame).steps.all.map((step) => ({ frame, step, record: recordOf(context, step) })),
+    );
+  }
+
+  save(run: RunSnapshot): string {
+    const saved = this.scopes.root.save(run);
+    if (run.frames.size === 0) return JSON.stringify(saved);
+    const frames = [...run.frames].map(([key, frame]) => [key, this.scopes.of(key).save(frame)]);
+    return JSON.stringify({ ...saved, frames });
   }
 
   restore(saved: string, input: JsonObject): RunSnapshot {
-    const { value, timers, context: stored }: Checkpoint = JSON.parse(saved);
-    const context = { ...stored, input: deepFreeze(input), state: StateBag.from(stored.state) };
-    // `createActor({snapshot})` would rewrite users' objects that happen to have an `xstate$$type` key.
-    return { machine: this.machine.resolveState({ value, context }), context, timers };
+    const { frames = [], ...root }: FrameCheckpoint & { frames?: [string, FrameCheckpoint][] } = JSON.parse(saved);
+    deepFreeze(input);
+    const inner = frames.map(([key, frame]) => [key, this.scopes.of(key).restore(frame, input)] as const);
+    return withFrames(this.scopes.root.restore(root, input), new Map(inner));
   }
 
-  #queued(context: RunContext): RunSnapshot {
-    return { machine: withContext(this.#stepper.initial, context), context, timers: [] };
-  }
-
-  #send(run: RunSnapshot, event: ChartEvent): RunSnapshot {
-    const { snapshot: machine, requests } = this.#stepper.transition(run.machine, event);
-    const { context } = machine as { context: RunContext };
-    let { timers } = run;
-    let immediate: ChartEvent | undefined;
-    for (const request of requests) {
-      const timer = this.#timersByEvent.get(request.id ?? '');
-      if (request.type === 'cancel') {
-        timers = timers.filter((each) => each.step !== timer?.step || each.timer !== timer.timer);
-      } else if (!timer) {
-        // Only `endRunShortly` delays an event that is no step's timer, and its delay is zero.
-        immediate = request.event as ChartEvent;
-      } else if (Number.isFinite(request.delayMs)) {
-        timers = [...timers, { ...timer, dueAt: context.now + (request.delayMs ?? 0) }];
-      }
-    }
-    const next = { machine, context, timers };
-    this.#traced?.push({ event, snapshot: next });
-    return immediate && machine.status === 'active' ? this.#send(next, immediate) : next;
-  }
-
-  /**
-   * Maps each timer to its XState event, and back. The journal names a timer by its step, so that stored data does not
-   * depend on how XState names its `after` events.
-   */
-  #findTimers(node: AnyStateNode, enclosingStep: string): void {
-    const step: string = node.meta?.step ?? enclosingStep;
-    for (const delay of Object.keys(node.config.after ?? {})) {
-      const timer = { step, timer: Number.isNaN(Number(delay)) ? (delay as TimerName) : 'timeout' } as const;
-      const eventType = afterEventType(node, delay);
-      this.#timersByEvent.set(eventType, timer);
-      this.#timerEvents.set(keyOf(timer), eventType);
-    }
-    for (const child of Object.values(node.states)) this.#findTimers(child, step);
+  /** Returns a queued run that has the records and states of a retry or a fork. */
+  #seeded(context: RunContext, { frames = {}, ...root }: Seed): RunSnapshot {
+    const { input, unregistered, dryRun } = context;
+    const queued = (key: string, base: RunContext, seed: FrameSeed): FrameSnapshot =>
+      this.scopes.of(key).queued({ ...base, ...seed, state: StateBag.from(seed.state ?? {}) });
+    const inner = Object.entries(frames).map(([key, seed]) => {
+      const base = { ...initialContext(this.scopes.of(key).steps, input), unregistered, dryRun };
+      return [key, queued(key, base, seed)] as const;
+    });
+    return withFrames(queued(rootFrame, context, root), new Map(inner));
   }
 }
 
-function keyOf({ timer, step }: Omit<Timer, 'dueAt'>): string {
-  return `${timer} ${step}`;
+function withFrames({ machine, context, timers }: FrameSnapshot, frames: RunSnapshot['frames']): RunSnapshot {
+  return { machine, context, timers, frames };
 }
 
-export function statusOf({ machine }: RunSnapshot): RunStatus {
-  if (typeof machine.value === 'string') return machine.value as RunStatus;
-  return machine.hasTag('calling') || machine.hasTag('pausing') ? 'running' : 'suspended';
+/** Says whether a step in any frame of the run is in a state with this tag. */
+export function hasTag(run: RunSnapshot, tag: StateTag): boolean {
+  if (run.machine.hasTag(tag)) return true;
+  for (const { machine } of run.frames.values()) if (machine.hasTag(tag)) return true;
+  return false;
 }
 
-/** Says whether some step has a body to execute, in which case a node must own the run. */
-export function needsNode({ machine }: RunSnapshot): boolean {
-  return machine.hasTag('calling');
+export function statusOf(run: RunSnapshot): RunStatus {
+  const { value, status } = run.machine;
+  if (status !== 'active' || value === 'queued') return value as RunStatus;
+  return needsNode(run) || hasTag(run, 'pausing') ? 'running' : 'suspended';
 }
 
-export function nextTimer({ timers }: RunSnapshot): Timer | undefined {
-  return timers.reduce<Timer | undefined>(
-    (first, timer) => (first && first.dueAt <= timer.dueAt ? first : timer),
-    undefined,
-  );
+/** Says whether some step has a body to execute or a decision to be made, in which case a node must own the run. */
+export function needsNode(run: RunSnapshot): boolean {
+  return hasTag(run, 'calling') || hasTag(run, 'deciding');
+}
+
+/** Returns the earliest timer of any frame. */
+export function nextTimer(run: RunSnapshot): (Timer & { frame?: string }) | undefined {
+  let first: (Timer & { frame?: string }) | undefined;
+  for (const timer of run.timers) if (!first || timer.dueAt < first.dueAt) first = timer;
+  for (const [frame, { timers }] of run.frames) {
+    for (const timer of timers) if (!first || timer.dueAt < first.dueAt) first = { ...timer, frame };
+  }
+  return first;
+}
+
+/** Returns the rough size of the values that a run holds: its state, and the states, items and results of its blocks. */
+export function bytesHeldBy(run: RunSnapshot, scopes: ScopeTree): number {
+  const bytesOf = (key: string, { context }: FrameSnapshot): number =>
+    scopes
+      .of(key)
+      .steps.blocks.reduce((sum, step) => sum + (recordOf(context, step).block?.bytes ?? 0), context.state.bytes);
+  let bytes = bytesOf(rootFrame, run);
+  for (const [key, frame] of run.frames) bytes += bytesOf(key, frame);
+  return bytes;
 }

@@ -1,12 +1,20 @@
 import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
-import { type ChartStep, chartStepOf, StepTable } from './chart-step.ts';
-import { type Block, type Lane, layOut, stepsIn } from './layout.ts';
+import { blockEntry } from '../template/scopes.ts';
+import { type ChartStep, StepTable } from './chart-step.ts';
+import type { CompiledSteps } from './compile-steps.ts';
+import { compileSteps } from './compile-steps.ts';
+import { type Lane, layOut, type Segment, stepsIn } from './layout.ts';
 import { type OrderedStep, orderOf } from './order.ts';
-import { type StateConfig, stepState } from './step-state.ts';
+import { endingAtOnce, failureTargets, unwinding } from './scope-state.ts';
+import type { StateConfig } from './state-config.ts';
+import { stepState } from './step-state.ts';
 
-/** Raise this number when the meaning of a stored chart's guards, actions or events changes. */
-export const chartFormat = 1;
+/**
+ * This is the newest format that this engine can run. Raise it when the meaning of a stored chart's guards, actions or
+ * events changes, or when a chart needs ones that an older engine lacks. Format 2 added blocks, handlers and decisions.
+ */
+export const chartFormat = 2;
 
 /**
  * A compiled template is plain JSON. It is stored with the template's version, and runs follow the stored one, so a
@@ -23,46 +31,51 @@ export interface CompiledChart {
    */
   configWithoutBodies?: StateConfig;
   steps: ChartStep[];
+  /** These are the charts of the scopes inside blocks, from scope 1 on. Each is right whichever bodies are missing. */
+  scopes?: { config: StateConfig; steps: ChartStep[] }[];
 }
 
 export function compileChart(definition: PipelineDefinition, bodies: BodyDeclarations): CompiledChart {
-  const steps = definition.steps.map((step) => chartStepOf(step, bodies.get(step.bodyKey ?? '')));
-  const table = new StepTable(steps);
-  const order = orderOf(definition, bodies);
-  const compiled = { format: chartFormat, config: configOf(definition, table, order), steps };
-  const orderWithoutBodies = orderOf(definition, new Map());
-  if (orderWithoutBodies.every(({ before }, index) => before === order[index]?.before)) return compiled;
-  return { ...compiled, configWithoutBodies: configOf(definition, table, orderWithoutBodies) };
+  const [root, ...inner] = compileSteps(definition, bodies) as [CompiledSteps, ...CompiledSteps[]];
+  const { scope, steps } = root;
+  const order = orderOf(scope, bodies);
+  const compiled: CompiledChart = { format: formatOf(steps), config: configOf(definition, root, order), steps };
+  const orderWithoutBodies = orderOf(scope, new Map());
+  if (orderWithoutBodies.some(({ before }, index) => before !== order[index]?.before)) {
+    compiled.configWithoutBodies = configOf(definition, root, orderWithoutBodies);
+  }
+  if (inner.length === 0) return compiled;
+  const scopes = inner.map((each) => ({
+    config: configOf(definition, each, orderOf(each.scope, new Map())),
+    steps: each.steps,
+  }));
+  return { ...compiled, scopes };
 }
 
-function configOf(definition: PipelineDefinition, table: StepTable, order: readonly OrderedStep[]): StateConfig {
-  const ended = (status: string): StateConfig => ({ id: `run ${status}`, type: 'final', entry: 'closeSteps' });
+/** A chart that needs nothing new keeps format 1, so that older engines on the same database can still run it. */
+function formatOf(steps: readonly ChartStep[]): number {
+  const isNew = ({ retry, ...step }: ChartStep): boolean =>
+    retry.backoff === 'fixed' ||
+    Boolean(
+      retry.maxDelayMs ?? step.block ?? step.handler ?? step.decidesStart ?? step.decisions ?? step.uninterruptible,
+    );
+  return steps.some(isNew) ? chartFormat : 1;
+}
+
+function configOf(definition: PipelineDefinition, { scope, steps }: CompiledSteps, order: OrderedStep[]): StateConfig {
+  const table = new StepTable(steps);
+  const unwinds = scope.block !== undefined || steps.some((step) => step.block ?? step.handler ?? step.uninterruptible);
+  const builder = new StateBuilder(table, unwinds ? failureTargets.unwinding : failureTargets.atOnce);
+  const running = builder.region(layOut(order));
+  const handlers = [...scope.onFailure, ...scope.finally].map(
+    (step) => ({ type: 'step', step, waits: false }) as const,
+  );
   return {
-    id: plainName(definition.id),
-    description: definition.name,
-    initial: 'queued',
-    on: {
-      'run.cancelled': { target: '.cancelled' },
-      'run.failed': { target: '.failed', actions: 'failRun' },
-      'run.finished': { target: '.completed', actions: 'recordResults' },
-      'step.began': { actions: 'recordBeginning' },
-      'step.progress': { actions: 'recordProgress' },
-      'step.cost': { actions: 'addCost' },
-      'step.answered': { actions: 'takeAnswer' },
-      'event.received': { actions: 'takeEvent' },
-      'task.ended': { actions: 'takeTaskOutcome' },
-    },
-    states: {
-      queued: { on: { 'run.started': { target: 'running', actions: 'enterAtTrigger' } } },
-      running: {
-        ...new StateBuilder(table).region(layOut(order)),
-        onDone: { target: 'completed' },
-        on: { 'terminal.reached': { target: 'completed' } },
-      },
-      completed: ended('completed'),
-      failed: ended('failed'),
-      cancelled: ended('cancelled'),
-    },
+    id: plainName(scope.block?.id ?? definition.id),
+    description: scope.block ? scope.block.config.label : definition.name,
+    ...(unwinds
+      ? unwinding(running, handlers.length > 0 ? builder.region(handlers) : undefined)
+      : endingAtOnce(running)),
   };
 }
 
@@ -77,13 +90,15 @@ type States = [key: string, config: StateConfig][];
  */
 class StateBuilder {
   readonly #table: StepTable;
+  readonly #failed: string;
   #nameCount = 0;
 
-  constructor(table: StepTable) {
+  constructor(table: StepTable, failed: string) {
     this.#table = table;
+    this.#failed = failed;
   }
 
-  /** Builds a compound state that goes through the lane's blocks in order, and then reaches a final state. */
+  /** Builds a compound state that goes through the lane's segments in order, and then reaches a final state. */
   region(lane: Lane): StateConfig {
     const id = `lane ${++this.#nameCount}`;
     const states: States = [['all settled', { id: `end of ${id}`, type: 'final' }]];
@@ -97,26 +112,29 @@ class StateBuilder {
 
   /** Adds the lane's states from last to first, each leading to the next, and returns the id of the first. */
   #sequence(lane: Lane, next: string, states: States): string {
-    return lane.reduceRight((following, block) => {
-      const [key, state] = this.#block(block, following, states);
+    return lane.reduceRight((following, segment) => {
+      const [key, state] = this.#segment(segment, following, states);
       states.push([key, { id: `state ${key}`, ...state }]);
       return `state ${key}`;
     }, next);
   }
 
-  #block(block: Block, next: string, states: States): States[number] {
+  #segment(segment: Segment, next: string, states: States): States[number] {
     const target = `#${next}`;
-    if (block.type === 'step') {
-      return [this.#key(block.step), stepState(this.#table.get(block.step.id), { waits: block.waits, next: target })];
+    if (segment.type === 'step') {
+      const [key, step] = [this.#key(segment.step), this.#table.get(segment.step.id)];
+      // A handler that fails does not stop the next one.
+      const failed = step.handler ? target : this.#failed;
+      return [key, stepState(step, { id: key, waits: segment.waits, next: target, failed })];
     }
-    if (block.type === 'parallel') return [`fan-out ${++this.#nameCount}`, this.#parallel(block.lanes, target)];
+    if (segment.type === 'parallel') return [`fan-out ${++this.#nameCount}`, this.#parallel(segment.lanes, target)];
 
-    const { router } = block;
-    const routes = block.branches.toReversed().map(({ route, lane }) => ({
+    const { router } = segment;
+    const routes = segment.branches.toReversed().map(({ route, lane }) => ({
       guard: { type: 'chose', params: { step: router, route } },
       target: `#${this.#sequence(lane, next, states)}`,
     }));
-    const branches = block.branches.map(({ route, lane }) => ({ route, steps: stepsIn(lane).map(({ id }) => id) }));
+    const branches = segment.branches.map(({ route, lane }) => ({ route, steps: stepsIn(lane).map(({ id }) => id) }));
     const entry = { type: 'skipOtherRoutes', params: { step: router, branches } };
     return [`routes of ${this.#key({ id: router })}`, { entry, always: [...routes.reverse(), { target }] }];
   }
@@ -146,6 +164,7 @@ class StateBuilder {
    * JavaScript to keys that are numbers or are named like `constructor`.
    */
   #key({ id }: Pick<PipelineStep, 'id'>): string {
+    if (id === blockEntry) return 'block entered';
     const plain = /^[A-Za-z_][\w-]*$/.test(id) && !(id in Object.prototype);
     return plain ? id : `${plainName(id.slice(0, 60))} (${this.#table.get(id).index + 1})`;
   }

@@ -3,6 +3,7 @@ import { type KeyReader, lookUp } from '../lookup.ts';
 import type { StepStatus } from '../run.ts';
 import type { Reducer } from '../template/model.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
+import type { ItemResults, Items } from './items.ts';
 import { StateBag } from './state-bag.ts';
 import type { OutsideEvent, Spawn, TaskOutcome, Wait, WaitOutcome } from './wait.ts';
 
@@ -13,6 +14,58 @@ export interface TrackedTask {
   /** This is false while the wait's `concurrency` holds the task back. */
   started: boolean;
   outcome?: TaskOutcome;
+}
+
+/** This is a step's result, as expressions and `$steps` placeholders see it. */
+export type StepOutcome = {
+  status: StepStatus;
+  route: string | null;
+  output: Json;
+  error: string | null;
+  answeredBy: string | null;
+};
+
+/** This says why a scope, or a block's attempt, has failed. */
+export interface Failure {
+  error: string;
+  /** These are the step that failed and the blocks around it, the outermost first. It is empty if no step is to blame. */
+  steps: readonly string[];
+  /** Whether the `retryPolicy` of a block around it may try again. */
+  mayRetry: boolean;
+  /** A guard tripped, which no block around it tolerates. */
+  isGuard?: true;
+}
+
+/** A block's record says how far it has got. It names its frames by index: an item's position, a round's number, or 0. */
+export interface BlockRecord {
+  /** This is the `seq` at which the block began the work that it holds. */
+  since: number;
+  /** This is the next item or round to start. */
+  next: number;
+  open: readonly number[];
+  /** These frames have ended, and are kept to be shown or retried. */
+  kept: readonly number[];
+  failure?: Failure;
+  /** A retry or fork has kept this record, and the block's next attempt goes on from it. */
+  resumes?: true;
+
+  // An `each` has these. It drops `items`, `results` and their size, `bytes`, when it completes.
+  items?: Items;
+  results?: ItemResults;
+  bytes?: number;
+  completed?: number;
+  failed?: number;
+  /** This item was the last to finish. */
+  latest?: number;
+
+  // A `repeat` has these.
+  maxRounds?: number;
+  /** A step that `until` names failed with this error, which ended the round. */
+  cutShortBy?: string;
+  /** This says what did not hold in the round, once that has been judged. */
+  unmet?: string;
+  /** These are the latest results of the steps inside, from the rounds that have ended. */
+  earlier?: Readonly<Record<string, StepOutcome>>;
 }
 
 /** A step record says how far one step of one run has got. */
@@ -35,10 +88,19 @@ export interface StepRecord {
   tokens?: number;
   progress?: Json;
   answeredBy?: string | null;
+  /** The `if` of this optional step skipped it, and the steps after it go on. */
+  waived?: true;
+  /** Its body returned `terminal`. */
+  endedScope?: true;
+  /** Only a step with `keepsOutput` has this. */
+  output?: Json;
+  block?: BlockRecord;
 
   // The remaining fields describe the attempt in progress, and are removed when it ends.
   /** This number is present while the body is to be executed. No two calls of a step have the same one. */
   call?: number;
+  /** The step waits for the engine to decide whether it starts, a block's items, whether `until` holds, or its output. */
+  deciding?: 'start' | 'items' | 'until' | 'output';
   /** The start of this call has been committed. */
   began?: true;
   interruptions?: number;
@@ -82,6 +144,22 @@ export interface RunContext {
    * here.
    */
   delayMs: number | null;
+  /** This says more about `error`, if a step is to blame. */
+  failure?: Failure;
+
+  // Only a scope that unwinds has the remaining fields.
+  /** The scope is about to end with this status, once its handlers have run. */
+  outcome?: 'completed' | 'failed' | 'cancelled';
+  /** Its steps completed, whatever its handlers then did. */
+  hasFinishedSteps?: true;
+  /** This is how often a caller has cancelled the run. */
+  cancels?: number;
+  /** By id, this counts how often steps in or below this frame have begun without being undone. */
+  starts?: Readonly<Record<string, number>>;
+  /** A handler has begun to undo these steps, so a retry or fork runs them again. */
+  undone?: readonly string[];
+  /** A step with `interruptible: false` has begun. */
+  uninterruptible?: true;
 }
 
 export const pending: StepRecord = Object.freeze({ status: 'pending' });
@@ -114,13 +192,13 @@ export function updateStep(context: RunContext, step: IndexedStep, change: Parti
 }
 
 /** A step is open from its start until it ends, whether it is running or suspended. */
-export function isOpen(record: StepRecord): boolean {
+export function isOpen(record: Pick<StepRecord, 'status'>): boolean {
   return record.status === 'running' || record.status === 'suspended';
 }
 
-/** A step has passed if it completed, or failed under `continueOnFail`. */
+/** A step has passed if it completed, failed under `continueOnFail`, or is optional and its `if` was false. */
 export function hasPassed(record: StepRecord): boolean {
-  return record.status === 'completed' || record.tolerated === true;
+  return record.status === 'completed' || record.tolerated === true || record.waived === true;
 }
 
 /** A step has settled if it has passed or was skipped. The steps after it then no longer wait for it. */

@@ -23,7 +23,8 @@ function liveEdges(table: StepTable, context: RunContext, step: IndexedStep): Li
 }
 
 const allSettled = ({ sources }: LiveEdge): boolean => sources.every(hasSettled);
-const isDead = (edge: LiveEdge): boolean => edge.bypassed || edge.sources.some(({ status }) => status === 'skipped');
+const isDead = (edge: LiveEdge): boolean =>
+  edge.bypassed || edge.sources.some(({ status, waived }) => status === 'skipped' && !waived);
 const endsRun = (edge: LiveEdge): boolean => allSettled(edge) && edge.sources.some(hasPassed) && !edge.bypassed;
 
 /** Says whether a step that waits for sources in other lanes can now be started or skipped. */

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../json.ts';
-import type { StepRecord } from './context.ts';
+import type { Failure, RunContext, StepOutcome } from './context.ts';
+import type { Items } from './items.ts';
 import type { OutsideEvent, Spawn, TaskOutcome, Wait } from './wait.ts';
 
 /** A completion holds what a step wrote, before any reducer was applied, and the route that it chose. */
@@ -9,12 +10,14 @@ export interface Completion {
   route?: string;
 }
 
-export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery';
+export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery' | 'round';
 
-/** A seed holds the step records and the state that a retried run starts again with. */
-export interface Seed {
-  steps: readonly StepRecord[];
-  state: JsonObject;
+/** A retry or a fork gives each frame that it keeps these parts of its context. */
+export type FrameSeed = Pick<RunContext, 'steps' | 'starts' | 'undone' | 'hasFinishedSteps'> & { state?: JsonObject };
+
+/** A seed holds what a retried run starts again with: that of its own frame, and of those inside its blocks, by key. */
+export interface Seed extends FrameSeed {
+  frames?: Readonly<Record<string, FrameSeed>>;
 }
 
 /**
@@ -22,6 +25,7 @@ export interface Seed {
  * that was requested with a fork.
  */
 export interface Contribution {
+  frame?: string;
   step?: string;
   writes: JsonObject;
 }
@@ -30,10 +34,9 @@ export interface Contribution {
  * A fork keeps these parts of the run that it was made from. Its state is rebuilt by applying the contributions in
  * order.
  */
-export interface Fork {
+export interface Fork extends Seed {
   runId: string;
   fromStep?: string;
-  steps: readonly StepRecord[];
   contributions: readonly Contribution[];
 }
 
@@ -43,10 +46,19 @@ export type RunEvent =
   | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean; fork?: Fork }
   | { type: 'run.started' }
   | { type: 'run.retried'; seed: Seed }
-  | { type: 'run.cancelled' }
+  /** With `by`, the run's parent or a newer run with its key has cancelled it, and not a caller. */
+  | { type: 'run.cancelled'; by?: 'parent' | 'newerRun' }
+  /** The run ends without waiting for its handlers, at a second cancel or at an `error` of the engine's own. */
+  | { type: 'run.aborted'; error?: string }
   | { type: 'run.failed'; error: string }
   /** A body has returned `terminal`. */
   | { type: 'run.finished'; results: Completion[] }
+  /** These two say what the engine decided for a step with `decidesStart`. `writes` holds a `skippedOutput`. */
+  | { type: 'step.admitted'; step: string }
+  | { type: 'step.skipped'; step: string; waived?: true; writes?: JsonObject }
+  | { type: 'block.began'; step: string; items?: Items }
+  /** Without `unmet`, the block's `until` holds. */
+  | { type: 'round.judged'; step: string; unmet?: string }
   | { type: 'step.began'; step: string }
   | { type: 'step.done'; results: Completion[] }
   /** `retryAfterMs` is the shortest delay before the next attempt. */
@@ -67,8 +79,34 @@ export interface Stamp {
   at: number;
 }
 
-export type JournalEntry = RunEvent & Stamp;
+/** An event for a step inside a block names the step's `frame`. */
+export type FramedEvent = RunEvent & { frame?: string };
 
-/** The XState machine receives these events. They may lack a stamp when a user drives the machine without an engine. */
+export type JournalEntry = FramedEvent & Stamp;
+
+/** A frame tells its block with this event that it has ended. */
+export interface FrameEnd {
+  type: 'frame.ended';
+  step: string;
+  index: number;
+  status: 'completed' | 'failed' | 'cancelled';
+  failure?: Failure;
+  /** This is an item's result, if the block gathers them. */
+  output?: Json;
+  /** These are the results of a round's steps, which placeholders in later rounds can read. */
+  outcomes?: Record<string, StepOutcome>;
+}
+
+/**
+ * The XState machine receives these events. Those that the journal does not store follow from the ones that it does.
+ * They may lack a stamp when a user drives the machine without an engine.
+ */
 export type ChartEvent = Partial<Stamp> &
-  (RunEvent | { type: 'branches.done'; results: Completion[] } | { type: 'terminal.reached' });
+  (
+    | RunEvent
+    | FrameEnd
+    /** A block stops one of its frames. With an `error` the frame is to fail, and otherwise it is cancelled. */
+    | { type: 'frame.stop'; error?: string }
+    | { type: 'branches.done'; results: Completion[] }
+    | { type: 'terminal.reached' }
+  );

@@ -1,10 +1,10 @@
 import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
 import { among, includes, type OrderedStep, orderOf, routesInto, type StepSet, union } from './order.ts';
 
-/** A lane is a list of blocks that run one after another. */
-export type Lane = Block[];
+/** A lane is a list of segments that run one after another. */
+export type Lane = Segment[];
 
-export type Block =
+export type Segment =
   /** `waits` is true if one of the step's sources is in another lane. The step then waits for it at a guard. */
   | { type: 'step'; step: PipelineStep; waits: boolean }
   | { type: 'parallel'; lanes: Lane[] }
@@ -20,20 +20,20 @@ export function layOut(order: readonly OrderedStep[]): Lane {
 
 /** Returns how many steps with a body can be open at the same time. */
 export function widthOf(definition: PipelineDefinition): number {
-  const ofLane = (lane: Lane): number => Math.max(0, ...lane.map(ofBlock));
-  const ofBlock = (block: Block): number => {
-    if (block.type === 'parallel') return block.lanes.reduce((sum, lane) => sum + ofLane(lane), 0);
-    if (block.type === 'choice') return Math.max(...block.branches.map(({ lane }) => ofLane(lane)));
-    return block.step.kind === 'trigger' || block.step.kind === 'terminal' ? 0 : 1;
+  const ofLane = (lane: Lane): number => Math.max(0, ...lane.map(ofSegment));
+  const ofSegment = (segment: Segment): number => {
+    if (segment.type === 'parallel') return segment.lanes.reduce((sum, lane) => sum + ofLane(lane), 0);
+    if (segment.type === 'choice') return Math.max(...segment.branches.map(({ lane }) => ofLane(lane)));
+    return segment.step.kind === 'trigger' || segment.step.kind === 'terminal' ? 0 : 1;
   };
   return ofLane(layOut(orderOf(definition)));
 }
 
 export function stepsIn(lane: Lane, found: PipelineStep[] = []): PipelineStep[] {
-  for (const block of lane) {
-    if (block.type === 'step') found.push(block.step);
-    else if (block.type === 'parallel') for (const inner of block.lanes) stepsIn(inner, found);
-    else for (const branch of block.branches) stepsIn(branch.lane, found);
+  for (const segment of lane) {
+    if (segment.type === 'step') found.push(segment.step);
+    else if (segment.type === 'parallel') for (const inner of segment.lanes) stepsIn(inner, found);
+    else for (const branch of segment.branches) stepsIn(branch.lane, found);
   }
   return found;
 }

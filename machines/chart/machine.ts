@@ -1,7 +1,9 @@
 import { type AnyStateMachine, assign, createMachine, raise } from 'xstate';
 import type { JsonObject } from '../json.ts';
 import * as attempts from './attempts.ts';
+import * as blocks from './blocks.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
+import type { Failure } from './context.ts';
 import {
   hasSettled,
   initialContext,
@@ -12,8 +14,9 @@ import {
   updateStep,
 } from './context.ts';
 import { isDecided } from './edges.ts';
+import * as ending from './ending.ts';
 import type { ChartEvent } from './events.ts';
-import type { StateConfig } from './step-state.ts';
+import type { StateConfig } from './state-config.ts';
 import * as waiting from './waiting.ts';
 
 interface Args {
@@ -41,7 +44,7 @@ export function createRunMachine(config: StateConfig, table: StepTable): AnyStat
     {
       guards: guardsFor(table),
       actions: actionsFor(table),
-      delays: { backoff: delay, deadline: delay, recovery: delay },
+      delays: { backoff: delay, deadline: delay, recovery: delay, round: delay },
     } as never,
   );
 }
@@ -52,6 +55,7 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
     (test: (record: StepRecord) => boolean) =>
     ({ context }: Args, { step }: StepParams): boolean =>
       test(record(context, step));
+  const hasStopped = ({ block }: StepRecord): boolean => !block?.open.length;
   const isAbout = ({ event }: Args, { step }: StepParams): boolean => 'step' in event && event.step === step;
 
   return {
@@ -74,6 +78,25 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
     },
     mayRecover: (args, params: StepParams) =>
       isAbout(args, params) && attempts.mayRecover(record(args.context, params.step), table.get(params.step)),
+
+    isFailing: ofStep(({ block }) => block?.failure !== undefined),
+    hasNoOpenFrame: ofStep(hasStopped),
+    hasStoppedAtGuard: ofStep((each) => hasStopped(each) && each.block?.failure?.isGuard === true),
+    mayRetryBlock: ({ context }, { step }: StepParams) => {
+      const each = record(context, step);
+      const hasAttemptsLeft = (each.attempts ?? 0) < table.get(step).retry.maxAttempts;
+      return hasStopped(each) && each.block?.failure?.mayRetry === true && hasAttemptsLeft;
+    },
+    untilHolds: (args, params: StepParams) =>
+      isAbout(args, params) && (args.event as EventOf<'round.judged'>).unmet === undefined,
+    hasRoundsLeft: (args, params: StepParams) =>
+      isAbout(args, params) && blocks.hasRoundsLeft(record(args.context, params.step)),
+    pausesBetweenRounds: ({ context }) => Boolean(context.delayMs),
+
+    haveBlocksStopped: ({ context }) => !ending.hasOpenFrames(table, context),
+    hasFinishedSteps: ({ context }) => context.hasFinishedSteps === true,
+    hasOutcomeOf: ({ context }, { outcome }: { outcome: string }) =>
+      outcome === (context.error === null ? context.outcome : 'failed'),
   };
 }
 
@@ -96,6 +119,15 @@ function actionsFor(table: StepTable): Record<string, unknown> {
   ): unknown => change((context, event: EventOf<Type>) => apply(context, table.get((event as StepParams).step), event));
   const errorOf = (event: ChartEvent, step: IndexedStep): string =>
     event.type === 'step.failed' ? event.error : `It timed out after ${step.timeoutMs} ms (timeoutMs)`;
+  const failureOf = (event: ChartEvent, step: IndexedStep): Failure => ({
+    error: errorOf(event, step),
+    steps: [],
+    mayRetry: event.type === 'step.failed' ? event.retry : step.idempotent,
+  });
+  const failureIn = (context: RunContext, step: IndexedStep): Failure =>
+    blocks.blockOf(context, step).failure as Failure;
+  const countCancel = (context: RunContext, { by }: EventOf<'run.cancelled'>): RunContext =>
+    by ? context : { ...context, cancels: (context.cancels ?? 0) + 1 };
 
   return {
     enterAtTrigger: change((context) => attempts.enterAtTrigger(table, context)),
@@ -120,7 +152,7 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     backOff: onStep((context, step, event) =>
       attempts.backOff(context, step, errorOf(event, step), event.type === 'step.failed' ? event.retryAfterMs : 0),
     ),
-    failStep: onStep((context, step, event) => attempts.failStep(context, step, errorOf(event, step))),
+    failStep: onStep((context, step, event) => attempts.failStep(context, step, failureOf(event, step))),
     awaitRecovery: onStep(attempts.awaitRecovery),
     giveUp: onStep(attempts.giveUp),
 
@@ -146,7 +178,39 @@ function actionsFor(table: StepTable): Record<string, unknown> {
       waiting.takeTaskOutcome(context, step, outcome),
     ),
     tripSuspensionGuard: onStep((context, step) =>
-      attempts.failRunAt(context, step, waiting.suspensionGuardReason(recordOf(context, step).wait)),
+      attempts.failStep(
+        context,
+        step,
+        attempts.guardFailure(waiting.suspensionGuardReason(recordOf(context, step).wait)),
+      ),
     ),
+
+    skipAsDecided: onEvent<'step.skipped'>(attempts.skipAsDecided),
+    beginBlock: onEvent<'block.began'>((context, step, { items }) => blocks.beginBlock(context, step, items)),
+    takeFrameEnd: onEvent<'frame.ended'>(blocks.takeFrameEnd),
+    awaitVerdict: onStep((context, step) => updateStep(context, step, { deciding: 'until' })),
+    awaitOutput: onStep((context, step) => updateStep(context, step, { deciding: 'output' })),
+    noteUnmet: onEvent<'round.judged'>((context, step, { unmet = '' }) => blocks.noteUnmet(context, step, unmet)),
+    runOutOfRounds: onEvent<'round.judged'>((context, step, { unmet = '' }) =>
+      blocks.runOutOfRounds(context, step, unmet),
+    ),
+    startRound: onStep(blocks.startRound),
+    stopBlock: onStep((context, step, event) => blocks.stopBlock(context, step, failureOf(event, step))),
+    backOffBlock: onStep((context, step) => attempts.backOff(context, step, failureIn(context, step).error)),
+    failBlock: onStep((context, step) => attempts.failStep(context, step, failureIn(context, step))),
+
+    recordLastResults: change((context, { results }: Results) =>
+      results.reduce(
+        (before, { step }) => updateStep(before, table.get(step), { endedScope: true }),
+        attempts.recordResults(table, context, results),
+      ),
+    ),
+    countCancel: change(countCancel),
+    takeCancel: change((context, event: EventOf<'run.cancelled'>) =>
+      ending.stopScope(countCancel(context, event), undefined),
+    ),
+    stopScope: change((context, { error }: EventOf<'frame.stop'>) => ending.stopScope(context, error)),
+    abortScope: change((context, { error }: EventOf<'run.aborted'>) => ending.abortScope(context, error)),
+    beginEnding: change((context) => ending.beginEnding(table, context)),
   };
 }

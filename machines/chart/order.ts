@@ -30,9 +30,11 @@ export interface OrderedStep {
  * join after B may then start while A still runs. So B is placed after A only if A has settled both when B starts and
  * when B is skipped. Every other edge becomes a guard. Without `bodies`, every body is taken to be registered.
  */
-export function orderOf({ steps }: PipelineDefinition, bodies?: BodyDeclarations): OrderedStep[] {
+export function orderOf({ steps }: Pick<PipelineDefinition, 'steps'>, bodies?: BodyDeclarations): OrderedStep[] {
   const maySkipItself = ({ kind, bodyKey = '', config }: PipelineStep): boolean =>
-    config.extras?.runWhen !== undefined || (kind !== 'terminal' && bodies?.has(bodyKey) === false);
+    config.extras?.runWhen !== undefined ||
+    (config.if !== undefined && !config.optional) ||
+    (kind !== 'terminal' && bodies?.has(bodyKey) === false);
   const ordered = sourcesFirst(steps);
   const triggers = union(ordered.filter(({ step }) => step.kind === 'trigger').map(({ bit }) => bit));
   const skippedWith = spreadSkips(ordered);

@@ -1,73 +1,128 @@
-// A retry and a fork both keep some steps, and rebuild the state from the results of those steps alone.
-import type { JsonObject } from '../json.ts';
-import type { IndexedStep, StepTable } from './chart-step.ts';
-import { hasSettled, type RunContext, recordOf, type StepRecord } from './context.ts';
-import type { Contribution, JournalEntry, Seed } from './events.ts';
-import { reduceIfFits } from './reducers.ts';
-import { StateBag } from './state-bag.ts';
-import { reducerFor, withStepError } from './writes.ts';
+// Works out which records a retry or a fork begins with.
 
-/**
- * Returns what a retry starts with. It keeps the settled steps, and drops whatever the others wrote before they failed.
- */
-export function retrySeed(table: StepTable, context: RunContext, journal: readonly JournalEntry[]): Seed {
-  const steps = context.steps.map((record): StepRecord => {
-    const { costCents, tokens } = record;
-    return hasSettled(record) ? record : { status: 'pending', costCents, tokens };
+import { framesOf } from './blocks.ts';
+import type { IndexedStep } from './chart-step.ts';
+import { hasSettled, pending, type StepRecord } from './context.ts';
+import { contributionsOf, keeps, seedIn, statesFrom } from './contributions.ts';
+import { downstreamOf } from './edges.ts';
+import type { FrameSeed, JournalEntry, Seed } from './events.ts';
+import { childKey, type FrameSnapshot, type RunSnapshot, rootFrame } from './frame.ts';
+import { resultAt } from './items.ts';
+import type { ScopeTree } from './scope-tree.ts';
+
+/** Returns the records of all of a run's frames. */
+export function recordsOf(run: RunSnapshot): Seed {
+  const of = ({ context: { steps, starts, undone, hasFinishedSteps } }: FrameSnapshot): FrameSeed => ({
+    steps,
+    starts,
+    undone,
+    hasFinishedSteps,
   });
-  return { steps, state: stateFrom(table, steps, contributionsOf(table, context, journal)).toJSON() };
+  return { ...of(run), frames: Object.fromEntries([...run.frames].map(([key, frame]) => [key, of(frame)])) };
 }
 
-/**
- * Returns what a run's settled steps wrote, in the order of reduction. For a fork, the writes that it kept come first.
- */
-export function contributionsOf(
-  table: StepTable,
-  context: RunContext,
+/** Returns what a retry begins with. The steps in `redo` run again, with all that follows them, as undone steps do. */
+export function retrySeed(
+  scopes: ScopeTree,
+  run: RunSnapshot,
   journal: readonly JournalEntry[],
-): Contribution[] {
-  const standIns = new Map<number | undefined, Contribution[]>();
-  for (const step of table.all) {
-    const { id, outputKey, runWhen } = step;
-    if (outputKey === undefined || runWhen?.skippedOutput === undefined) continue;
-    const { skippedAt } = recordOf(context, step);
-    const standIn = { step: id, writes: { [outputKey]: runWhen.skippedOutput } };
-    standIns.set(skippedAt, [...(standIns.get(skippedAt) ?? []), standIn]);
-  }
-  return journal.flatMap((entry) => {
-    if (entry.type === 'run.created') return entry.fork?.contributions ?? [];
-    const lasting = writesIn(entry).flatMap(({ step, writes }) => {
-      const { status, since = 0 } = recordOf(context, table.get(step));
-      return writes && status === 'completed' && entry.seq > since ? [{ step, writes }] : [];
-    });
-    return [...lasting, ...(standIns.get(entry.seq) ?? [])];
-  });
-}
-
-export function stateFrom(
-  table: StepTable,
-  steps: readonly StepRecord[],
-  contributions: readonly Contribution[],
-): StateBag {
-  let state = StateBag.empty;
-  for (const { step, writes } of contributions) {
-    state = withWrites(state, step === undefined ? undefined : table.get(step), writes);
-  }
-  for (const step of table.all) {
-    const record = steps[step.index];
-    if (record?.tolerated) state = withStepError(state, step, record.error ?? '');
-  }
-  return state;
-}
-
-function writesIn(entry: JournalEntry): readonly { step: string; writes?: JsonObject }[] {
-  if (entry.type === 'step.suspended') return [entry];
-  return entry.type === 'step.done' || entry.type === 'run.finished' ? entry.results : [];
-}
-
-function withWrites(state: StateBag, step: IndexedStep | undefined, writes: JsonObject): StateBag {
-  return Object.entries(writes).reduce(
-    (bag, [key, value]) => bag.set(key, step ? reduceIfFits(reducerFor(step, key), key, bag.get(key), value) : value),
-    state,
+  redo: readonly string[] = [],
+): Seed {
+  const before = recordsOf(run);
+  const records = reopen(scopes, before, run.context.entry, redo);
+  const written = contributionsOf(scopes, before, journal);
+  return statesFrom(
+    scopes,
+    records,
+    written.filter((each) => each.step === undefined || keeps(scopes, records, each)),
   );
+}
+
+/**
+ * Keeps the steps that have settled, and makes the others pending, with all the handlers. A block that had not settled
+ * keeps the items and rounds that completed, and the settled steps of the others.
+ */
+export function reopen(scopes: ScopeTree, before: Seed, entry: string, redo: readonly string[]): Seed {
+  const frames: Record<string, FrameSeed> = {};
+
+  const keepFrames = (key: string, step: IndexedStep, indices: readonly number[]): void => {
+    for (const child of indices.map((index) => childKey(key, step, index))) {
+      const seed = seedIn(before, child);
+      if (!seed) continue;
+      frames[child] = { ...seed, undone: undefined };
+      for (const block of scopes.of(child).steps.blocks) keepFrames(child, block, framesOf(recordIn(seed, block)));
+    }
+  };
+
+  /** An item that has finished is final, whatever its own handlers undid. */
+  const holdsUndone = (key: string, step: IndexedStep, record: StepRecord): boolean =>
+    step.block?.type !== 'each' &&
+    framesOf(record).some((index) => {
+      const child = childKey(key, step, index);
+      const seed = seedIn(before, child);
+      if (!seed || seed.undone?.length) return seed !== undefined;
+      return scopes.of(child).steps.blocks.some((block) => holdsUndone(child, block, recordIn(seed, block)));
+    });
+
+  const reopenFrame = (key: string, seed: FrameSeed, outerRedo: readonly string[]): FrameSeed => {
+    const table = scopes.of(key).steps;
+    const ids = [...outerRedo, ...(seed.undone ?? [])];
+    const whole = new Set<string>();
+    const partly = new Set<string>();
+    for (const id of ids) {
+      const holder = scopes.holderOf(key, id);
+      if (holder && !holder.handler)
+        (holder.id === id || holder.block?.type === 'each' ? whole : partly).add(holder.id);
+    }
+    for (const step of table.blocks)
+      if (!step.handler && holdsUndone(key, step, recordIn(seed, step))) partly.add(step.id);
+
+    const staysFinished = seed.hasFinishedSteps && whole.size + partly.size === 0;
+    for (const step of table.all) {
+      const { edges, kind, id } = step;
+      // What ended the steps must be decided again, or it would no longer hold back those that it cut off.
+      const ended = seed.hasFinishedSteps && !staysFinished && (kind === 'terminal' || recordIn(seed, step).endedScope);
+      if (ended || edges.some(({ sourceStepIds }) => sourceStepIds.some((source) => partly.has(source)))) whole.add(id);
+    }
+    const dropped = downstreamOf(table, key === rootFrame ? entry : '', [...whole]);
+
+    const steps = table.all.map((step): StepRecord => {
+      const record = recordIn(seed, step);
+      const { block, costCents, tokens } = record;
+      const fresh: StepRecord = { status: 'pending', costCents, tokens };
+      if (record.ignored) return record;
+      if (step.handler || dropped.has(step.id)) return fresh;
+      if (staysFinished || (hasSettled(record) && !partly.has(step.id))) {
+        keepFrames(key, step, framesOf(record));
+        return record;
+      }
+      // A block that failed before it began has nothing to go on from.
+      if (!block || block.next + framesOf(record).length === 0) return fresh;
+      const indices = framesOf(record);
+      const unmet = partly.has(step.id) ? undefined : block.unmet;
+      const isOver = (index: number): boolean => (block.items ? isCompletedItem(record, index) : unmet !== undefined);
+      keepFrames(key, step, indices.filter(isOver));
+      for (const child of indices.filter((index) => !isOver(index)).map((index) => childKey(key, step, index))) {
+        const inner = seedIn(before, child);
+        if (inner) frames[child] = reopenFrame(child, inner, ids);
+      }
+      const cutShortBy = unmet === undefined ? undefined : block.cutShortBy;
+      return {
+        ...fresh,
+        block: { ...block, open: [], kept: indices, unmet, cutShortBy, failure: undefined, resumes: true },
+      };
+    });
+    return { steps, starts: seed.starts, hasFinishedSteps: staysFinished || undefined };
+  };
+
+  return { ...reopenFrame(rootFrame, before, redo), frames };
+}
+
+function recordIn({ steps }: FrameSeed, { index }: IndexedStep): StepRecord {
+  return steps[index] ?? pending;
+}
+
+function isCompletedItem({ block }: StepRecord, index: number): boolean {
+  const result = resultAt(block?.results ?? [], index);
+  return result !== undefined && result.error === undefined;
 }

@@ -1,52 +1,41 @@
+import { blockStates } from './block-state.ts';
 import type { ChartStep } from './chart-step.ts';
-
-type Named = string | { type: string; params: object };
-
-interface TransitionConfig {
-  guard?: Named;
-  actions?: Named;
-  target?: string;
-}
-
-type Transitions = TransitionConfig | TransitionConfig[];
-
-/** This is the part of XState's config that our charts use. All of it is JSON. */
-export interface StateConfig {
-  id?: string;
-  description?: string;
-  type?: 'parallel' | 'final';
-  meta?: { step: string; kind: string };
-  tags?: StateTag[];
-  initial?: string;
-  entry?: Named | Named[];
-  always?: Transitions;
-  on?: Record<string, Transitions>;
-  after?: Record<string, Transitions>;
-  onDone?: TransitionConfig;
-  states?: Record<string, StateConfig>;
-}
-
-/** `calling` means that a node must execute the step's body. `pausing` means that one must do so after a delay. */
-export type StateTag = 'calling' | 'pausing';
-
-const failedRun = '#run failed';
+import { hasBody } from './chart-step.ts';
+import type { Named, StateConfig, StepPlace, TransitionConfig } from './state-config.ts';
 
 /**
  * Builds the state of one step. The step starts or is skipped when the state is entered, or with `waits`, once its
  * sources allow that. When the step has settled, the chart moves on to `next`.
  */
-export function stepState(step: ChartStep, { waits, next }: { waits: boolean; next: string }): StateConfig {
+export function stepState(step: ChartStep, place: StepPlace): StateConfig {
   const named = (type: string): Named => ({ type, params: { step: step.id } });
   const state: StateConfig = {
     meta: { step: step.id, kind: step.kind },
-    always: { guard: named('hasSettled'), target: next },
+    always: { guard: named('hasSettled'), target: place.next },
   };
   if (step.kind === 'trigger') return state;
 
-  const work = step.kind === 'terminal' ? terminalStates(named) : bodyStates(step, named, next);
-  if (!waits) return { ...state, entry: named('startOrSkip'), ...work };
+  let work = step.block
+    ? blockStates(step, place)
+    : hasBody(step)
+      ? bodyStates(step, named, place)
+      : terminalStates(named);
+  if (step.decidesStart) work = afterDecision(work, named);
+  if (!place.waits) return { ...state, entry: named('startOrSkip'), ...work };
   const waiting = { always: { guard: named('isDecided'), actions: named('startOrSkip'), target: work.initial } };
   return { ...state, ...work, initial: 'waiting', states: { waiting, ...work.states } };
+}
+
+/** Puts a state before a step's work, in which the step waits to be admitted or skipped. */
+function afterDecision(work: StateConfig, named: (type: string) => Named): StateConfig {
+  const admitting: StateConfig = {
+    tags: ['deciding'],
+    on: {
+      'step.admitted': { guard: named('isAbout'), actions: named('startAttempt'), target: work.initial },
+      'step.skipped': { guard: named('isAbout'), actions: 'skipAsDecided' },
+    },
+  };
+  return { ...work, initial: 'admitting', states: { admitting, ...work.states } };
 }
 
 function terminalStates(named: (type: string) => Named): StateConfig {
@@ -59,9 +48,9 @@ function terminalStates(named: (type: string) => Named): StateConfig {
   };
 }
 
-function bodyStates(step: ChartStep, named: (type: string) => Named, next: string): StateConfig {
+function bodyStates(step: ChartStep, named: (type: string) => Named, { next, failed }: StepPlace): StateConfig {
   const retries = step.retry.maxAttempts > 1;
-  const afterFailure = step.continueOnFail ? next : failedRun;
+  const afterFailure = step.continueOnFail ? next : failed;
   const retry = (target: string): TransitionConfig => ({ guard: named('mayRetry'), actions: named('backOff'), target });
   const on = {
     'step.done': { guard: named('hasResult'), actions: 'recordResults', target: next },
@@ -70,7 +59,7 @@ function bodyStates(step: ChartStep, named: (type: string) => Named, next: strin
       { guard: named('isAbout'), actions: named('failStep'), target: afterFailure },
     ],
   };
-  const attempt = attemptStates(named);
+  const attempt = attemptStates(named, failed);
   const backoff = (target: string): Record<string, StateConfig> =>
     retries ? { backoff: { tags: ['pausing'], after: { backoff: { actions: named('startAttempt'), target } } } } : {};
   if (step.timeoutMs === undefined) return { on, initial: 'running', states: { ...attempt, ...backoff('running') } };
@@ -92,7 +81,7 @@ function bodyStates(step: ChartStep, named: (type: string) => Named, next: strin
   };
 }
 
-function attemptStates(named: (type: string) => Named): Record<string, StateConfig> {
+function attemptStates(named: (type: string) => Named, failed: string): Record<string, StateConfig> {
   return {
     running: {
       tags: ['calling'],
@@ -100,7 +89,7 @@ function attemptStates(named: (type: string) => Named): Record<string, StateConf
         'step.suspended': { guard: named('isAbout'), actions: 'suspend', target: 'suspended' },
         'step.interrupted': [
           { guard: named('mayRecover'), actions: named('awaitRecovery'), target: 'recovering' },
-          { guard: named('isAbout'), actions: named('giveUp'), target: failedRun },
+          { guard: named('isAbout'), actions: named('giveUp'), target: failed },
         ],
       },
     },
@@ -109,7 +98,7 @@ function attemptStates(named: (type: string) => Named): Record<string, StateConf
       after: {
         deadline: [
           { guard: named('isSleeping'), actions: named('wake') },
-          { guard: named('hasDeadline'), actions: named('tripSuspensionGuard'), target: failedRun },
+          { guard: named('hasDeadline'), actions: named('tripSuspensionGuard'), target: failed },
         ],
       },
     },

@@ -1,18 +1,85 @@
-import type { PipelineRunStep, WaitingFor } from '../run.ts';
-import type { StepTable } from './chart-step.ts';
-import { type RunContext, recordOf, type StepRecord } from './context.ts';
+// Gives a run's steps the form that the library, the HTTP API and the console show.
+import type { BlockProgress, PipelineRunStep, StepInLoop, StepState, WaitingFor } from '../run.ts';
+import { blockEntry } from '../template/scopes.ts';
+import { framesOf } from './blocks.ts';
+import type { IndexedStep } from './chart-step.ts';
+import { isOpen, pending, recordOf, type StepRecord } from './context.ts';
+import { childKey, frameIn, type RunSnapshot, rootFrame, type StepInstance } from './frame.ts';
+import { countItems, labelOfItem } from './items.ts';
+import type { ScopeChart } from './scope-chart.ts';
+import type { ScopeTree } from './scope-tree.ts';
 
 export function isoTime(ms: number | null | undefined): string | null {
   return ms === undefined || ms === null ? null : new Date(ms).toISOString();
 }
 
-/** Returns a run's steps in the form that the library, the HTTP API and the console show. */
-export function viewSteps(table: StepTable, context: RunContext): PipelineRunStep[] {
-  return table.all.map((step) => {
-    const record = recordOf(context, step);
+/** Returns every step of the template once, each block before the steps inside it. */
+export function viewSteps(scopes: ScopeTree, run: RunSnapshot): PipelineRunStep[] {
+  return new StepViews(scopes, run).ofScope(scopes.root, [rootFrame], undefined);
+}
+
+/** The block around a scope, as far as the views of the scope's steps depend on it. */
+interface Parent {
+  id: string;
+  isSkipped: boolean;
+}
+
+class StepViews {
+  readonly #scopes: ScopeTree;
+  readonly #run: RunSnapshot;
+
+  constructor(scopes: ScopeTree, run: RunSnapshot) {
+    this.#scopes = scopes;
+    this.#run = run;
+  }
+
+  /** `frames` are those of the scope's frames that the snapshot holds. */
+  ofScope(scope: ScopeChart, frames: readonly string[], parent: Parent | undefined): PipelineRunStep[] {
+    const views: PipelineRunStep[] = [];
+    for (const step of scope.steps.all) {
+      if (step.id === blockEntry) continue;
+      const instances = frames.map((frame) => this.#instance(frame, step));
+      const shown = mostTelling(instances);
+      const view: PipelineRunStep = { id: step.id, ...this.#stateOf(shown, parent) };
+      if (parent) view.parent = parent.id;
+      if (step.handler) view.handler = step.handler;
+      const inLoops = instances.flatMap((instance) => this.#inLoop(instance));
+      if (inLoops.length > 0) view.instances = inLoops;
+      views.push(...(step.block ? this.#withInside(view, step, instances, shown) : [view]));
+    }
+    return views;
+  }
+
+  #withInside(view: PipelineRunStep, step: IndexedStep, all: StepInstance[], shown?: StepInstance): PipelineRunStep[] {
+    const scope = this.#scopes.all[step.block?.scope ?? 0] as ScopeChart;
+    const frames = all.flatMap((instance) => childrenOf(instance));
+    const inside = this.ofScope(scope, frames, { id: step.id, isSkipped: view.status === 'skipped' });
+    const block = { ...view, block: progressOf(step, shown?.record ?? pending) };
+    const [sole, ...handlers] = inside;
+    if (sole?.id !== step.id) return [block, ...inside];
+    // A block around one step has that step's id, and the two are shown as one.
+    const { route, progress, waitingFor, answeredBy, instances } = sole;
+    return [
+      { ...block, route, progress, waitingFor, answeredBy, instances, block: sole.block ?? block.block },
+      ...handlers,
+    ];
+  }
+
+  #instance(frame: string, step: IndexedStep): StepInstance {
+    const snapshot = frameIn(this.#run, frame);
+    return { frame, step, record: snapshot ? recordOf(snapshot.context, step) : pending };
+  }
+
+  #inLoop(instance: StepInstance): StepInLoop[] {
+    const address = this.#scopes.addressOf(instance.frame, instance.step.id);
+    if (address === instance.step.id) return [];
+    return [{ address, label: labelOfFrame(this.#scopes, this.#run, instance.frame), ...this.#stateOf(instance) }];
+  }
+
+  #stateOf(instance: StepInstance | undefined, parent?: Parent): StepState {
+    const record = instance?.record ?? (parent?.isSkipped ? { status: 'skipped' } : pending);
     return {
-      id: step.id,
-      status: record.status,
+      status: instance && this.#onlyWaits(instance) ? 'suspended' : record.status,
       attempts: record.attempts ?? 0,
       error: record.error ?? null,
       route: record.route ?? null,
@@ -24,15 +91,71 @@ export function viewSteps(table: StepTable, context: RunContext): PipelineRunSte
       waitingFor: waitingFor(record),
       answeredBy: record.answeredBy ?? null,
     };
+  }
+
+  /** A block counts as suspended when every open step inside it is. */
+  #onlyWaits(instance: StepInstance): boolean {
+    const { record } = instance;
+    if (record.status !== 'running' || !record.block?.open.length) return record.status === 'suspended';
+    return childrenOf(instance).every((frame) =>
+      this.#scopes
+        .of(frame)
+        .steps.all.map((step) => this.#instance(frame, step))
+        .every((inner) => !isOpen(inner.record) || this.#onlyWaits(inner)),
+    );
+  }
+}
+
+function childrenOf({ frame, step, record }: StepInstance): string[] {
+  return framesOf(record)
+    .toSorted((a, b) => a - b)
+    .map((index) => childKey(frame, step, index));
+}
+
+const mostTellingFirst = ['suspended', 'running', 'failed', 'cancelled', 'pending', 'completed', 'skipped'];
+
+/** Of a step's instances in several items, the one that most needs attention stands for them all. */
+function mostTelling(instances: StepInstance[]): StepInstance | undefined {
+  const rank = ({ record }: StepInstance): number => mostTellingFirst.indexOf(record.status);
+  return instances.length > 1
+    ? instances.reduce((best, each) => (rank(each) < rank(best) ? each : best))
+    : instances[0];
+}
+
+/** Names the items and rounds that a frame lies in, such as `round 2, item "unit"`. */
+export function labelOfFrame(scopes: ScopeTree, run: RunSnapshot, frame: string): string {
+  const labels = scopes.chainOf(frame).flatMap((key) => {
+    const parent = scopes.parentOf(key);
+    const outer = parent && frameIn(run, parent.frame);
+    if (!outer || parent.step.block?.type === 'once') return [];
+    if (parent.step.block?.type === 'repeat') return `round ${parent.index}`;
+    const items = recordOf(outer.context, parent.step).block?.items;
+    return items ? labelOfItem(items, parent.index) : `item ${parent.index}`;
   });
+  return labels.reverse().join(', ');
+}
+
+function progressOf({ block: settings }: IndexedStep, { block }: StepRecord): BlockProgress {
+  if (settings?.type === 'repeat') {
+    return {
+      type: 'repeat',
+      round: Math.max(0, (block?.next ?? 0) - 1),
+      max: block?.maxRounds ?? settings.maxRounds ?? 0,
+    };
+  }
+  if (settings?.type !== 'each') return { type: 'steps' };
+  const { items, completed = 0, failed = 0 } = block ?? {};
+  return { type: 'each', total: items ? countItems(items) : completed + failed, completed, failed };
 }
 
 function waitingFor({ wait, tasks = [] }: StepRecord): WaitingFor | null {
   if (!wait) return null;
   const deadline = isoTime(wait.deadline);
   switch (wait.kind) {
-    case 'answer':
-      return { kind: 'answer', prompt: wait.prompt ?? null, schema: wait.schema ?? null, deadline };
+    case 'answer': {
+      const { prompt = null, schema = null, since } = wait;
+      return { kind: 'answer', prompt, schema, opening: String(since), deadline };
+    }
     case 'event':
       return { kind: 'event', event: wait.eventType, match: wait.match ?? null, deadline };
     case 'time':

@@ -4,7 +4,7 @@ import { driverError, isDeadlock, isOutage, isUniqueViolation } from '../../db/d
 import { readJournal } from '../../db/history.ts';
 import { readInbox } from '../../db/inbox.ts';
 import { findRun } from '../../db/runs.ts';
-import { nextTimer } from '../../machines/chart/chart.ts';
+import { hasTag, nextTimer } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { unclaimed } from '../../machines/commit.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
@@ -122,6 +122,7 @@ export class Actor {
       {
         now: settings.clock.now(),
         limits: settings.limits,
+        evaluator: settings.evaluator,
         nodeId: lease.id,
         acceptsRuns: acceptsRuns(),
         isHandingOver: this.#isHandingOver,
@@ -170,7 +171,8 @@ export class Actor {
     if (after.owner === host.lease.id) {
       this.#run = after;
       this.#setTimer(after);
-      this.#calls.sync(after, continues ? plan.changed : after.identity.template.chart.steps.all, term);
+      this.#calls.sync(after, continues ? plan.changed : undefined, term);
+      if (hasTag(after.snapshot, 'deciding')) this.mailbox.wake();
     } else {
       this.#unload(after);
     }

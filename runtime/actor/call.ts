@@ -1,9 +1,10 @@
-import { commitsStart, type IndexedStep } from '../../machines/chart/chart-step.ts';
-import { recordOf } from '../../machines/chart/context.ts';
+import { commitsStart } from '../../machines/chart/chart-step.ts';
+import type { StepInstance } from '../../machines/chart/frame.ts';
 import { messageOf } from '../../machines/errors.ts';
 import { executeCall } from '../call/execute.ts';
 import { CallOutput } from '../call/output.ts';
 import { type CallHost, callRequestOf } from '../call/request.ts';
+import { routedByDecision } from '../core/ask.ts';
 import { type AttemptResult, failure } from '../core/attempt-result.ts';
 import { dryRunResult, sampleResult } from '../core/dry-run.ts';
 import type { Report } from '../core/messages.ts';
@@ -26,7 +27,7 @@ export interface CallOwner {
 
 /** One call of a step's body on this node: it waits for a slot, executes, and reports its result unless it is stopped. */
 export class Call {
-  readonly step: IndexedStep;
+  readonly instance: StepInstance;
   readonly number: number;
   readonly #host: ActorHost;
   readonly #owner: CallOwner;
@@ -39,19 +40,21 @@ export class Call {
   #onStartCommitted: (() => void) | undefined;
   #onReturn: (() => void) | undefined;
 
-  constructor(host: ActorHost, owner: CallOwner, run: Run, step: IndexedStep) {
-    const { call = 0, attempts = 1 } = recordOf(run.snapshot.context, step);
+  constructor(host: ActorHost, owner: CallOwner, run: Run, instance: StepInstance) {
+    const { frame, step, record } = instance;
+    const { call = 0, attempts = 1 } = record;
     const { limits, clock } = host.settings;
-    this.step = step;
+    this.instance = instance;
     this.number = call;
     this.#host = host;
     this.#owner = owner;
     this.#run = run;
     this.#output = new CallOutput({
+      frame,
       step: step.id,
       call,
       attempt: attempts,
-      secrets: run.identity.template.definition.secrets,
+      secrets: run.identity.template.secrets,
       limits,
       now: () => clock.now(),
       report: owner.report,
@@ -107,8 +110,8 @@ export class Call {
   }
 
   readonly #withSlot = async (): Promise<void> => {
-    const from = { step: this.step.id, call: this.number };
-    if (commitsStart(this.step) && !this.#stopped) {
+    const from = { frame: this.instance.frame, step: this.instance.step.id, call: this.number };
+    if (commitsStart(this.instance.step) && !this.#stopped) {
       this.#owner.report({ type: 'began', ...from });
       await new Promise<void>((resolve) => {
         this.#onStartCommitted = resolve;
@@ -127,18 +130,21 @@ export class Call {
 
   async #attempt(): Promise<AttemptResult> {
     const { template } = this.#run.identity;
-    const bound = template.bind(this.step);
-    const refusal = bound.body ? (bound.problem ?? brokenRuleOf(this.#run, this.step)) : 'Its body is not registered';
+    const bound = template.bind(this.instance.step);
+    const refusal = bound.body
+      ? (bound.problem ?? brokenRuleOf(this.#run, this.instance))
+      : 'Its body is not registered';
     if (refusal) return this.#failure(refusal, false);
-    if (!this.#run.snapshot.context.dryRun) return this.#execute();
-    if (!bound.body?.supportsDryRun) return sampleResult(template.chart.steps, bound);
-    return dryRunResult(template.chart.steps, bound, await this.#execute());
+    const { steps } = template.chart.scopes.of(this.instance.frame);
+    if (!this.#run.snapshot.context.dryRun) return routedByDecision(steps, this.instance, await this.#execute());
+    if (!bound.body?.supportsDryRun) return sampleResult(steps, bound);
+    return dryRunResult(steps, bound, await this.#execute());
   }
 
   async #execute(): Promise<AttemptResult> {
     const { settings, catalog } = this.#host;
     const run = this.#run;
-    const { result, spawns } = await executeCall(callRequestOf(run, this.step), this.#callHost());
+    const { result, spawns } = await executeCall(callRequestOf(run, this.instance), this.#callHost());
     if (result.type !== 'step.suspended' || spawns.length === 0) return result;
     return prepareSpawns({ run, settings, catalog, signal: this.#signal() }, spawns).then(
       (prepared) => ({ ...result, spawns: prepared }),
@@ -169,6 +175,6 @@ export class Call {
   }
 
   #failure(reason: unknown, retry = true): AttemptResult {
-    return failure(this.step.id, this.#output.mask(messageOf(reason)), retry);
+    return failure(this.instance.step.id, this.#output.mask(messageOf(reason)), retry);
   }
 }

@@ -1,5 +1,5 @@
-import type { IndexedStep } from '../../machines/chart/chart-step.ts';
-import { recordOf } from '../../machines/chart/context.ts';
+import type { StepInstance } from '../../machines/chart/frame.ts';
+import { rootFrame } from '../../machines/chart/frame.ts';
 import type { Report } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
 import { Call, type CallOwner } from './call.ts';
@@ -30,21 +30,31 @@ export class Calls implements CallOwner {
     return this.#host.lease.holds(this.#term);
   }
 
-  /** Brings the calls of these steps up to date, after a commit that was sent in `term` and left the run with this node. */
-  sync(run: Run, steps: readonly IndexedStep[], term: number): void {
+  /**
+   * Brings the calls up to date, after a commit that was sent in `term` and left the run with this node. Without
+   * `changed`, every step is looked at.
+   */
+  sync(run: Run, changed: readonly StepInstance[] | undefined, term: number): void {
+    const { chart } = run.identity.template;
+    const instances = changed ?? chart.instances(run.snapshot);
     this.#term = term;
-    for (const step of steps) {
-      const { call: number, began } = recordOf(run.snapshot.context, step);
-      const call = this.#byStep.get(step.id);
-      if (call && call.number === number) {
-        if (began) call.startWasCommitted();
-        continue;
-      }
-      if (call) this.#stop(step.id, call);
-      if (number === undefined || this.#host.lifecycle.closing) continue;
-      const next = new Call(this.#host, this, run, step);
-      this.#byStep.set(step.id, next);
-      next.start(this.#host.stopping.exitOf(this.#runId, step.id));
+    if (!changed) {
+      const active = new Set(instances.map(nameOf));
+      for (const [name, call] of this.#byStep) if (!active.has(name)) this.#stop(name, call);
+    }
+    for (const instance of instances) {
+      const call = this.#byStep.get(nameOf(instance));
+      if (call && call.number !== instance.record.call) this.#stop(nameOf(instance), call);
+      else if (instance.record.began) call?.startWasCommitted();
+    }
+    for (const instance of instances) {
+      if (instance.record.call === undefined || this.#host.lifecycle.closing) continue;
+      const name = nameOf(instance);
+      if (this.#byStep.has(name)) continue;
+      const call = new Call(this.#host, this, run, instance);
+      this.#byStep.set(name, call);
+      // A handler, the next round and the step after a block must not overlap any step that was stopped before them.
+      call.start(this.#host.stopping.exitOf(this.#runId, chart.unwinds ? undefined : name));
     }
     if (this.#awaitingCommit.length > 0) for (const resolve of this.#awaitingCommit.splice(0)) resolve();
   }
@@ -61,9 +71,11 @@ export class Calls implements CallOwner {
 
   /** Stops the bodies because the engine is closing, and resolves when they have returned. */
   async interrupt(): Promise<void> {
-    for (const [step, call] of this.#byStep) {
-      if (call.isExecuting && !call.step.idempotent) this.report({ type: 'interrupted', step, call: call.number });
-      this.#stop(step, call);
+    for (const [name, call] of this.#byStep) {
+      const { frame, step } = call.instance;
+      if (call.isExecuting && !step.idempotent)
+        this.report({ type: 'interrupted', frame, step: step.id, call: call.number });
+      this.#stop(name, call);
     }
     await this.#host.stopping.exitOf(this.#runId);
   }
@@ -73,4 +85,8 @@ export class Calls implements CallOwner {
     const exited = call.stop();
     if (exited) this.#host.stopping.add(this.#runId, step, exited);
   }
+}
+
+function nameOf({ frame, step }: StepInstance): string {
+  return frame === rootFrame ? step.id : `${frame}\0${step.id}`;
 }

@@ -79,7 +79,8 @@ export class Mailbox {
       return;
     }
     const open = this.#openLog;
-    const continues = open?.step === report.step && open.call === report.call && open.stream === report.stream;
+    const isSameCall = open?.step === report.step && open.frame === report.frame && open.call === report.call;
+    const continues = isSameCall && open.stream === report.stream;
     if (continues && open.text.length + report.text.length <= maxLogChunkLength) {
       open.text += report.text;
       return;

@@ -1,29 +1,32 @@
 import { mkdirSync } from 'node:fs';
 import { resolve as resolvePath } from 'node:path';
 import { v7 as timeOrderedId } from 'uuid';
-import { recordOf } from '../../machines/chart/context.ts';
-import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
+import { pathOf, rootFrame } from '../../machines/chart/frame.ts';
+import { asText, type Json, type JsonObject, own, thaw } from '../../machines/json.ts';
 import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
+import { readKey, valueOfPlaceholder } from '../core/values.ts';
 import { runFolder } from '../folders.ts';
 import type { Execution } from './request.ts';
 import { childRequest, taskRequest } from './spawns.ts';
-import { readKey, readSecret, resolvePlaceholder } from './values.ts';
 
 /** Builds what a body sees of one call. */
 export function createContext(call: Execution): BodyContext {
-  const { request, host, context } = call;
-  const { workspace, runId, template, step, dryRun } = request;
+  const { request, host, visible } = call;
+  const { runId, template, step, record, frame, dryRun } = request;
   const { output, limits, home } = host;
   const { config } = call.bound;
-  const record = recordOf(context, step);
 
-  const resolve = (placeholder: Placeholder, options: RenderOptions = {}): Json | undefined =>
-    resolvePlaceholder(call, placeholder, options);
+  const read = (key: string): Json | undefined => readKey(visible, step.id, key);
+  const secret = (name: string): string => readSecret([...template.secrets, ...(config.secrets ?? [])], name);
+  const resolve = (placeholder: Placeholder, options: RenderOptions = {}): Json | undefined => {
+    if (placeholder.source === 'secret' && options.secrets) return secret(placeholder.key);
+    const lenient = options.lenient || dryRun || config.extras.allowUnresolvedPlaceholders;
+    return valueOfPlaceholder(visible, step.id, placeholder, { values: options.values, lenient });
+  };
   const render = (text: string, options: RenderOptions = {}): string => {
     if (!config.extras.allow?.includes('literal-placeholder')) {
-      for (const warning of literalPlaceholderWarnings(text, (key) => readKey(call, key) !== undefined))
-        output.warn(warning);
+      for (const warning of literalPlaceholderWarnings(text, (key) => read(key) !== undefined)) output.warn(warning);
     }
     const encode = options.encode ?? String;
     return fillPlaceholders(text, (placeholder) => encode(asText(resolve(placeholder, options))));
@@ -37,19 +40,19 @@ export function createContext(call: Execution): BodyContext {
   return {
     runId,
     stepId: step.id,
-    workspaceId: workspace,
+    workspaceId: visible.workspace,
     attempt: record.attempts ?? 1,
     config,
     get state(): JsonObject {
-      return context.state.toJSON();
+      return visible.state.toJSON();
     },
-    input: context.input,
+    input: visible.input,
     memo: record.memo === undefined ? undefined : thaw(record.memo),
     dryRun,
     get signal(): AbortSignal {
       return host.signal();
     },
-    idempotencyKey: `${runId}.${step.index}`,
+    idempotencyKey: frame === rootFrame ? `${runId}.${step.number}` : [runId, step.number, ...pathOf(frame)].join('.'),
     template,
     limits,
     home,
@@ -58,12 +61,12 @@ export function createContext(call: Execution): BodyContext {
     runDir,
     workDir: () => {
       // The output of a skipped step renders empty, which as a path would be the folder that the engine started in.
-      const cwd = render(String(config.extras.cwd ?? template.cwd ?? ''));
+      const cwd = render(String(config.cwd ?? config.extras.cwd ?? template.cwd ?? ''));
       return cwd === '' ? runDir() : resolvePath(host.startedIn, cwd);
     },
-    secret: (name) => readSecret(template, name),
+    secret,
     mask: (text) => output.hide(text),
-    read: (key) => readKey(call, key),
+    read,
     render,
     resolve,
     log: (text, stream) => output.log(text, stream),
@@ -82,4 +85,11 @@ export function createContext(call: Execution): BodyContext {
       return id;
     },
   };
+}
+
+function readSecret(listed: readonly string[], name: string): string {
+  if (!listed.includes(name)) throw new Error(`The secret ${name} is not listed under the template's "secrets"`);
+  const value = own(process.env, name);
+  if (value === undefined) throw new Error(`The secret ${name} is not set in the engine's environment`);
+  return value;
 }

@@ -1,9 +1,8 @@
-import { recordOf } from '../../machines/chart/context.ts';
 import { StateBag } from '../../machines/chart/state-bag.ts';
 import { deepFreeze } from '../../machines/json.ts';
-import type { PipelineStep } from '../../machines/template/model.ts';
 import { type AttemptResult, resultOfOutcome } from '../core/attempt-result.ts';
 import { bindStep } from '../core/bound-step.ts';
+import type { Visible } from '../core/values.ts';
 import { createContext } from './context.ts';
 import type { CallHost, CallRequest, CallResponse, Execution } from './request.ts';
 import { maskedFailure, resultOfBody } from './result.ts';
@@ -13,17 +12,12 @@ import { maskedFailure, resultOfBody } from './result.ts';
  * but `host`, so it can run on any machine that has the body. It never rejects: an error is a failed result.
  */
 export async function executeCall(request: CallRequest, host: CallHost): Promise<CallResponse> {
-  const { template, step, input, state, records } = request;
-  const source = template.steps[step.index] as PipelineStep;
+  const { source, step } = request;
   const call: Execution = {
     request,
     host,
     bound: bindStep(step, source, host.bodies.get(source.bodyKey ?? '')),
-    context: {
-      input: deepFreeze(input),
-      state: state instanceof StateBag ? state : StateBag.from(state),
-      steps: records,
-    },
+    visible: revived(request.visible),
     spawns: [],
   };
   let result: AttemptResult;
@@ -38,11 +32,16 @@ export async function executeCall(request: CallRequest, host: CallHost): Promise
   return { result, spawns: result.type === 'step.suspended' ? call.spawns : [] };
 }
 
+function revived(visible: CallRequest['visible']): Visible {
+  if (visible.state instanceof StateBag) return visible as Visible;
+  return { ...visible, input: deepFreeze(visible.input), state: StateBag.from(visible.state) };
+}
+
 async function executeBody(call: Execution): Promise<AttemptResult> {
   const { bound, host } = call;
   const { body, problem } = bound;
   if (!body || problem) return maskedFailure(call, problem ?? 'Its body is not registered', false);
-  const { outcome } = recordOf(call.context, bound.step);
+  const { outcome } = call.request.record;
   if (outcome && !bound.resumes) return resultOfOutcome(bound, outcome, host.limits);
   const context = createContext(call);
   return resultOfBody(call, await (outcome ? body.resume?.(context, structuredClone(outcome)) : body.run(context)));

@@ -11,6 +11,7 @@ const maxWarningLength = 1000;
 
 /** The call that an output belongs to, and where its reports go. */
 export interface OutputTarget {
+  frame?: string;
   step: string;
   call: number;
   attempt: number;
@@ -122,7 +123,8 @@ export class CallOutput {
     return this.#masker;
   }
 
-  #from(): { step: string; call: number } {
-    return { step: this.#target.step, call: this.#target.call };
+  #from(): Pick<Report, 'frame' | 'step' | 'call'> {
+    const { frame, step, call } = this.#target;
+    return { frame, step, call };
   }
 }

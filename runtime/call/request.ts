@@ -1,30 +1,32 @@
 // What goes into and comes out of one call of a body. The request and the response are JSON, so they can cross a network.
+
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import type { StepRecord } from '../../machines/chart/context.ts';
-import type { StateBag } from '../../machines/chart/state-bag.ts';
+import type { StepInstance } from '../../machines/chart/frame.ts';
 import type { Spawn } from '../../machines/chart/wait.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
-import type { PipelineDefinition } from '../../machines/template/model.ts';
+import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
 import type { Body } from '../contract/body.ts';
 import type { AttemptResult } from '../core/attempt-result.ts';
 import type { BoundStep } from '../core/bound-step.ts';
 import type { Run } from '../core/run.ts';
+import type { Visible } from '../core/values.ts';
+import { VisibleInFrame } from '../core/values.ts';
 import type { CallOutput } from './output.ts';
 
 /** All that a body may know of its run, as of the commit that asked for the call. */
 export interface CallRequest {
-  workspace: string;
   runId: string;
   template: PipelineDefinition;
-  /** The template's steps as they were compiled, and how far each has got, in the same order. */
-  steps: readonly IndexedStep[];
-  records: readonly StepRecord[];
-  /** The step to execute. */
+  /** The step to execute: as the template has it, as it was compiled, and how far it has got. */
+  source: PipelineStep;
   step: IndexedStep;
-  input: JsonObject;
-  /** A `StateBag` is serialised as a plain object. Within one process it is passed as it is, which spares a copy. */
-  state: StateBag | JsonObject;
+  record: StepRecord;
+  /** The key of the frame that the step is in. */
+  frame: string;
+  /** Within one process the state is passed as a `StateBag`, which spares a copy. It is serialised as a plain object. */
+  visible: Visible | Visible<JsonObject>;
   dryRun: boolean;
 }
 
@@ -62,14 +64,23 @@ export interface Execution {
   request: CallRequest;
   host: CallHost;
   bound: BoundStep<Body>;
-  context: { input: JsonObject; state: StateBag; steps: readonly StepRecord[] };
+  visible: Visible;
   /** The tasks and child runs that the body has asked for so far. */
   spawns: SpawnRequest[];
 }
 
-export function callRequestOf({ identity, snapshot }: Run, step: IndexedStep): CallRequest {
-  const { workspace, id: runId, template } = identity;
-  const { steps: records, input, state, dryRun } = snapshot.context;
-  const { steps } = template.chart;
-  return { workspace, runId, template: template.definition, steps: steps.all, records, step, input, state, dryRun };
+export function callRequestOf({ identity, snapshot }: Run, { frame, step, record }: StepInstance): CallRequest {
+  const { id: runId, template } = identity;
+  const { input, dryRun } = snapshot.context;
+  const visible = new VisibleInFrame(identity, input, template.chart.viewFrom(snapshot, frame));
+  return {
+    runId,
+    template: template.definition,
+    source: template.sourceOf(step),
+    step,
+    record,
+    frame,
+    visible,
+    dryRun,
+  };
 }

@@ -1,6 +1,5 @@
 // Checks what a body returned, and turns it into what the journal stores. Whatever is thrown here fails the attempt.
 
-import { recordOf } from '../../machines/chart/context.ts';
 import type { Wait } from '../../machines/chart/wait.ts';
 import { messageOf } from '../../machines/errors.ts';
 import { isObject } from '../../machines/json.ts';
@@ -67,9 +66,11 @@ function routeOf(route: unknown): string {
 
 function waitOf(call: Execution, result: Extract<StepResult, { type: `suspend${string}` }>): Wait {
   const { limits, now, suspendedStepTimeoutMs } = call.host;
-  const { extras, outputSchema } = call.bound.config;
+  const { ask, extras, outputSchema } = call.bound.config;
   const guardMs = extras.suspendTimeoutMs ?? suspendedStepTimeoutMs;
-  const deadline = extras.awaitApproval ? undefined : Math.min(now() + guardMs, latestTime);
+  // An `ask` waits without limit, unless it sets one.
+  const isUnlimited = extras.awaitApproval || (ask !== undefined && extras.suspendTimeoutMs === undefined);
+  const deadline = isUnlimited ? undefined : Math.min(now() + guardMs, latestTime);
 
   switch (result.type) {
     case 'suspendUntil': {
@@ -99,7 +100,7 @@ function waitOf(call: Execution, result: Extract<StepResult, { type: `suspend${s
         throw new Error(`concurrency must be a whole number from 1 up, and is ${concurrency}`);
       }
       const ids = result.ids.map((id) => checkName(id, "A task's id"));
-      const earlier = recordOf(call.context, call.bound.step).tasks?.flatMap(({ spawn }) => spawn ?? []) ?? [];
+      const earlier = call.request.record.tasks?.flatMap(({ spawn }) => spawn ?? []) ?? [];
       const children = new Set([...earlier, ...call.spawns].filter(({ kind }) => kind === 'child').map(({ id }) => id));
       // A wait for child runs alone has no deadline, because each child's own waits have theirs.
       const guarded = ids.some((id) => !children.has(id));

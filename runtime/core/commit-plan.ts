@@ -1,6 +1,12 @@
+import type { StepChange } from '../../machines/chart/changes.ts';
+import { changedSteps } from '../../machines/chart/changes.ts';
+import type { Chart } from '../../machines/chart/chart.ts';
+import { bytesHeldBy } from '../../machines/chart/chart.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
-import { recordOf, type StepRecord, type TrackedTask } from '../../machines/chart/context.ts';
+import type { StepRecord, TrackedTask } from '../../machines/chart/context.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
+import type { RunSnapshot } from '../../machines/chart/frame.ts';
+import { rootFrame } from '../../machines/chart/frame.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
 import type { Commit, NewRun, WaitRow } from '../../machines/commit.ts';
 import { unclaimed } from '../../machines/commit.ts';
@@ -26,7 +32,7 @@ export class CommitPlan {
   /** The run as it will be once this commit is stored. */
   readonly after: Run;
   /** The steps whose records have changed. */
-  readonly changed: IndexedStep[] = [];
+  readonly changed: StepChange[];
   readonly children: { step: IndexedStep; spawn: ChildSpawn }[] = [];
   readonly signals: { recipient: string; signal: Signal }[] = [];
   /** The rough size of the rows, which decides how many commits share a statement. */
@@ -43,7 +49,7 @@ export class CommitPlan {
     const entries = turn.entries.length > 0 ? JSON.stringify(turn.entries) : undefined;
     const replayCost = before.replayCost + replayCostOf(turn.entries.length, entries?.length ?? 0);
     // A checkpoint is written once replaying would cost twice as much as reading one, so its cost per step is constant.
-    const size = snapshot.context.state.bytes + snapshot.context.steps.length * bytesPerStep;
+    const size = roughSizeOf(snapshot, template.chart);
     const due =
       hasEnded(status) || replayCost > 2 * Math.max(size, smallCheckpoint) || (!owner && size <= smallCheckpoint);
     const checkpoint = due && replayCost > 0 ? template.chart.save(snapshot) : undefined;
@@ -61,15 +67,20 @@ export class CommitPlan {
     if (before.version === 0) this.commit.started = [this.#newRow(this.after, entries, checkpoint)];
     else this.commit.updated = [rowOf(this.after, entries, checkpoint, turn.warnings)];
 
-    const earlier = before.snapshot.context.steps;
-    const later = snapshot.context.steps;
-    for (let index = 0; index < later.length; index++) {
-      const step = earlier[index] !== later[index] && template.chart.steps.all[index];
-      if (step) this.#compare(step);
-    }
+    this.changed = changedSteps(template.chart.scopes, before.snapshot, snapshot);
+    for (const change of this.changed) this.#compare(change);
     if (turn.logs.length > 0) this.#addLogs();
     this.#signalParent();
-    if (hasEnded(status) && !hasEnded(before.status) && !snapshot.context.dryRun) this.#addEndEvents();
+    if (snapshot.context.dryRun) return;
+    if (turn.crossedBudget) {
+      this.add('ended', {
+        ...runEndedRow(this.after),
+        type: 'BudgetThresholdCrossed',
+        data: budgetCrossedData(this.after),
+      });
+    }
+    if (hasEnded(status) && !hasEnded(before.status))
+      this.add('ended', { ...runEndedRow(this.after), type: 'RunEnded' });
   }
 
   get entries(): readonly JournalEntry[] {
@@ -105,19 +116,17 @@ export class CommitPlan {
     (this.commit[part] as object[]).push({ ...row, ...this.#ofRun });
   }
 
-  #compare(step: IndexedStep): void {
-    const before = recordOf(this.#turn.before.snapshot.context, step);
-    const after = this.#turn.record(step);
-    this.changed.push(step);
+  #compare(change: StepChange): void {
+    const { frame, step, earlier: before, record: after } = change;
     if (before.wait === after.wait && before.tasks === after.tasks) return;
 
-    const [waitsBefore, waitsAfter] = [waitsOf(step, before), waitsOf(step, after)];
+    const [waitsBefore, waitsAfter] = [waitsOf(frame, step, before), waitsOf(frame, step, after)];
     for (const [key, row] of waitsBefore) if (!waitsAfter.has(key)) this.add('waitsEnded', row);
     for (const [key, row] of waitsAfter) if (!waitsBefore.has(key)) this.add('waitsBegun', row);
 
     const [openBefore, openAfter] = [openSpawns(before), openSpawns(after)];
     for (const [id, spawn] of openAfter) if (!openBefore.has(id)) this.#launch(step, spawn, after.attempts ?? 1);
-    for (const [id, spawn] of openBefore) if (!openAfter.has(id)) this.#close(step, spawn);
+    for (const [id, spawn] of openBefore) if (!openAfter.has(id)) this.#close(change, spawn);
   }
 
   #launch(step: IndexedStep, spawn: Spawn, attempt: number): void {
@@ -133,24 +142,27 @@ export class CommitPlan {
   }
 
   /** Closes a task or child run, because it has ended or because the attempt that it belongs to has. */
-  #close(step: IndexedStep, { kind, id }: Spawn): void {
+  #close({ frame, step }: StepChange, { kind, id }: Spawn): void {
     const { entries } = this.#turn;
     if (entries.some((entry) => entry.type === 'task.ended' && entry.outcome.id === id)) return;
     if (kind === 'child') {
       this.#send(id, { type: 'parentLeft' });
       return;
     }
-    const answer = entries.find((entry) => entry.type === 'step.answered' && entry.step === step.id);
+    const answer = entries.find(
+      (entry) => entry.type === 'step.answered' && entry.step === step.id && (entry.frame ?? rootFrame) === frame,
+    );
     if (answer?.type !== 'step.answered') this.add('tasksClosed', { id, status: 'cancelled' });
     else this.add('tasksClosed', { id, status: 'completed', outcome: JSON.stringify({ id, output: answer.output }) });
   }
 
   #addLogs(): void {
     let seq = this.#turn.before.logSeq;
-    for (const { step, attempt, stream, text, at } of this.#turn.logs) {
+    for (const { frame = rootFrame, step, attempt, stream, text, at } of this.#turn.logs) {
       this.add('logs', {
         seq: ++seq,
-        step: this.#turn.step(step).index,
+        frame,
+        step: this.#turn.instance(frame, step).step.number,
         attempt,
         stream,
         text: JSON.stringify(text),
@@ -158,13 +170,6 @@ export class CommitPlan {
       });
       this.bytes += text.length;
     }
-  }
-
-  #addEndEvents(): void {
-    const end = runEndedRow(this.after);
-    if (this.#turn.crossedBudget)
-      this.add('ended', { ...end, type: 'BudgetThresholdCrossed', data: budgetCrossedData(this.after) });
-    this.add('ended', { ...end, type: 'RunEnded' });
   }
 
   #signalParent(): void {
@@ -198,6 +203,12 @@ export class CommitPlan {
   }
 }
 
+function roughSizeOf(run: RunSnapshot, { scopes }: Chart): number {
+  let records = run.context.steps.length;
+  for (const { context } of run.frames.values()) records += context.steps.length + 2;
+  return bytesHeldBy(run, scopes) + records * bytesPerStep;
+}
+
 const isInProgress = ({ started, outcome }: TrackedTask): boolean => started && !outcome;
 
 function openSpawns({ tasks = [] }: StepRecord): Map<string, Spawn> {
@@ -205,14 +216,28 @@ function openSpawns({ tasks = [] }: StepRecord): Map<string, Spawn> {
 }
 
 function waitsOf(
-  { index: step }: IndexedStep,
+  frame: string,
+  { number: step }: IndexedStep,
   { wait, tasks = [], since = 0 }: StepRecord,
 ): Map<string, Omit<WaitRow, 'workspace' | 'runId'>> {
   // A child run needs no row, because it knows its parent.
   const named = tasks.filter((task) => isInProgress(task) && task.spawn?.kind !== 'child');
-  const rows: Omit<WaitRow, 'workspace' | 'runId'>[] = named.map(({ id }) => ({ step, kind: 'task', name: id, since }));
+  const rows: Omit<WaitRow, 'workspace' | 'runId'>[] = named.map(({ id }) => ({
+    frame,
+    step,
+    kind: 'task',
+    name: id,
+    since,
+  }));
   if (wait?.kind === 'event')
-    rows.push({ step, kind: wait.kind, name: wait.eventType, since: wait.since, match: JSON.stringify(wait.match) });
-  else if (wait) rows.push({ step, kind: wait.kind, name: '', since: wait.since });
+    rows.push({
+      frame,
+      step,
+      kind: wait.kind,
+      name: wait.eventType,
+      since: wait.since,
+      match: JSON.stringify(wait.match),
+    });
+  else if (wait) rows.push({ frame, step, kind: wait.kind, name: '', since: wait.since });
   return new Map(rows.map((row) => [`${row.kind} ${row.name}`, row]));
 }

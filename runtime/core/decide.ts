@@ -1,13 +1,15 @@
 // The entry to the core. A run, its mail and the time go in; journal entries, rows and effects come out, as data.
+
 import { needsNode } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { unclaimed } from '../../machines/commit.ts';
-import type { Limits } from '../../machines/limits.ts';
 import { applyCommand } from './commands.ts';
 import { CommitPlan } from './commit-plan.ts';
 import type { Command, InboxMessage, Reply, Report, Signal } from './messages.ts';
+import { applyReports } from './reports.ts';
 import type { Run } from './run.ts';
 import { applySignal } from './signals.ts';
+import type { TurnOptions } from './turn.ts';
 import { Turn } from './turn.ts';
 
 /** Everything that has happened to a run since its last commit. */
@@ -29,9 +31,7 @@ export interface RunMail {
 }
 
 /** What the decision needs to know of the node that makes it. */
-export interface Circumstances {
-  now: number;
-  limits: Limits;
+export interface Circumstances extends TurnOptions {
   nodeId: string;
   /** Whether the node would take on a run that it does not own yet. */
   acceptsRuns: boolean;
@@ -49,10 +49,10 @@ export interface Decision {
 /** Works out a run's next commit. It changes nothing that it is given, so dropping the decision undoes it. */
 export function decide(run: Run, mail: RunMail, circumstances: Circumstances): Decision {
   const { reports, commands, inbox, journal = [], fault } = mail;
-  const turn = new Turn(run, circumstances.now, circumstances.limits, mail.created);
-  if (fault !== undefined && !turn.hasEnded) turn.apply({ type: 'run.failed', error: fault });
+  const turn = new Turn(run, circumstances, mail.created);
+  if (fault !== undefined) turn.fail(fault);
   if (mail.ownerDied) turn.interruptAll();
-  turn.takeReports(reports);
+  applyReports(turn, reports);
   const inboxReplies = inbox.map((stored) => applyStored(turn, stored, journal));
   turn.fireTimers(turn.now);
   const replies = commands.map((command) => applyCommand(turn, command, journal));

@@ -43,5 +43,8 @@ export function sampleInputs(child: PipelineDefinition, passed: JsonObject): Jso
 }
 
 function firstRoute(table: StepTable, { step, body, config }: BoundStep): string | undefined {
-  return keysOf(body?.routes, config, step.id)[0] ?? routesDrawnFrom(table, step.id)[0];
+  const routes = keysOf(body?.routes, config, step.id);
+  return (
+    routes.find((route) => step.decisions && route === 'approved') ?? routes[0] ?? routesDrawnFrom(table, step.id)[0]
+  );
 }

@@ -9,10 +9,11 @@ import type { AttemptResult } from './attempt-result.ts';
 /** What a caller asks of a run. It may be refused. */
 export type Command =
   | { type: 'send'; event: OutsideEvent }
-  | { type: 'submit'; step: string; output: Json; actor: string | null }
+  | { type: 'submit'; step: string; output: Json; actor: string | null; opening?: string }
   | { type: 'kill'; step: string; keepGates?: boolean }
   | { type: 'cancel' }
-  | { type: 'retry' }
+  /** The steps in `redo` run again although they have settled, with all that follows them. */
+  | { type: 'retry'; redo?: string[] }
   /** This changes nothing. Its reply shows that the run has handled every earlier message. */
   | { type: 'catchUp' };
 
@@ -22,6 +23,7 @@ export interface Reply {
 
 /** What a run is told by another run or by its workspace. A signal has no reply, and a late one is dropped. */
 export type Signal =
+  /** A `step` that is a number is the step's `number` in its chart. */
   | { type: 'published'; step: number; since: number; event: OutsideEvent }
   | { type: 'taskEnded'; step: number; outcome: TaskOutcome }
   | { type: 'childEnded'; step: string; outcome: TaskOutcome }
@@ -45,7 +47,7 @@ export interface InboxMessage {
 }
 
 /** What one call of a body tells its run. Reports never leave the node. */
-export type Report = { step: string; call: number } & (
+export type Report = { frame?: string; step: string; call: number } & (
   | { type: 'began' }
   | { type: 'ended'; result: AttemptResult; at: number }
   | { type: 'interrupted' }

@@ -1,6 +1,5 @@
-import type { IndexedStep } from '../../machines/chart/chart-step.ts';
-import { recordOf } from '../../machines/chart/context.ts';
-import { fulfils, ruleInWords } from '../../machines/check/rules.ts';
+import type { StepInstance } from '../../machines/chart/frame.ts';
+import { ruleInWords } from '../../machines/check/rules.ts';
 import type { Run } from './run.ts';
 
 /**
@@ -8,11 +7,16 @@ import type { Run } from './run.ts';
  * catches only what no proof can foresee: a router that chose a route which its body does not declare, or a fork that kept
  * steps of another version.
  */
-export function brokenRuleOf(run: Run, step: IndexedStep): string | undefined {
-  const { definition, chart } = run.identity.template;
+export function brokenRuleOf(
+  { identity, snapshot }: Pick<Run, 'identity' | 'snapshot'>,
+  instance: StepInstance,
+): string | undefined {
+  const { definition, chart } = identity.template;
   for (const rule of definition.rules) {
-    if (rule.step !== step.id) continue;
-    if (fulfils(recordOf(run.snapshot.context, chart.steps.get(rule.requires.step)), rule)) continue;
+    if (rule.step !== instance.step.id) continue;
+    const { step, route } = rule.requires;
+    const outcome = chart.viewFrom(snapshot, instance.frame).outcomeOf(step);
+    if (outcome.status === 'completed' && (route === undefined || outcome.route === route)) continue;
     return `It was not executed, because a rule says that ${ruleInWords(rule)}`;
   }
   return undefined;

@@ -42,7 +42,8 @@ export function replayCostOf(entries: number, bytes: number): number {
 }
 
 /** Gives the run as every interface shows it. The result is a copy, which the caller may change. */
-export function viewRun({ identity, snapshot: { context }, status }: Run): PipelineRun {
+export function viewRun({ identity, snapshot, status }: Run): PipelineRun {
+  const { context } = snapshot;
   const { template } = identity;
   return {
     id: identity.id,
@@ -59,6 +60,6 @@ export function viewRun({ identity, snapshot: { context }, status }: Run): Pipel
     parentPipelineRunId: identity.parentId,
     createdAt: new Date(identity.createdAt).toISOString(),
     finishedAt: hasEnded(status) ? isoTime(context.now) : null,
-    steps: viewSteps(template.chart.steps, context),
+    steps: viewSteps(template.chart.scopes, snapshot),
   };
 }

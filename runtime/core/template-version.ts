@@ -7,6 +7,8 @@ import { RunchartError } from '../../machines/errors.ts';
 import { deepFreeze, type JsonObject } from '../../machines/json.ts';
 import { withDefaults } from '../../machines/template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
+import type { Scope, ScopeStep } from '../../machines/template/scopes.ts';
+import { scopesOf } from '../../machines/template/scopes.ts';
 import { splitTrigger, type TriggerConfig } from '../../machines/trigger.ts';
 import type { BoundStep, DeclaredBody } from './bound-step.ts';
 import { bindStep } from './bound-step.ts';
@@ -17,6 +19,11 @@ export class TemplateVersion {
   readonly version: number;
   readonly compiled: CompiledChart;
   readonly chart: Chart;
+  /** The names of the secrets that the template or any of its steps lists. Every log masks all of them. */
+  readonly secrets: readonly string[];
+  readonly scopes: readonly Scope[];
+  /** The steps of all scopes, by their `number`. */
+  readonly #sources: readonly ScopeStep[];
   /** The steps whose bodies this node lacks. */
   readonly unregistered: readonly PipelineStep[];
   /** The keys of those of its bodies that this node has. */
@@ -48,7 +55,12 @@ export class TemplateVersion {
     const manual = definition.on.map(splitTrigger).find(({ type }) => type === 'manual')?.config;
     this.manualTrigger = manual?.input || manual?.if || manual?.with ? manual : undefined;
     this.#bodies = bodies;
-    const steps = definition.steps.filter(hasBody);
+    this.scopes = scopesOf(definition);
+    this.#sources = this.scopes.flatMap((scope) => scope.all);
+    this.secrets = [
+      ...new Set([...definition.secrets, ...this.#sources.flatMap(({ config }) => config.secrets ?? [])]),
+    ];
+    const steps = this.#sources.filter(hasBody);
     this.unregistered = steps.filter((step) => !this.#bodyOf(step));
     this.bodyKeys = [...new Set(steps.flatMap((step) => (this.#bodyOf(step) ? (step.bodyKey ?? []) : [])))];
     const gates = steps.filter((step) => this.#bodyOf(step)?.asksForAnswer);
@@ -59,7 +71,7 @@ export class TemplateVersion {
   forRunWith(bodyKeys: readonly string[]): TemplateVersion {
     const { configWithoutBodies: config, ...compiled } = this.compiled;
     if (!config) return this;
-    if (this.definition.steps.every((step) => !hasBody(step) || bodyKeys.includes(step.bodyKey ?? ''))) return this;
+    if (this.#sources.every((step) => !hasBody(step) || bodyKeys.includes(step.bodyKey ?? ''))) return this;
     this.#withoutBodies ??= new TemplateVersion(this.definition, this.version, { ...compiled, config }, this.#bodies);
     return this.#withoutBodies;
   }
@@ -80,8 +92,13 @@ export class TemplateVersion {
     return this.#unprovedRules;
   }
 
+  /** Returns the part of the template that a step of the chart was compiled from. */
+  sourceOf(step: IndexedStep): ScopeStep {
+    return this.#sources[step.number] as ScopeStep;
+  }
+
   bind(step: IndexedStep): BoundStep {
-    const source = this.definition.steps[step.index] as PipelineStep;
+    const source = this.sourceOf(step);
     return bindStep(step, source, this.#bodyOf(source));
   }
 

@@ -1,19 +1,33 @@
-import { nextTimer, type RunSnapshot, statusOf } from '../../machines/chart/chart.ts';
-import { commitsStart, type IndexedStep } from '../../machines/chart/chart-step.ts';
-import { recordOf, type StepRecord } from '../../machines/chart/context.ts';
-import type { Completion, JournalEntry, RunEvent } from '../../machines/chart/events.ts';
+import { changedSteps } from '../../machines/chart/changes.ts';
+import { bytesHeldBy, nextTimer, type RunSnapshot, statusOf } from '../../machines/chart/chart.ts';
+import { commitsStart } from '../../machines/chart/chart-step.ts';
+import { pending, recordOf } from '../../machines/chart/context.ts';
+import type { JournalEntry, RunEvent } from '../../machines/chart/events.ts';
+import type { StepInstance } from '../../machines/chart/frame.ts';
+import { frameIn, rootFrame } from '../../machines/chart/frame.ts';
 import { messageOf } from '../../machines/errors.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
 import type { RunStatus } from '../../machines/run.ts';
+import { routedByDecision } from './ask.ts';
 import type { AttemptResult } from './attempt-result.ts';
 import { failure, resultOfOutcome } from './attempt-result.ts';
+import { decisionFor, nextUndecided } from './decisions.ts';
+import type { Evaluator } from './evaluator.ts';
+import { standardEvaluator } from './evaluator.ts';
 import type { Report } from './messages.ts';
-import type { Run } from './run.ts';
+import type { Run, RunIdentity } from './run.ts';
 
-/** XState takes longer over more results than this in one transition than it does over several transitions. */
-const maxResultsPerEvent = 8;
 /** Warnings are returned with each run in a list, so their number is capped. */
 const maxWarnings = 100;
+/** A loop whose steps are all skipped calls no body. It is spread over several turns, so that it does not hold the node. */
+const maxDecisions = 500;
+const addsValues = new Set<RunEvent['type']>(['step.done', 'step.suspended', 'run.finished', 'block.began']);
+
+export interface TurnOptions {
+  now: number;
+  limits: Limits;
+  evaluator?: Evaluator;
+}
 
 /**
  * Takes a run from one commit to the next, in memory. Each event is tried on the chart before it joins the journal,
@@ -21,8 +35,10 @@ const maxWarnings = 100;
  */
 export class Turn {
   readonly before: Run;
+  readonly identity: RunIdentity;
   readonly now: number;
   readonly limits: Limits;
+  readonly evaluator: Evaluator;
   readonly entries: JournalEntry[];
   readonly logs: Extract<Report, { type: 'log' }>[] = [];
   snapshot: RunSnapshot;
@@ -30,18 +46,20 @@ export class Turn {
   warnings: string[] | undefined;
   crossedBudget = false;
   #seq: number;
-  /** Results that arrived together, which `#flushCompletions` applies in one transition. */
-  #completions: Completion[] = [];
+  #decisionsLeft = maxDecisions;
 
   /** For a new run, `uncommitted` is the first entry of its journal. */
-  constructor(before: Run, now: number, limits: Limits, uncommitted?: JournalEntry) {
+  constructor(before: Run, { now, limits, evaluator = standardEvaluator }: TurnOptions, uncommitted?: JournalEntry) {
     this.before = before;
+    this.identity = before.identity;
     this.now = now;
     this.limits = limits;
+    this.evaluator = evaluator;
     this.entries = uncommitted ? [uncommitted] : [];
     this.snapshot = before.snapshot;
     this.#seq = before.seq;
     if (before.status !== 'queued' && this.status === 'queued') this.apply({ type: 'run.started' });
+    else this.#makeDecisions();
   }
 
   get seq(): number {
@@ -56,58 +74,66 @@ export class Turn {
     return this.snapshot.machine.status !== 'active';
   }
 
-  step(id: string): IndexedStep {
-    return this.before.identity.template.chart.steps.get(id);
+  /** Whether the run's outcome is fixed, and it only waits for its blocks to stop and for its handlers. */
+  get isEnding(): boolean {
+    return this.snapshot.context.outcome !== undefined;
   }
 
-  record(step: IndexedStep): StepRecord {
-    return recordOf(this.snapshot.context, step);
+  /** Returns a step as it is now in a frame. In a frame that is gone, it is pending. */
+  instance(frame: string, id: string): StepInstance {
+    const step = this.identity.template.chart.scopes.of(frame).steps.get(id);
+    const snapshot = frameIn(this.snapshot, frame);
+    return { frame, step, record: snapshot ? recordOf(snapshot.context, step) : pending };
   }
 
-  /** Throws, and changes nothing, if a reducer refuses the event or the state would pass its limit. */
-  apply(event: RunEvent): void {
-    const entry = { seq: this.#seq + 1, at: this.now, ...event };
-    const next = this.before.identity.template.chart.advance(this.snapshot, entry);
-    const { bytes } = next.context.state;
-    const writes = event.type === 'step.done' || event.type === 'step.suspended' || event.type === 'run.finished';
-    if (writes && bytes > this.limits.stateBytes && bytes > this.snapshot.context.state.bytes) {
-      throw new Error(overLimit("With this step's output, the run's state", 'stateBytes', this.limits));
+  /**
+   * Applies an event to a frame, and then makes the decisions that it calls for. It throws, and changes nothing, if a
+   * reducer refuses the event or the state would pass its limit.
+   */
+  apply(event: RunEvent, frame = rootFrame): void {
+    this.#record(event, frame);
+    this.#makeDecisions();
+  }
+
+  /** Ends an attempt with its result. A result that does not fit the state fails the attempt instead. */
+  settle({ frame, step }: StepInstance, result: AttemptResult): void {
+    if (this.hasEnded) return;
+    try {
+      // A handler cannot end its run early, since the other handlers must still run.
+      const type = result.type === 'completed' && result.endsRun && !step.handler ? 'run.finished' : 'step.done';
+      this.apply(result.type === 'completed' ? { type, results: [result.completion] } : result, frame);
+    } catch (error) {
+      this.apply(failure(step.id, messageOf(error)), frame);
     }
-    this.snapshot = next;
-    this.entries.push(entry);
-    this.#seq = entry.seq;
+  }
+
+  /** Fails the run for an error of the engine's own. Its handlers get one chance to run. */
+  fail(error: string): void {
+    if (!this.hasEnded) this.apply({ type: this.isEnding ? 'run.aborted' : 'run.failed', error });
   }
 
   /** The node that owned the run has died, so whatever it may have been executing was cut short. */
   interruptAll(): void {
-    const { context } = this.before.snapshot;
-    for (const step of this.before.identity.template.chart.steps.all) {
-      const { call, began } = recordOf(context, step);
-      const mayHaveBegun = call !== undefined && (began || !commitsStart(step));
-      if (mayHaveBegun && !this.hasEnded) this.apply({ type: 'step.interrupted', step: step.id });
+    for (const { frame, step, record } of this.identity.template.chart.instances(this.before.snapshot)) {
+      const mayHaveBegun = record.call !== undefined && (record.began || !commitsStart(step));
+      if (mayHaveBegun && this.instance(frame, step.id).record.call === record.call) {
+        this.apply({ type: 'step.interrupted', step: step.id }, frame);
+      }
     }
   }
 
   fireTimers(until: number): void {
     for (let next = nextTimer(this.snapshot); next && next.dueAt <= until; next = nextTimer(this.snapshot)) {
-      this.apply({ type: 'timer.fired', step: next.step, timer: next.timer });
+      this.apply({ type: 'timer.fired', step: next.step, timer: next.timer }, next.frame);
     }
   }
 
-  takeReports(reports: readonly Report[]): void {
-    for (const report of reports) {
-      if (report.type === 'log') this.logs.push(report);
-      else if (report.type === 'warning') this.#warn(report.text);
-      else this.#takeReport(report);
-    }
-    this.#flushCompletions();
-  }
-
-  addCost(step: string, cents: number, tokens: number): void {
-    this.apply({ type: 'step.cost', step, cents, tokens });
-    const budget = this.before.identity.template.definition.maxCostCents;
+  addCost(frame: string, step: string, cents: number, tokens: number): void {
+    const budget = this.identity.template.definition.maxCostCents;
+    this.apply({ type: 'step.cost', step, cents, tokens }, frame);
     const spent = this.snapshot.context.costCents;
-    if (budget === undefined || cents === 0 || spent < budget) return;
+    // Handlers run to their end whatever they cost, because they may be undoing what the run has done.
+    if (budget === undefined || cents === 0 || spent < budget || this.isEnding) return;
     this.crossedBudget = true;
     this.apply({
       type: 'run.failed',
@@ -117,66 +143,46 @@ export class Turn {
 
   /** Where a wait has ended and its body has no `resume`, the step completes in this same commit. */
   completeWaits(): void {
-    const { template } = this.before.identity;
-    const earlier = this.before.snapshot.context.steps;
-    const { steps } = this.snapshot.context;
-    for (let index = 0; index < steps.length && !this.hasEnded; index++) {
-      const outcome = steps[index] === earlier[index] ? undefined : steps[index]?.outcome;
-      const step = outcome && template.chart.steps.all[index];
-      if (!step || this.record(step).call === undefined) continue;
+    const { template } = this.identity;
+    for (const { frame, step, record } of changedSteps(template.chart.scopes, this.before.snapshot, this.snapshot)) {
+      if (!record.outcome || record.call === undefined) continue;
+      const instance = this.instance(frame, step.id);
       const bound = template.bind(step);
-      if (bound.body && !bound.resumes) this.#settle(step.id, resultOfOutcome(bound, outcome, this.limits));
+      if (instance.record.call !== record.call || !bound.body || bound.resumes) continue;
+      const result = resultOfOutcome(bound, record.outcome, this.limits);
+      this.settle(instance, routedByDecision(template.chart.scopes.of(frame).steps, instance, result));
     }
   }
 
-  #warn(text: string): void {
-    const warnings = this.warnings ?? this.before.identity.warnings;
+  warn(text: string): void {
+    const warnings = this.warnings ?? this.identity.warnings;
     if (warnings.length < maxWarnings && !warnings.includes(text)) this.warnings = [...warnings, text];
   }
 
-  #takeReport(report: Exclude<Report, { type: 'log' | 'warning' }>): void {
-    const { step } = report;
-    const canBatch = report.type === 'ended' && report.result.type === 'completed' && !report.result.endsRun;
-    if (!canBatch) this.#flushCompletions();
-    // A result that came after its step's timeout is late, even where the timer had not been looked at yet.
-    if (report.type === 'ended' && (nextTimer(this.snapshot)?.dueAt ?? Number.POSITIVE_INFINITY) < report.at) {
-      this.#flushCompletions();
-      this.fireTimers(report.at - 1);
-    }
-    if (this.hasEnded) return;
-    if (report.type === 'cost') this.addCost(step, report.cents, report.tokens);
-    else if (this.record(this.step(step)).call !== report.call) return;
-    else if (report.type === 'progress') this.apply({ type: 'step.progress', step, progress: report.progress });
-    else if (report.type !== 'ended') this.apply({ type: `step.${report.type}`, step });
-    else if (canBatch && report.result.type === 'completed') this.#completions.push(report.result.completion);
-    else this.#settle(step, report.result);
-  }
-
-  #flushCompletions(): void {
-    const all = this.#completions;
-    if (all.length === 0) return;
-    this.#completions = [];
-    const { chart } = this.before.identity.template;
-    while (all.length > 0 && !this.hasEnded) {
-      const whole = all.length <= maxResultsPerEvent || chart.endsBranches(this.snapshot, all);
-      const results = all.splice(0, whole ? all.length : maxResultsPerEvent);
-      try {
-        this.apply({ type: 'step.done', results });
-      } catch {
-        // One of the results does not fit the state. Applied one by one, it fails only its own step.
-        for (const completion of results)
-          this.#settle(completion.step, { type: 'completed', completion, endsRun: false });
+  #record(event: RunEvent, frame: string): void {
+    const { chart } = this.identity.template;
+    const entry: JournalEntry = { seq: this.#seq + 1, at: this.now, ...event };
+    if (frame !== rootFrame) entry.frame = frame;
+    const next = chart.advance(this.snapshot, entry);
+    if (addsValues.has(event.type)) {
+      const bytes = bytesHeldBy(next, chart.scopes);
+      if (bytes > this.limits.stateBytes && bytes > bytesHeldBy(this.snapshot, chart.scopes)) {
+        throw new Error(overLimit("With this step's output, the run's state", 'stateBytes', this.limits));
       }
     }
+    this.snapshot = next;
+    this.entries.push(entry);
+    this.#seq = entry.seq;
   }
 
-  #settle(step: string, result: AttemptResult): void {
-    if (this.hasEnded) return;
-    try {
-      if (result.type !== 'completed') this.apply(result);
-      else this.apply({ type: result.endsRun ? 'run.finished' : 'step.done', results: [result.completion] });
-    } catch (error) {
-      this.apply(failure(step, messageOf(error)));
+  #makeDecisions(): void {
+    if (!this.identity.template.chart.hasDecisions) return;
+    for (let next = nextUndecided(this); next && this.#decisionsLeft-- > 0; next = nextUndecided(this)) {
+      try {
+        this.#record(decisionFor(this, next), next.frame);
+      } catch (error) {
+        this.#record(failure(next.step.id, messageOf(error), false), next.frame);
+      }
     }
   }
 }

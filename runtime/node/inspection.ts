@@ -1,6 +1,7 @@
 import { type AnyMachineSnapshot, type InspectionEvent, type Observer, toObserver } from 'xstate';
-import type { RunSnapshot } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
+import type { FrameSnapshot } from '../../machines/chart/frame.ts';
+import { rootFrame } from '../../machines/chart/frame.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { inspectableActor, withContext } from '../../machines/xstate-adapter.ts';
 import type { Run } from '../core/run.ts';
@@ -24,12 +25,15 @@ export class Inspection {
   committed(before: Run, entries: readonly JournalEntry[], after: Run): void {
     if (entries.length === 0) return;
     const { id, rootId, parentId, template } = before.identity;
-    const about = (snapshot: RunSnapshot): Pick<InspectionEvent, 'rootId' | 'actorRef'> => {
+    const sessionOf = (frame: string): string => (frame === rootFrame ? id : `${id}/${frame}`);
+    const about = (snapshot: FrameSnapshot, frame = rootFrame): Pick<InspectionEvent, 'rootId' | 'actorRef'> => {
+      const { scopes } = template.chart;
+      const parent = scopes.parentOf(frame);
       const actorRef = inspectableActor({
-        id: template.definition.id,
-        sessionId: id,
-        parentSessionId: parentId,
-        config: template.compiled.config,
+        id: parent ? scopes.addressOf(frame, parent.step.id) : template.definition.id,
+        sessionId: sessionOf(frame),
+        parentSessionId: parent ? sessionOf(parent.frame) : parentId,
+        config: scopes.of(frame).config,
         getSnapshot: () => shownSnapshot(snapshot),
       });
       return { rootId, actorRef };
@@ -40,9 +44,12 @@ export class Inspection {
     const [oldest = id] = this.#announced;
     if (this.#announced.size > maxRemembered) this.#announced.delete(oldest);
 
-    for (const { event, snapshot } of template.chart.trace(before.snapshot, entries)) {
-      this.#emit({ type: '@xstate.event', ...about(snapshot), sourceRef: undefined, event });
-      this.#emit({ type: '@xstate.snapshot', ...about(snapshot), event, snapshot: shownSnapshot(snapshot) });
+    for (const { frame, event, snapshot } of template.chart.trace(before.snapshot, entries)) {
+      // Each item, round and plain block is a child actor.
+      if (frame !== rootFrame && event.type === 'run.started')
+        this.#emit({ type: '@xstate.actor', ...about(snapshot, frame) });
+      this.#emit({ type: '@xstate.event', ...about(snapshot, frame), sourceRef: undefined, event });
+      this.#emit({ type: '@xstate.snapshot', ...about(snapshot, frame), event, snapshot: shownSnapshot(snapshot) });
     }
   }
 
@@ -55,7 +62,7 @@ export class Inspection {
   }
 }
 
-/** Gives the machine's snapshot, with the state as the plain object that bodies see. */
-export function shownSnapshot({ machine, context }: RunSnapshot): AnyMachineSnapshot {
+/** The machine's snapshot, with the state as the plain object that bodies see. */
+export function shownSnapshot({ machine, context }: FrameSnapshot): AnyMachineSnapshot {
   return withContext(machine, { ...context, state: context.state.toJSON() });
 }

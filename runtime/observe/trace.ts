@@ -30,14 +30,14 @@ export function traceRun(database: Database, run: Run): Promise<void> | undefine
 }
 
 async function traceAttempts(database: Database, run: Run, parent: Span, ofRun: Record<string, string>): Promise<void> {
-  const { chart, definition } = run.identity.template;
+  const { template } = run.identity;
   const journal = await readJournal(database.orm, run.identity, 0, run.seq);
   const context = trace.setSpan(ROOT_CONTEXT, parent);
-  for await (const { step, number, ...attempt } of attemptsOf(chart, run.snapshot.context.input, journal)) {
+  for await (const { step, number, ...attempt } of attemptsOf(template.chart, run.snapshot.context.input, journal)) {
     const attributes = {
       ...ofRun,
       'runchart.step.id': step.id,
-      'runchart.step.body': definition.steps[step.index]?.bodyKey,
+      'runchart.step.body': template.sourceOf(step).bodyKey,
       'runchart.step.attempt': number,
     };
     const options = { startTime: new Date(attempt.startedAt), attributes };

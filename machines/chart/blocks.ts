@@ -1,0 +1,140 @@
+// These functions change a block's record as its items or rounds start and end. The chart decides which one runs, and
+// `frame-tree.ts` then starts and stops the child frames that the record names.
+import { byteSize } from '../json.ts';
+import type { IndexedStep } from './chart-step.ts';
+import { type BlockRecord, type Failure, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
+import type { FrameEnd } from './events.ts';
+import { countItems, type ItemResult, type Items, labelOfItem, resultAt, withResult } from './items.ts';
+
+const noFrames: BlockRecord = { since: 0, next: 0, open: [], kept: [] };
+
+export function blockOf(context: RunContext, step: IndexedStep): BlockRecord {
+  return recordOf(context, step).block ?? noFrames;
+}
+
+function updateBlock(
+  context: RunContext,
+  step: IndexedStep,
+  change: Partial<BlockRecord>,
+  record?: Partial<StepRecord>,
+): RunContext {
+  return updateStep(context, step, { ...record, block: { ...blockOf(context, step), ...change } });
+}
+
+/** Opens a block's first frames. After a retry or a fork, it goes on from where the block had got to. */
+export function beginBlock(context: RunContext, step: IndexedStep, items: Items | undefined): RunContext {
+  const earlier = recordOf(context, step).block;
+  const maxRounds = step.block?.maxRounds ?? 1;
+  const begin = (block: BlockRecord): RunContext => updateStep(context, step, { deciding: undefined, block });
+  if (!earlier?.resumes) {
+    const fresh = { ...noFrames, since: context.seq };
+    if (items) return begin(openItems(step, { ...fresh, items, results: [], bytes: byteSize(items) }));
+    return begin(step.block?.type === 'repeat' ? { ...fresh, open: [1], next: 2, maxRounds } : { ...fresh, open: [0] });
+  }
+  const { resumes, failure, ...block } = earlier;
+  if (block.items) return begin(openItems(step, { ...block, next: 0, failed: 0 }));
+  if (block.unmet === undefined) return begin({ ...block, open: block.kept, kept: [] });
+  const ranOut = block.next > (block.maxRounds ?? 0);
+  return startRound(begin(ranOut ? { ...block, maxRounds: block.next - 1 + maxRounds } : block), step);
+}
+
+/** Opens as many further items as the block's `concurrency` has room for. An item that has completed is passed over. */
+function openItems({ block: settings }: IndexedStep, block: BlockRecord): BlockRecord {
+  const { items = [], results = [] } = block;
+  const count = countItems(items);
+  const open = [...block.open];
+  let { next } = block;
+  for (; next < count && open.length < (settings?.concurrency ?? 1); next++) {
+    const result = resultAt(results, next);
+    if (!result || result.error !== undefined) open.push(next);
+  }
+  return { ...block, next, open, kept: block.kept.filter((index) => !open.includes(index)) };
+}
+
+export function startRound(context: RunContext, step: IndexedStep): RunContext {
+  const { next } = blockOf(context, step);
+  return updateBlock(context, step, {
+    open: [next],
+    kept: [],
+    next: next + 1,
+    unmet: undefined,
+    cutShortBy: undefined,
+  });
+}
+
+/** Records the end of one of a block's frames. Unless the block is stopping, further items take its place. */
+export function takeFrameEnd(context: RunContext, step: IndexedStep, end: FrameEnd): RunContext {
+  const record = recordOf(context, step);
+  const before = blockOf(context, step);
+  const { index, outcomes } = end;
+  let block: BlockRecord = {
+    ...before,
+    open: before.open.filter((each) => each !== index),
+    kept: [...before.kept, index],
+  };
+  if (outcomes) block.earlier = { ...block.earlier, ...outcomes };
+  const fails = end.failure && isLive(record) ? end.failure : undefined;
+  const isTolerated = fails !== undefined && tolerates(step, fails);
+  if (block.items && (end.status === 'completed' || isTolerated)) {
+    block = withFinishedItem(block, index, fails ? { error: fails.error } : { output: end.output ?? null });
+  } else if (isTolerated) {
+    block.cutShortBy = fails.error;
+  }
+  if (fails && !isTolerated) block.failure = { ...fails, error: `${placeOf(step, block, index)}${fails.error}` };
+  if (block.items && isLive(record) && !block.failure) block = openItems(step, block);
+  return updateStep(context, step, { block });
+}
+
+/** Says whether a block wants its open frames to go on. */
+export function isLive({ status, block }: StepRecord): boolean {
+  return status === 'running' && block?.failure === undefined;
+}
+
+function tolerates({ block }: IndexedStep, { steps, isGuard }: Failure): boolean {
+  if (isGuard) return false;
+  return block?.onItemFailure === 'continue' || steps.some((id) => block?.untilSteps?.includes(id));
+}
+
+/** Of the items that have finished, only the latest keeps its frame, so that there is one to show. */
+function withFinishedItem(block: BlockRecord, index: number, result: ItemResult): BlockRecord {
+  const { results = [], bytes = 0, completed = 0, failed = 0 } = block;
+  return {
+    ...block,
+    results: withResult(results, index, result),
+    bytes: bytes + byteSize(result.error ?? result.output),
+    kept: block.kept.filter((each) => each !== block.latest || each === index),
+    latest: index,
+    ...(result.error === undefined ? { completed: completed + 1 } : { failed: failed + 1 }),
+  };
+}
+
+function placeOf(step: IndexedStep, { items }: BlockRecord, index: number): string {
+  if (items) return `${labelOfItem(items, index)}: `;
+  return step.block?.type === 'repeat' ? `round ${index}: ` : '';
+}
+
+/** Records what did not hold in the round that has ended, and sets the delay before the next one. */
+export function noteUnmet(context: RunContext, step: IndexedStep, unmet: string): RunContext {
+  const noted = updateBlock(context, step, { unmet }, { deciding: undefined });
+  return { ...noted, delayMs: step.block?.delayMs ?? 0 };
+}
+
+export function hasRoundsLeft({ block }: StepRecord): boolean {
+  return block !== undefined && block.next <= (block.maxRounds ?? 0);
+}
+
+export function runOutOfRounds(context: RunContext, step: IndexedStep, unmet: string): RunContext {
+  const rounds = blockOf(context, step).next - 1;
+  const error = `Its "until" did not hold in ${rounds === 1 ? '1 round' : `any of ${rounds} rounds`} (repeat.max). In the last, ${unmet}`;
+  return stopBlock(noteUnmet(context, step, unmet), step, { error, steps: [], mayRetry: true });
+}
+
+/** Has a block's attempt fail once its open frames have ended. The first failure is the one that counts. */
+export function stopBlock(context: RunContext, step: IndexedStep, failure: Failure): RunContext {
+  return updateBlock(context, step, { failure: blockOf(context, step).failure ?? failure }, { deciding: undefined });
+}
+
+/** Returns the indices of a block's frames that are in the snapshot. */
+export function framesOf({ block }: StepRecord): readonly number[] {
+  return block ? [...block.open, ...block.kept] : [];
+}

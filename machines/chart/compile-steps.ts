@@ -1,0 +1,84 @@
+// Works out what the chart must know of each step, with every default filled in.
+
+import { analyzeExpression } from '../expression/expression.ts';
+import { routesOfAsk } from '../template/ask.ts';
+import { type BodyDeclarations, withDefaults } from '../template/declaration.ts';
+import type { PipelineDefinition, Repeat } from '../template/model.ts';
+import { type Scope, type ScopeStep, scopesAround, scopesOf } from '../template/scopes.ts';
+import type { BlockSettings, ChartStep } from './chart-step.ts';
+
+export interface CompiledSteps {
+  scope: Scope;
+  steps: ChartStep[];
+}
+
+export const defaultConcurrency = 8;
+export const defaultMaxRounds = 5;
+
+export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclarations): CompiledSteps[] {
+  const scopes = scopesOf(definition);
+  const all = scopes.flatMap((scope) => scope.all);
+  const undone = new Set(all.map(({ config }) => config.undoes));
+  const readsSteps =
+    JSON.stringify(definition).includes('$steps') || all.some(({ config, repeat }) => config.if ?? repeat);
+
+  const blockOf = ({ inner, concurrency, onItemFailure, repeat }: ScopeStep): BlockSettings | undefined => {
+    const type = inner === undefined ? undefined : scopes[inner]?.type;
+    if (inner === undefined || !type) return undefined;
+    if (type === 'each') return { scope: inner, type, concurrency: concurrency ?? defaultConcurrency, onItemFailure };
+    if (!repeat) return { scope: inner, type };
+    const { max: maxRounds = defaultMaxRounds, delayMs } = repeat;
+    return { scope: inner, type, maxRounds, delayMs, untilSteps: stepsNamedBy(repeat) };
+  };
+
+  const compile = (scope: Scope, step: ScopeStep): ChartStep => {
+    const { id, kind } = step;
+    const body = bodies.get(step.bodyKey ?? '');
+    const config = withDefaults(step.config, body);
+    const { outputKey, undoes, extras } = config;
+    const block = blockOf(step);
+    const defaults = block || body?.asksForAnswer || body?.waits ? undefined : definition.defaults;
+    const {
+      maxAttempts = 1,
+      backoff = 'exponential',
+      initialDelayMs = 1000,
+      maxDelayMs,
+    } = {
+      ...defaults?.retryPolicy,
+      ...config.retryPolicy,
+    };
+    const edges = step.waitForStepIds ? [{ sourceStepIds: step.waitForStepIds }] : step.triggers;
+    const hasCondition = config.if !== undefined || undoes !== undefined || (scope.block && extras.runWhen);
+    const isNamedByUntil = (): boolean =>
+      scopesAround(scope).some(({ block }) => block?.repeat && stepsNamedBy(block.repeat).includes(id));
+    return {
+      id,
+      kind,
+      edges: edges.filter(({ sourceStepIds }) => sourceStepIds.length > 0),
+      runWhen: extras.runWhen,
+      outputKey,
+      reducer: config.reducer ?? 'override',
+      retry: { maxAttempts, backoff, initialDelayMs, maxDelayMs },
+      continueOnFail: config.continueOnFail ?? false,
+      idempotent: extras.idempotent ?? true,
+      timeoutMs: config.timeoutMs ?? (kind === 'trigger' || kind === 'terminal' ? undefined : defaults?.timeoutMs),
+      decidesStart: (kind !== 'trigger' && Boolean(hasCondition)) || undefined,
+      handler: scope.onFailure.includes(step) ? 'onFailure' : scope.finally.includes(step) ? 'finally' : undefined,
+      undoes,
+      canBeUndone: undone.has(id) || undefined,
+      uninterruptible: config.interruptible === false || undefined,
+      keepsOutput: (readsSteps && outputKey !== undefined) || undefined,
+      decisions:
+        config.ask !== undefined && routesOfAsk(config).length > 0 ? (isNamedByUntil() ? 'any' : 'drawn') : undefined,
+      block,
+    };
+  };
+  return scopes.map((scope) => ({ scope, steps: scope.all.map((step) => compile(scope, step)) }));
+}
+
+/** Returns the steps that an `until` names, in its conditions and as `steps.<id>` in its expressions. */
+export function stepsNamedBy({ until }: Repeat): string[] {
+  return until.flatMap((each) =>
+    typeof each === 'string' ? analyzeExpression(each).steps.map(({ id }) => id) : each.step,
+  );
+}
