@@ -1,5 +1,6 @@
+import { isObject } from '../json.ts';
 import { literalPlaceholderWarnings } from '../placeholders.ts';
-import type { PipelineDefinition } from './model.ts';
+import type { PipelineDefinition, PipelineStep } from './model.ts';
 import type { Report } from './report.ts';
 import type { ReadStep } from './step.ts';
 import { itemsOf, membersOf, type Written } from './written.ts';
@@ -12,7 +13,7 @@ export function warnOfLiteralPlaceholders(
 ): void {
   const keys = new Set([
     ...inputs.map(({ key }) => key),
-    ...steps.flatMap(({ outputKey, writes }) => [outputKey, ...writes]),
+    ...steps.flatMap(({ step, outputKey, writes }) => [outputKey, ...writes, ...itemKeysOf(step)]),
   ]);
   for (const { step, config, renderedTexts } of steps) {
     for (const text of renderedTexts) {
@@ -21,6 +22,11 @@ export function warnOfLiteralPlaceholders(
       }
     }
   }
+}
+
+function itemKeysOf({ each, as = 'item' }: PipelineStep): string[] {
+  if (each === undefined) return [];
+  return isObject(each) ? Object.keys(each) : [as];
 }
 
 function findText(text: string, written: Written): Written | undefined {

@@ -59,7 +59,7 @@ function sentence(mismatch: Mismatch, name: string, found: Written): string {
   const wanted = listOf([...new Set(wantedBy(mismatch))], 'or');
   if (!wanted) return found.value === undefined ? `${subject} is required.` : `${subject}: ${mismatch.message}.`;
   if (found.value === undefined) return `${subject} is required, and must be ${wanted}.`;
-  if (mismatch.code === 'too_small' && mismatch.minimum === 1 && typeof found.value !== 'number') {
+  if (mismatch.code === 'too_small' && mismatch.minimum === 1 && mismatch.origin !== 'number') {
     return `${subject} must not be empty.`;
   }
   const shown = mismatch.code === 'invalid_type' ? describe(found.value) : show(found.value);

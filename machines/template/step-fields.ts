@@ -67,6 +67,9 @@ export function checkStepFields(step: PipelineStep, written: Written, config: Wr
   }
   if (has('steps')) checkBlockOfSteps(step, config, fields, report);
   else checkAction(step, fields);
+  if (has('script') && has('prompt') && step.bodyKey === impliedBodies.script && !has('bodyKey')) {
+    report.warn('schema', 'prompt does nothing beside script. Give each a step of its own.', atKey(placeOf('prompt')));
+  }
   if (isGate) checkAsk(step, config, fields, report);
 }
 

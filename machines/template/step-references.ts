@@ -14,6 +14,7 @@ const runFields = ['id', 'status', 'error', 'failedStep', 'startedBy', 'url'];
 export function checkReferences(template: Written, steps: readonly ReadStep[], byId: StepsById, report: Report): void {
   for (const text of [at(template, 'env'), at(template, 'cwd')].flatMap(textsIn)) checkPlaceholders(text, byId, report);
   for (const text of textsIn(at(template, 'env'))) checkForeignSyntax(text, 'error', report);
+  for (const text of textsIn(at(template, 'cwd'))) checkForeignSyntax(text, 'warning', report);
   for (const read of steps) checkStep(read, byId, report.aboutStep(read.step.id));
 }
 

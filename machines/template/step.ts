@@ -9,7 +9,7 @@ import type { Report } from './report.ts';
 import { configSchema, edgeSchema, exportedNames, stepSchema } from './schema.ts';
 import { checkStepFields, impliedBodies } from './step-fields.ts';
 import { didYouMean, show } from './wording.ts';
-import { at, atKey, isGiven, itemsOf, objectOf, type Written } from './written.ts';
+import { at, atKey, isGiven, itemsOf, membersOf, objectOf, type Written } from './written.ts';
 
 /** A mention is a step id together with the place where the template names it. */
 export interface Mention {
@@ -78,14 +78,14 @@ export function readStep(
       : templateReport.aboutStep(id);
   const written = renameFields(given, exportedNames.step, report);
   const fields = readFields(stepSchema, written, [], report, readLater);
-  const config = gatherConfig(written, report);
+  const gathered = gatherConfig(written, report);
 
   const hasSteps = isGiven(at(written, 'steps'));
   const hasBody = fields.kind !== 'trigger' && fields.kind !== 'terminal' && !hasSteps;
-  const bodyKey = fields.bodyKey || (hasBody ? defaultBodyKey(config) : undefined);
-  const common = readConfig(config, fields.kind === 'trigger', report);
+  const bodyKey = fields.bodyKey || (hasBody ? defaultBodyKey(gathered) : undefined);
   const isAsk = hasBody && bodyKey === askBodyKey;
-  if (id !== undefined && hasBody && (isAsk || bodyKey === impliedBodies.checkout)) common.outputKey ??= id;
+  const config = isAsk || (hasBody && bodyKey === impliedBodies.checkout) ? withOutputKey(gathered, id) : gathered;
+  const common = readConfig(config, fields.kind === 'trigger', report);
   const kind = fields.kind ?? defaultKind(bodyKey, common);
   const isKindKnown = fields.kind !== undefined || !isGiven(at(written, 'kind'));
   const body = hasBody && bodyKey !== undefined ? bodies.get(bodyKey) : undefined;
@@ -158,6 +158,11 @@ export function impliedStep(step: PipelineStep, place: Written): ReadStep {
 
 function defaultBodyKey(config: Written): string | undefined {
   return Object.entries(impliedBodies).find(([field]) => isGiven(at(config, field)))?.[1];
+}
+
+/** Gives a config this `outputKey`, unless it has one. */
+function withOutputKey(config: Written, key: string | undefined): Written {
+  return objectOf([['outputKey', { value: key, position: config.position }], ...membersOf(config)], config);
 }
 
 function defaultKind(bodyKey: string | undefined, config: PipelineNodeConfig): StepKind {

@@ -61,11 +61,10 @@ function countOpenItems({ step, written }: ReadStep, outer: number, limits: Limi
 }
 
 function checkUntil(loop: ReadStep, byId: StepsById, report: Report): void {
-  const { repeat, steps } = loop.step;
+  const { repeat } = loop.step;
   if (!repeat) return;
-  const own = steps ? (loop.inner?.steps ?? []) : [loop];
   repeat.until = placedConditions(repeat, loop.written).map(([condition, place]) =>
-    checkCondition(condition, place, own, byId, report),
+    checkCondition(condition, place, loop, byId, report),
   );
 }
 
@@ -73,10 +72,11 @@ function checkUntil(loop: ReadStep, byId: StepsById, report: Report): void {
 function checkCondition(
   condition: UntilCondition,
   place: Written,
-  own: readonly ReadStep[],
+  loop: ReadStep,
   byId: StepsById,
   report: Report,
 ): UntilCondition {
+  const own = loop.step.steps ? (loop.inner?.steps ?? []) : [loop];
   if (typeof condition === 'string') {
     if (own.some(({ step, outputKey }) => step.id === condition && outputKey !== condition)) {
       report.error('schema', `until is an expression here. To wait for the step, write { step: ${condition} }.`, place);
@@ -91,7 +91,8 @@ function checkCondition(
     report.error('unknown-step', message, at(place, 'step'));
     return condition;
   }
-  const hasRoutes = !isBlock(step) || step.repeat?.until.includes(condition);
+  // A block has no routes, but a loop of one step sees those of its own body.
+  const hasRoutes = named === loop || !isBlock(step);
   const isGate = step.bodyKey === askBodyKey && step.kind === 'router' && hasRoutes;
   const route = condition.route ?? (isGate ? approvedRoute : undefined);
   if (route === undefined) return condition;
