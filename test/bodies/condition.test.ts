@@ -74,6 +74,13 @@ describe('a switch', () => {
     expect(await routeOf(extras, { a: { b: 'ui' } })).toMatch(/"a\.b" matches none.*docs, Security, 404/);
   });
 
+  test('with exact, takes only a case that is the whole value', async () => {
+    const exact = { switchKey: 'k', cases: ['approved', 'unapproved'], default: 'other', exact: true };
+    expect(await routeOf(exact, { k: 'not approved' })).toBe('other');
+    expect(await routeOf(exact, { k: ' Unapproved\n' })).toBe('unapproved');
+    expect((await host.ws.putTemplate({ id: 't', steps: [condition(exact)] })).warnings).toEqual([]);
+  });
+
   test("looks only at a gate's decision", async () => {
     const answer = { decision: 'rejected', reason: 'not approved' };
     expect(await routeOf({ switchKey: 'answer', cases: ['approved', 'rejected'] }, { answer })).toBe('rejected');
