@@ -91,6 +91,38 @@ describe('cancel', () => {
     expect(await statusesOf(holder, other)).toEqual(['cancelled', 'suspended']);
   });
 
+  test("the newer run waits for the older one's handlers, which a further start does not stop", async () => {
+    const cleanup = latch<StepResult>();
+    const signals = [];
+    const body = ({ signal }) => (signals.push(signal) === 1 ? cleanup.promise : StepResult.ok());
+    const id = await keyed({ onConflict: 'cancel' }, { finally: [step('cleanup', body)] });
+    const old = await start(id);
+    await atGate(old);
+    const second = await start(id);
+    await until(() => signals.length);
+    const third = await start(id);
+    expect((await host.ws.wait(second)).status).toBe('cancelled');
+    await host.ws.resume(old);
+    expect(await statusesOf(old, third)).toEqual(['running', 'queued']);
+    expect(signals.map(({ aborted }) => aborted)).toEqual([false]);
+    cleanup.open(StepResult.ok());
+    await atGate(third);
+    expect(await statusesOf(old)).toEqual(['cancelled']);
+  });
+
+  test('it waits for a run in which a step that is not interruptible has begun', async () => {
+    const steps = [pass('deploy', { interruptible: false }), ask('gate', { after: 'deploy' })];
+    const id = await keyed({ onConflict: 'cancel' }, { steps });
+    const old = await start(id);
+    await atGate(old);
+    const newer = await start(id);
+    await host.ws.resume(old);
+    expect(await statusesOf(old, newer)).toEqual(['suspended', 'queued']);
+    await finish(old);
+    await atGate(newer);
+    expect(await statusesOf(old)).toEqual(['completed']);
+  });
+
   test('of many starts at once, one survives', async () => {
     const id = await keyed({ onConflict: 'cancel' });
     const ids = await Promise.all(Array.from({ length: 12 }, () => start(id)));
@@ -157,6 +189,11 @@ describe('child runs', () => {
     const middle = await host.save([call(await keyed({ group: 'g', onConflict }))]);
     const run = await host.ws.wait(await start(await keyed({ group: 'g' }, { steps: [call(middle)] })));
     expect(run).toMatchObject({ status: 'failed', error: expect.stringContaining('which is waiting for this one') });
+  });
+
+  test('the items of a block run under the key of their run', async () => {
+    const id = await keyed({ onConflict: 'cancel' }, { steps: [pass('a', { each: [1, 2, 3] })] });
+    expect((await host.ws.wait(await start(id))).status).toBe('completed');
   });
 
   test('a key that cannot be rendered fails the step', async () => {
