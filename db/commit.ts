@@ -1,8 +1,6 @@
-import type { Commit, RunKey } from '../machines/commit.ts';
+import type { Commit } from '../machines/commit.ts';
 import type { Database } from './database.ts';
 import { insertEndEvents } from './outbox.ts';
-
-export type { RunKey };
 
 const updateFields = `workspace text, id uuid, version integer, status text, owner uuid, "wakeAt" float8, seq integer,
   "logSeq" integer, entries text, checkpoint text, error text, warnings text, "costCents" float8, tokens float8,

@@ -1,6 +1,6 @@
 import { and, asc, eq, gt, inArray } from 'drizzle-orm';
 import type { JournalEntry } from '../machines/chart/events.ts';
-import type { RunKey } from './commit.ts';
+import type { RunKey } from '../machines/commit.ts';
 import type { Orm } from './database.ts';
 import { journal, logs } from './schema/history.ts';
 

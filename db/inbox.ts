@@ -1,5 +1,5 @@
 import { and, eq, isNotNull, type SQL } from 'drizzle-orm';
-import type { RunKey } from './commit.ts';
+import type { RunKey } from '../machines/commit.ts';
 import type { Database, Orm } from './database.ts';
 import { inbox } from './schema/inbox.ts';
 

@@ -1,7 +1,6 @@
 import { and, asc, count, eq, inArray, isNull, type SQL, sql } from 'drizzle-orm';
-import { unclaimed } from '../machines/commit.ts';
+import { type RunKey, unclaimed } from '../machines/commit.ts';
 import type { RunStatus } from '../machines/run.ts';
-import type { RunKey } from './commit.ts';
 import type { Database, Orm } from './database.ts';
 import { runs } from './schema/runs.ts';
 import { templates } from './schema/templates.ts';

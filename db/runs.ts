@@ -1,7 +1,6 @@
 import { and, desc, eq, getTableColumns, inArray, isNotNull, isNull, lt, or, type SQL } from 'drizzle-orm';
-import type { Lineage } from '../machines/commit.ts';
+import type { Lineage, RunKey } from '../machines/commit.ts';
 import type { RunStatus, WaitKind } from '../machines/run.ts';
-import type { RunKey } from './commit.ts';
 import type { Database, Orm } from './database.ts';
 import { unreadMessages } from './inbox.ts';
 import { journal, logs } from './schema/history.ts';

@@ -1,6 +1,6 @@
 import { and, eq, sql } from 'drizzle-orm';
 import type { TaskOutcome } from '../machines/chart/wait.ts';
-import type { RunKey } from './commit.ts';
+import type { RunKey } from '../machines/commit.ts';
 import type { Database, Orm } from './database.ts';
 import { tasks } from './schema/tasks.ts';
 

@@ -1,4 +1,4 @@
-import type { RunKey } from './commit.ts';
+import type { RunKey } from '../machines/commit.ts';
 import type { Database } from './database.ts';
 
 export interface WorkQuery {

@@ -1,7 +1,5 @@
 import { driverError, isDeadlock, isOutage } from '../db/database.ts';
-import { messageOf, noSuch, RunchartError } from '../machines/errors.ts';
-
-export { noSuch };
+import { messageOf, RunchartError } from '../machines/errors.ts';
 
 export function engineClosed(): RunchartError {
   return new RunchartError('engine-closed', 'The engine has been closed');

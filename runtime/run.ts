@@ -4,9 +4,9 @@ import { findRun, type StoredRun } from '../db/runs.ts';
 import { statusOf } from '../machines/chart/chart.ts';
 import type { JournalEntry } from '../machines/chart/events.ts';
 import type { RunKey } from '../machines/commit.ts';
+import { noSuch } from '../machines/errors.ts';
 import { type Run, replayCostOf } from './core/run.ts';
 import { isRunId } from './names.ts';
-import { noSuch } from './refusals.ts';
 import type { Catalog } from './templates/catalog.ts';
 
 /** Where runs and their templates are read from. */

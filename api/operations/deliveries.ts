@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Orm } from '../../db/database.ts';
 import * as db from '../../db/deliveries.ts';
+import { noSuch } from '../../machines/errors.ts';
 import { type Delivery, deliveryStatuses } from '../../machines/trigger.ts';
 import { anyValue, badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isName, isRunId } from '../../runtime/names.ts';
-import { noSuch } from '../../runtime/refusals.ts';
 import { replay } from '../../runtime/triggers/replay.ts';
 import { receiveWebhook } from '../../runtime/triggers/webhook.ts';
 import { byId, engineOperation } from './define.ts';

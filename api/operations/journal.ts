@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { readJournal, readLogs } from '../../db/history.ts';
+import { noSuch } from '../../machines/errors.ts';
 import { hasEnded } from '../../machines/run.ts';
 import type { OperationRequest } from '../../runtime/contract/operation-route.ts';
 import {
@@ -13,7 +14,6 @@ import {
   pageQuery,
   pageSchema,
 } from '../../runtime/contract/schemas.ts';
-import { noSuch } from '../../runtime/refusals.ts';
 import type { HistoryEntry, LogEntry } from '../engine.ts';
 import { engineOperation } from './define.ts';
 import { jsonOrEvents } from './responses.ts';

@@ -1,7 +1,7 @@
 import { findTemplateOfRun } from '../../db/runs.ts';
+import { noSuch } from '../../machines/errors.ts';
 import { isRunId } from '../../runtime/names.ts';
 import type { Node } from '../../runtime/node/node.ts';
-import { noSuch } from '../../runtime/refusals.ts';
 
 /** Finds out which version of which template a run follows, without loading the run. */
 export async function requireRunTemplate(

@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import * as db from '../../db/runs.ts';
+import { noSuch } from '../../machines/errors.ts';
 import { hasEnded, type PipelineRunSummary, runStatuses, waitKinds } from '../../machines/run.ts';
 import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { type Run, viewRun } from '../../runtime/core/run.ts';
 import { isName, isRunId } from '../../runtime/names.ts';
-import { noSuch } from '../../runtime/refusals.ts';
 import { requireRun, rewindRun } from '../../runtime/run.ts';
 import { engineOperation } from './define.ts';
 import { jsonOrEvents } from './responses.ts';

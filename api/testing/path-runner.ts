@@ -1,10 +1,10 @@
 import { AssertionError } from 'node:assert';
 import { isDeepStrictEqual } from 'node:util';
 import { v7 as timeOrderedId } from 'uuid';
-import type { RunKey } from '../../db/commit.ts';
 import { statusOf } from '../../machines/chart/chart.ts';
 import { readerOf, recordOf } from '../../machines/chart/context.ts';
 import { viewSteps } from '../../machines/chart/view.ts';
+import type { RunKey } from '../../machines/commit.ts';
 import { lookUp } from '../../machines/lookup.ts';
 import { type PathModel, type Position, stepsAboutToBegin } from '../../machines/paths/model.ts';
 import type { PlannedPath } from '../../machines/paths/plan.ts';

@@ -1,9 +1,10 @@
-import type { RunKey } from '../../db/commit.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
+import type { RunKey } from '../../machines/commit.ts';
+import { noSuch } from '../../machines/errors.ts';
 import type { Command } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
 import { isRunId } from '../names.ts';
-import { engineClosed, noSuch } from '../refusals.ts';
+import { engineClosed } from '../refusals.ts';
 import type { ActorParent } from './actor.ts';
 import { Actor } from './actor.ts';
 import type { ActorHost } from './host.ts';

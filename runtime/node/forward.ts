@@ -1,9 +1,8 @@
-import type { RunKey } from '../../db/commit.ts';
 import { sendRequest, takeReply } from '../../db/inbox.ts';
-import { RunchartError } from '../../machines/errors.ts';
+import type { RunKey } from '../../machines/commit.ts';
+import { noSuch, RunchartError } from '../../machines/errors.ts';
 import type { Command, Reply } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
-import { noSuch } from '../refusals.ts';
 import type { RunStore } from '../run.ts';
 import { requireRun } from '../run.ts';
 import type { Peers } from './peers.ts';

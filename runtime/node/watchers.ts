@@ -1,7 +1,7 @@
-import type { RunKey } from '../../db/commit.ts';
 import type { Database } from '../../db/database.ts';
 import { isOutage } from '../../db/database.ts';
 import { versionsOf } from '../../db/runs.ts';
+import type { RunKey } from '../../machines/commit.ts';
 import type { ActorRegistry } from '../actor/registry.ts';
 import type { Run } from '../core/run.ts';
 import { engineClosed } from '../refusals.ts';

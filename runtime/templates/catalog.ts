@@ -9,11 +9,11 @@ import {
 } from '../../db/templates.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
 import { requireProofs } from '../../machines/check/check.ts';
+import { noSuch } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
 import { TemplateVersion } from '../core/template-version.ts';
 import { isName } from '../names.ts';
-import { noSuch } from '../refusals.ts';
 import type { Settings } from '../settings.ts';
 import { deleteTriggers, restartSchedule, saveTriggers } from '../triggers/stored.ts';
 import { Seeder } from './seeder.ts';

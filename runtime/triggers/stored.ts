@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { v7 as timeOrderedId } from 'uuid';
 import type { Orm } from '../../db/database.ts';
 import { deleteTrigger, lockTrigger, lockTriggersOf, saveTrigger, type TriggerRow } from '../../db/triggers.ts';
-import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { messageOf, noSuch, RunchartError } from '../../machines/errors.ts';
 import { defaultLimits } from '../../machines/limits.ts';
 import { prepareInput } from '../../machines/template/inputs.ts';
 import type { Issue } from '../../machines/template/issue.ts';
@@ -12,7 +12,6 @@ import type { PipelineDefinition } from '../../machines/template/model.ts';
 import { splitTrigger, type TriggerConfig } from '../../machines/trigger.ts';
 import { triggerInput } from '../../machines/trigger-input.ts';
 import { isRunId } from '../names.ts';
-import { noSuch } from '../refusals.ts';
 import { scheduleOf } from './schedule.ts';
 
 export function newToken(): string {
