@@ -1,6 +1,5 @@
 import { defineBody, StepResult } from 'runchart';
 import { expect, test } from 'vitest';
-import { recordOf } from '../../machines/chart/context.ts';
 import { defaultLimits } from '../../machines/limits.ts';
 import { executeCall } from '../../runtime/call/execute.ts';
 import { CallOutput } from '../../runtime/call/output.ts';
@@ -22,9 +21,10 @@ function prepare(body) {
     { id: 'second', bodyKey: 'test.body', after: 'first', outputKey: 'out', extras: { own: [1] } },
   ];
   const simulation = new Simulation({ steps }, bodies, { name: 'Zoë\u0000\ud800' });
-  const stepOf = (id) => simulation.run.identity.template.chart.steps.get(id);
+  const stepOf = (id) =>
+    simulation.run.identity.template.chart.instances(simulation.run.snapshot).find(({ step }) => step.id === id);
   const end = (step, result) => {
-    const { call } = recordOf(simulation.run.snapshot.context, stepOf(step));
+    const { call } = stepOf(step).record;
     simulation.take({ reports: [{ type: 'ended', step, call, result, at: simulation.now }] });
   };
   end('first', { type: 'completed', completion: { step: 'first', writes: { first: { list: [1, 2] } } } });
