@@ -12,6 +12,7 @@ interface HeldCall {
 /** Stands in for every body, and holds each call until the test path says how it ends. */
 export class BodyStubs {
   readonly bodies: Map<string, Body>;
+  /** The calls are held by idempotency key, which differs for each step, item and round. */
   readonly #held = new Map<string, HeldCall>();
   readonly #arrivals = new EventEmitter();
 
@@ -20,19 +21,19 @@ export class BodyStubs {
     this.bodies = new Map([...declarations].map(([key, declared]) => [key, { ...declared, run, resume: undefined }]));
   }
 
-  /** Returns the ids of the steps whose bodies the engine is executing. */
-  get executing(): string[] {
-    return [...this.#held.keys()];
+  /** Returns the contexts of the bodies that the engine is executing. */
+  get executing(): BodyContext[] {
+    return [...this.#held.values()].map(({ ctx }) => ctx);
   }
 
   /**
    * Waits for the engine to call a step's body, and runs `act` in its place. Resolves when `act` has returned or
    * thrown.
    */
-  async release(stepId: string, act: BodyFunction, signal: AbortSignal): Promise<void> {
-    let held = this.#held.get(stepId);
-    for (; !held; held = this.#held.get(stepId)) await once(this.#arrivals, 'held', { signal });
-    this.#held.delete(stepId);
+  async release(key: string, act: BodyFunction, signal: AbortSignal): Promise<void> {
+    let held = this.#held.get(key);
+    for (; !held; held = this.#held.get(key)) await once(this.#arrivals, 'held', { signal });
+    this.#held.delete(key);
     const result = Promise.resolve(held.ctx).then(act);
     held.resolve(result);
     await Promise.allSettled([result]);
@@ -40,9 +41,10 @@ export class BodyStubs {
 
   #hold(ctx: BodyContext): Promise<StepResult> {
     return new Promise((resolve, reject) => {
-      this.#held.set(ctx.stepId, { ctx, resolve });
+      this.#held.set(ctx.idempotencyKey, { ctx, resolve });
       ctx.signal.addEventListener('abort', () => {
-        this.#held.delete(ctx.stepId);
+        // The next attempt has the same key, and may already be held.
+        if (this.#held.get(ctx.idempotencyKey)?.ctx === ctx) this.#held.delete(ctx.idempotencyKey);
         reject(ctx.signal.reason);
       });
       this.#arrivals.emit('held');

@@ -5,8 +5,8 @@ export { SimulatedClock } from './simulated-clock.ts';
 export type { TestOptions, TestPath };
 
 /**
- * Returns paths through a template's machine that together cover its steps, routes, skips, triggers, retries, timeouts
- * and failures. Each path runs on a real engine with a simulated clock. Bodies are scripted, except those given.
+ * Returns paths through a template's machine that together cover its steps, routes, skips, triggers, items, rounds,
+ * retries, timeouts and failures. Each path runs on a real engine with a simulated clock. Bodies are scripted, except those given.
  *
  * @example
  * for (const path of testPaths(template, { bodies })) test(path.description, () => path.run());

@@ -3,7 +3,7 @@
 import type { WaitOutcome } from '../../machines/chart/wait.ts';
 import { isObject, type Json, type JsonObject } from '../../machines/json.ts';
 import { sampleOf } from '../../machines/json-schema.ts';
-import type { Finish } from '../../machines/paths/script.ts';
+import type { Finish } from '../../machines/paths/moves.ts';
 import { conditionResults, read, rootOf, withValue } from '../../machines/paths/values.ts';
 import { keysOf } from '../../machines/template/declaration.ts';
 import type { JsonSchema, RunWhen } from '../../machines/template/model.ts';

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { Chart } from '../../machines/chart/chart.ts';
 import { hasBody } from '../../machines/chart/chart-step.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
 import { RunchartError } from '../../machines/errors.ts';
@@ -10,14 +9,18 @@ import { Script } from '../../machines/paths/script.ts';
 import type { PipelineRun } from '../../machines/run.ts';
 import type { BodyDeclaration } from '../../machines/template/declaration.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
+import { allStepsOf } from '../../machines/template/model.ts';
+import { scopesOf } from '../../machines/template/scopes.ts';
 import { didYouMean } from '../../machines/template/wording.ts';
 import type { Body } from '../../runtime/contract/body.ts';
 import { readInput } from '../../runtime/core/new-run.ts';
+import { TemplateVersion } from '../../runtime/core/template-version.ts';
 import type { EngineOptions } from '../engine.ts';
 import { readOptions } from '../library/options.ts';
 import { parseArgument } from '../library/parse-argument.ts';
 import { BodyStubs } from './body-stubs.ts';
 import { PathRunner } from './path-runner.ts';
+import { decideWith, ScriptedEvaluator } from './scripted-evaluator.ts';
 import { SimulatedClock } from './simulated-clock.ts';
 import { withTestNode } from './test-node.ts';
 
@@ -40,6 +43,9 @@ export interface TestPath {
   run(): Promise<PipelineRun>;
 }
 
+/** A `repeat` runs out at this round at the latest, or a large `max` would make a path of any length. */
+const maxRounds = 10;
+
 const optionsSchema = z.strictObject({
   bodies: z.custom<TestOptions['bodies']>().optional(),
   limits: z.custom<TestOptions['limits']>().optional(),
@@ -60,7 +66,7 @@ export function planSuite(template: string | object, given: TestOptions): { path
   }
 
   // Nothing but the path may start a run, or hold one back.
-  const loaded = loadTemplate(template, { bodies, limits }).definition;
+  const loaded = structuredClone(loadTemplate(template, { bodies, limits }).definition);
   const definition = {
     ...loaded,
     on: ['manual' as const],
@@ -68,25 +74,37 @@ export function planSuite(template: string | object, given: TestOptions): { path
     maxParallelRuns: undefined,
     concurrency: undefined,
   };
+  for (const { repeat } of allStepsOf(definition)) if (repeat?.max) repeat.max = Math.min(repeat.max, maxRounds);
   const declarations = new Map<string, BodyDeclaration>(bodies);
   const realBodies = new Map<string, Body>();
-  for (const { id, bodyKey = '' } of definition.steps.filter(hasBody)) {
+  for (const { id, bodyKey = '' } of scopesOf(definition)
+    .flatMap(({ all }) => all)
+    .filter(hasBody)) {
     const body = bodies.get(bodyKey);
     if (!body) declarations.set(bodyKey, {});
     else if (executed.has(bodyKey)) realBodies.set(id, body);
   }
-  const chart = new Chart(compileChart(definition, declarations));
-  const model = new PathModel(chart, new Script(definition, chart.steps, declarations, readInput(input, limits)));
+  const modelled = new TemplateVersion(
+    definition,
+    0,
+    compileChart(definition, declarations),
+    new BodyStubs(declarations).bodies,
+  );
+  const script = new Script(definition, modelled.chart.scopes, declarations, readInput(input, limits));
+  const model = new PathModel(modelled.chart, script, decideWith(modelled, limits));
 
   const workspace = `test-${crypto.randomUUID()}`;
   let version: number | undefined;
   const play = (path: PlannedPath): Promise<PipelineRun> => {
     const stubs = new BodyStubs(declarations);
     const clock = new SimulatedClock(startTime);
-    return withTestNode({ bodies: stubs.bodies, clock, limits, plugins, builtIns }, async (node) => {
+    const evaluator = new ScriptedEvaluator();
+    return withTestNode({ bodies: stubs.bodies, evaluator, clock, limits, plugins, builtIns }, async (node) => {
       version ??= (await node.catalog.save(workspace, definition)).version;
       const stored = await node.catalog.version(workspace, definition.id, version);
-      return new PathRunner({ node, stubs, clock, workspace, template: stored, model, realBodies }).play(path);
+      return new PathRunner({ node, stubs, evaluator, clock, workspace, template: stored, model, realBodies }).play(
+        path,
+      );
     });
   };
   const { paths, goals } = planPaths(model);

@@ -22,7 +22,7 @@ async function openShared(): Promise<Database> {
 
 /** Gives `work` an engine of its own. Callers take turns, since a node on an embedded database assumes that it is alone. */
 export function withTestNode<Result>(
-  settings: Pick<Settings, 'bodies' | 'clock' | 'limits' | 'plugins' | 'builtIns'>,
+  settings: Pick<Settings, 'bodies' | 'evaluator' | 'clock' | 'limits' | 'plugins' | 'builtIns'>,
   work: (node: Node) => Promise<Result>,
 ): Promise<Result> {
   const turn = lastTurn.then(async () => {

@@ -1,10 +1,9 @@
 import type { ActorLogic, Snapshot } from 'xstate';
 import { adjacencyMapToArray, getAdjacencyMap } from 'xstate/graph';
-import type { IndexedStep } from '../chart/chart-step.ts';
-import { recordOf } from '../chart/context.ts';
+import { pathOf, type StepInstance } from '../chart/frame.ts';
 import { ReducerError } from '../chart/reducers.ts';
 import type { PathModel, Position } from './model.ts';
-import type { Move } from './script.ts';
+import type { Move } from './moves.ts';
 
 /** The search expands about this many positions, divided among the steps. */
 const budget = 1000;
@@ -39,12 +38,12 @@ export class Explorer {
   next(from: Position): readonly Position[] {
     const known = this.#next.get(from);
     if (known || isOver(from)) return known ?? [];
-    const [first, ...others] = this.#model.executing(from);
+    const [first, ...others] = from.question ? [] : this.#model.executing(from);
     let latest = this.#outcomesOf(from, first);
     const next = [...latest];
-    // A step whose success ends the run would hide the steps parallel to it, so each of them is also tried first.
+    // A step whose success ends the run or a block would hide the steps parallel to it, so each of them is also tried first.
     for (const step of others.slice(0, maxStepsOffered - 1)) {
-      if (!latest.some((each) => each.move.type === 'finish' && isOver(each))) break;
+      if (!latest.some((each) => each.move.type === 'finish' && (isOver(each) || this.#cancels(each, step)))) break;
       latest = this.#outcomesOf(from, step);
       next.push(...latest);
     }
@@ -62,7 +61,12 @@ export class Explorer {
     }
   }
 
-  #outcomesOf(from: Position, step: IndexedStep | undefined): Position[] {
+  #cancels({ run }: Position, { frame, step }: StepInstance): boolean {
+    const record = this.#model.instanceAt(run, { frame, step: step.id })?.record;
+    return record === undefined || record.status === 'cancelled';
+  }
+
+  #outcomesOf(from: Position, step: StepInstance | undefined): Position[] {
     return this.#model.movesOf(from, step).flatMap((move) => this.tryMove(from, move));
   }
 
@@ -75,7 +79,7 @@ export class Explorer {
       getPersistedSnapshot: (vertex) => vertex,
     };
     const visits = new Map<string, number>();
-    const maxVisits = Math.max(2, budget / model.chart.steps.all.length);
+    const maxVisits = Math.max(2, budget / model.chart.scopes.steps.length);
     const adjacency = getAdjacencyMap(logic, {
       events: ({ position }) =>
         (position ? this.next(position) : this.starts).map((to, index) => ({ type: to.move.type, index, to })),
@@ -95,10 +99,14 @@ export class Explorer {
 
 /**
  * Returns the key under which visits are counted. It holds the type of the move, the step that it concerns, and that
- * step's attempt.
+ * step's attempt. Later items and rounds are counted apart, so that the search reaches the last.
  */
 function placeOf(model: PathModel, position: Position): string {
   const { move, run } = position;
-  const step = 'step' in move ? model.chart.steps.get(move.step) : model.executing(position)[0];
-  return `${move.type} ${step?.index} ${step && recordOf(run.context, step).attempts}`;
+  const instance =
+    'step' in move && move.type !== 'answer' ? model.instanceAt(run, move) : model.executing(position)[0];
+  const frame = 'frame' in move ? move.frame : (instance?.frame ?? '');
+  const step = 'step' in move ? move.step : instance?.step.id;
+  const turns = pathOf(frame).reduce((sum, index) => sum + index, 0);
+  return `${move.type} ${step} ${instance?.record.attempts} ${turns} ${move.type === 'answer' ? move.value : ''}`;
 }

@@ -1,9 +1,17 @@
 // This file chooses a small set of paths that together reach every goal that the search can find.
-import { recordOf } from '../chart/context.ts';
 import { Explorer, isOver } from './explorer.ts';
-import { describeGoal, type Goal, type GoalKind, goalKinds, goalsOf, keyOf } from './goals.ts';
+import {
+  choiceKinds,
+  describeGoal,
+  type Goal,
+  type GoalKind,
+  goalKinds,
+  goalsOf,
+  keyOf,
+  uniqueGoals,
+} from './goals.ts';
 import type { PathModel, Position } from './model.ts';
-import type { Move } from './script.ts';
+import type { Move } from './moves.ts';
 
 export interface PlannedPath {
   description: string;
@@ -17,8 +25,8 @@ export interface Plan {
   goals: Goal[];
 }
 
-/** Goals are covered in two rounds, so that the first paths have no failures and later paths add them. */
-const rounds: (readonly GoalKind[])[] = [['trigger', 'step', 'route', 'skip'], goalKinds];
+/** Goals are covered in two passes, so that the first paths have no failures and later paths add them. */
+const passes: (readonly GoalKind[])[] = [choiceKinds, goalKinds];
 const maxPhrases = 5;
 
 export function planPaths(model: PathModel): Plan {
@@ -45,7 +53,7 @@ class Planner {
     const { script, chart } = this.#model;
     const [defaultStart] = this.#explorer.starts;
     if (defaultStart) this.#add(this.#followToEnd(defaultStart));
-    for (const kinds of rounds) {
+    for (const kinds of passes) {
       this.#wantedKinds = kinds;
       // A path from the start has the most choices ahead of it, so it can cover the most goals.
       while (defaultStart && this.#addIfNew(defaultStart));
@@ -59,7 +67,7 @@ class Planner {
       }
     }
     if (defaultStart) this.#addOtherOrders(defaultStart);
-    return { paths: [...this.#paths.values()], goals: chart.steps.all.flatMap((step) => goalsOf(step, script)) };
+    return { paths: [...this.#paths.values()], goals: goalsOf(chart.scopes.steps, script) };
   }
 
   #addIfNew(through: Position): boolean {
@@ -71,7 +79,7 @@ class Planner {
 
   #steers(move: Move): boolean {
     if (move.type !== 'finish') return move.type === 'start';
-    const ways = this.#model.script.finishesOf(move.step);
+    const ways = this.#model.script.finishesOf(move.step, move.frame);
     return ways.find(({ route }) => route === move.route) !== move;
   }
 
@@ -80,13 +88,14 @@ class Planner {
   }
 
   /**
-   * Follows a path to the end of the run. It prefers moves that reach new goals, and avoids those that fail the run.
+   * Follows a path to the end of the run. It prefers moves that reach new goals, and avoids those that fail the run
+   * or a block.
    */
   #followToEnd(from: Position): Position {
     for (let position = from; ; ) {
       const next = this.#explorer.next(position);
       for (const each of next) this.#candidates.add(each);
-      const scores = next.map((each) => (each.run.context.error === null ? this.#scoreOf(each) : -1));
+      const scores = next.map((each) => (failuresIn(each) > failuresIn(position) ? -1 : this.#scoreOf(each)));
       const best = next[scores.indexOf(Math.max(...scores))];
       if (!best) return position;
       position = best;
@@ -99,9 +108,11 @@ class Planner {
   #scoreOf({ move, goals, run }: Position): number {
     const gain = this.#gain(goals);
     if (move.type !== 'fail' || goals.length > 0) return gain;
-    const step = this.#model.chart.steps.get(move.step);
+    const instance = this.#model.instanceAt(run, move);
+    if (!instance) return gain;
+    const { step, record } = instance;
     const wants = (kind: GoalKind): boolean => this.#gain([{ kind, stepId: step.id }]) > 0;
-    if (wants('retry')) return Number(recordOf(run.context, step).attempts === 1);
+    if (wants('retry')) return Number(record.attempts === 1);
     return Number(step.continueOnFail && wants('failure'));
   }
 
@@ -125,9 +136,10 @@ class Planner {
       let overlapped = false;
       while (!isOver(position)) {
         const executing = this.#model.executing(position);
-        const finishes = this.#model.script.finishesOf(executing[pick(executing.length || 1)]?.id ?? '');
+        const { step, frame } = executing[pick(executing.length || 1)] ?? {};
+        const finishes = step && !position.question ? this.#model.script.finishesOf(step.id, frame) : [];
         const move = finishes[pick === draw ? draw(finishes.length || 1) : 0];
-        const [next] = move ? this.#explorer.tryMove(position, move) : [];
+        const [next] = move ? this.#explorer.tryMove(position, move) : this.#explorer.next(position);
         if (!next) break;
         overlapped ||= executing.length > 1;
         position = next;
@@ -141,7 +153,7 @@ class Planner {
     const moves = trail.map(({ move }) => move);
     const identity = JSON.stringify(moves);
     if (this.#paths.has(identity)) return;
-    const covers = trail.flatMap(({ goals }) => goals);
+    const covers = uniqueGoals(trail.flatMap(({ goals }) => goals));
     const wording = given ?? this.#describe(covers);
     const description = this.#descriptions.has(wording) ? `${wording} (path ${this.#paths.size + 1})` : wording;
     this.#descriptions.add(description);
@@ -152,7 +164,9 @@ class Planner {
   /** Describes a path by its choices. If there are many, it names only those that no earlier path made. */
   #describe(covers: readonly Goal[]): string {
     const hasOneTrigger = this.#model.chart.steps.all.filter(({ kind }) => kind === 'trigger').length === 1;
-    const choices = covers.filter(({ kind }) => kind !== 'step' && !(kind === 'trigger' && hasOneTrigger));
+    const choices = covers.filter(
+      ({ kind }) => kind !== 'step' && kind !== 'items' && !(kind === 'trigger' && hasOneTrigger),
+    );
     if (choices.length === 0 && this.#paths.size === 0) return 'every step succeeds';
     const fresh = (goals: readonly Goal[]): Goal[] => goals.filter((goal) => !this.#covered.has(keyOf(goal)));
     const options = [choices.length > maxPhrases ? fresh(choices) : choices, fresh(covers)];
@@ -160,6 +174,11 @@ class Planner {
     const more = phrases.length > maxPhrases ? `, and ${phrases.length - maxPhrases} more` : '';
     return phrases.slice(0, maxPhrases).join(', ') + more;
   }
+}
+
+/** Counts the frames that have failed, or are about to. */
+function failuresIn({ run }: Position): number {
+  return [run, ...run.frames.values()].filter(({ context }) => context.error !== null).length;
 }
 
 function trailOf(end: Position): Position[] {

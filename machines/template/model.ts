@@ -229,6 +229,11 @@ export function sourcesOf(step: PipelineStep): string[] {
   return [...new Set(step.waitForStepIds ?? step.triggers.flatMap((edge) => edge.sourceStepIds))];
 }
 
+/** Returns the one list of an `each`, or the lists of its matrix. */
+export function listsOf(each: Each): ItemList[] {
+  return typeof each === 'string' || Array.isArray(each) ? [each] : Object.values(each);
+}
+
 export function isBlock({ steps, each, repeat }: PipelineStep): boolean {
   return steps !== undefined || each !== undefined || repeat !== undefined;
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { resolve as resolvePath } from 'node:path';
 import { v7 as timeOrderedId } from 'uuid';
-import { pathOf, rootFrame } from '../../machines/chart/frame.ts';
+import { pathOf } from '../../machines/chart/frame.ts';
 import { asText, type Json, type JsonObject, own, thaw } from '../../machines/json.ts';
 import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
@@ -9,6 +9,11 @@ import { readKey, valueOfPlaceholder } from '../core/values.ts';
 import { runFolder } from '../folders.ts';
 import type { Execution } from './request.ts';
 import { childRequest, taskRequest } from './spawns.ts';
+
+/** The key is the same for every attempt of a step, and differs for each item and round. */
+export function idempotencyKeyOf(runId: string, step: { number: number }, frame: string): string {
+  return [runId, step.number, ...pathOf(frame)].join('.');
+}
 
 /** Builds what a body sees of one call. */
 export function createContext(call: Execution): BodyContext {
@@ -52,7 +57,7 @@ export function createContext(call: Execution): BodyContext {
     get signal(): AbortSignal {
       return host.signal();
     },
-    idempotencyKey: frame === rootFrame ? `${runId}.${step.number}` : [runId, step.number, ...pathOf(frame)].join('.'),
+    idempotencyKey: idempotencyKeyOf(runId, step, frame),
     template,
     limits,
     home,

@@ -6,15 +6,18 @@ import { testPaths } from 'runchart/testing';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { planSuite } from '../../api/testing/suite.ts';
 import { describeGoal } from '../../machines/paths/goals.ts';
-import { freshFolder, statuses } from '../support/index.ts';
+import { bodies as randomBodies, randomTemplate } from '../check/random-blocks.ts';
+import { fixTemplate, releaseTemplate } from '../check/whole-templates.ts';
+import { freshFolder, statuses, stepOf } from '../support/index.ts';
 import { randomGraph, templateOf } from '../support/random-graph.ts';
 
 const compiler = vi.hoisted(() => ({ misread: undefined }));
 vi.mock('../../machines/chart/compile.ts', async (original) => {
   const real = await original();
+  const { allStepsOf } = await import('../../machines/template/model.ts');
   const compileChart = (definition, bodies) => {
     const misread = structuredClone(definition);
-    compiler.misread?.(Object.fromEntries(misread.steps.map((step) => [step.id, step])));
+    compiler.misread?.(Object.fromEntries(allStepsOf(misread).map((step) => [step.id, step])));
     return real.compileChart(misread, bodies);
   };
   return { ...real, compileChart };
@@ -22,6 +25,10 @@ vi.mock('../../machines/chart/compile.ts', async (original) => {
 afterEach(() => {
   compiler.misread = undefined;
 });
+
+// For a longer search: RUNCHART_TEST_SEED=7 RUNCHART_TEST_SCALE=20 npx vitest run paths
+const seed = Number(process.env.RUNCHART_TEST_SEED ?? 1);
+const scale = Number(process.env.RUNCHART_TEST_SCALE ?? 1);
 
 const work = (id, fields = {}) => ({ id, bodyKey: 'my.work', ...fields });
 const decide = (id, switchKey, cases, fields = {}) => ({
@@ -191,4 +198,89 @@ test.each([
 ])('the paths catch a compiler with %s', async (_, misread, problem) => {
   compiler.misread = misread;
   await expect(testPaths(everything)[0].run()).rejects.toThrow(problem);
+});
+
+describe('blocks, handlers and conditions', () => {
+  const nested = {
+    id: 'nested',
+    inputs: [{ key: 'hosts', type: 'json', required: true }],
+    steps: [
+      work('migrate', { if: 'false', optional: true }),
+      {
+        id: 'deploy',
+        after: 'migrate',
+        each: '{{hosts}}',
+        concurrency: 1,
+        timeoutMs: day,
+        steps: [
+          work('copy'),
+          work('poll', { after: 'copy', repeat: { until: 'round > 2', max: 1000, delayMs: 1000 } }),
+        ],
+        onFailure: [work('restore', { undoes: 'copy' }), work('alert')],
+      },
+      {
+        id: 'review',
+        after: 'deploy',
+        repeat: { until: { step: 'ok', route: 'approved' }, max: 2 },
+        steps: [{ id: 'ok', ask: 'Good?' }, work('rework', { after: 'ok', route: 'rejected' })],
+      },
+    ],
+    finally: [work('report')],
+  };
+
+  test.each([releaseTemplate, fixTemplate, nested])('are covered, and every path passes: %#', async (template) => {
+    const { paths, missing } = uncovered(template);
+    expect(missing).toEqual([]);
+    expect(await failures(paths)).toEqual([]);
+  });
+
+  test('have paths for both ways of an if, for no items, and for running out of rounds', async () => {
+    const paths = testPaths(nested);
+    const covering = (goal) => paths.find(({ covers }) => covers.map(describeGoal).includes(goal)).run();
+    expect(statuses(await paths[0].run())).toMatchObject({
+      migrate: 'completed',
+      alert: 'skipped',
+      report: 'completed',
+    });
+    expect(statuses(await covering('migrate is skipped by its if'))).toMatchObject({
+      migrate: 'skipped',
+      report: 'completed',
+    });
+    expect(statuses(await covering('deploy has no items'))).toMatchObject({ deploy: 'completed', copy: 'pending' });
+    const exhausted = await covering('poll runs out of rounds');
+    expect(stepOf(exhausted, 'poll').error).toContain('did not hold in any of 10 rounds');
+    expect(statuses(exhausted)).toMatchObject({ deploy: 'failed', report: 'completed' });
+  });
+
+  test('give an executed body the first two items', async () => {
+    const seen = [];
+    const bodies = {
+      'my.work': ({ render }) => StepResult.ok({ mutatedState: { count: seen.push(render('{{os}} {{node}}')) } }),
+    };
+    const each = { os: ['mac', 'linux'], node: [20, 22, 24] };
+    await testPaths({ id: 'matrix', steps: [work('test', { each })] }, { bodies })[0].run();
+    expect(seen).toEqual(['mac 20', 'mac 22']);
+  });
+
+  test('pass on random templates', { timeout: 120_000 * scale }, async () => {
+    for (const template of fc.sample(randomTemplate(4), { seed, numRuns: 5 * scale })) {
+      const paths = testPaths(template, { bodies: randomBodies, execute: [] });
+      expect(await failures(paths), JSON.stringify(template)).toEqual([]);
+    }
+  });
+
+  test.each([
+    ['an edge lost in a block', ({ poll }) => poll.triggers.pop(), 'but it waits for copy'],
+    ['a lost if', ({ migrate }) => delete migrate.config.if, '"migrate" is running, but its if does not hold'],
+    ['a lost concurrency', ({ deploy }) => delete deploy.concurrency, '2 of its items run at once'],
+    [
+      'swapped handlers',
+      ({ deploy }) => deploy.onFailure.reverse(),
+      '"alert" is running, but it comes after "restore"',
+    ],
+    ['a round too many', ({ review }) => review.repeat.max++, 'it is in round 3 of 2'],
+  ])('catch a compiler with %s', async (_, misread, problem) => {
+    compiler.misread = misread;
+    expect((await failures(testPaths(nested))).join('\n')).toContain(problem);
+  });
 });
