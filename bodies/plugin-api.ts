@@ -54,12 +54,12 @@ export { didYouMean, show } from '../machines/template/wording.ts';
 
 // A run's values
 
-export { asText, byteSize, isObject } from '../machines/json.ts';
+export { asText, byteSize, isObject, stringsIn } from '../machines/json.ts';
 export { valueAt } from '../machines/lookup.ts';
 export { escapePlaceholders } from '../machines/placeholders.ts';
 export { hasEnded } from '../machines/run.ts';
 export { recordOf } from './config-fields.ts';
-export { renderJson, stringsIn } from './http/values.ts';
+export { renderJson } from './http/values.ts';
 export { readShaped, readValue, someText } from './step-values.ts';
 
 // Child processes

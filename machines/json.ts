@@ -93,3 +93,9 @@ export function thaw<T extends Json>(value: T): T {
   if (Array.isArray(value)) return value.map(thaw) as Json as T;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, thaw(item)])) as T;
 }
+
+/** Lists the strings in a value, at any depth. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return Array.isArray(value) || isObject(value) ? Object.values<Json>(value).flatMap(stringsIn) : [];
+}

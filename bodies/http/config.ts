@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { stringsIn } from '../../machines/json.ts';
 import { placeholdersIn } from '../../machines/placeholders.ts';
 import type { ConfigProblem } from '../../machines/template/declaration.ts';
 import { recordOf, scalar } from '../config-fields.ts';
-import { stringsIn } from './values.ts';
 
 const headerName = /^[\w!#$%&'*+.^`|~-]+$/;
 

@@ -1,4 +1,4 @@
-import { asText } from '../../machines/json.ts';
+import { asText, stringsIn } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
@@ -9,7 +9,6 @@ import { renderRequest } from './render.ts';
 import { excerptOf, readBody } from './response.ts';
 import { retryAfterMs } from './retry-after.ts';
 import { send } from './send.ts';
-import { stringsIn } from './values.ts';
 
 /** A server must not be able to hold a run for longer than this with one header. */
 const maxRetryAfterMs = 24 * 60 * 60 * 1000;

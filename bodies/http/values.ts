@@ -19,9 +19,3 @@ export function renderJson(ctx: BodyContext, value: Json): Json {
 export function encodeComponent(value: string): string {
   return encodeURIComponent(Buffer.from(value).toString());
 }
-
-/** Lists the strings in a value, at any depth. */
-export function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return Array.isArray(value) || isObject(value) ? Object.values<Json>(value).flatMap(stringsIn) : [];
-}

@@ -7,12 +7,12 @@ import type { PipelineDefinition } from '../template/model.ts';
 import { inTextOrder, refusal } from '../template/report.ts';
 import { at } from '../template/written.ts';
 import { allows, type Finding, placed } from './finding.ts';
-import { deadSteps, emptyJoins, missedTerminals } from './flow.ts';
+import { flowChecks } from './flow.ts';
 import { missingConcurrencyKey } from './missing-concurrency-key.ts';
 import { missingKeys } from './missing-keys.ts';
 import { CheckModel } from './model.ts';
 import { proveRules } from './rules.ts';
-import { search } from './search.ts';
+import { type Results, search } from './search.ts';
 import type { EventKeys } from './starts.ts';
 
 export interface CheckResult {
@@ -55,15 +55,22 @@ export function requireProofs(loaded: LoadedTemplate, bodies: BodyDeclarations, 
 }
 
 function findMistakes(model: CheckModel, events: EventKeys): Finding[] {
-  const { graph } = model;
-  const checks = [...deadSteps(graph), ...emptyJoins(graph), ...missedTerminals(graph), ...missingKeys(model, events)];
-  const results = search(
-    model,
-    checks.map(({ question }) => question),
+  const checks = [...flowChecks(model), ...missingKeys(model, events)];
+  const questions = checks.flatMap((check) => check.questions);
+  const byGraph = model.graphs.map((graph) =>
+    search(
+      model.of(graph),
+      questions.flatMap(([about, question]) => (about === graph ? question : [])),
+    ),
   );
+  const results: Results = {
+    paths: new Map(byGraph.flatMap(({ paths }) => [...paths])),
+    preemptedByEnd: new Set(byGraph.flatMap(({ preemptedByEnd }) => [...preemptedByEnd])),
+    isComplete: byGraph.every(({ isComplete }) => isComplete),
+  };
   const findings = checks.flatMap(({ findingFrom }) => findingFrom(results) ?? []);
   findings.push(...missingConcurrencyKey(model, events));
-  if (results.isComplete || graph.nodes.some((node) => allows(node, 'unproved'))) return findings;
+  if (results.isComplete || model.nodes.some((node) => allows(node, 'unproved'))) return findings;
   const message =
     'The search met its limit, as too many choices matter at the same time, so there may be findings that it missed. ' +
     'Rules are proved apart from it. Bring branches together with joins sooner, or add extras.allow: [unproved] to any step.';

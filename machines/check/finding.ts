@@ -3,7 +3,7 @@ import type { LoadedTemplate } from '../template/load.ts';
 import { show } from '../template/wording.ts';
 import type { Written } from '../template/written.ts';
 import { pathInWords } from './choices.ts';
-import type { StepNode } from './graph.ts';
+import type { Graph, StepNode } from './graph.ts';
 import type { Results } from './search.ts';
 import type { Question } from './walk.ts';
 
@@ -13,9 +13,9 @@ export interface Finding {
   place: (written: LoadedTemplate['written']) => Written | undefined;
 }
 
-/** A pending check is a question for the search, with a function that turns the answer into a finding. */
+/** A pending check holds questions for the search, each about a graph, and turns their answers into a finding. */
 export interface PendingCheck {
-  question: Question;
+  questions: [Graph, Question][];
   findingFrom: (results: Results) => Finding | undefined;
 }
 
@@ -23,17 +23,6 @@ export function warning(code: IssueCode, { id }: StepNode, message: string, path
   return {
     issue: { severity: 'warning', code, message: `Step ${show(id)}: ${message}${pathInWords(path)}`, stepId: id, path },
     place: ({ steps }) => steps.get(id)?.written,
-  };
-}
-
-/** Makes a check that reports a finding if the search finds a path for the question. */
-export function reportIfPossible(question: Question, report: (path: Choice[]) => Finding): PendingCheck {
-  return {
-    question,
-    findingFrom: ({ paths }) => {
-      const path = paths.get(question);
-      return path && report(path);
-    },
   };
 }
 

@@ -7,13 +7,19 @@ import {
   parseConfig,
   withDefaults,
 } from '../template/declaration.ts';
-import type { PipelineDefinition, PipelineStep, StepConfig } from '../template/model.ts';
+import type { StepConfig } from '../template/model.ts';
+import type { Scope, ScopeStep } from '../template/scopes.ts';
 
 /** A node holds a step, and what the checks need to know from its edges and from its body's declaration. */
 export interface StepNode {
   id: string;
-  step: PipelineStep;
-  /** This is the step's position in the template, and also that of its record in a run. */
+  step: ScopeStep;
+  /** The step lies in this graph. Its sets of steps, such as `slice`, hold only steps of the same graph. */
+  graph: Graph;
+  /** A block has the graph of the steps inside it. */
+  inner?: Graph;
+  handler?: 'onFailure' | 'finally';
+  /** This is the step's position in its scope, and also that of its record in a frame. */
   index: number;
   bit: StepSet;
   sources: StepNode[];
@@ -30,25 +36,39 @@ export interface StepNode {
   hubs: StepSet;
   body: BodyDeclaration | undefined;
   config: StepConfig;
-  /** The step writes these keys when it completes. */
+  /** The step writes these keys when it completes. Those of the steps inside a block are not included. */
   writes: string[];
   /** `declared` holds the routes that the step's body declares, and `drawn` those that the edges out of it name. */
   routes: { declared: readonly string[]; drawn: Set<string> };
 }
 
-/** Holds a template's steps as nodes, and finds them by id or by a key that they write. */
+/** Holds the steps of one scope as nodes, and finds them by id or by a key that they write. */
 export class Graph {
-  /** Each node comes after its sources. */
+  readonly scope: Scope;
+  /** Every graph but the template's lies inside a block. */
+  readonly block: StepNode | undefined;
+  /** These are the steps without the handlers. Each comes after its sources. */
   readonly nodes: readonly StepNode[];
+  /** These are the steps and then the handlers. */
+  readonly all: readonly StepNode[];
   readonly #byId = new Map<string, StepNode>();
   readonly #writers = new Map<string, StepNode[]>();
 
-  constructor(definition: PipelineDefinition, bodies: BodyDeclarations) {
-    const indexes = new Map(definition.steps.map(({ id }, index) => [id, index]));
-    this.nodes = orderOf(definition, bodies).map((ordered) =>
-      this.#add(ordered, indexes.get(ordered.step.id) ?? 0, bodies),
-    );
+  /** Builds the template's graph, or with `block` the graph inside that block. */
+  constructor(scopes: readonly Scope[], bodies: BodyDeclarations, block?: StepNode) {
+    const scope = scopes[block?.step.inner ?? 0] as Scope;
+    this.scope = scope;
+    this.block = block;
+    const indexes = new Map(scope.all.map(({ id }, index) => [id, index]));
+    const add = (ordered: OrderedStep): StepNode =>
+      this.#add(ordered, indexes.get(ordered.step.id) ?? 0, scopes, bodies);
+    this.nodes = orderOf(scope, bodies).map(add);
     fillReachAndHubs(this.nodes);
+    const handlers = orderOf({ steps: [...scope.onFailure, ...scope.finally] }).map((ordered) => {
+      const handler = scope.onFailure.includes(ordered.step) ? 'onFailure' : 'finally';
+      return Object.assign(add({ ...ordered, bit: ordered.bit << BigInt(this.nodes.length) }), { handler });
+    });
+    this.all = [...this.nodes, ...handlers];
   }
 
   get(id: string): StepNode {
@@ -61,7 +81,10 @@ export class Graph {
     return this.nodes.filter(({ bit }) => includes(set, bit));
   }
 
-  /** Returns the steps that write this dotted path, or a key that contains it. */
+  /**
+   * Returns the steps and handlers that write this dotted path, or a key that contains it. A block also writes what the
+   * steps inside it do, unless it is an `each`.
+   */
   writersOf(path: string): StepNode[] {
     return [...new Set(keysCovering(path).flatMap((key) => this.#writers.get(key) ?? []))];
   }
@@ -70,18 +93,20 @@ export class Graph {
     return this.#writers.keys();
   }
 
-  #add(ordered: OrderedStep, index: number, bodies: BodyDeclarations): StepNode {
-    const { step, bit, atStart } = ordered;
+  #add(ordered: OrderedStep, index: number, scopes: readonly Scope[], bodies: BodyDeclarations): StepNode {
+    const { bit, atStart } = ordered;
+    const step: ScopeStep = ordered.step;
     const sources = ordered.sources.map((source) => this.get(source.step.id));
     const registered = hasBody(step) ? bodies.get(step.bodyKey ?? '') : undefined;
     const parsed = registered && parseConfig(step, registered);
     // A body that changed after the template was saved may refuse the config. Its declaration is then ignored.
     const body = parsed?.error ? undefined : registered;
     const config = parsed && !parsed.error ? parsed.config : withDefaults(step.config, undefined);
-    const output = hasBody(step) ? (config.outputKey ?? []) : [];
+    const output = step.kind === 'trigger' || step.kind === 'terminal' ? [] : (config.outputKey ?? []);
     const node: StepNode = {
       id: step.id,
       step,
+      graph: this,
       index,
       bit,
       sources,
@@ -94,8 +119,11 @@ export class Graph {
       writes: keysOf(body?.writes, config, step.id).concat(output),
       routes: { declared: keysOf(body?.routes, config, step.id), drawn: new Set() },
     };
+    if (step.inner !== undefined) node.inner = new Graph(scopes, bodies, node);
     this.#byId.set(node.id, node);
-    for (const key of node.writes) this.#writers.set(key, [...(this.#writers.get(key) ?? []), node]);
+    const fromInside = step.each === undefined ? (node.inner?.writtenKeys ?? []) : [];
+    for (const key of [...node.writes, ...fromInside])
+      this.#writers.set(key, [...(this.#writers.get(key) ?? []), node]);
     for (const [router, route] of routesInto(ordered)) this.get(router.step.id).routes.drawn.add(route);
     return node;
   }
@@ -126,6 +154,10 @@ export function keysCovering(path: string): string[] {
 
 export function endsRun({ step, body }: StepNode): boolean {
   return step.kind === 'terminal' || body?.endsRun === true;
+}
+
+export function hasCondition({ config }: StepNode): boolean {
+  return config.extras.runWhen !== undefined || config.if !== undefined;
 }
 
 function sizeOf(set: StepSet): number {

@@ -7,9 +7,9 @@ import type { CheckModel } from './model.ts';
 import { type EventKeys, startsOf } from './starts.ts';
 
 /** Reports `missing-key` for each part of `concurrency.key` that some way of starting the run does not supply. */
-export function missingConcurrencyKey({ graph, definition }: CheckModel, events: EventKeys): Finding[] {
+export function missingConcurrencyKey({ root, definition }: CheckModel, events: EventKeys): Finding[] {
   if (!definition.concurrency) return [];
-  const starts = startsOf(graph, definition, events).filter(({ entry }) => !allows(entry, 'missing-key'));
+  const starts = startsOf(root, definition, events).filter(({ entry }) => !allows(entry, 'missing-key'));
   return placeholdersIn(definition.concurrency.key).flatMap(({ key, optional }): Finding[] => {
     const lacking = starts.find(({ keys }) => keys && ![...keys].some((each) => overlaps(each, key)));
     if (optional || !lacking) return [];

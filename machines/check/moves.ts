@@ -1,17 +1,17 @@
 // This file lists the moves that lead from one position of a run to the next positions.
-import type { RunSnapshot } from '../chart/chart.ts';
+
 import { hasSettled, isOpen, pending } from '../chart/context.ts';
+import type { FrameSnapshot } from '../chart/frame.ts';
 import { includes, type StepSet, union } from '../chart/order.ts';
 import type { Json } from '../json.ts';
-import { isOneOf } from '../lookup.ts';
 import type { Choice } from '../template/issue.ts';
 import { choose } from './choices.ts';
-import type { Variable } from './conditions.ts';
-import { endsRun, type StepNode } from './graph.ts';
-import { type CheckModel, recordIn } from './model.ts';
+import { passes, testOf, type Variable } from './conditions.ts';
+import { endsRun, hasCondition, type StepNode } from './graph.ts';
+import { recordIn, type ScopeModel } from './scope-model.ts';
 
 export interface Position {
-  run: RunSnapshot;
+  run: FrameSnapshot;
   /** These steps could have been skipped when they opened, and were not. */
   notSkipped: StepSet;
   /** These steps are open, and do not finish on this path. */
@@ -37,26 +37,26 @@ export interface WalkOptions {
    */
   mayStayOpen: StepSet;
   /**
-   * The `runWhen` of these steps is decided as soon as they open, as in a real run, even if they are not in `scope`.
+   * The condition of these steps is decided as soon as they open, as in a real run, even if they are not in `scope`.
    * Other steps are decided one at a time, because forty of them in parallel would make 2⁴⁰ positions.
    */
   decidedAtOnce?: readonly StepNode[];
   /** If this is true, the walk goes on past the end of the run, as a fork can. */
   passesEnds: boolean;
-  /** In a proof, any `runWhen` can go either way, and nothing is assumed of a body unless the body declares it. */
+  /** In a proof, any condition can go either way, and nothing is assumed of a body unless the body declares it. */
   isProof: boolean;
 }
 
 export class Moves {
   /** These terminals end the walk, whether or not they are in scope. */
   readonly terminals: readonly StepNode[];
-  readonly #model: CheckModel;
+  readonly #model: ScopeModel;
   readonly #options: WalkOptions;
   /** The nodes that affect the fewest steps come first, so that one branch is finished before the next is begun. */
   readonly #nodes: readonly StepNode[];
   readonly #sharedVariables: Variable[];
 
-  constructor(model: CheckModel, options: WalkOptions) {
+  constructor(model: ScopeModel, options: WalkOptions) {
     this.#model = model;
     this.#options = options;
     this.terminals = options.passesEnds ? [] : model.graph.nodes.filter(({ step }) => step.kind === 'terminal');
@@ -71,7 +71,7 @@ export class Moves {
     return isOpen(recordIn(run, node)) && (!this.#maySkip(node) || includes(notSkipped, node.bit));
   }
 
-  /** Returns a step of `decidedAtOnce` that is open, and whose `runWhen` has not been decided yet. */
+  /** Returns a step of `decidedAtOnce` that is open, and whose condition has not been decided yet. */
   undecided(position: Position): StepNode | undefined {
     return this.#options.decidedAtOnce?.find(
       (node) => isOpen(recordIn(position.run, node)) && !this.hasStarted(position, node),
@@ -148,28 +148,41 @@ export class Moves {
   }
 
   #maySkip(node: StepNode): boolean {
-    return node.config.extras.runWhen !== undefined || (this.#options.isProof && this.#model.lacksBody(node));
+    return hasCondition(node) || (this.#options.isProof && this.#model.lacksBody(node));
   }
 
   #skipDecisions(position: Position, node: StepNode): Move[] {
-    const { runWhen } = node.config.extras;
-    const start = (from: Position): Position => ({ ...from, notSkipped: from.notSkipped | node.bit });
-    const skip = (from: Position): Position => ({ ...from, run: this.#model.skip(from.run, node) });
+    const { if: expression, optional, extras } = node.config;
+    const start = (from: Position): Move => ({
+      node,
+      choice: hasCondition(node) ? choose.runs(node) : undefined,
+      to: { ...from, notSkipped: from.notSkipped | node.bit },
+    });
+    const skip = (from: Position, choice: Choice, waived?: true): Move => ({
+      node,
+      choice,
+      to: { ...from, run: this.#model.skip(from.run, node, waived) },
+    });
+    const byRunWhen = (from: Position): Move[] => (extras.runWhen ? [skip(from, choose.skipped(node))] : []);
+    const byIf = (from: Position): Move[] =>
+      expression === undefined ? [] : [skip(from, choose.ifIsFalse(node), optional || undefined)];
+
+    const test = testOf(node);
     const variable = this.#model.variables.get(node);
-    if (this.#options.isProof || !variable || !runWhen) {
-      return [
-        { node, choice: runWhen && choose.runs(node), to: start(position) },
-        { node, choice: runWhen ? choose.skipped(node) : choose.unregistered(node), to: skip(position) },
-      ];
+    if (this.#options.isProof || !variable || !test) {
+      const lacksBody = this.#options.isProof && !extras.runWhen && this.#model.lacksBody(node);
+      const unregistered = lacksBody ? [skip(position, choose.unregistered(node))] : [];
+      return [start(position), ...byRunWhen(position), ...byIf(position), ...unregistered];
     }
     const values = position.narrowed.get(variable) ?? variable.values;
-    const narrow = (to: Json[]): Position => ({ ...position, narrowed: new Map(position.narrowed).set(variable, to) });
-    const listed = values.filter((value) => isOneOf(value, runWhen.in));
-    const others = values.filter((value) => !isOneOf(value, runWhen.in));
-    return [
-      ...(listed.length > 0 ? [{ node, choice: choose.runs(node), to: start(narrow(listed)) }] : []),
-      ...(others.length > 0 ? [{ node, choice: choose.skipped(node), to: skip(narrow(others)) }] : []),
-    ];
+    const where = (holds: boolean): Position[] => {
+      const left = values.filter((value) => passes(test, value) === holds);
+      return left.length > 0 ? [{ ...position, narrowed: new Map(position.narrowed).set(variable, left) }] : [];
+    };
+    // The test is that of the `runWhen` if the step has one. An `if` beside it can then go either way.
+    return extras.runWhen
+      ? [...where(true).flatMap((from) => [start(from), ...byIf(from)]), ...where(false).flatMap(byRunWhen)]
+      : [...where(true).map(start), ...where(false).flatMap(byIf)];
   }
 
   /**
@@ -178,7 +191,7 @@ export class Moves {
    */
   #endings(position: Position, node: StepNode): Move[] {
     const model = this.#model;
-    const move = (run: RunSnapshot, choice?: Choice): Move => ({ node, choice, to: { ...position, run } });
+    const move = (run: FrameSnapshot, choice?: Choice): Move => ({ node, choice, to: { ...position, run } });
     const moves = this.#routesOf(node).map((route): Move => {
       if (endsRun(node) && !this.#options.passesEnds) return { node };
       const routed = node.step.kind === 'router' ? choose.route(node, route) : undefined;
@@ -199,9 +212,11 @@ export class Moves {
   /**
    * Returns the routes that a step can choose. `undefined` stands for no route, and for any route that no edge names.
    */
-  #routesOf({ id, step, routes: { declared, drawn } }: StepNode): readonly (string | undefined)[] {
+  #routesOf(node: StepNode): readonly (string | undefined)[] {
+    const { id, step, routes } = node;
+    const { declared, drawn } = routes;
     if (step.kind !== 'router') return [undefined];
-    if (declared.length > 0) return declared;
+    if (declared.length > 0) return declared.filter((route) => this.#model.canChoose(node, route));
     // If the edges name several routes, they are assumed to name them all. A proof does not assume that.
     if (!this.#options.isProof) return drawn.size > 1 ? [...drawn] : [...drawn, undefined];
     const required = this.#model.definition.rules.map(({ requires }) =>

@@ -1,4 +1,3 @@
-import type { StepRecord } from '../chart/context.ts';
 import { includes } from '../chart/order.ts';
 import type { Choice } from '../template/issue.ts';
 import type { PipelineRule } from '../template/model.ts';
@@ -8,60 +7,67 @@ import { pathInWords } from './choices.ts';
 import type { Finding } from './finding.ts';
 import type { StepNode } from './graph.ts';
 import type { CheckModel } from './model.ts';
-import { moveBudgetFor, walk } from './walk.ts';
-
-/** Says whether the record of a rule's required step satisfies the rule. */
-export function fulfils({ status, route }: StepRecord, { requires }: PipelineRule): boolean {
-  return status === 'completed' && (requires.route === undefined || route === requires.route);
-}
+import { siblingsAround } from './nesting.ts';
+import { ProofSearch } from './proof-search.ts';
+import { Prover } from './prover.ts';
+import { editBetween } from './unchanged.ts';
 
 export function ruleInWords({ step, requires }: PipelineRule): string {
-  const outcome = requires.route === undefined ? 'completed' : `chosen ${show(requires.route)}`;
-  return `${show(step)} never starts unless ${show(requires.step)} has ${outcome}`;
+  const files = requires.unchanged ? ', and the files are unchanged since it started' : '';
+  return `${show(step)} never starts unless ${show(requires.step)} has ${outcomeOf(requires)}${files}`;
 }
 
-/**
- * Returns a finding for each rule that is not proved.
- *
- * Once a step may start, no later event takes that back. So the only order that matters is whether the required step
- * has finished, and only the ancestors of the rule's step need to move. A proof relies neither on the state nor on the
- * end of the run, because a fork can change the state and can go on past the end.
- */
+function outcomeOf({ route }: PipelineRule['requires']): string {
+  return route === undefined ? 'completed' : `chosen ${show(route)}`;
+}
+
+/** Returns a finding for each rule that is not proved. */
 export function proveRules(model: CheckModel): Finding[] {
   return model.definition.rules.flatMap((rule, index): Finding[] => {
-    const target = model.graph.get(rule.step);
-    const required = model.graph.get(rule.requires.step);
-    const { slice } = target;
-    const question = {
-      target,
-      slice,
-      preventers: new Map([[required, (record: StepRecord) => fulfils(record, rule)]]),
-    };
-    const options = { scope: slice, mayStayOpen: required.bit, passesEnds: true, isProof: true };
-    const { paths, isComplete } = walk(model, options, [question], moveBudgetFor(model.graph.among(slice).length));
-    const path = paths.get(question);
-    if (!path && isComplete) return [];
+    const search = new ProofSearch(model);
+    const broken = breachOf(search, rule);
+    if (!broken && search.isComplete) return [];
 
-    const code = path ? 'rule-broken' : 'unproved';
-    const verdict = path
-      ? `But it ${breach(target, required, path)}.${pathInWords(path)}`
+    const code = broken ? 'rule-broken' : 'unproved';
+    const verdict = broken
+      ? `But ${broken.reason}.${pathInWords(broken.path)}`
       : `That could not be proved: the search met its limit, as too many choices before ${show(rule.step)} matter at the same time. Bring branches together with joins sooner, or move some into a template that this one calls.`;
     const message = `Rule ${index + 1} says that ${ruleInWords(rule)}. ${verdict}`;
-    const issue = { severity: 'error', code, message, stepId: rule.step, path: path ?? [] } as const;
+    const issue = { severity: 'error', code, message, stepId: rule.step, path: broken?.path ?? [] } as const;
     return [{ issue, place: ({ template }) => at(template, 'rules', index) }];
   });
 }
 
-function breach(target: StepNode, required: StepNode, path: readonly Choice[]): string {
+/**
+ * Where a block and the step inside it share an id, the rule's step is the block, which starts first. The required step
+ * is the inner one, so that every item must have completed.
+ */
+function breachOf(search: ProofSearch, rule: PipelineRule): { reason: string; path: Choice[] } | undefined {
+  const { route, unchanged } = rule.requires;
+  const target = search.model.outermost(rule.step);
+  const required = search.model.innermost(rule.requires.step);
+  const path = new Prover(search, [required], route).startWithout(target);
+  if (path) return { reason: `it ${explain(target, required, path, rule)}`, path };
+  return unchanged ? editBetween(search, required, target) : undefined;
+}
+
+function explain(target: StepNode, required: StepNode, path: readonly Choice[], { requires }: PipelineRule): string {
   const name = show(required.id);
-  if (target === required) return 'cannot wait for itself';
+  const [start, holder] = siblingsAround(target, required);
+  if (target.id === required.id) return 'cannot wait for itself';
   if (required.step.kind === 'trigger') return 'also starts in a run that enters elsewhere';
-  if (!includes(target.slice, required.bit)) return `does not wait for ${name}`;
+  if (start.handler && start.index > holder.index) {
+    const began = start.config.undoes === required.id ? '. "undoes" shows only that a step began' : '';
+    return `${start === target ? 'is' : 'is in'} a handler, which also runs when ${name} has not ${outcomeOf(requires)}${began}`;
+  }
+  if (start === holder || !includes(start.slice, holder.bit)) return `does not wait for ${name}`;
   const { type, route } = path.findLast(({ stepId }) => stepId === required.id) ?? {};
   if (type === 'route')
     return `also starts when ${name} chooses ${route === undefined ? 'another route' : show(route)}`;
   if (type === 'fails') return `also starts when ${name} has failed`;
-  return type === 'unfinished'
-    ? `can start while ${name} is still open`
-    : `also starts when ${name} is skipped or not reached`;
+  if (type === 'empty') return `also starts when ${name} has no items`;
+  if (type === 'unfinished') return `can start while ${name} is still open`;
+  return holder.id === required.id
+    ? `also starts when ${name} is skipped or not reached`
+    : `can start although ${name}, inside ${show(holder.id)}, has not ${outcomeOf(requires)}`;
 }

@@ -1,7 +1,7 @@
 import { includes, union } from '../chart/order.ts';
 import type { Choice } from '../template/issue.ts';
-import type { StepNode } from './graph.ts';
-import type { CheckModel } from './model.ts';
+import { hasCondition, type StepNode } from './graph.ts';
+import type { ScopeModel } from './scope-model.ts';
 import { type MoveBudget, moveBudgetFor, type Question, walk } from './walk.ts';
 
 /** Each step in `decidedAtOnce` can double the positions of a walk, so their number is capped. */
@@ -17,12 +17,12 @@ export interface Results {
 }
 
 /**
- * Answers questions about a whole template, for every order of its parallel steps.
+ * Answers questions about a whole scope, for every order of its parallel steps.
  *
  * One order is enough for most questions. The order matters only if the target need not wait for one of its preventers,
  * or if the run can end while the target is pending. Each of those questions gets a walk of its own.
  */
-export function search(model: CheckModel, questions: readonly Question[]): Results {
+export function search(model: ScopeModel, questions: readonly Question[]): Results {
   const size = model.graph.nodes.length;
   const whole = { scope: -1n, mayStayOpen: 0n, isProof: false };
   const relaxed = new Map(questions.map((question) => [question, withoutRaces(question)]));
@@ -68,7 +68,7 @@ function withoutRaces(question: Question): Question {
  * `competitors` just as the target starts.
  */
 function answerAlone(
-  model: CheckModel,
+  model: ScopeModel,
   question: Question,
   competitors: readonly StepNode[],
   budget: MoveBudget,
@@ -86,11 +86,11 @@ function answerAlone(
   results.isComplete &&= isComplete;
 }
 
-/** Returns the steps whose `runWhen` can skip one of these nodes, nearest first. */
+/** Returns the steps whose condition can skip one of these nodes, nearest first. */
 function skippersOf(nodes: readonly StepNode[]): StepNode[] {
   const reached = new Set(nodes);
   for (const { step, sources } of reached) {
     if (step.kind !== 'join') for (const source of sources) reached.add(source);
   }
-  return [...reached].filter(({ config }) => config.extras.runWhen);
+  return [...reached].filter(hasCondition);
 }

@@ -3,8 +3,8 @@ import { includes, type StepSet, union } from '../chart/order.ts';
 import type { Choice } from '../template/issue.ts';
 import { choose } from './choices.ts';
 import type { StepNode } from './graph.ts';
-import { type CheckModel, recordIn } from './model.ts';
 import { type Move, Moves, type Position, type WalkOptions } from './moves.ts';
+import { recordIn, type ScopeModel } from './scope-model.ts';
 
 /**
  * A question asks whether `target` can start before it is prevented. It is prevented once a step in `preventers` has
@@ -70,7 +70,7 @@ const maxBreadth = 8000;
  * one, unless all their choices matter at the same time.
  */
 export function walk(
-  model: CheckModel,
+  model: ScopeModel,
   options: WalkOptions,
   questions: readonly Question[],
   budget: MoveBudget,
@@ -79,7 +79,7 @@ export function walk(
 }
 
 class Walk {
-  readonly #model: CheckModel;
+  readonly #model: ScopeModel;
   readonly #moves: Moves;
   readonly #questions: readonly Question[];
   /** This maps each step to the questions of which it is the target or a preventer. */
@@ -94,7 +94,7 @@ class Walk {
   readonly #found: Trails = [];
   readonly #cutShort = new Set<Question>();
 
-  constructor(model: CheckModel, options: WalkOptions, questions: readonly Question[]) {
+  constructor(model: ScopeModel, options: WalkOptions, questions: readonly Question[]) {
     this.#model = model;
     this.#moves = new Moves(model, options);
     this.#questions = questions;

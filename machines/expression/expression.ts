@@ -6,7 +6,7 @@ import { didYouMean, show } from '../template/wording.ts';
 import { CostMeter } from './cost.ts';
 import { createEnvironment, type Evaluation } from './environment.ts';
 import { type Expr, library } from './library.ts';
-import { neededKeys, referencesIn } from './references.ts';
+import { neededKeys, referencesIn, testedKeys } from './references.ts';
 import { rewrite } from './rewrite.ts';
 import { type ExpressionProblem, nodesOf, parseExpression } from './syntax.ts';
 import { describeValue, toCel } from './values.ts';
@@ -24,6 +24,7 @@ export interface ExpressionAnalysis {
   problem?: ExpressionProblem;
   /** The expression needs these dotted keys of the state or the input. A key that it tests with `has` is left out. */
   keys: string[];
+  testedKeys: string[];
   steps: { id: string; field?: string; offset: number }[];
   /** The expression reads these fields of `run`. */
   run: { field: string; offset: number }[];
@@ -32,9 +33,14 @@ export interface ExpressionAnalysis {
 /** Finds what is wrong with an expression, and what it reads, without evaluating it. */
 export function analyzeExpression(text: string): ExpressionAnalysis {
   const parsed = parseExpression(text);
-  if (parsed.problem) return { problem: parsed.problem, keys: [], steps: [], run: [] };
+  if (parsed.problem) return { problem: parsed.problem, keys: [], testedKeys: [], steps: [], run: [] };
   const references = referencesIn(parsed.root);
-  const analysis: ExpressionAnalysis = { keys: neededKeys(references), steps: [], run: [] };
+  const analysis: ExpressionAnalysis = {
+    keys: neededKeys(references),
+    testedKeys: testedKeys(references),
+    steps: [],
+    run: [],
+  };
   for (const { path, start } of references) {
     const [name, first, second] = path;
     const offset = parsed.offsetOf(start);

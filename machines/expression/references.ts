@@ -33,13 +33,22 @@ export function referencesIn(root: Expr): Reference[] {
   return collect(root);
 }
 
-/** Returns the dotted keys of the state and the input that are read, except those whose presence is tested. */
-export function neededKeys(references: readonly Reference[]): string[] {
-  const keys = references.flatMap(({ path, isTest }) => {
+function keysIn(references: readonly Reference[]): { parts: string[]; isTest: boolean }[] {
+  return references.flatMap(({ path, isTest }) => {
     const [name = ''] = path;
     if (name === 'steps' || name === 'run') return [];
     return [{ parts: name === 'state' || name === 'input' ? path.slice(1) : path, isTest }];
   });
+}
+
+/** Returns the dotted keys of the state and the input whose presence is tested. */
+export function testedKeys(references: readonly Reference[]): string[] {
+  return keysIn(references).flatMap(({ parts, isTest }) => (isTest ? parts.join('.') : []));
+}
+
+/** Returns the dotted keys of the state and the input that are read, except those whose presence is tested. */
+export function neededKeys(references: readonly Reference[]): string[] {
+  const keys = keysIn(references);
   const tested = keys.filter(({ isTest }) => isTest).map(({ parts }) => parts);
   const needed = keys.map(({ parts }) => {
     const guards = tested.filter((guard) => guard.every((part, index) => part === parts[index]));

@@ -48,6 +48,8 @@ export interface BodyDeclaration<Config = StepConfig> {
   waits?: boolean;
   /** The body always ends the run, so its step counts as a terminal. */
   endsRun?: boolean;
+  /** The body has agents work in the step's `mode`. A rule with `unchanged` depends on this. */
+  runsAgents?: boolean;
   supportsDryRun?: boolean;
   /** Returns the problems in a config that a schema cannot express. */
   lint?: (config: Config) => ConfigProblem[];

@@ -26,11 +26,13 @@ export type IssueCode =
 export interface Choice {
   /**
    * `trigger` means that the run enters at this step. `route` means that the router chooses `route`, or a route that
-   * leads nowhere if that field is absent. `fails` means that the step fails under `continueOnFail`. `runs` and
-   * `skipped` say what its `runWhen` decides, and a missing body also gives `skipped`. `unfinished` means that the step
-   * is still open. `forked` means that the run ends here, and that a fork of it goes on.
+   * leads nowhere if that field is absent. `fails` means that the step fails. `runs` and
+   * `skipped` say what its `runWhen` or `if` decides, and a missing body also gives `skipped`. `unfinished` means that the step
+   * is still open. `forked` means that the run ends here, and that a fork of it goes on. `empty` means that
+   * the `each` has no items, and `ends` that the step ends its block, item or round early. `again` means that the step
+   * runs once more: in another item, round or attempt, or in a retry of the run.
    */
-  type: 'trigger' | 'route' | 'fails' | 'runs' | 'skipped' | 'unfinished' | 'forked';
+  type: 'trigger' | 'route' | 'fails' | 'runs' | 'skipped' | 'unfinished' | 'forked' | 'empty' | 'ends' | 'again';
   stepId: string;
   route?: string;
   /** This describes the choice in words. */

@@ -4,7 +4,7 @@ export const script = (id: string, fields = {}) => ({ id, script: 'true', ...fie
 export const choice = (id: string, fields = {}) => ({
   id,
   bodyKey: 'pipeline.condition',
-  extras: { switchKey: id, cases: ['yes'], default: 'no' },
+  extras: { switchKey: id, cases: ['yes'], default: 'no', exact: true },
   ...fields,
 });
 

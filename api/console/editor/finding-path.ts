@@ -11,6 +11,9 @@ const notes: Record<Choice['type'], string> = {
   skipped: 'Is skipped',
   unfinished: 'Is still open',
   forked: 'Ends, and is forked',
+  empty: 'Has no items',
+  ends: 'Ends its block',
+  again: 'Runs again',
 };
 
 /**

@@ -30,6 +30,7 @@ export const forEach = (service: () => AgentTaskService): Body =>
     reads: ({ extras }) => [extras.iterableKey],
     renders: (step) => renderedTexts({ ...step, prompt: withoutItem(step) }),
     gathers: ({ extras }) => Boolean(extras.fanOut),
+    runsAgents: true,
     ...dispatching(service, (ctx) => {
       const { agentId: agent, prompt, extras } = ctx.config;
       const items = readValue(ctx, extras.iterableKey, list);

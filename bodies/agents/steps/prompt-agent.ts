@@ -11,6 +11,7 @@ export const promptAgent = (service: () => AgentTaskService): Body =>
     description: "Gives a prompt to an agent. Its answer is the step's output.",
     config,
     renders: renderedTexts,
+    runsAgents: true,
     ...dispatching(service, (ctx) => ({
       tasks: [{ agent: ctx.config.agentId, prompt: ctx.render(ctx.config.prompt) }],
     })),

@@ -21,6 +21,7 @@ export const teamDispatch = (service: () => AgentTaskService): Body =>
     config,
     renders: renderedTexts,
     gathers: ({ dispatchMode }) => dispatchMode !== 'manager',
+    runsAgents: true,
     ...dispatching(service, async (ctx) => {
       const { id, leader, members } = await service().teams.require(ctx.workspaceId, ctx.config.teamId);
       const prompt = ctx.render(ctx.config.prompt);
