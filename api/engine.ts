@@ -146,6 +146,9 @@ export interface Token {
   name: string;
   workspace: string;
   scopes: Scope[];
+  /** A gate's `approvers` can name these groups. */
+  groups: string[];
+  expiresAt: string | null;
   createdAt: string;
   revokedAt: string | null;
 }
@@ -211,7 +214,13 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   resume(id: string): Promise<PipelineRun>;
 
   /** `token` is the secret. Only its hash is kept, so it cannot be shown again. */
-  createToken(request: { name: string; scopes: readonly Scope[] }): Promise<Token & { token: string }>;
+  createToken(request: {
+    name: string;
+    scopes: readonly Scope[];
+    groups?: readonly string[];
+    /** How long the token lasts, in milliseconds or as a duration such as `90d`. The default is for ever. */
+    expires?: number | string;
+  }): Promise<Token & { token: string }>;
   /** Lists the tokens, oldest first, including those that were revoked. */
   listTokens(query?: PageQuery): Promise<Page<Token>>;
   revokeToken(id: string): Promise<Token>;
@@ -231,7 +240,7 @@ export interface Engine extends Workspace, WebhookMethods {
    */
   check(template: string | object, options?: { id?: string; expand?: boolean }): CheckResult;
   listBodies(): BodyDescription[];
-  /** Finds the token that has this secret, in any workspace, unless it was revoked. */
+  /** Finds the token that has this secret, in any workspace, unless it was revoked or has expired. */
   verifyToken(secret: string): Promise<Token | undefined>;
   /** Returns the engine's metrics, in Prometheus's text format. */
   metrics(): Promise<string>;

@@ -198,6 +198,8 @@ export function createProgram(): Command {
     .command('create <name>')
     .description('make a token, and print its secret')
     .requiredOption('--scope <scope>', 'read, run, approve or admin; may be repeated, or joined by commas', repeated)
+    .option('--group <group>', "put it in a group that a gate's approvers can name; may be repeated", repeated)
+    .option('--expires <duration>', 'how long it lasts, such as 90d (default: for ever)')
     .action(lazy(async () => (await import('./commands/tokens.ts')).create));
   tokens
     .command('list')

@@ -19,15 +19,16 @@ export function isToken(text: unknown): text is string {
   return typeof text === 'string' && /^[\x21-\x7e]+$/.test(text);
 }
 
-/** Accepts one token, which may do everything in every workspace. */
-export function adminToken(token: string, name: string): Authenticate {
+/** Accepts one token, which may do everything in every workspace. With `isPerson`, the name is that of a person. */
+export function adminToken(token: string, name: string, { isPerson = false } = {}): Authenticate {
   if (!isToken(token)) {
     throw new RunchartError('invalid-input', 'The admin token must be printable ASCII text with no spaces');
   }
   // Digests have one length, so the comparison gives away neither the token's length nor a prefix of it.
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
   const expected = digest(token);
-  return async (offered) => (timingSafeEqual(digest(offered), expected) ? { name, scopes } : undefined);
+  const caller = { name, scopes, isAdminToken: !isPerson };
+  return async (offered) => (timingSafeEqual(digest(offered), expected) ? caller : undefined);
 }
 
 /** Accepts the tokens that the engine has stored, too. They are read for each request, so that revoking works at once. */
@@ -37,7 +38,8 @@ export function withStoredTokens(engine: Engine, authenticate: Authenticate): Au
     const token = caller ? undefined : await engine.verifyToken(secret);
     if (!token) return caller;
     const isRevoked = async (): Promise<boolean> => !(await engine.verifyToken(secret));
-    return { name: token.name, scopes: withImplied(token.scopes), workspace: token.workspace, isRevoked };
+    const { name, groups, workspace } = token;
+    return { name, groups, scopes: withImplied(token.scopes), workspace, isRevoked };
   };
 }
 

@@ -16,12 +16,18 @@ const getCaller = engineOperation({
   output: z
     .object({
       name: z.string(),
+      groups: z.array(z.string()),
       scopes: z.array(z.enum(scopes)).describe('With those that they imply'),
       workspace: z.string().nullable().describe('Null for the admin token, which reaches all'),
     })
     .meta({ id: 'Caller' }),
   handler: (_, { caller }) =>
-    caller && { name: caller.name, scopes: caller.scopes, workspace: caller.workspace ?? null },
+    caller && {
+      name: caller.name,
+      groups: caller.groups ?? [],
+      scopes: caller.scopes,
+      workspace: caller.workspace ?? null,
+    },
   http: { method: 'get', path: '/v1/me' },
 });
 

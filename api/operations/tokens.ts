@@ -3,6 +3,7 @@ import { v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import * as db from '../../db/tokens.ts';
 import { noSuch, RunchartError } from '../../machines/errors.ts';
+import { duration } from '../../machines/template/duration.ts';
 import { type Scope, scopes } from '../../runtime/contract/caller.ts';
 import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isRunId as isId } from '../../runtime/names.ts';
@@ -22,13 +23,19 @@ const tokenName = z
     'Expected up to 100 ASCII letters, digits and _ . @ + -, with none of the last four first',
   )
   .refine((name) => name.toLowerCase() !== adminName, `"${adminName}" stands for the server's own token`);
+const groupName = z
+  .string()
+  .regex(/^[^\p{C}\p{Z}](?:[^\p{C}]{0,198}[^\p{C}\p{Z}])?$/u, 'Expected a name of up to 200 printable characters');
+const maxLifetimeMs = 3650 * 86_400_000;
 
 const tokenFields = {
   id: z.string(),
   name: z.string(),
   scopes: scopeList.unwrap(),
+  groups: z.array(z.string()),
   workspace: z.string(),
   createdAt: z.iso.datetime(),
+  expiresAt: z.iso.datetime().nullable(),
   revokedAt: z.iso.datetime().nullable(),
 };
 const tokenSchema = z.object(tokenFields).meta({ id: 'Token' });
@@ -37,17 +44,27 @@ const createToken = engineOperation({
   name: 'createToken',
   summary: 'Make a token for this workspace. Its secret is given only now',
   scope: 'admin',
-  input: z.strictObject({ name: tokenName, scopes: scopeList }),
+  input: z.strictObject({
+    name: tokenName,
+    scopes: scopeList,
+    groups: z.array(groupName).max(100).readonly().default([]),
+    expires: duration(z.int().min(1).max(maxLifetimeMs, 'must be at most 3650d')).optional(),
+  }),
   output: z.object({ ...tokenFields, token: z.string() }),
-  async handler({ name, scopes: granted }, { service: { database }, workspace }) {
+  async handler({ name, scopes: granted, groups, expires }, { service: { database }, workspace }) {
     const token = prefix + randomBytes(32).toString('base64url');
-    const row = await db.insertToken(database.orm, {
-      workspace,
-      id: timeOrderedId(),
-      name,
-      hash: hashOf(token),
-      scopes: scopes.filter((scope) => granted.includes(scope)),
-    });
+    const row = await db.insertToken(
+      database.orm,
+      {
+        workspace,
+        id: timeOrderedId(),
+        name,
+        hash: hashOf(token),
+        scopes: scopes.filter((scope) => granted.includes(scope)),
+        groups: [...new Set(groups)],
+      },
+      expires,
+    );
     if (!row) {
       throw new RunchartError('conflict', `A token called "${name}" is in force. Revoke it, or take another name`);
     }
@@ -58,7 +75,12 @@ const createToken = engineOperation({
     path: '/v1/tokens',
     status: 201,
     // The name is left to the method, so a bad one is a 422 and not a 400.
-    body: z.strictObject({ name: z.string(), scopes: tokenFields.scopes }),
+    body: z.strictObject({
+      name: z.string(),
+      scopes: tokenFields.scopes,
+      groups: tokenFields.groups.optional(),
+      expires: z.union([z.number(), z.string()]).optional().describe('Milliseconds, or a duration such as 90d'),
+    }),
     serve: async ({ run, input }) =>
       Response.json(await run(input), { status: 201, headers: { 'Cache-Control': 'no-store' } }),
   },
@@ -94,7 +116,7 @@ const revokeToken = engineOperation({
 
 const verifyToken = engineOperation({
   name: 'verifyToken',
-  summary: 'Find the token that has this secret, in any workspace, unless it was revoked',
+  summary: 'Find the token that has this secret, in any workspace, unless it was revoked or has expired',
   scope: 'admin',
   mutates: false,
   methodOn: 'engine',
@@ -113,13 +135,15 @@ function hashOf(secret: string): string {
   return createHash('sha256').update(secret).digest('base64url');
 }
 
-function viewToken({ id, name, workspace, scopes, createdAt, revokedAt }: db.TokenRow): Token {
+function viewToken({ id, name, workspace, scopes, groups, createdAt, expiresAt, revokedAt }: db.TokenRow): Token {
   return {
     id,
     name,
     workspace,
     scopes: scopes as Scope[],
+    groups,
     createdAt: createdAt.toISOString(),
+    expiresAt: expiresAt?.toISOString() ?? null,
     revokedAt: revokedAt?.toISOString() ?? null,
   };
 }

@@ -12,6 +12,8 @@ export const tokens = runchart.table(
     /** This is the SHA-256 of the secret, which is random and so needs no salt or slow hash. */
     hash: text('hash').notNull(),
     scopes: text('scopes').array().notNull(),
+    groups: text('groups').array().notNull().default(sql`'{}'`),
+    expiresAt: instant('expires_at'),
     createdAt: instant('created_at').notNull().defaultNow(),
     revokedAt: instant('revoked_at'),
   },

@@ -1,10 +1,14 @@
 export const scopes = ['read', 'run', 'approve', 'admin'] as const;
 export type Scope = (typeof scopes)[number];
 
-/** The owner of the token that a request came with. */
+/** Who sent a request: the owner of its token, or the person who signed in. */
 export interface Caller {
   /** This name is recorded with the answers that the caller gives. */
   name: string;
+  /** The groups that the caller is in, which a gate's `approvers` can name. */
+  groups?: readonly string[];
+  /** The admin token stands for no person, so it is never one of a gate's `approvers` and counts toward no quorum. */
+  isAdminToken?: boolean;
   /** The granted scopes, and those that they imply. */
   scopes: readonly Scope[];
   /** The only workspace that the token can reach. The admin token has none, and reaches all. */

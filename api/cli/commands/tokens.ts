@@ -7,11 +7,17 @@ import type { Invocation } from '../invocation.ts';
 import { localTime } from '../print/run.ts';
 import { note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
 
-export async function create(invocation: Invocation, options: { scope: string[] }, name: string): Promise<number> {
+export async function create(
+  invocation: Invocation,
+  options: { scope: string[]; group?: string[]; expires?: string },
+  name: string,
+): Promise<number> {
   // The engine validates the scopes.
   const scopes = options.scope.flatMap((each) => each.split(',')) as Scope[];
   const created = await connected(invocation, 'brief', (connection) =>
-    connection.once((workspace) => workspace.createToken({ name, scopes })),
+    connection.once((workspace) =>
+      workspace.createToken({ name, scopes, groups: options.group, expires: options.expires }),
+    ),
   );
   if (invocation.json) {
     printJson(created);
@@ -32,11 +38,13 @@ export async function list(invocation: Invocation): Promise<number> {
   else if (items.length === 0) note('No tokens.');
   else {
     table(print, [
-      ['TOKEN', 'NAME', 'SCOPES', 'CREATED', 'REVOKED'].map((title) => paint('dim', title)),
-      ...items.map(({ id, name, scopes, createdAt, revokedAt }) => [
+      ['TOKEN', 'NAME', 'SCOPES', 'CREATED', 'REVOKED', 'EXPIRES', 'GROUPS'].map((title) => paint('dim', title)),
+      ...items.map(({ id, name, scopes, createdAt, revokedAt, expiresAt, groups }) => [
         ...[id, name, scopes.join(',')],
         localTime(createdAt),
         revokedAt === null ? '' : localTime(revokedAt),
+        expiresAt === null ? '' : localTime(expiresAt),
+        oneLine(groups.join(',')),
       ]),
     ]);
   }

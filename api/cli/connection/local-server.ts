@@ -91,7 +91,7 @@ export async function serveLocally(engine: Engine): Promise<() => Promise<void>>
     import('./local-backup.ts'),
   ]);
   const token = newSecret();
-  const authenticate = adminToken(token, localUser());
+  const authenticate = adminToken(token, localUser(), { isPerson: true });
   const app = createAppFor(engine, authenticate);
   addBackupRoute(app, engine, authenticate);
   const listener = await listen(app, '127.0.0.1', 0);
