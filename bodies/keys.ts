@@ -7,6 +7,7 @@
 export const BuiltInBodyKeys = {
   trigger: 'pipeline.trigger',
   run: 'pipeline.run',
+  checkout: 'pipeline.checkout',
   bashScript: 'pipeline.bashScript',
   condition: 'pipeline.condition',
   callPipeline: 'flow.callPipeline',

@@ -108,6 +108,14 @@ export async function findDedupKey(orm: Orm, { workspace, id }: RunKey): Promise
   return (await orm.select({ dedupKey: runs.dedupKey }).from(runs).where(ofRun))[0]?.dedupKey;
 }
 
+export async function findRunEnd(
+  orm: Orm,
+  { workspace, id }: RunKey,
+): Promise<{ status: RunStatus; finishedAt: Date | null } | undefined> {
+  const ofRun = and(eq(runs.workspace, workspace), eq(runs.id, id));
+  return (await orm.select({ status: runs.status, finishedAt: runs.finishedAt }).from(runs).where(ofRun))[0];
+}
+
 /** Deletes a run if it has ended, and returns whether it did. Call it in a transaction. */
 export async function deleteEndedRun(orm: Orm, { workspace, id }: RunKey): Promise<boolean> {
   const ended = and(eq(runs.workspace, workspace), eq(runs.id, id), isNotNull(runs.finishedAt));

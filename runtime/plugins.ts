@@ -80,6 +80,10 @@ export class Plugins {
     });
   }
 
+  async copyCheckout(from: string, to: string): Promise<void> {
+    for (const opened of this.#opened.values()) await opened.copyCheckout?.(from, to);
+  }
+
   /** A plugin that fails to close must not keep the others, or the database, from closing. */
   async close(): Promise<void> {
     for (const [plugin, opened] of [...this.#opened].reverse()) {

@@ -5,6 +5,7 @@ import { reposOfAllWorkspaces } from '../../db/repos.ts';
 import { findUser, type SpaceKey, spaceOwners } from '../../db/spaces.ts';
 import { listWorktrees, markUnwanted, type WorktreeRow, worktreesOfAllWorkspaces } from '../../db/worktrees.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { checkoutsFolder, listCheckouts } from '../../runtime/contract/checkout-files.ts';
 import type { SpaceServices } from './services.ts';
 
 /** Performs one cleanup step. It logs and counts what it removes or, in a dry run, what it would remove. */
@@ -87,7 +88,9 @@ export class Cleaner {
     const { orm, folders } = this.#services;
     for (const path of await folders.list(folders.clones)) {
       await folders.lock(path.replace(/\.partial$/, ''), this.#ctx.signal, async () => {
+        const runFolders = await folders.list(checkoutsFolder(this.#ctx.home));
         const used = [
+          ...runFolders.flatMap((folder) => [...listCheckouts(folder).values()]).map(({ source }) => source),
           ...(await reposOfAllWorkspaces(orm)).map((repo) => folders.ofRepo(repo)),
           ...(await worktreesOfAllWorkspaces(orm)).map(({ source }) => source),
         ];

@@ -1,3 +1,7 @@
+import { checkoutBodyKey } from '../../machines/template/nearest-checkout.ts';
+import { checkout } from './checkout/body.ts';
+import { RunCheckouts } from './checkout/run-checkouts.ts';
+import { CheckoutSweeper } from './checkout/sweeper.ts';
 import { definePlugin } from '../../runtime/contract/plugin.ts';
 import { packageFile } from '../package-file.ts';
 import { Checkouts } from './checkouts.ts';
@@ -19,6 +23,7 @@ export const spacesPlugin = definePlugin<SpaceServices>({
     { file: packageFile('bodies/spaces/templates/pr_merged_cleanup.yaml'), keepsSchedule: true },
   ],
   bodies: (services) => ({
+    [checkoutBodyKey]: checkout(services),
     'messaging.createSpace': createSpace(services),
     'messaging.postSpace': postSpace(services),
     'repos.cleanup': cleanup(services),
@@ -29,16 +34,25 @@ export const spacesPlugin = definePlugin<SpaceServices>({
     const closing = new AbortController();
     const folders = new Folders(host.home, host.database);
     const repos = new Repos(host, folders, closing.signal);
+    const runCheckouts = new RunCheckouts(host, folders, closing.signal);
+    const sweeper = new CheckoutSweeper(host, folders, runCheckouts, closing.signal);
     return {
       services: {
         spaces: new Spaces(host, folders),
         repos,
         checkouts: new Checkouts(orm, folders),
+        runCheckouts,
         folders,
         orm,
         beforeRepoDeleted: [],
       },
-      close: () => closing.abort(),
+      start: () => sweeper.start(),
+      runEndedOrRetried: ({ id, bodyKeys }) => (bodyKeys.includes(checkoutBodyKey) ? sweeper.sweepRun(id) : undefined),
+      copyCheckout: (from, to) => runCheckouts.copy(from, to),
+      async close() {
+        await sweeper.stop();
+        closing.abort();
+      },
     };
   },
 });

@@ -1,6 +1,7 @@
 import { isObject } from '../json.ts';
 import type { Limits } from '../limits.ts';
 import { checkConcurrencyKey } from './before-run.ts';
+import { checkCheckoutChoices } from './checkout-choice.ts';
 import type { BodyDeclarations } from './declaration.ts';
 import { compact, readFields, renameFields } from './fields.ts';
 import { indexSteps, type StepsById } from './graph.ts';
@@ -85,6 +86,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   checkHandlers(root, byId, report);
   const isSound = checkScopes(root, byId, limits, report) && byId.size === steps.length;
   if (isSound) checkWidths(definition, written, limits, report);
+  if (isSound) checkCheckoutChoices(definition, byId, options.bodies, report);
   checkReferences(template, steps, byId, report);
   warnOfLooseMatches(definition, byId, report);
   warnOfEventTypes(steps, knownEvents, report);

@@ -93,6 +93,8 @@ export interface OpenPlugin<Services> {
    * A crash can lose the call, so `start` must catch up.
    */
   runEndedOrRetried?(run: RunNotice): Promise<void> | undefined;
+  /** Copies a checkout's worktree for a fork. Only the built-in plugin that has `pipeline.checkout` needs this. */
+  copyCheckout?(from: string, to: string): Promise<void>;
   /** Called when the bodies have stopped. The database is still open. */
   close?(): void | Promise<void>;
 }

@@ -13,7 +13,7 @@ const pages = {
   'code.md': ['code', 'skills'],
   'meetings.md': ['meeting'],
   'review.md': ['github', 'prReview'],
-  'spaces.md': ['messaging', 'repos'],
+  'spaces.md': ['messaging', 'repos', 'pipeline.checkout'],
   'tickets.md': ['orchestration'],
 };
 const pageOf = (key: string) =>

@@ -10,6 +10,8 @@ export interface BranchRequest {
   resolved: string | undefined;
   /** Returns the commit at which a new branch starts. */
   defaultCommit(): Promise<string>;
+  /** The branch is put at `resolved`, whatever it holds now. */
+  exact?: boolean;
 }
 
 export interface PreparedBranch {
@@ -29,10 +31,11 @@ export async function prepareBranch(
   reporter: Reporter,
 ): Promise<PreparedBranch> {
   const { git, isClone, refs } = repository;
-  const { name } = request;
+  const { name, exact } = request;
   const branches = await git.refs('refs/heads/');
   const local = branches.get(name);
-  const existing = await (isClone ? tipInClone : tipInUserRepository)(repository, request, local, reporter);
+  const tipOf = isClone ? tipInClone : tipInUserRepository;
+  const existing = exact ? request.resolved : await tipOf(repository, request, local, reporter);
   const prepared = { commit: existing ?? (await request.defaultCommit()), isNew: !existing };
 
   const inUse = await branchesInUse(git);
@@ -43,8 +46,8 @@ export async function prepareBranch(
   if (prepared.commit === local) return prepared;
 
   const replaced: [string, string][] = local ? [[name, local]] : conflicting;
-  for (const [branch, commit] of isClone ? replaced : []) {
-    const except = [await recordForkPoint(git, branch), prepared.commit];
+  for (const [branch, commit] of isClone || exact ? replaced : []) {
+    const except = [isClone ? await recordForkPoint(git, branch) : undefined, prepared.commit];
     await saveUnpushed(git, { commit, from: `the branch ${branch}`, except }, reporter);
     if (branch !== name) await git.run('update-ref', '-d', `refs/heads/${branch}`, commit);
   }

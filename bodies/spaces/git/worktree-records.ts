@@ -14,6 +14,12 @@ export async function branchesInUse(git: Git): Promise<Set<string>> {
   return new Set(refs.map((ref) => ref.slice('refs/heads/'.length)));
 }
 
+/** Returns the folder of the worktree that has this branch checked out, even if the folder is gone. */
+export async function worktreeOnBranch(git: Git, branch: string): Promise<string | undefined> {
+  const entries = (await git.run('worktree', 'list', '--porcelain')).split('\n\n').map((entry) => entry.split('\n'));
+  return entries.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.slice('worktree '.length);
+}
+
 /** Returns git's id for the worktree in `folder`, even if the folder is gone. Its refs are under `worktrees/<id>/`. */
 export async function worktreeId(git: Git, folder: string): Promise<string | undefined> {
   for (const record of (await gitFolders(git)).linked) {

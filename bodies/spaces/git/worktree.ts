@@ -15,11 +15,11 @@ export interface WorktreeRequest {
 }
 
 /** This holds the commit that was checked out. Like `ORIG_HEAD`, it is per worktree and is not listed among refs. */
-const startRef = 'RUNCHART_START_HEAD';
+export const startRef = 'RUNCHART_START_HEAD';
 
 /** Makes a worktree at a commit. It is detached, unless `branch` names one that `prepareBranch` has put there. */
 export async function addWorktree(
-  repository: Repository,
+  repository: Pick<Repository, 'git' | 'isClone'>,
   request: WorktreeRequest & { branch?: string },
   reporter: Reporter,
 ): Promise<void> {
@@ -51,7 +51,7 @@ export async function moveWorktree(
 }
 
 async function completeCheckout(
-  { git, isClone }: Repository,
+  { git, isClone }: Pick<Repository, 'git' | 'isClone'>,
   { folder, submodules, force }: WorktreeRequest & { force: boolean },
   reporter: Reporter,
 ): Promise<void> {

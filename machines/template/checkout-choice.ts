@@ -1,0 +1,35 @@
+import { extrasOf } from './config.ts';
+import type { BodyDeclarations } from './declaration.ts';
+import type { StepsById } from './graph.ts';
+import type { PipelineDefinition, PipelineStep } from './model.ts';
+import { checkoutBodyKey, equallyNearMessage, NearestCheckouts } from './nearest-checkout.ts';
+import type { Report } from './report.ts';
+import { scopesOf } from './scopes.ts';
+import { at } from './written.ts';
+
+/** Refuses each step that needs a folder, has no `cwd`, and is equally near to two checkouts. */
+export function checkCheckoutChoices(
+  definition: PipelineDefinition,
+  byId: StepsById,
+  bodies: BodyDeclarations,
+  report: Report,
+): void {
+  if (definition.cwd || ![...byId.values()].some(({ step }) => step.bodyKey === checkoutBodyKey)) return;
+  const scopes = scopesOf(definition);
+  const nearest = new NearestCheckouts(scopes);
+  const recorded = new Set(definition.rules.flatMap(({ requires }) => (requires.unchanged ? requires.step : [])));
+  for (const step of scopes.flatMap((scope) => scope.all)) {
+    if (step.config.cwd || step.config.extras?.cwd || !(recorded.has(step.id) || usesFolder(step, bodies))) continue;
+    const [group] = nearest.of(step);
+    const read = byId.get(step.id);
+    if (!group || group.takesLast || group.ids.length === 1 || !read) continue;
+    report.aboutStep(step.id).error('schema', `${equallyNearMessage(group.ids)}.`, at(read.written, 'id'));
+  }
+}
+
+/** A body that takes a `cwd` uses its folder, except a gate that a person answers. So may one that declares no extras. */
+function usesFolder({ kind, bodyKey, config }: PipelineStep, bodies: BodyDeclarations): boolean {
+  const body = bodies.get(bodyKey ?? '');
+  if (!body || kind === 'trigger' || kind === 'terminal' || (body.asksForAnswer && !config.agentId)) return false;
+  return extrasOf(body)?.includes('cwd') ?? true;
+}
