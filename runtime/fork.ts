@@ -1,5 +1,4 @@
-import { constants, existsSync } from 'node:fs';
-import { cp, lstat } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { v7 as timeOrderedId } from 'uuid';
 import { readJournal } from '../db/history.ts';
@@ -17,6 +16,9 @@ import { overlaps } from '../machines/lookup.ts';
 import type { ScopeStep } from '../machines/template/scopes.ts';
 import { scopesAround } from '../machines/template/scopes.ts';
 import { didYouMean } from '../machines/template/wording.ts';
+import { copyCheckouts, findLostCheckouts, withPathsMoved } from './checkouts.ts';
+import { checkoutsFolder } from './contract/checkout-files.ts';
+import { copyFolder } from './contract/copy-folder.ts';
 import { removeFolder } from './contract/remove-folder.ts';
 import { checkStart, entryFor, newRun } from './core/new-run.ts';
 import type { Run } from './core/run.ts';
@@ -64,8 +66,17 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     const entry = entryFor(template.definition, eventType);
     const redo = [...chosenStep(template, request.fromStep), ...changedSteps(source.identity.template, template)];
     if (entry !== original.run.context.entry) redo.push(entry);
-    const fork = { runId: key.id, fromStep: request.fromStep, ...keep(original, template, entry, redo, changes) };
     const id = timeOrderedId();
+    const ids = { from: key.id, to: id };
+    const records = keptRecords(original, template.chart.scopes, entry, redo);
+    const lost = findLostCheckouts(original, checkoutsFolder(settings.home, key.id), template, records);
+    const kept = keep(original, template, entry, [...redo, ...lost.stepIds], changes);
+    const hasPaths = template.checkouts || template.chart.scopes.recorderIds.length > 0;
+    const fork = {
+      runId: key.id,
+      fromStep: request.fromStep,
+      ...(hasPaths ? withPathsMoved(kept, settings.home, ids) : kept),
+    };
     const { run, created } = newRun({
       workspace,
       id,
@@ -88,7 +99,15 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     if (rival) throw new RunchartError('conflict', `The run ${rival} has the same concurrency key, and is unfinished`);
 
     const folder = runFolder(settings.home, id);
-    if (fork.frames || fork.steps.some(hasSettled)) await copyFolder(runFolder(settings.home, key.id), folder);
+    try {
+      // The steps that run again may need the files that the kept ones made.
+      const from = runFolder(settings.home, key.id);
+      if ((fork.frames || fork.steps.some(hasSettled)) && existsSync(from)) await copyFolder(from, folder);
+      if (template.checkouts) await copyCheckouts(settings, ids, { template, kept, lost });
+    } catch (error) {
+      await removeFolder(folder);
+      throw error;
+    }
     // The limit that counts is the latest version's, so a fork always asks the queue.
     const committed = await actors.create({ ...run, status: 'queued' }, created);
     if (committed) return leaveQueue(parts, committed);
@@ -157,21 +176,5 @@ function changedSteps(before: TemplateVersion, after: TemplateVersion): string[]
   const earlier = new Map(stepsOf(before).map(([place, step]) => [place, comparable(step)]));
   return stepsOf(after).flatMap(([place, step]) =>
     isDeepStrictEqual(earlier.get(place), comparable(step)) ? [] : step.id,
-  );
-}
-
-/** The steps that run again may need the files that the kept ones made. Sockets and pipes cannot be copied. */
-async function copyFolder(from: string, to: string): Promise<void> {
-  if (!existsSync(from)) return;
-  const filter = async (path: string): Promise<boolean> => {
-    const found = await lstat(path);
-    return !found.isSocket() && !found.isFIFO();
-  };
-  const mode = constants.COPYFILE_FICLONE;
-  await cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, mode, filter }).catch(
-    async (error) => {
-      await removeFolder(to);
-      throw error;
-    },
   );
 }

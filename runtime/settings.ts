@@ -29,4 +29,6 @@ export interface Settings {
   inspect?: Inspect;
   /** Only generated tests set this. */
   evaluator?: Evaluator;
+  /** The bodies are stand-ins that touch no files, so `unchanged` has none to record or compare. */
+  hasStubBodies?: boolean;
 }

@@ -1,8 +1,10 @@
 // The operations that start, change or delete a whole run.
+
 import { z } from 'zod';
 import { deleteEndedRun } from '../../db/runs.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { PipelineRun } from '../../machines/run.ts';
+import { prepareRetry } from '../../runtime/checkouts.ts';
 import { removeFolder } from '../../runtime/contract/remove-folder.ts';
 import { anyObject, lookupId } from '../../runtime/contract/schemas.ts';
 import { viewRun } from '../../runtime/core/run.ts';
@@ -103,8 +105,10 @@ const retry = engineOperation({
   input: byId,
   positional: ['id'],
   output: runSchema,
-  handler: async ({ id }, { service: node, workspace }) =>
-    viewRun(await leaveQueue(node, await node.actors.ask({ workspace, id }, { type: 'retry' }))),
+  handler: async ({ id }, { service: node, workspace }) => {
+    const redo = await prepareRetry(node, { workspace, id });
+    return viewRun(await leaveQueue(node, await node.actors.ask({ workspace, id }, { type: 'retry', redo })));
+  },
   http: { method: 'post', path: '/v1/runs/{id}/retry', operationId: 'retryRun' },
 });
 

@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import type { EarlierChildren } from '../../machines/chart/earlier-children.ts';
 import type { TaskOutcome } from '../../machines/chart/wait.ts';
 import { isObject, type Json, type JsonObject } from '../../machines/json.ts';
-import { sampleOf } from '../../machines/json-schema.ts';
+import { sampleOf, violationsOf } from '../../machines/json-schema.ts';
 import { valueAt } from '../../machines/lookup.ts';
 import { storedName } from '../../machines/template/schema.ts';
 import { defineBody, outputOf } from '../../runtime/contract/body.ts';
@@ -30,6 +32,14 @@ const config = z.object({
 });
 type Context = BodyContext<z.infer<typeof config>>;
 
+/** A call over a list keeps this while it waits. It is journalled, and a call that version 0.1.0 began has none. */
+type ItemsMemo = {
+  /** This is a hash of the list and of the input that its items share. */
+  digest: string;
+  /** By position, these are the outputs that a retry has kept. The children are for the other positions, in order. */
+  kept: Record<number, Json>;
+};
+
 export const callPipeline = defineBody({
   description: 'Runs another template as a child: once, for each item of a list, or until a predicate holds.',
   config,
@@ -39,13 +49,14 @@ export const callPipeline = defineBody({
   supportsDryRun: true,
   run(ctx) {
     const { templateId, iterableKey, until } = ctx.config.extras;
-    if (iterableKey) return callForEach(ctx, iterableKey);
-    if (until) return startRound(ctx, 1, {});
+    const earlier = ctx.memo as EarlierChildren | undefined;
+    if (iterableKey) return callForEach(ctx, iterableKey, earlier);
+    if (until) return earlier ? continueRounds(ctx, until, earlier) : startRound(ctx, 1, {});
     return StepResult.suspendUntilTasksComplete([ctx.startChild(templateId, { input: inputOf(ctx) })]);
   },
   resume(ctx, { tasks = [] }) {
     const { iterableKey, until } = ctx.config.extras;
-    if (iterableKey) return collectItemResults(ctx, tasks);
+    if (iterableKey) return collectItemResults(ctx, tasks, (ctx.memo as ItemsMemo | undefined)?.kept);
     const [child] = tasks;
     if (!child) throw new Error('The call was resumed without its child run');
     return until && isObject(child.output)
@@ -71,7 +82,7 @@ function readInputKey(ctx: Context, key: string): Json | undefined {
   }
 }
 
-function callForEach(ctx: Context, iterableKey: string): StepResult {
+function callForEach(ctx: Context, iterableKey: string, earlier: EarlierChildren | undefined): StepResult {
   const { templateId, itemKey, concurrency, onItemFailure } = ctx.config.extras;
   const items = ctx.read(iterableKey);
   if (!Array.isArray(items)) {
@@ -81,19 +92,44 @@ function callForEach(ctx: Context, iterableKey: string): StepResult {
   }
   if (items.length === 0) return complete(ctx, []);
   const input = inputOf(ctx);
-  const ids = items.map((item) => ctx.startChild(templateId, { input: { ...input, [itemKey ?? 'item']: item } }));
+  const digest = createHash('sha256')
+    .update(JSON.stringify([items, input]))
+    .digest('base64');
+  const kept = earlier ? completedItems(ctx, earlier, digest, items.length) : {};
+  const open = items.filter((_, index) => !(index in kept));
+  if (open.length === 0) return collectItemResults(ctx, [], kept);
+  const ids = open.map((item) => ctx.startChild(templateId, { input: { ...input, [itemKey ?? 'item']: item } }));
   return StepResult.suspendUntilTasksComplete(ids, {
     concurrency: concurrency ?? 8,
     failFast: onItemFailure !== 'continue',
+    memo: { digest, kept } satisfies ItemsMemo,
   });
 }
 
-function collectItemResults(ctx: Context, children: readonly TaskOutcome[]): StepResult {
+/** Returns the outputs that a retry keeps. If the list or the input has changed since, it keeps none. */
+function completedItems(ctx: Context, earlier: EarlierChildren, digest: string, count: number): ItemsMemo['kept'] {
+  const memo = (earlier.memo as ItemsMemo | null) ?? { digest, kept: {} };
+  const positions = [...Array(count).keys()].filter((index) => !(index in memo.kept));
+  if (memo.digest !== digest || positions.length !== earlier.children.length) return {};
+  const { outputSchema = true } = ctx.config;
+  const completed = earlier.children.flatMap((child, index) => {
+    const { output } = child.output === undefined ? child : resultOf(ctx, child);
+    // An output that does not fit would fail every retry, so its item runs again.
+    return output === undefined || violationsOf(outputSchema, output).length > 0 ? [] : [[positions[index], output]];
+  });
+  return { ...memo.kept, ...Object.fromEntries(completed) };
+}
+
+function collectItemResults(ctx: Context, children: readonly TaskOutcome[], kept: ItemsMemo['kept'] = {}): StepResult {
   const results = children.map((child) => resultOf(ctx, child));
   const failure = results.find(({ error }) => error !== undefined)?.error;
   if (failure !== undefined && ctx.config.extras.onItemFailure !== 'continue') return StepResult.failed(failure);
-  const list = results.map(({ output, error }) => (error === undefined ? output : { failed: true, error }));
-  return complete(ctx, list);
+  const fresh = results.map(({ output, error }) => (error === undefined ? output : { failed: true, error })).values();
+  const length = children.length + Object.keys(kept).length;
+  return complete(
+    ctx,
+    Array.from({ length }, (_, index) => (index in kept ? kept[index] : fresh.next().value)),
+  );
 }
 
 function startRound(ctx: Context, round: number, previous: JsonObject): StepResult {
@@ -103,22 +139,31 @@ function startRound(ctx: Context, round: number, previous: JsonObject): StepResu
   return StepResult.suspendUntilTasksComplete([id], { memo: round });
 }
 
+/** A retry repeats the round that failed. A loop that ran out goes on, for another `maxRounds`. */
+async function continueRounds(ctx: Context, until: Predicate, earlier: EarlierChildren): Promise<StepResult> {
+  const round = Number(earlier.memo);
+  const state = earlier.children[0]?.output;
+  if (isObject(state) && !(await untilHolds(ctx, until, round, state))) return startRound(ctx, round + 1, state);
+  return startRound(ctx, round, round > 1 ? earlier.lastInput : {});
+}
+
 async function endRound(ctx: Context, until: Predicate, id: string, state: JsonObject): Promise<StepResult> {
   const round = Number(ctx.memo);
+  if (await untilHolds(ctx, until, round, state)) return completeFromChild(ctx, { id, output: state });
+  if (round % (ctx.config.extras.maxRounds ?? 5) !== 0) return startRound(ctx, round + 1, state);
+  return StepResult.failed(`extras.until still does not hold at the limit of ${round} rounds (extras.maxRounds)`);
+}
+
+async function untilHolds(ctx: Context, until: Predicate, round: number, state: JsonObject): Promise<boolean> {
+  // Samples are the same in every round, so a dry run has seen all that it can after the first.
+  if (ctx.dryRun) return true;
   const input = { ...inputOf(ctx), round };
   const sources = { any: { ...input, ...state }, state, trigger: input, secret: {}, steps: {}, run: {} };
-  const done =
-    // Samples are the same in every round, so a dry run has seen all that it can after the first.
-    ctx.dryRun ||
-    (await evaluatePredicate(until, {
-      read: ({ source, key }) => valueAt(sources[source], key),
-      workDir: ctx.workDir,
-      signal: ctx.signal,
-    }));
-  if (done) return completeFromChild(ctx, { id, output: state });
-  const maxRounds = ctx.config.extras.maxRounds ?? 5;
-  if (round < maxRounds) return startRound(ctx, round + 1, state);
-  return StepResult.failed(`extras.until still does not hold at the limit of ${maxRounds} rounds (extras.maxRounds)`);
+  return evaluatePredicate(until, {
+    read: ({ source, key }) => valueAt(sources[source], key),
+    workDir: ctx.workDir,
+    signal: ctx.signal,
+  });
 }
 
 function completeFromChild(ctx: Context, child: TaskOutcome): StepResult {

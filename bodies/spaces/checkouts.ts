@@ -85,7 +85,11 @@ export class Checkouts {
  * Tells whether a pull request leaves `.gitmodules` alone, and warns if it does not. Its author could otherwise have
  * the engine fetch any repository that the engine's credentials open.
  */
-export async function keepsSubmoduleAddresses(git: Git, { base, head }: Pick<PullCommits, 'base' | 'head'>, reporter: Reporter): Promise<boolean> {
+export async function keepsSubmoduleAddresses(
+  git: Git,
+  { base, head }: Pick<PullCommits, 'base' | 'head'>,
+  reporter: Reporter,
+): Promise<boolean> {
   if (!(await git.run('diff-tree', '--name-only', base, head, '--', '.gitmodules'))) return true;
   reporter.warn(
     'The pull request changes .gitmodules, so its submodules are not fetched. "submodules: true" fetches them',

@@ -1,9 +1,9 @@
 import { checkoutBodyKey } from '../../machines/template/nearest-checkout.ts';
+import { definePlugin } from '../../runtime/contract/plugin.ts';
+import { packageFile } from '../package-file.ts';
 import { checkout } from './checkout/body.ts';
 import { RunCheckouts } from './checkout/run-checkouts.ts';
 import { CheckoutSweeper } from './checkout/sweeper.ts';
-import { definePlugin } from '../../runtime/contract/plugin.ts';
-import { packageFile } from '../package-file.ts';
 import { Checkouts } from './checkouts.ts';
 import { cleanup } from './cleanup.ts';
 import { createSpace } from './create-space.ts';

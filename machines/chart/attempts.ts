@@ -4,7 +4,7 @@
 import type { Json, JsonObject } from '../json.ts';
 import { isOneOf, lookUp } from '../lookup.ts';
 import { blockEntry } from '../template/scopes.ts';
-import type { IndexedStep, StepTable } from './chart-step.ts';
+import { type IndexedStep, inspectsFiles, type StepTable } from './chart-step.ts';
 import type { Failure } from './context.ts';
 import { hasSettled, isOpen, type RunContext, readerOf, recordOf, type StepRecord, updateStep } from './context.ts';
 import { isCutOff, reachableFrom } from './edges.ts';
@@ -17,7 +17,7 @@ const maxDelayMs = 2 ** 45;
 
 /** Returns the record without the fields that describe the attempt in progress, and with `change` applied. */
 function afterAttempt(record: StepRecord, change: Partial<StepRecord>): StepRecord {
-  const { call, deciding, began, interruptions, wait, outcome, memo, tasks, ...lasting } = record;
+  const { call, deciding, inspecting, began, interruptions, wait, outcome, memo, tasks, ...lasting } = record;
   return Object.assign(lasting, change);
 }
 
@@ -85,7 +85,8 @@ export function startAttempt(context: RunContext, step: IndexedStep): RunContext
     startedAt,
     since: seq,
   };
-  if (step.block) record.deciding = 'items';
+  if (inspectsFiles(step)) Object.assign(record, { call: seq, inspecting: true, deciding: undefined });
+  else if (step.block) record.deciding = 'items';
   else record.call = seq;
   if (step.decidesStart && !step.block) record.deciding = undefined;
   return { ...context, steps: context.steps.with(step.index, record) };

@@ -1,4 +1,4 @@
-import type { ChartStep } from './chart-step.ts';
+import { type ChartStep, inspectsFiles } from './chart-step.ts';
 import type { Named, StateConfig, StepPlace, TransitionConfig } from './state-config.ts';
 
 /**
@@ -13,9 +13,15 @@ export function blockStates(step: ChartStep, { id, next, failed }: StepPlace): S
   const repeats = step.block?.type === 'repeat';
 
   const attempt: StateConfig = {
-    initial: 'beginning',
+    initial: inspectsFiles(step) ? 'inspecting' : 'beginning',
     ...(step.timeoutMs !== undefined && { after: { [step.timeoutMs]: stop() } }),
     states: {
+      ...(inspectsFiles(step) && {
+        inspecting: {
+          tags: ['calling'],
+          on: { 'step.inspected': { guard: named('isAbout'), actions: 'takeInspection', target: 'beginning' } },
+        },
+      }),
       beginning: {
         tags: ['deciding'],
         on: { 'block.began': { guard: named('isAbout'), actions: 'beginBlock', target: 'open' } },

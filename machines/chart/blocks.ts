@@ -1,10 +1,12 @@
 // These functions change a block's record as its items or rounds start and end. The chart decides which one runs, and
 // `frame-tree.ts` then starts and stops the child frames that the record names.
+
 import { byteSize } from '../json.ts';
 import type { IndexedStep } from './chart-step.ts';
 import { type BlockRecord, type Failure, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
 import type { FrameEnd } from './events.ts';
 import { countItems, type ItemResult, type Items, labelOfItem, resultAt, withResult } from './items.ts';
+import { withItemFiles } from './recorded-files.ts';
 
 const noFrames: BlockRecord = { since: 0, next: 0, open: [], kept: [] };
 
@@ -73,6 +75,7 @@ export function takeFrameEnd(context: RunContext, step: IndexedStep, end: FrameE
     kept: [...before.kept, index],
   };
   if (outcomes) block.earlier = { ...block.earlier, ...outcomes };
+  if (end.files && end.status === 'completed') block.files = withItemFiles(block.files, end.files);
   const fails = end.failure && isLive(record) ? end.failure : undefined;
   const isTolerated = fails !== undefined && tolerates(step, fails);
   if (block.items && (end.status === 'completed' || isTolerated)) {

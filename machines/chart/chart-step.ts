@@ -26,6 +26,10 @@ export interface ChartStep {
   keepsOutput?: true;
   /** An `ask` fails on a decision other than `approved` that no edge takes, unless an `until` names it. */
   decisions?: 'drawn' | 'any';
+  /** A rule with `unchanged` requires this step, so each attempt begins by recording the files. */
+  recordsFiles?: true;
+  /** Each attempt begins by comparing the files with what these steps have recorded. */
+  comparesFiles?: string[];
   block?: BlockSettings;
 }
 
@@ -53,6 +57,10 @@ export function hasBody(step: { kind: StepKind; inner?: number; block?: BlockSet
 export function commitsStart(step: ChartStep): boolean {
   const isCounted = step.canBeUndone || step.uninterruptible || step.undoes !== undefined;
   return !step.idempotent || step.timeoutMs !== undefined || isCounted;
+}
+
+export function inspectsFiles(step: ChartStep): boolean {
+  return step.recordsFiles === true || step.comparesFiles !== undefined;
 }
 
 export interface IndexedStep extends ChartStep {

@@ -4,7 +4,7 @@ import { analyzeExpression } from '../expression/expression.ts';
 import { routesOfAsk } from '../template/ask.ts';
 import { type BodyDeclarations, withDefaults } from '../template/declaration.ts';
 import type { PipelineDefinition, Repeat } from '../template/model.ts';
-import { type Scope, type ScopeStep, scopesAround, scopesOf } from '../template/scopes.ts';
+import { type Scope, type ScopeStep, scopesAround, scopesOf, wrapsOneStep } from '../template/scopes.ts';
 import type { BlockSettings, ChartStep } from './chart-step.ts';
 
 export interface CompiledSteps {
@@ -21,6 +21,22 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
   const undone = new Set(all.map(({ config }) => config.undoes));
   const readsSteps =
     JSON.stringify(definition).includes('$steps') || all.some(({ config, repeat }) => config.if ?? repeat);
+
+  // A block around one step has that step's id. The step records the files each time, and the block compares them once.
+  const unchanged = definition.rules.filter(({ requires }) => requires.unchanged);
+  const fileFields = (
+    scope: Scope,
+    { id, kind, inner }: ScopeStep,
+  ): Pick<ChartStep, 'recordsFiles' | 'comparesFiles'> => {
+    if (unchanged.length === 0 || kind === 'trigger') return {};
+    const inside = scopes[inner ?? -1];
+    const records = unchanged.some(({ requires }) => requires.step === id) && !(inside && wrapsOneStep(inside));
+    const required = unchanged.filter(({ step }) => step === id && scope.block?.id !== id);
+    return {
+      recordsFiles: records || undefined,
+      comparesFiles: required.length > 0 ? required.map(({ requires }) => requires.step) : undefined,
+    };
+  };
 
   const blockOf = ({ inner, concurrency, onItemFailure, repeat }: ScopeStep): BlockSettings | undefined => {
     const type = inner === undefined ? undefined : scopes[inner]?.type;
@@ -70,6 +86,7 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
       keepsOutput: (readsSteps && outputKey !== undefined) || undefined,
       decisions:
         config.ask !== undefined && routesOfAsk(config).length > 0 ? (isNamedByUntil() ? 'any' : 'drawn') : undefined,
+      ...fileFields(scope, step),
       block,
     };
   };

@@ -25,6 +25,12 @@ export type StepOutcome = {
   answeredBy: string | null;
 };
 
+/** These are the git trees of a checkout and its submodules, by path. The checkout's own path is empty. */
+export interface RecordedFiles {
+  gitFolder: string;
+  trees: Readonly<Record<string, string>>;
+}
+
 /** This says why a scope, or a block's attempt, has failed. */
 export interface Failure {
   error: string;
@@ -57,6 +63,8 @@ export interface BlockRecord {
   failed?: number;
   /** This item was the last to finish. */
   latest?: number;
+  /** By step id, these are the files that the steps of its finished items have recorded. */
+  files?: Readonly<Record<string, readonly RecordedFiles[]>>;
 
   // A `repeat` has these.
   maxRounds?: number;
@@ -95,12 +103,16 @@ export interface StepRecord {
   /** Only a step with `keepsOutput` has this. */
   output?: Json;
   block?: BlockRecord;
+  /** A step with `recordsFiles` found these at its latest start. */
+  files?: RecordedFiles;
 
   // The remaining fields describe the attempt in progress, and are removed when it ends.
   /** This number is present while the body is to be executed. No two calls of a step have the same one. */
   call?: number;
   /** The step waits for the engine to decide whether it starts, a block's items, whether `until` holds, or its output. */
   deciding?: 'start' | 'items' | 'until' | 'output';
+  /** This call records or compares files. The body or block starts after it. */
+  inspecting?: true;
   /** The start of this call has been committed. */
   began?: true;
   interruptions?: number;

@@ -56,7 +56,7 @@ export function contributionsOf(scopes: ScopeTree, records: Seed, journal: reado
   ]);
 }
 
-function writesIn(entry: JournalEntry): readonly Contribution[] {
+export function writesIn(entry: JournalEntry): readonly Contribution[] {
   if (entry.type === 'run.created') return entry.fork?.contributions ?? [];
   const { frame } = entry;
   const results = 'results' in entry ? entry.results : 'writes' in entry ? [entry] : [];

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../json.ts';
-import type { Failure, RunContext, StepOutcome } from './context.ts';
+import type { BlockRecord, Failure, RecordedFiles, RunContext, StepOutcome } from './context.ts';
 import type { Items } from './items.ts';
 import type { OutsideEvent, Spawn, TaskOutcome, Wait } from './wait.ts';
 
@@ -59,6 +59,8 @@ export type RunEvent =
   | { type: 'block.began'; step: string; items?: Items }
   /** Without `unmet`, the block's `until` holds. */
   | { type: 'round.judged'; step: string; unmet?: string }
+  /** The files are as the step's rules demand. A step with `recordsFiles` found `files`, except in a dry run. */
+  | { type: 'step.inspected'; step: string; files?: RecordedFiles }
   | { type: 'step.began'; step: string }
   | { type: 'step.done'; results: Completion[] }
   /** `retryAfterMs` is the shortest delay before the next attempt. */
@@ -95,6 +97,8 @@ export interface FrameEnd {
   output?: Json;
   /** These are the results of a round's steps, which placeholders in later rounds can read. */
   outcomes?: Record<string, StepOutcome>;
+  /** By step id, these are the files that an item's steps have recorded. */
+  files?: BlockRecord['files'];
 }
 
 /**

@@ -167,6 +167,9 @@ export class FrameTree {
       end.output = sole ? context.state.get(step.outputKey) : context.state.toJSON();
     }
     if (step.block?.type === 'repeat') end.outcomes = new FrameView(this.#scopes, this.#snapshot(), key).ownOutcomes();
+    if (step.block?.type === 'each' && this.#scopes.recorderIds.length > 0) {
+      end.files = new FrameView(this.#scopes, this.#snapshot(), key).ownFiles();
+    }
     return end;
   }
 

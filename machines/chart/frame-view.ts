@@ -1,8 +1,10 @@
 import { type JsonObject, own } from '../json.ts';
 import type { IndexedStep } from './chart-step.ts';
+import type { RecordedFiles } from './context.ts';
 import { isOpen, pending, recordOf, type StepOutcome, type StepRecord } from './context.ts';
 import { childKey, type FrameSnapshot, frameIn, type RunSnapshot, rootFrame, type StepInstance } from './frame.ts';
 import { itemAt } from './items.ts';
+import type { FilesByStep } from './recorded-files.ts';
 import type { ScopeTree } from './scope-tree.ts';
 import type { StateBag } from './state-bag.ts';
 
@@ -97,6 +99,21 @@ export class FrameView {
     const inside = this.#ids().filter((id) => this.#scopes.holderOf(this.frame, id));
     const outcomes = inside.map((id) => [id, this.latestOutcomeOf(id)] as const);
     return Object.fromEntries(outcomes.filter(([, { status }]) => status !== 'pending'));
+  }
+
+  /** Returns the files that a step recorded at its latest start. Seen from outside an `each`, each item's count. */
+  filesOf(id: string): readonly RecordedFiles[] {
+    for (const { step, record } of this.locate(id)) {
+      if (step.id === id && step.recordsFiles) return record.files ? [record.files] : [];
+      if (step.block?.type === 'each') return own(record.block?.files ?? {}, id) ?? [];
+    }
+    return [];
+  }
+
+  /** Returns the files that the steps in and below this frame have recorded. */
+  ownFiles(): FilesByStep {
+    const inside = this.#scopes.recorderIds.filter((id) => this.#scopes.holderOf(this.frame, id));
+    return Object.fromEntries(inside.map((id) => [id, this.filesOf(id)]));
   }
 
   /**

@@ -16,6 +16,7 @@ import {
 import { isDecided } from './edges.ts';
 import * as ending from './ending.ts';
 import type { ChartEvent } from './events.ts';
+import { takeInspection } from './recorded-files.ts';
 import type { StateConfig } from './state-config.ts';
 import * as waiting from './waiting.ts';
 
@@ -157,6 +158,7 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     giveUp: onStep(attempts.giveUp),
 
     recordBeginning: onEvent((context, step) => updateStep(context, step, { began: true })),
+    takeInspection: onEvent<'step.inspected'>((context, step, { files }) => takeInspection(context, step, files)),
     recordProgress: onEvent<'step.progress'>((context, step, { progress }) => updateStep(context, step, { progress })),
     addCost: onEvent<'step.cost'>((context, step, { cents, tokens }) => {
       const add = (to: { costCents?: number; tokens?: number }): { costCents: number; tokens: number } => ({

@@ -10,6 +10,8 @@ export class ScopeTree {
   readonly all: readonly ScopeChart[];
   /** These are the steps of all scopes, by their `number`. */
   readonly steps: readonly IndexedStep[];
+  /** These steps record the files when they start. */
+  readonly recorderIds: readonly string[];
   /** For each scope, this maps the id of every step in or below it to the scope's own step that is or holds that one. */
   readonly #holders: Map<string, IndexedStep>[] = [];
 
@@ -31,6 +33,7 @@ export class ScopeTree {
     this.all = all;
     this.root = all[0] as ScopeChart;
     this.steps = all.flatMap((scope) => scope.steps.all);
+    this.recorderIds = this.steps.flatMap(({ id, recordsFiles }) => (recordsFiles ? id : []));
   }
 
   of(frame: string): ScopeChart {

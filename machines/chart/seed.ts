@@ -109,6 +109,7 @@ export function reopen(scopes: ScopeTree, before: Seed, entry: string, redo: rea
       const cutShortBy = unmet === undefined ? undefined : block.cutShortBy;
       return {
         ...fresh,
+        files: record.files,
         block: { ...block, open: [], kept: indices, unmet, cutShortBy, failure: undefined, resumes: true },
       };
     });

@@ -1,6 +1,6 @@
 import { blockStates } from './block-state.ts';
 import type { ChartStep } from './chart-step.ts';
-import { hasBody } from './chart-step.ts';
+import { hasBody, inspectsFiles } from './chart-step.ts';
 import type { Named, StateConfig, StepPlace, TransitionConfig } from './state-config.ts';
 
 /**
@@ -20,6 +20,7 @@ export function stepState(step: ChartStep, place: StepPlace): StateConfig {
     : hasBody(step)
       ? bodyStates(step, named, place)
       : terminalStates(named);
+  if (inspectsFiles(step) && !step.block) work = afterInspection(step, work, named, place);
   if (step.decidesStart) work = afterDecision(work, named);
   if (!place.waits) return { ...state, entry: named('startOrSkip'), ...work };
   const waiting = { always: { guard: named('isDecided'), actions: named('startOrSkip'), target: work.initial } };
@@ -36,6 +37,25 @@ function afterDecision(work: StateConfig, named: (type: string) => Named): State
     },
   };
   return { ...work, initial: 'admitting', states: { admitting, ...work.states } };
+}
+
+/** A body's first call is the inspection, so it needs no state for that. A terminal has no call of its own. */
+function afterInspection(
+  step: ChartStep,
+  work: StateConfig,
+  named: (type: string) => Named,
+  place: StepPlace,
+): StateConfig {
+  const inspected = { guard: named('isAbout'), actions: 'takeInspection' };
+  if (hasBody(step)) return { ...work, on: { ...work.on, 'step.inspected': inspected } };
+  const inspecting: StateConfig = {
+    tags: ['calling'],
+    on: {
+      'step.inspected': { ...inspected, target: work.initial },
+      'step.failed': { guard: named('isAbout'), actions: named('failStep'), target: place.failed },
+    },
+  };
+  return { ...work, initial: 'inspecting', states: { inspecting, ...work.states } };
 }
 
 function terminalStates(named: (type: string) => Named): StateConfig {

@@ -111,7 +111,7 @@ export class Call {
 
   readonly #withSlot = async (): Promise<void> => {
     const from = { frame: this.instance.frame, step: this.instance.step.id, call: this.number };
-    if (commitsStart(this.instance.step) && !this.#stopped) {
+    if (commitsStart(this.instance.step) && !this.instance.record.inspecting && !this.#stopped) {
       this.#owner.report({ type: 'began', ...from });
       await new Promise<void>((resolve) => {
         this.#onStartCommitted = resolve;
@@ -130,6 +130,7 @@ export class Call {
 
   async #attempt(): Promise<AttemptResult> {
     const { template } = this.#run.identity;
+    if (this.instance.record.inspecting) return this.#inspect();
     const bound = template.bind(this.instance.step);
     const refusal = bound.body
       ? (bound.problem ?? brokenRuleOf(this.#run, this.instance))
@@ -139,6 +140,15 @@ export class Call {
     if (!this.#run.snapshot.context.dryRun) return routedByDecision(steps, this.instance, await this.#execute());
     if (!bound.body?.supportsDryRun) return sampleResult(steps, bound);
     return dryRunResult(steps, bound, await this.#execute());
+  }
+
+  async #inspect(): Promise<AttemptResult> {
+    const broken = brokenRuleOf(this.#run, this.instance);
+    if (broken) return this.#failure(broken, false);
+    // No step of a dry run or a generated test has worked on files.
+    if (this.#run.snapshot.context.dryRun || this.#host.settings.hasStubBodies)
+      return { type: 'step.inspected', step: this.instance.step.id };
+    return this.#execute();
   }
 
   async #execute(): Promise<AttemptResult> {

@@ -1,5 +1,4 @@
 import { mkdirSync } from 'node:fs';
-import { resolve as resolvePath } from 'node:path';
 import { v7 as timeOrderedId } from 'uuid';
 import { pathOf } from '../../machines/chart/frame.ts';
 import { asText, type Json, type JsonObject, own, thaw } from '../../machines/json.ts';
@@ -9,6 +8,7 @@ import { readKey, valueOfPlaceholder } from '../core/values.ts';
 import { runFolder } from '../folders.ts';
 import type { Execution } from './request.ts';
 import { childRequest, taskRequest } from './spawns.ts';
+import { workFolderOf } from './work-folder.ts';
 
 /** The key is the same for every attempt of a step, and differs for each item and round. */
 export function idempotencyKeyOf(runId: string, step: { number: number }, frame: string): string {
@@ -64,11 +64,7 @@ export function createContext(call: Execution): BodyContext {
 
     now: () => host.now(),
     runDir,
-    workDir: () => {
-      // The output of a skipped step renders empty, which as a path would be the folder that the engine started in.
-      const cwd = render(String(config.cwd ?? config.extras.cwd ?? template.cwd ?? ''));
-      return cwd === '' ? runDir() : resolvePath(host.startedIn, cwd);
-    },
+    workDir: () => workFolderOf(call, { render, runDir }),
     secret,
     mask: (text) => output.hide(text),
     read,

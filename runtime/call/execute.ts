@@ -1,9 +1,11 @@
 import { StateBag } from '../../machines/chart/state-bag.ts';
 import { deepFreeze } from '../../machines/json.ts';
+import type { StepResult } from '../contract/step-result.ts';
 import { type AttemptResult, resultOfOutcome } from '../core/attempt-result.ts';
 import { bindStep } from '../core/bound-step.ts';
 import type { Visible } from '../core/values.ts';
 import { createContext } from './context.ts';
+import { inspectFiles } from './inspect-files.ts';
 import type { CallHost, CallRequest, CallResponse, Execution } from './request.ts';
 import { maskedFailure, resultOfBody } from './result.ts';
 
@@ -22,7 +24,7 @@ export async function executeCall(request: CallRequest, host: CallHost): Promise
   };
   let result: AttemptResult;
   try {
-    result = await executeBody(call);
+    result = await (request.record.inspecting ? inspectFiles(call) : executeBody(call));
   } catch (error) {
     result = maskedFailure(call, error);
   }
@@ -44,5 +46,13 @@ async function executeBody(call: Execution): Promise<AttemptResult> {
   const { outcome } = call.request.record;
   if (outcome && !bound.resumes) return resultOfOutcome(bound, outcome, host.limits);
   const context = createContext(call);
-  return resultOfBody(call, await (outcome ? body.resume?.(context, structuredClone(outcome)) : body.run(context)));
+  let result: StepResult | undefined;
+  try {
+    result = await (outcome ? body.resume?.(context, structuredClone(outcome)) : body.run(context));
+  } catch (error) {
+    // The step's error has only the message. The log masks secrets as that does.
+    if (error instanceof Error && error.stack) host.output.log(error.stack);
+    throw error;
+  }
+  return resultOfBody(call, result);
 }

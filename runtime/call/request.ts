@@ -10,7 +10,9 @@ import type { PipelineDefinition, PipelineStep } from '../../machines/template/m
 import type { Body } from '../contract/body.ts';
 import type { AttemptResult } from '../core/attempt-result.ts';
 import type { BoundStep } from '../core/bound-step.ts';
+import { type ExpectedFiles, expectedFilesOf } from '../core/rules.ts';
 import type { Run } from '../core/run.ts';
+import { checkoutOf, type StepCheckout } from '../core/step-checkout.ts';
 import type { Visible } from '../core/values.ts';
 import { VisibleInFrame } from '../core/values.ts';
 import type { CallOutput } from './output.ts';
@@ -28,6 +30,9 @@ export interface CallRequest {
   /** Within one process the state is passed as a `StateBag`, which spares a copy. It is serialised as a plain object. */
   visible: Visible | Visible<JsonObject>;
   dryRun: boolean;
+  checkout?: StepCheckout;
+  /** A call that inspects files compares them with these. */
+  expectedFiles?: ExpectedFiles[];
 }
 
 /** A task or child run that a body asked for. A child's template has not been looked up yet. */
@@ -69,7 +74,9 @@ export interface Execution {
   spawns: SpawnRequest[];
 }
 
-export function callRequestOf({ identity, snapshot }: Run, { frame, step, record }: StepInstance): CallRequest {
+export function callRequestOf(run: Run, instance: StepInstance): CallRequest {
+  const { identity, snapshot } = run;
+  const { frame, step, record } = instance;
   const { id: runId, template } = identity;
   const { input, dryRun } = snapshot.context;
   const visible = new VisibleInFrame(identity, input, template.chart.viewFrom(snapshot, frame));
@@ -82,5 +89,7 @@ export function callRequestOf({ identity, snapshot }: Run, { frame, step, record
     frame,
     visible,
     dryRun,
+    checkout: checkoutOf(run, instance),
+    expectedFiles: record.inspecting && expectedFilesOf(run, instance),
   };
 }

@@ -60,9 +60,9 @@ export interface BodyContext<Config = unknown> {
   now(): number;
   /** Creates and names the folder that all of the run's steps share. */
   runDir(): string;
-  /** Where the step works: its `extras.cwd`, else the template's `cwd`, else `runDir()`. */
+  /** Where the step works: its `cwd`, else the template's, else its nearest checkout, else `runDir()`. */
   workDir(): string;
-  /** A variable of the engine's environment that the template lists in `secrets`. Throws if it is not, or is unset. */
+  /** A variable of the engine's environment that the template or the step lists in `secrets`. Throws if it is not, or is unset. */
   secret(name: string): string;
   /** Hides this text in the step's log and error, as the template's secrets are. */
   mask(text: string): void;

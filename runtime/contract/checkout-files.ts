@@ -1,6 +1,15 @@
 // A run's checkouts lie in `<home>/checkouts/<runId>/`. Beside each worktree is a file that describes it. The spaces
 // plugin makes and removes them, and the runtime reads them to place steps and to prepare a retry or a fork.
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 
 export interface CheckoutRecord {

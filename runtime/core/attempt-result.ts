@@ -14,7 +14,7 @@ import type { BoundStep } from './bound-step.ts';
 /** How one call of a body ended. It is JSON, and has been checked against the step's schemas and the limits. */
 export type AttemptResult =
   | { type: 'completed'; completion: Completion; endsRun: boolean }
-  | Extract<RunEvent, { type: 'step.failed' | 'step.suspended' }>;
+  | Extract<RunEvent, { type: 'step.failed' | 'step.suspended' | 'step.inspected' }>;
 
 export type FailedAttempt = Extract<AttemptResult, { type: 'step.failed' }>;
 

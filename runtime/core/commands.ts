@@ -1,4 +1,5 @@
 import { isOpen } from '../../machines/chart/context.ts';
+import { withEarlierChildren } from '../../machines/chart/earlier-children.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { rootFrame } from '../../machines/chart/frame.ts';
@@ -137,8 +138,12 @@ function retry(turn: Turn, journal: readonly JournalEntry[], redo: readonly stri
       `Only a failed or cancelled run can be retried, and this one is ${turn.hasEnded ? status : turn.status}`,
     );
   }
-  turn.apply({
-    type: 'run.retried',
-    seed: retrySeed(turn.identity.template.chart.scopes, turn.snapshot, journal, redo),
+  const { template } = turn.identity;
+  const { scopes } = template.chart;
+  const frames = [turn.snapshot, ...turn.snapshot.frames.values()];
+  const seed = withEarlierChildren(scopes, retrySeed(scopes, turn.snapshot, journal, redo), journal, {
+    keepsChildren: (step) => template.sourceOf(step).bodyKey === 'flow.callPipeline',
+    redone: new Set([...redo, ...frames.flatMap(({ context }) => context.undone ?? [])]),
   });
+  turn.apply({ type: 'run.retried', seed });
 }

@@ -19,7 +19,7 @@ export function sampleResult(table: StepTable, bound: BoundStep): Extract<Attemp
 /** Adjusts the result of a body that a dry run does execute: it waits only for child runs, and a router always decides. */
 export function dryRunResult(table: StepTable, bound: BoundStep, result: AttemptResult): AttemptResult {
   if (result.type === 'step.failed') return bound.step.kind === 'router' ? sampleResult(table, bound) : result;
-  if (result.type === 'completed') return result;
+  if (result.type !== 'step.suspended') return result;
   const { wait, spawns = [] } = result;
   const children = new Set(spawns.filter(({ kind }) => kind === 'child').map(({ id }) => id));
   const onlyChildren =

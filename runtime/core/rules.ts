@@ -1,3 +1,4 @@
+import type { RecordedFiles } from '../../machines/chart/context.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { ruleInWords } from '../../machines/check/rules.ts';
 import type { Run } from './run.ts';
@@ -20,4 +21,16 @@ export function brokenRuleOf(
     return `It was not executed, because a rule says that ${ruleInWords(rule)}`;
   }
   return undefined;
+}
+
+/** These are the files as they were when a required step started: once, or once for each of its items. */
+export interface ExpectedFiles {
+  required: string;
+  files: readonly RecordedFiles[];
+}
+
+export function expectedFilesOf({ identity, snapshot }: Run, { frame, step }: StepInstance): ExpectedFiles[] {
+  const { chart } = identity.template;
+  const view = chart.viewFrom(snapshot, frame);
+  return (step.comparesFiles ?? []).map((required) => ({ required, files: view.filesOf(required) }));
 }

@@ -7,6 +7,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import { deepFreeze, type JsonObject } from '../../machines/json.ts';
 import { withDefaults } from '../../machines/template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
+import { checkoutBodyKey, NearestCheckouts } from '../../machines/template/nearest-checkout.ts';
 import type { Scope, ScopeStep } from '../../machines/template/scopes.ts';
 import { scopesOf } from '../../machines/template/scopes.ts';
 import { splitTrigger, type TriggerConfig } from '../../machines/trigger.ts';
@@ -22,6 +23,8 @@ export class TemplateVersion {
   /** The names of the secrets that the template or any of its steps lists. Every log masks all of them. */
   readonly secrets: readonly string[];
   readonly scopes: readonly Scope[];
+  /** This is present if the template has a checkout. */
+  readonly checkouts: NearestCheckouts | undefined;
   /** The steps of all scopes, by their `number`. */
   readonly #sources: readonly ScopeStep[];
   /** The steps whose bodies this node lacks. */
@@ -63,6 +66,7 @@ export class TemplateVersion {
     const steps = this.#sources.filter(hasBody);
     this.unregistered = steps.filter((step) => !this.#bodyOf(step));
     this.bodyKeys = [...new Set(steps.flatMap((step) => (this.#bodyOf(step) ? (step.bodyKey ?? []) : [])))];
+    this.checkouts = this.bodyKeys.includes(checkoutBodyKey) ? new NearestCheckouts(this.scopes) : undefined;
     const gates = steps.filter((step) => this.#bodyOf(step)?.asksForAnswer);
     this.#answerKeys = new Set(gates.flatMap((step) => withDefaults(step.config, this.#bodyOf(step)).outputKey ?? []));
   }

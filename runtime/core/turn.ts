@@ -115,7 +115,7 @@ export class Turn {
   /** The node that owned the run has died, so whatever it may have been executing was cut short. */
   interruptAll(): void {
     for (const { frame, step, record } of this.identity.template.chart.instances(this.before.snapshot)) {
-      const mayHaveBegun = record.call !== undefined && (record.began || !commitsStart(step));
+      const mayHaveBegun = record.call !== undefined && !record.inspecting && (record.began || !commitsStart(step));
       if (mayHaveBegun && this.instance(frame, step.id).record.call === record.call) {
         this.apply({ type: 'step.interrupted', step: step.id }, frame);
       }

@@ -86,7 +86,9 @@ export class RunCheckouts {
     const record = readCheckout(folder);
     if (!record) return;
     if (!existsSync(record.source)) return this.#folders.remove(folder);
-    await this.#folders.lock(record.source, signal, () => this.#discard(new Git(record.source, signal), folder, reporter));
+    await this.#folders.lock(record.source, signal, () =>
+      this.#discard(new Git(record.source, signal), folder, reporter),
+    );
   }
 
   async #discard(git: Git, folder: string, reporter: Reporter): Promise<void> {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withoutRepositoryVariables } from '../../../runtime/contract/git-environment.ts';
 import { gitHubCredential, gitSettingVariables } from '../../github-client/git-settings.ts';
 import { OutputTail } from '../../shell/process/output-tail.ts';
 import { runProcess } from '../../shell/process/run-process.ts';
@@ -8,9 +9,6 @@ export class GitError extends Error {
   override readonly name = 'GitError';
 }
 
-/** An engine started from a git hook inherits these, which would point every command at the hook's repository. */
-const repositoryVariables =
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|QUARANTINE_PATH|(SHALLOW|GRAFT)_FILE|NAMESPACE|PREFIX)$/;
 const noPrompts = { GIT_TERMINAL_PROMPT: '0', GIT_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' };
 
 /** Git never waits for a lock, and the repository's owner may be holding one for a moment. */
@@ -99,9 +97,8 @@ export class Git {
 function environment(config: Record<string, string>): Record<string, string> {
   // A hook may be a file of the checkout, and so the work of whoever opened the pull request.
   const settings = Object.entries({ 'core.hooksPath': '/dev/null', 'submodule.recurse': 'false', ...config });
-  const inherited = Object.entries(process.env).filter(([name]) => !repositoryVariables.test(name));
   return {
-    ...(Object.fromEntries(inherited) as Record<string, string>),
+    ...withoutRepositoryVariables(process.env),
     ...noPrompts,
     LC_ALL: 'C',
     ...gitSettingVariables(process.env, [...settings, ...gitHubCredential().settings]),
