@@ -1,6 +1,5 @@
 // A retry or a fork keeps the checkouts that had completed. This finds those whose worktrees are gone, and copies the others.
 import { basename, join } from 'node:path';
-import type { RunKey } from '../db/commit.ts';
 import { readJournal } from '../db/history.ts';
 import { seedIn, writesIn } from '../machines/chart/contributions.ts';
 import { downstreamOf } from '../machines/chart/edges.ts';
@@ -10,10 +9,17 @@ import { rootFrame } from '../machines/chart/frame.ts';
 import { FrameView } from '../machines/chart/frame-view.ts';
 import type { ScopeTree } from '../machines/chart/scope-tree.ts';
 import { recordsOf, reopen } from '../machines/chart/seed.ts';
+import type { RunKey } from '../machines/commit.ts';
 import { RunchartError } from '../machines/errors.ts';
 import { checkoutBodyKey } from '../machines/template/nearest-checkout.ts';
-import { checkoutsFolder, isUsableCheckout, listCheckouts, pinCheckout } from './contract/checkout-files.ts';
-import { checkoutName } from './core/step-checkout.ts';
+import {
+  checkoutName,
+  checkoutsFolder,
+  isUsableCheckout,
+  listCheckouts,
+  pinCheckout,
+} from './contract/checkout-files.ts';
+import { checkoutKey } from './core/step-checkout.ts';
 import type { TemplateVersion } from './core/template-version.ts';
 import { runFolder } from './folders.ts';
 import { requireRun } from './run.ts';
@@ -70,7 +76,10 @@ export function findLostCheckouts(
   const commits = new Map<string, string | undefined>();
   for (const { frame = rootFrame, step = '', writes } of original.journal.flatMap(writesIn)) {
     if (typeof writes.commit_sha !== 'string' || !(stepIds.includes(step) || later.has(step))) continue;
-    commits.set(checkoutName(original.scopes, frame, step), later.has(step) ? undefined : writes.commit_sha);
+    commits.set(
+      checkoutName(checkoutKey(original.scopes, frame, step)),
+      later.has(step) ? undefined : writes.commit_sha,
+    );
   }
   return { stepIds, commits };
 }
@@ -111,7 +120,7 @@ function checkoutsIn(template: TemplateVersion, seed: Seed): { id: string; name:
       .steps.all.filter((step) => template.sourceOf(step).bodyKey === checkoutBodyKey)
       .map(({ id, index }) => ({
         id,
-        name: checkoutName(scopes, frame, id),
+        name: checkoutName(checkoutKey(scopes, frame, id)),
         isKept: seedIn(seed, frame)?.steps[index]?.status === 'completed',
       })),
   );

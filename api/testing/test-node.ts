@@ -32,7 +32,7 @@ export function withTestNode<Result>(
     // Every open step holds a worker slot until its path moves it.
     const options = readOptions({ home, moves: 'own', concurrency: settings.limits.steps });
     await migratePlugins(database, settings.plugins.all);
-    const node = createNode(database, { ...options, ...settings });
+    const node = createNode(database, { ...options, ...settings, hasStubBodies: true });
     try {
       await node.open();
       return await work(node);

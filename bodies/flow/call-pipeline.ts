@@ -113,7 +113,7 @@ function completedItems(ctx: Context, earlier: EarlierChildren, digest: string, 
   if (memo.digest !== digest || positions.length !== earlier.children.length) return {};
   const { outputSchema = true } = ctx.config;
   const completed = earlier.children.flatMap((child, index) => {
-    const { output } = child.output === undefined ? child : resultOf(ctx, child);
+    const { output } = child.output === undefined ? child : resultOf(ctx, { id: child.id, output: child.output });
     // An output that does not fit would fail every retry, so its item runs again.
     return output === undefined || violationsOf(outputSchema, output).length > 0 ? [] : [[positions[index], output]];
   });

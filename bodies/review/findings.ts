@@ -37,7 +37,9 @@ export class Findings {
     const identity = JSON.stringify([runId, stepId, author, fields.type, fields.content, fields.file, fields.line]);
     const key = createHash('sha256').update(identity).digest('base64url');
     const row = { ...fields, ...space, id: timeOrderedId(), key, runId, stepId, author };
-    return viewFinding(await ensureFinding(this.#orm, { ...row, status: 'open', confirmedBy: [] }));
+    const stored = viewFinding(await ensureFinding(this.#orm, { ...row, status: 'open', confirmedBy: [] }));
+    // A later round has found the problem again, so it was not fixed after all.
+    return stored.status === 'resolved' ? this.setStatus(space, stored.id, 'open') : stored;
   }
 
   async confirm(space: SpaceKey, id: string, agentId: string): Promise<Finding> {

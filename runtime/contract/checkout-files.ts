@@ -1,5 +1,6 @@
 // A run's checkouts lie in `<home>/checkouts/<runId>/`. Beside each worktree is a file that describes it. The spaces
 // plugin makes and removes them, and the runtime reads them to place steps and to prepare a retry or a fork.
+import { createHash } from 'node:crypto';
 import {
   existsSync,
   mkdirSync,
@@ -26,6 +27,14 @@ export interface CheckoutRecord {
 /** Symbolic links are resolved in this path, because git records real paths. */
 export function checkoutsFolder(home: string, runId = ''): string {
   return join(realpathSync(home), 'checkouts', runId);
+}
+
+/** Returns the name of a checkout's folder, such as `code`, `code.2` or `code.round3`. Waiting runs depend on it. */
+export function checkoutName([stepId = '', ...places]: readonly string[]): string {
+  // Any other id gets a hash, because it may hold a slash, or differ from another only in a case that the disk ignores.
+  const hash = createHash('sha256').update(stepId).digest('hex').slice(0, 8);
+  const base = /^[a-z\d_][a-z\d_-]{0,59}$/.test(stepId) ? stepId : `${stepId.replace(/\W/g, '_').slice(0, 40)}+${hash}`;
+  return [base, ...places].join('.');
 }
 
 export function readCheckout(folder: string): CheckoutRecord | undefined {

@@ -1,31 +1,23 @@
 // Decides which of a run's checkouts a step works in, from the template and from how far the run has got.
-import { createHash } from 'node:crypto';
 import { isOpen } from '../../machines/chart/context.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import type { ScopeTree } from '../../machines/chart/scope-tree.ts';
 import { checkoutBodyKey, equallyNearMessage } from '../../machines/template/nearest-checkout.ts';
 import type { Run } from './run.ts';
 
-/** A checkout is named by its folder among the run's checkouts. */
 export type StepCheckout =
-  /** The step is the checkout, and is about to make that folder. */
-  | { type: 'own'; name: string }
-  | { type: 'nearest'; name: string; stepId: string }
-  | { type: 'ambiguous' | 'failed'; problem: string };
+  /** With `own`, the step is the checkout, and is about to make it. */
+  { type: 'own' | 'nearest'; key: CheckoutKey } | { type: 'ambiguous' | 'failed'; problem: string };
 
-/** Returns the name of a checkout's folder, such as `code`, `code.2` in an item or `code.round3`. Runs depend on it. */
-export function checkoutName(scopes: ScopeTree, frame: string, stepId: string): string {
+/** This is a checkout's step, and then its items and rounds, the outermost first. Folders are named after it. */
+export type CheckoutKey = [stepId: string, ...places: string[]];
+
+export function checkoutKey(scopes: ScopeTree, frame: string, stepId: string): CheckoutKey {
   const places = scopes.chainOf(frame).flatMap((key) => {
     const { step, index } = scopes.parentOf(key) ?? {};
     return { each: `${index}`, repeat: `round${index}`, once: [] }[step?.block?.type ?? 'once'];
   });
-  // Any other id gets a hash, because it may hold a slash, or differ from another only in a case that the disk ignores.
-  const base = /^\w[\w-]{0,59}$/.test(stepId) && stepId === stepId.toLowerCase() ? stepId : hashedName(stepId);
-  return [base, ...places.reverse()].join('.');
-}
-
-function hashedName(id: string): string {
-  return `${id.replace(/\W/g, '_').slice(0, 40)}+${createHash('sha256').update(id).digest('hex').slice(0, 8)}`;
+  return [stepId, ...places.reverse()];
 }
 
 export function checkoutOf({ identity, snapshot }: Run, { frame, step }: StepInstance): StepCheckout | undefined {
@@ -33,7 +25,7 @@ export function checkoutOf({ identity, snapshot }: Run, { frame, step }: StepIns
   // A dry run makes no worktree.
   if (!checkouts || snapshot.context.dryRun) return undefined;
   const source = identity.template.sourceOf(step);
-  if (source.bodyKey === checkoutBodyKey) return { type: 'own', name: checkoutName(chart.scopes, frame, step.id) };
+  if (source.bodyKey === checkoutBodyKey) return { type: 'own', key: checkoutKey(chart.scopes, frame, step.id) };
 
   const view = chart.viewFrom(snapshot, frame);
   for (const { ids, takesLast } of checkouts.of(source)) {
@@ -54,8 +46,7 @@ export function checkoutOf({ identity, snapshot }: Run, { frame, step }: StepIns
       if (failed) return { type: 'failed', problem: `the checkout "${failed.id}" did not complete` };
     }
     const last = completed.toSorted((a, b) => (a.record.finishedAt ?? 0) - (b.record.finishedAt ?? 0)).at(-1);
-    if (last)
-      return { type: 'nearest', name: checkoutName(chart.scopes, last.frame, last.step.id), stepId: last.step.id };
+    if (last) return { type: 'nearest', key: checkoutKey(chart.scopes, last.frame, last.step.id) };
   }
   return undefined;
 }

@@ -20,6 +20,8 @@ export function describe(entry: HistoryEntry): string {
       return `Run failed: ${summarizeError(entry.error)}`;
     case 'run.finished':
       return `${entry.results.map(({ step }) => step).join(', ')} ended the run`;
+    case 'step.inspected':
+      return `The files were ${entry.files ? 'recorded' : 'compared'} for ${entry.step}`;
     case 'step.began':
       return `${entry.step} began`;
     case 'step.done':
