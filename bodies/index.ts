@@ -8,18 +8,16 @@ import { sleep } from './flow/sleep.ts';
 import { trigger } from './flow/trigger.ts';
 import { waitForEvent } from './flow/wait-for-event.ts';
 import { request } from './http/request.ts';
-import { ask } from './human/ask.ts';
 import { BuiltInBodyKeys } from './keys.ts';
 import { bashScript } from './shell/bash-script.ts';
 import { run } from './shell/run.ts';
 import { spacesPlugin } from './spaces/plugin.ts';
 
-/** The bodies that need no tables or services. `human.gate` is the agents' plugin's, since an agent may answer it. */
+/** The bodies that need no tables or services. The gates are the agents' plugin's, since an agent may answer them. */
 export const standardBodies: Record<string, Body> = {
   [BuiltInBodyKeys.trigger]: trigger,
   [BuiltInBodyKeys.run]: run,
   [BuiltInBodyKeys.bashScript]: bashScript,
-  [BuiltInBodyKeys.ask]: ask,
   [BuiltInBodyKeys.condition]: condition,
   [BuiltInBodyKeys.callPipeline]: callPipeline,
   [BuiltInBodyKeys.waitForEvent]: waitForEvent,

@@ -32,10 +32,26 @@ export function listTasks(orm: Orm, workspace: string, query: TaskQuery): Promis
   return orm.select().from(tasks).where(wanted).orderBy(desc(tasks.id)).limit(limit);
 }
 
-/** Lists the tasks of all of a step's attempts, with their subtasks, oldest first. */
-export function tasksOfStep(orm: Orm, workspace: string, runId: string, stepId: string): Promise<TaskRow[]> {
-  const ofStep = and(eq(tasks.workspace, workspace), eq(tasks.runId, runId), eq(tasks.stepId, stepId));
-  return orm.select().from(tasks).where(ofStep).orderBy(asc(tasks.id));
+/** Counts the tasks of all of a step's attempts, with their subtasks, in the item or round that `place` names. */
+export function countTasksOfStep(
+  orm: Orm,
+  { workspace, runId, stepId, place }: { workspace: string; runId: string; stepId: string; place?: string },
+): Promise<number> {
+  const inPlace = place === undefined ? undefined : eq(placeOfTask, place);
+  return orm.$count(
+    tasks,
+    and(eq(tasks.workspace, workspace), eq(tasks.runId, runId), eq(tasks.stepId, stepId), inPlace),
+  );
+}
+
+/** A request is matched as text, because PostgreSQL's JSON operators refuse one that holds a NUL. */
+export const placeOfTask = sql<string | null>`substring(${tasks.request} from '^[{]"place":"([0-9.]+)"')`;
+
+/** Lists these tasks and their subtasks, oldest first. */
+export function tasksWithSubtasks(orm: Orm, workspace: string, ids: readonly string[]): Promise<TaskRow[]> {
+  const listed = sql`any(${`{${ids.join(',')}}`}::text[])`;
+  const wanted = and(eq(tasks.workspace, workspace), sql`(${tasks.id} = ${listed} or ${tasks.parentId} = ${listed})`);
+  return orm.select().from(tasks).where(wanted).orderBy(asc(tasks.id));
 }
 
 export async function statusOfTask(orm: Orm, task: TaskKey): Promise<TaskStatus | undefined> {

@@ -5,6 +5,8 @@ import type { Agent } from './definitions.ts';
 
 /** Describes what an agent is asked to do. It is stored with the task, so its shape is part of the stored format. */
 export interface Assignment extends AgentLocation {
+  /** In a block, this tells the step's items and rounds apart. It must be the first field, where queries look for it. */
+  place?: string;
   /** The agent's id. */
   assignee: string;
   harness: Agent['harness']['type'];

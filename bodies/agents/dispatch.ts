@@ -1,5 +1,5 @@
 // Every agent step stores its tasks, runs the programs for those that need one, and waits for the others.
-import { tasksOfStep } from '../../db/task-work.ts';
+import { countTasksOfStep, tasksWithSubtasks } from '../../db/task-work.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { type Body, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
@@ -55,22 +55,25 @@ async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): P
   const agents = await service.agents.list(workspace);
   const tasks = plan.tasks.map(({ agent, prompt }) => ({ agent: pickAgent(agents, agent), prompt }));
   const members = plan.members && [...new Set(plan.members.map((member) => pickAgent(agents, member)))];
-  const place = await service.spaces.join(ctx);
-  const earlier = await tasksOfStep(service.host.database.orm, workspace, runId, stepId);
+  const location = await service.spaces.join(ctx);
+  // In a block, the key goes on after the run and the step with the position of each item or round.
+  const place = ctx.idempotencyKey.split('.').slice(2).join('.') || undefined;
+  const earlier = await countTasksOfStep(service.host.database.orm, { workspace, runId, stepId, place });
 
   const ids: string[] = [];
   for (const { agent, prompt } of tasks) {
     const request: Assignment = {
-      ...place,
+      place,
+      ...location,
       assignee: agent.id,
       harness: agent.harness.type,
       prompt,
       schema: ctx.config.outputSchema,
-      ...(plan.approves && { mustSubmit: true, mode: place.mode === 'chat' ? 'review' : place.mode }),
+      ...(plan.approves && { mustSubmit: true, mode: location.mode === 'chat' ? 'review' : location.mode }),
       members: members?.map(({ id, description }) => ({ id, description })),
     };
     // The key stays the same across an interruption, and changes once these tasks are stored.
-    const key = `prompt ${ctx.idempotencyKey} ${earlier.length} ${ids.length}`;
+    const key = `prompt ${ctx.idempotencyKey} ${earlier} ${ids.length}`;
     // Team members share one prompt, which is stored in their thread only once.
     if (prompt !== tasks[ids.length - 1]?.prompt) await service.storePrompt({ workspace, runId, request }, stepId, key);
     ids.push(ctx.createTask({ ...request }));
@@ -89,8 +92,8 @@ function waitFor(memo: Memo): StepResult {
 async function resumeTasks(service: AgentTaskService, ctx: BodyContext, memo: Memo): Promise<StepResult> {
   const ids = new Set(memo.ids);
   const readTasks = async (): Promise<AgentTask[]> => {
-    const rows = await tasksOfStep(service.host.database.orm, ctx.workspaceId, ctx.runId, ctx.stepId);
-    return rows.filter(({ id, parentId }) => ids.has(parentId ?? id)).flatMap((row) => asAgentTask(row) ?? []);
+    const rows = await tasksWithSubtasks(service.host.database.orm, ctx.workspaceId, memo.ids);
+    return rows.flatMap((row) => asAgentTask(row) ?? []);
   };
   const failureIn = (all: AgentTask[]): string | undefined =>
     all.find(({ id, status }) => ids.has(id) && status === 'failed')?.outcome?.error;

@@ -1,7 +1,7 @@
 import { definePlugin, type Need } from '../../runtime/contract/plugin.ts';
 import { spacesPlugin } from '../spaces/plugin.ts';
 import { findAgent, noAgent } from './roster.ts';
-import { gateWithApprover } from './steps/approver.ts';
+import { askWithApprover, gateWithApprover } from './steps/approver.ts';
 import { forEach } from './steps/for-each.ts';
 import { hasAgent } from './steps/has-agent.ts';
 import { promptAgent } from './steps/prompt-agent.ts';
@@ -16,6 +16,7 @@ export const agentsPlugin = definePlugin<AgentTaskService>({
     'team.dispatch': teamDispatch(service),
     'flow.forEach': forEach(service),
     'human.gate': gateWithApprover(service),
+    'pipeline.ask': askWithApprover(service),
     'conversation.hasAgent': hasAgent(service),
   }),
   needs(service) {
@@ -23,7 +24,12 @@ export const agentsPlugin = definePlugin<AgentTaskService>({
       const agents = await service().agents.list(workspace);
       return agentId && !findAgent(agents, agentId) ? noAgent(agents, agentId).message : undefined;
     };
-    return { 'conversation.promptAgent': itsAgent, 'flow.forEach': itsAgent, 'human.gate': itsAgent };
+    return {
+      'conversation.promptAgent': itsAgent,
+      'flow.forEach': itsAgent,
+      'human.gate': itsAgent,
+      'pipeline.ask': itsAgent,
+    };
   },
   open: (host) => ({ services: new AgentTaskService(host) }),
 });

@@ -26,7 +26,7 @@ export async function reviewPassFilter(
     fork?.lineage.forkOf;
     [fork] = await descentOf(orm, workspace, fork.lineage.forkOf)
   ) {
-    redone = [...redone, ...(await delegatingSteps(orm, workspace, fork.id))];
+    redone = [...redone, ...(await delegatingSteps(orm, workspace, fork.id, fork.lineage.forkOf))];
     redoneSince.set(fork.lineage.forkOf, redone);
   }
 

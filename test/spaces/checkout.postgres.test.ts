@@ -30,7 +30,13 @@ test('steps and handlers work in the worktree, which goes when the run completes
     finally: [sh('last', undefined, `${commitScript('work')}; pwd`)],
   });
   const [path, sha] = [run.state.repo_local_path, git(origin, 'rev-parse', 'main')];
-  expect(run.state).toMatchObject({ code: { path, sha }, commit_sha: sha, make: path, inner: `${path}/web`, last: path });
+  expect(run.state).toMatchObject({
+    code: { path, sha },
+    commit_sha: sha,
+    make: path,
+    inner: `${path}/web`,
+    last: path,
+  });
   expect([existsSync(dirname(path)), worktreesOf(origin)]).toEqual([false, []]);
   const saved = git(origin, 'branch', '--list', '--format=%(refname)', 'runchart-saved-*');
   expect(git(origin, 'show', `${saved}:file.txt`)).toBe('work');
@@ -64,9 +70,20 @@ describe('the nearest checkout', () => {
     await register();
     const run = await host.run([
       code(),
-      { id: 'all', after: 'code', each: ['topic', 'main'], outputKey: 'all', steps: [code({ id: 'mine', ref: '{{item}}' }), look('mine')] },
+      {
+        id: 'all',
+        after: 'code',
+        each: ['topic', 'main'],
+        outputKey: 'all',
+        steps: [code({ id: 'mine', ref: '{{item}}' }), look('mine')],
+      },
       sh('outer', 'all', 'pwd'),
-      { id: 'loop', after: 'outer', repeat: { until: 'round == 2' }, steps: [topic({ branch: 'b' }), sh('mark', 'topic', 'echo {{round}} >>log')] },
+      {
+        id: 'loop',
+        after: 'outer',
+        repeat: { until: 'round == 2' },
+        steps: [topic({ branch: 'b' }), sh('mark', 'topic', 'echo {{round}} >>log')],
+      },
       sh('last', ['code', 'loop'], 'cat file.txt log'),
     ]);
     expect(run.error).toBeNull();
@@ -100,7 +117,7 @@ describe('after a failure', () => {
     await register();
     const [old, recent] = [await host.run([code(), fail()]), await host.run([code(), fail()])];
     const now = Date.parse(old.finishedAt) + 7 * 86_400_000;
-    await host.restart({ clock: { now: () => now, setTimeout, clearTimeout } });
+    await host.restart({ clock: { now: () => now, at: () => () => {} } });
     await until(() => !existsSync(dirname(old.state.code.path)));
     await host.restart();
     expect(existsSync(join(recent.state.code.path, 'file.txt'))).toBe(true);
@@ -113,12 +130,21 @@ describe('after a failure', () => {
     git(origin, 'submodule', 'add', freshRepo(), 'lib');
     git(origin, 'commit', '-m', 'Add lib');
     const edit = `${commitScript('work')}; touch staged new; git add staged; rm file.txt; echo edited >lib/file.txt`;
-    const report = 'git status --short; git log -1 --format=%s; cat {{code.path}}/lib/file.txt; git add --all; git -C lib add --all';
-    const run = await host.run([code(), sh('edit', 'code', edit), sh('report', 'edit', report, { if: 'false' }), fail('edit')]);
+    const report =
+      'git status --short; git log -1 --format=%s; cat {{code.path}}/lib/file.txt; git add --all; git -C lib add --all';
+    const run = await host.run([
+      code(),
+      sh('edit', 'code', edit),
+      sh('report', 'edit', report, { if: 'false' }),
+      fail('edit'),
+    ]);
     const original = run.state.code.path;
     const status = () => [git(original, 'status', '--short'), git(join(original, 'lib'), 'status', '--short')];
     const before = status();
-    await host.ws.putTemplate({ id: run.templateId, steps: [code(), sh('edit', 'code', edit), sh('report', 'edit', report)] });
+    await host.ws.putTemplate({
+      id: run.templateId,
+      steps: [code(), sh('edit', 'code', edit), sh('report', 'edit', report)],
+    });
     const fork = await host.ws.wait((await host.ws.fork(run.id, { latest: true })).id);
     expect(fork.state.report).toBe(`${before[0]}\nWork\nedited`);
     expect(fork.state.code.path).toContain(fork.id);

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { z } from 'zod';
+import { ask } from '../../bodies/human/ask.ts';
 import { gate } from '../../bodies/human/gate.ts';
 import { standardBodies } from '../../bodies/index.ts';
 import { RunchartError } from '../../machines/errors.ts';
@@ -11,6 +12,7 @@ const typed = z.object({ version: z.string().optional(), ratio: z.number().optio
 const bodies = new Map([
   ...Object.entries(standardBodies),
   ['human.gate', gate],
+  ['pipeline.ask', ask],
   ['any', {}],
   ['typed', { config: z.object({ extras: typed }), outputKey: 'typed_result' }],
   ['plain', { config: z.object({ prompt: z.string() }) }],

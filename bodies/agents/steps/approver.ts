@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
+import { ask, askConfig } from '../../human/ask.ts';
 import { gate, gateConfig } from '../../human/gate.ts';
 import { dispatching } from '../dispatch.ts';
 import type { AgentTaskService } from '../task-service.ts';
@@ -19,6 +20,24 @@ export function gateWithApprover(service: () => AgentTaskService): Body {
     config,
     renders: renderedTexts,
     run: (ctx) => (ctx.config.agentId ? byAgent.run(ctx) : gate.run(ctx)),
+    resume: byAgent.resume,
+    resumes: ({ agentId }) => Boolean(agentId),
+  });
+}
+
+const askWithAgent = askConfig.extend({ agentId: gateConfig.shape.agentId, extras: z.object(placeExtras) });
+
+/** Builds `pipeline.ask` in the same way. The engine routes by the decision, whoever has made it. */
+export function askWithApprover(service: () => AgentTaskService): Body {
+  const byAgent = dispatching<z.infer<typeof askWithAgent>>(service, ({ config, render }) => ({
+    tasks: [{ agent: config.agentId ?? '', prompt: render(config.ask) }],
+    approves: true,
+  }));
+  return defineBody<z.infer<typeof askWithAgent>>({
+    ...ask,
+    config: askWithAgent,
+    renders: (step) => (step.agentId ? renderedTexts({ ...step, prompt: step.ask }) : [step.ask]),
+    run: (ctx) => (ctx.config.agentId ? byAgent.run(ctx) : ask.run(ctx)),
     resume: byAgent.resume,
     resumes: ({ agentId }) => Boolean(agentId),
   });
