@@ -95,6 +95,10 @@ function checkAction({ bodyKey }: PipelineStep, { has, refuse }: Fields): void {
   if (bodyKey !== impliedBodies[action]) {
     refuse([action], `is not read by the body ${show(bodyKey)}. Remove bodyKey, or remove ${action}.`);
   }
+  if (action === 'ask' && has('agentId')) {
+    refuse(['dispatchMode'], 'does nothing beside ask. Remove it.');
+    return;
+  }
   const unread = [...agentFields, 'mode', ...(action === 'ask' ? ['env', 'secrets'] : [])];
   refuse(unread, `does nothing beside ${action}. Remove it.`);
 }

@@ -7,7 +7,12 @@ import { useEngine } from '../support/index.ts';
 const host = useEngine();
 
 const rules = [{ step: 'ship', requires: { step: 'tests', unchanged: true } }];
-const sh = (id: string, after: string | undefined, run = 'true', fields: object = {}) => ({ id, after, run, ...fields });
+const sh = (id: string, after: string | undefined, run = 'true', fields: object = {}) => ({
+  id,
+  after,
+  run,
+  ...fields,
+});
 const ship = (after: string) => sh('ship', after, 'echo shipped', { outputKey: 'ship' });
 const runIn = (cwd: string, steps: object[]) => host.run({ cwd, rules, steps });
 
@@ -24,7 +29,8 @@ test('names the files that differ, and leaves the index alone', async () => {
 test('ignored files, staging and commits change nothing', async () => {
   const repo = freshRepo();
   writeFileSync(join(repo, '.gitignore'), 'dist\n');
-  const build = 'mkdir dist; touch dist/a; git add --all; git -c user.name=T -c user.email=t@example.com commit -m Work';
+  const build =
+    'mkdir dist; touch dist/a; git add --all; git -c user.name=T -c user.email=t@example.com commit -m Work';
   expect((await runIn(repo, [sh('tests', undefined, build), ship('tests')])).state.ship).toBe('shipped');
 });
 

@@ -93,9 +93,9 @@ describe('the nearest checkout', () => {
 
   test('is passed over if it was skipped, but not if it failed', async () => {
     await register();
-    const after = (fields: object) => host.run([code(), topic({ after: 'code', ...fields }), look('topic')]);
-    expect((await after({ if: 'false', optional: true })).state.look).toBe('first');
-    expect((await after({ ref: 'nope', continueOnFail: true })).error).toContain('"topic" did not complete');
+    const runWith = (fields: object) => host.run([code(), topic({ after: 'code', ...fields }), look('topic')]);
+    expect((await runWith({ if: 'false', optional: true })).state.look).toBe('first');
+    expect((await runWith({ ref: 'nope', continueOnFail: true })).error).toContain('"topic" did not complete');
   });
 
   test('must be only one, unless the step has a cwd', async () => {

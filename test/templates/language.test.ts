@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these templates hold GitHub Actions' syntax
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
-import { ask } from '../../bodies/human/ask.ts';
+import { ask as askBody } from '../../bodies/human/ask.ts';
 import { standardBodies } from '../../bodies/index.ts';
 import { defaultLimits } from '../../machines/limits.ts';
 import { templateEditorSchema } from '../../machines/template/editor-schema.ts';
@@ -67,7 +67,7 @@ describe('the full form', () => {
 
   test("fits the editor's schema, which also checks steps at any depth", () => {
     const fits = new Ajv({ strict: false }).compile(
-      templateEditorSchema(new Map(Object.entries({ ...standardBodies, 'pipeline.ask': ask }))),
+      templateEditorSchema(new Map(Object.entries({ ...standardBodies, 'pipeline.ask': askBody }))),
     );
     expect([fits(whole), fits(load(whole).definition)]).toEqual([true, true]);
     const sleep = (durationMs) => ({ id: 's', bodyKey: 'flow.sleep', extras: { durationMs } });
