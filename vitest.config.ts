@@ -11,7 +11,7 @@ const runOnce = ['test/{templates,cli,chaos,bench}/**/*.test.ts', 'test/**/*.onc
 const mocking = ['test/actors/paths.once.test.ts'];
 /** These are slow, and are not about storage. Where there is a server they run on it alone, unless both are asked for. */
 const slow = [
-  'test/agents/{harnesses,interfaces}.test.ts',
+  'test/agents/{harnesses,interfaces,model}.test.ts',
   'test/bodies/shell.test.ts',
   'test/catalogue/templates.test.ts',
   'test/check/*.test.ts',
@@ -56,6 +56,8 @@ export default defineConfig({
     maxWorkers: 3,
     // Loading the source again for each file would take a third of the time.
     isolate: false,
+    // Transformed files are kept on disk, for the other projects and for the next run.
+    experimental: { fsModuleCache: true },
     unstubEnvs: true,
     restoreMocks: true,
     // Optimising the embedded database's WebAssembly in every worker takes longer than it saves, as do small collections.

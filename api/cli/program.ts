@@ -81,6 +81,11 @@ export function createProgram(): Command {
     .action(lazy(async () => (await import('./commands/check.ts')).check));
 
   program
+    .command('mcp')
+    .description('serve MCP on stdio, so that your coding agent can write, check and run templates')
+    .action(lazy(async () => (await import('./commands/mcp.ts')).mcp));
+
+  program
     .command('graph <file>')
     .description("print a template's diagram, or its machine's config for Stately")
     .addOption(new Option('--format <format>', 'what to print').choices(['mermaid', 'xstate']).default('mermaid'))

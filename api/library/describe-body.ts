@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { JsonObject } from '../../machines/json.ts';
-import type { Body } from '../../runtime/contract/body.ts';
+import type { BodyDeclaration } from '../../machines/template/declaration.ts';
 import type { BodyDescription } from '../engine.ts';
 
-export function describeBody(key: string, body: Body): BodyDescription {
-  const fixed = (keys: Body['reads']): readonly string[] | null => (typeof keys === 'function' ? null : (keys ?? []));
+export function describeBody(key: string, body: BodyDeclaration): BodyDescription {
+  const fixed = (keys: BodyDeclaration['reads']): readonly string[] | null =>
+    typeof keys === 'function' ? null : (keys ?? []);
   return {
     key,
     description: body.description ?? null,

@@ -4,7 +4,7 @@ import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { environmentOf } from '../shell/environment.ts';
 import { AgentLog } from './agent-log.ts';
 import type { AgentTask } from './assignment.ts';
-import type { ProgramHarness } from './definitions.ts';
+import type { ModelHarness, ProgramHarness } from './definitions.ts';
 import { runCommand } from './harnesses/command.ts';
 import type { Harness, Job } from './harnesses/job.ts';
 import type { AgentTaskService, RunningAgent } from './task-service.ts';
@@ -117,13 +117,15 @@ export class AgentProcess implements RunningAgent {
     const claim = await service.issueToken(task, id, true);
     if (!claim) return undefined;
 
-    const mcp = { url: await service.mcpUrl(), token: claim.token };
-    const env = this.#environment(harness, mcp);
     const idleMs = harness.idleTimeoutMs ?? defaultIdleMs;
     const hung = `was silent for ${idleMs} ms, and was stopped. If it needs longer, raise its harness's idleTimeoutMs`;
     this.#idle = setTimeout(() => this.#stop.abort(new Error(hung)), idleMs);
     const meter = new Meter(price, (cost) => service.host.addTaskCost(task.workspace, task.id, cost));
     this.meter = meter;
+    if (harness.type === 'model') return this.#askModel(harness, meter);
+
+    const mcp = { url: await service.mcpUrl(), token: claim.token };
+    const env = this.#environment(harness, mcp);
     const job: Job = {
       assignment: task.request,
       command: harness.command,
@@ -146,12 +148,25 @@ export class AgentProcess implements RunningAgent {
     }
   }
 
+  async #askModel(harness: ModelHarness, meter: Meter): Promise<{ output: unknown }> {
+    const secrets = secretsOf(harness).map(([, value]) => value);
+    this.log.hide(secrets);
+    const { runModel } = await import('./model/harness.ts');
+    return runModel({
+      assignment: this.#task.request,
+      settings: harness,
+      apiKey: secrets[0]?.trim(),
+      earlier: [],
+      meter,
+      log: this.log,
+      limits: this.#ctx.limits,
+      signal: this.#stop.signal,
+      touch: () => this.touch(),
+    }).finally(() => this.log.flush());
+  }
+
   #environment(harness: ProgramHarness, mcp: Job['mcp']): Record<string, string> {
-    const granted = (harness.secrets ?? []).map((name) => {
-      const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
-      if (!value) throw new Error(`needs the secret ${name}, which is not set in the engine's environment`);
-      return [name, value] as const;
-    });
+    const granted = secretsOf(harness);
     const { schema, mode } = this.#task.request;
     const schemaText = schema === undefined ? '' : JSON.stringify(schema);
     const { variables, secrets } = environmentOf(this.#ctx, {
@@ -175,4 +190,12 @@ export class AgentProcess implements RunningAgent {
   #explain(error: unknown): string {
     return this.log.mask(`The agent "${this.#task.request.assignee}" ${messageOf(error)}`);
   }
+}
+
+function secretsOf(harness: { secrets?: string[] }): (readonly [name: string, value: string])[] {
+  return (harness.secrets ?? []).map((name) => {
+    const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+    if (!value) throw new Error(`needs the secret ${name}, which is not set in the engine's environment`);
+    return [name, value] as const;
+  });
 }

@@ -30,7 +30,7 @@ export function asAgentTask(task: TaskRow | undefined): AgentTask | undefined {
   return harness && spaceId && assignee ? (task as unknown as AgentTask) : undefined;
 }
 
-/** Whether Runchart starts a program for it. Any other task is left for someone to claim. */
+/** Says whether Runchart starts a program or calls a model for a task. Any other task is left for someone to claim. */
 export function needsProgram(task: TaskRow | AgentTask): boolean {
-  return task.request?.harness === 'acp' || task.request?.harness === 'command';
+  return ['acp', 'command', 'model'].includes(task.request?.harness as string);
 }

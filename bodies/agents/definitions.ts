@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { recordOf, scalar } from '../config-fields.ts';
+import { modelFields, modelProblem } from './model/settings.ts';
 
 const name = z.string().regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, 'Expected 1 to 200 characters with no control character');
 const withoutNul = z.string().refine((text) => !text.includes('\0'), 'A command cannot hold a NUL character');
@@ -37,6 +38,17 @@ export const agentSchema = z.strictObject({
   harness: z.discriminatedUnion('type', [
     z.strictObject({ type: z.literal('acp'), ...program }),
     z.strictObject({ type: z.literal('command'), ...program }),
+    z
+      .strictObject({
+        type: z.literal('model'),
+        ...modelFields,
+        secrets: program.secrets.describe("The first of these variables holds the API's key."),
+        idleTimeoutMs: program.idleTimeoutMs,
+      })
+      .superRefine((harness, check) => {
+        const message = modelProblem(harness);
+        if (message) check.addIssue({ code: 'custom', message });
+      }),
     z.strictObject({ type: z.literal('external') }),
   ]),
   price: z
@@ -58,7 +70,8 @@ export type AgentDefinition = z.input<typeof agentSchema>;
 export type Team = z.output<typeof teamSchema>;
 
 /** The harnesses whose programs Runchart starts itself. */
-export type ProgramHarness = Exclude<Agent['harness'], { type: 'external' }>;
+export type ProgramHarness = Exclude<Agent['harness'], { type: 'external' | 'model' }>;
+export type ModelHarness = Extract<Agent['harness'], { type: 'model' }>;
 
 /** Accepts a list of agents or teams in which every id is unique. */
 export function listOf<Item extends z.ZodType<{ id: string }>>(item: Item): z.ZodArray<Item> {

@@ -1,6 +1,6 @@
-// Sends one request with undici. This file is loaded on first use.
+// Sends requests with undici. This file is loaded on first use.
 import { unescape as percentDecode } from 'node:querystring';
-import { Agent, buildConnector, type Dispatcher, errors, ProxyAgent } from 'undici';
+import { Agent, buildConnector, type Dispatcher, errors, fetch, ProxyAgent, type RequestInit } from 'undici';
 import { describeRequest, type HttpRequest, type HttpResponse, networkError, PermanentError } from './message.ts';
 import { proxyFor } from './proxy.ts';
 
@@ -54,3 +54,9 @@ function agentFor(proxy: URL): Dispatcher {
   proxyAgents.set(proxy.href, agent);
   return agent;
 }
+
+/** This is `fetch` for a library that takes one. It uses the environment's proxies, and follows no redirect with a key. */
+export const fetchThroughProxy = ((address: string | URL, init: RequestInit) => {
+  const proxy = proxyFor(new URL(address));
+  return fetch(address, { ...init, redirect: 'manual', dispatcher: proxy ? agentFor(proxy) : direct });
+}) as unknown as typeof globalThis.fetch;

@@ -4,6 +4,11 @@ import type { Assignment } from '../assignment.ts';
 
 const fenced = /^```(?:json)?\s*\n([\s\S]*)\n```$/;
 
+/** Models often put JSON in a Markdown code fence. */
+export function withoutFence(text: string): string {
+  return fenced.exec(text)?.[1] ?? text;
+}
+
 /** Takes an agent's final message as its answer when it submitted none, or explains why the message will not do. */
 export function readFinalMessage(
   { schema, mustSubmit }: Assignment,
@@ -14,7 +19,7 @@ export function readFinalMessage(
   if (schema === undefined) return { output: text };
   const unanswered = 'did not call the tool submit_output, and';
   try {
-    const output = parseJson(fenced.exec(text)?.[1] ?? text);
+    const output = parseJson(withoutFence(text));
     const violations = violationsOf(schema, output);
     if (violations.length === 0) return { output };
     return { problem: `${unanswered} what it said does not fit the schema: ${violations.join('; ')}` };

@@ -5,7 +5,8 @@ import { violationsOf } from '../../../machines/json-schema.ts';
 import type { JsonSchema } from '../../../machines/template/model.ts';
 import { type AgentTaskService, requireOpen } from '../task-service.ts';
 
-const maxAnswers = 3;
+export const maxAnswers = 3;
+export const offSchemaRemedy = 'Say in the prompt what the answer must hold, or loosen the outputSchema';
 
 /** Completes a task with its agent's answer, or throws all that is wrong with it. */
 export async function submitAnswer(service: AgentTaskService, task: TaskRow, given: unknown): Promise<string> {
@@ -25,8 +26,7 @@ export async function submitAnswer(service: AgentTaskService, task: TaskRow, giv
   agentProcess?.log.note(`submitted an answer that does not fit its schema: ${found}`);
   if (left <= 0) {
     const who = task.assignee === null ? 'The task was given' : `The agent "${task.assignee}" gave`;
-    const remedy = 'Say in the prompt what the answer must hold, or loosen the outputSchema';
-    const error = `${who} ${maxAnswers} answers that do not fit the schema. The last: ${found}. ${remedy}`;
+    const error = `${who} ${maxAnswers} answers that do not fit the schema. The last: ${found}. ${offSchemaRemedy}`;
     await service.endUnlessEnded(task, { error: agentProcess?.log.mask(error) ?? error });
   }
   const next =
