@@ -107,7 +107,9 @@ export interface HistoryEntry {
 
 /** An event as a run's XState machine took it, and the snapshot that it led to. */
 export interface RunTransition {
-  /** Only a run's first transition has this, which is the machine's config. */
+  /** With `blocks`, a transition of a block, item or round names its actor. Its `id` is an address such as `test[2]`. */
+  actor?: { id: string; sessionId: string; parentSessionId: string };
+  /** Only the first transition of a run or of an `actor` has this, which is the machine's config. */
   machine?: JsonObject;
   event: { type: string };
   snapshot: { status: string; value: Json; context: JsonObject };
@@ -187,7 +189,7 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Lists a run's log, oldest first. The cursor is an entry's `seq`, as text. */
   logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
   /** Gives every transition of the run's machine: those of the past, then each as it is committed, until it ends. */
-  replay(id: string, options?: { signal?: AbortSignal }): AsyncIterable<RunTransition>;
+  replay(id: string, options?: { blocks?: boolean; signal?: AbortSignal }): AsyncIterable<RunTransition>;
   /** Deletes an ended run, with its logs and its folder. */
   deleteRun(id: string): Promise<void>;
 

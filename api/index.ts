@@ -9,10 +9,12 @@ export { type ErrorCode, RunchartError } from '../machines/errors.ts';
 export type { Json, JsonObject } from '../machines/json.ts';
 export type { Limits } from '../machines/limits.ts';
 export type {
+  BlockProgress,
   PipelineRun,
   PipelineRunStep,
   PipelineRunSummary,
   RunStatus,
+  StepInLoop,
   StepStatus,
   WaitingFor,
 } from '../machines/run.ts';

@@ -1,6 +1,13 @@
 import { arrowsOf } from './arrows.ts';
 import { asText } from './json.ts';
-import type { PipelineDefinition, PipelineStep, StepKind } from './template/model.ts';
+import { ifText, loopText } from './step-text.ts';
+import {
+  allStepsOf,
+  type Handlers,
+  type PipelineDefinition,
+  type PipelineStep,
+  type StepKind,
+} from './template/model.ts';
 
 const shapes: Readonly<Record<StepKind, [open: string, close: string]>> = {
   trigger: ['([', '])'],
@@ -11,25 +18,63 @@ const shapes: Readonly<Record<StepKind, [open: string, close: string]>> = {
   terminal: ['(((', ')))'],
 };
 
-/** Draws a template as a Mermaid flowchart. Nodes are numbered, so that the author's text appears only in labels. */
-export function toMermaid({ steps }: PipelineDefinition): string {
-  const names = new Map(steps.map(({ id }, index) => [id, `s${index}`]));
-  const nodes = steps.map((step) => {
-    const [open, close] = shapes[step.kind];
-    return `${names.get(step.id)}${open}"${linesOf(step).map(asLabel).join('<br>')}"${close}`;
-  });
-  const arrows = arrowsOf(steps).map(({ from, to, route }) => {
-    const label = route === undefined ? '' : `|"${asLabel(route)}"|`;
-    return `${names.get(from)} -->${label} ${names.get(to)}`;
-  });
-  return ['flowchart TD', ...nodes, ...arrows].join('\n  ');
+type NameOf = (id: string) => string;
+
+/**
+ * Draws a template as a Mermaid flowchart, with a subgraph for each block and each list of handlers. Nodes are numbered,
+ * so that the author's text appears only in labels.
+ */
+export function toMermaid(definition: PipelineDefinition): string {
+  const names = new Map(allStepsOf(definition).map(({ id }, index) => [id, `s${index}`]));
+  const nameOf: NameOf = (id) => names.get(id) ?? '';
+  const lines = [...drawSteps(definition.steps, nameOf), ...drawHandlers(definition, 'run', nameOf)];
+  return ['flowchart TD', ...lines].join('\n  ');
 }
 
-function linesOf({ id, config: { label, extras } }: PipelineStep): string[] {
-  const title = label && label !== id ? [label, id] : [id];
-  if (!extras?.runWhen) return title;
-  const values = extras.runWhen.in.map((value) => (value === null ? 'absent' : asText(value)));
-  return [...title, `when ${extras.runWhen.key} is ${values.join(' or ')}`];
+function drawSteps(steps: readonly PipelineStep[], nameOf: NameOf): string[] {
+  const arrows = arrowsOf(steps).map(({ from, to, route }) => {
+    const label = route === undefined ? '' : `|"${asLabel(route)}"|`;
+    return `${nameOf(from)} -->${label} ${nameOf(to)}`;
+  });
+  return [...steps.flatMap((step) => drawStep(step, nameOf)), ...arrows];
+}
+
+function drawStep(step: PipelineStep, nameOf: NameOf): string[] {
+  const name = nameOf(step.id);
+  const lines = linesOf(step).map(asLabel);
+  const [open, close] = shapes[step.each !== undefined || step.repeat ? 'forEach' : step.kind];
+  const node = (nodeName: string): string => `${nodeName}${open}"${lines.join('<br>')}"${close}`;
+  const handlers = drawHandlers(step, name, nameOf);
+  // Mermaid leaves room for one line in a subgraph's title.
+  if (step.steps) return subgraph(name, lines.join(', '), [...drawSteps(step.steps, nameOf), ...handlers]);
+  return handlers.length > 0 ? subgraph(name, asLabel(step.id), [node(`${name}_loop`), ...handlers]) : [node(name)];
+}
+
+/** Handlers run in order whatever the one before did, so a dotted arrow joins them. */
+function drawHandlers(owner: Handlers, ownerName: string, nameOf: NameOf): string[] {
+  return (['onFailure', 'finally'] as const).flatMap((list) => {
+    const handlers = owner[list] ?? [];
+    if (handlers.length === 0) return [];
+    const order = handlers.length > 1 ? [handlers.map(({ id }) => nameOf(id)).join(' -.-> ')] : [];
+    return subgraph(`${ownerName}_${list}`, list, [...handlers.flatMap((step) => drawStep(step, nameOf)), ...order]);
+  });
+}
+
+function subgraph(name: string, title: string, lines: string[]): string[] {
+  return [`subgraph ${name} ["${title}"]`, ...lines.map((line) => `  ${line}`), 'end'];
+}
+
+function linesOf(step: PipelineStep): string[] {
+  const { label, extras: { runWhen } = {}, undoes } = step.config;
+  const values = runWhen?.in.map((value) => (value === null ? 'absent' : asText(value)));
+  return [
+    label && label !== step.id ? label : undefined,
+    step.id,
+    loopText(step),
+    ifText(step),
+    runWhen && `when ${runWhen.key} is ${values?.join(' or ')}`,
+    undoes && `undoes ${undoes}`,
+  ].filter((line) => line !== undefined);
 }
 
 /**

@@ -88,3 +88,22 @@ export interface PipelineRun extends PipelineRunSummary {
 export function hasEnded(status: RunStatus): boolean {
   return status === 'completed' || status === 'failed' || status === 'cancelled';
 }
+
+/** Returns a step in each of its items and rounds. Outside loops that is the step itself, with an empty label. */
+export function instancesOf(step: PipelineRunStep): StepInLoop[] {
+  return step.instances ?? [{ ...step, address: step.id, label: '' }];
+}
+
+/** Returns the blocks that a step lies in, the innermost first. */
+export function blocksAround(steps: readonly PipelineRunStep[], { parent }: PipelineRunStep): PipelineRunStep[] {
+  const block = parent === undefined ? undefined : steps.find(({ id }) => id === parent);
+  return block ? [block, ...blocksAround(steps, block)] : [];
+}
+
+/** Says how far a loop has got, such as `round 2 of 5`. The text is empty for any other step, and before a loop begins. */
+export function loopProgressText({ block, status }: PipelineRunStep): string {
+  if (block?.type === 'repeat') return block.round > 0 ? `round ${block.round} of ${block.max}` : '';
+  if (block?.type !== 'each' || (block.total === 0 && status !== 'completed')) return '';
+  const failures = block.failed > 0 ? `, ${block.failed} failed` : '';
+  return `${block.completed} of ${block.total} ${block.total === 1 ? 'item' : 'items'}${failures}`;
+}

@@ -110,7 +110,7 @@ export function createProgram(): Command {
     .command('logs <run>')
     .description("print what a run's steps logged")
     .option('-f, --follow', 'keep printing until the run ends')
-    .option('--step <id>', "only this step's log, exactly as it was written")
+    .option('--step <id>', 'only the log of this step, block or address')
     .action(lazy(async () => (await import('./commands/logs.ts')).logs));
 
   program
@@ -133,24 +133,32 @@ export function createProgram(): Command {
     .command('approve <run> <step>')
     .description('approve at a gate')
     .option('--reason <text>', 'recorded with the decision')
+    .option('--opening <id>', 'refuse the answer if the gate has asked again since')
     .action(lazy(async () => (await import('./commands/supply.ts')).approve));
 
   program
     .command('reject <run> <step>')
     .description('reject at a gate')
     .option('--reason <text>', 'recorded with the decision')
+    .option('--opening <id>', 'refuse the answer if the gate has asked again since')
     .action(lazy(async () => (await import('./commands/supply.ts')).reject));
 
   program
     .command('answer <run> <step>')
     .description('answer a gate that has its own schema')
     .requiredOption('--data <json>', 'the answer')
+    .option('--opening <id>', 'refuse the answer if the gate has asked again since')
     .action(lazy(async () => (await import('./commands/supply.ts')).answer));
 
   program
     .command('cancel <run>')
-    .description('cancel a run and its children')
-    .action(lazy(async () => (await import('./commands/control.ts')).cancel));
+    .description('cancel a run and its children, and wait for their handlers; a second cancel stops those')
+    .action(lazy(async () => (await import('./commands/cancel.ts')).cancel));
+
+  program
+    .command('kill <run> <step>')
+    .description('fail one open step, named by its id or by an address such as test[2]')
+    .action(lazy(async () => (await import('./commands/control.ts')).kill));
 
   program
     .command('retry <run>')

@@ -2,6 +2,7 @@ import { type AnyMachineSnapshot, type InspectionEvent, type Observer, toObserve
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import type { FrameSnapshot } from '../../machines/chart/frame.ts';
 import { rootFrame } from '../../machines/chart/frame.ts';
+import type { ScopeTree } from '../../machines/chart/scope-tree.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { inspectableActor, withContext } from '../../machines/xstate-adapter.ts';
 import type { Run } from '../core/run.ts';
@@ -25,14 +26,11 @@ export class Inspection {
   committed(before: Run, entries: readonly JournalEntry[], after: Run): void {
     if (entries.length === 0) return;
     const { id, rootId, parentId, template } = before.identity;
-    const sessionOf = (frame: string): string => (frame === rootFrame ? id : `${id}/${frame}`);
     const about = (snapshot: FrameSnapshot, frame = rootFrame): Pick<InspectionEvent, 'rootId' | 'actorRef'> => {
       const { scopes } = template.chart;
-      const parent = scopes.parentOf(frame);
+      const runActor = { id: template.definition.id, sessionId: id, parentSessionId: parentId };
       const actorRef = inspectableActor({
-        id: parent ? scopes.addressOf(frame, parent.step.id) : template.definition.id,
-        sessionId: sessionOf(frame),
-        parentSessionId: parent ? sessionOf(parent.frame) : parentId,
+        ...(childActorOf(scopes, id, frame) ?? runActor),
         config: scopes.of(frame).config,
         getSnapshot: () => shownSnapshot(snapshot),
       });
@@ -60,6 +58,23 @@ export class Inspection {
       this.#warn(error);
     }
   }
+}
+
+/** Names the actor of a block, item or round. The run's own frame has none. */
+export function childActorOf(
+  scopes: ScopeTree,
+  runId: string,
+  frame: string,
+): { id: string; sessionId: string; parentSessionId: string } | undefined {
+  const parent = scopes.parentOf(frame);
+  const sessionOf = (key: string): string => (key === rootFrame ? runId : `${runId}/${key}`);
+  return (
+    parent && {
+      id: scopes.addressOf(frame, parent.step.id),
+      sessionId: sessionOf(frame),
+      parentSessionId: sessionOf(parent.frame),
+    }
+  );
 }
 
 /** The machine's snapshot, with the state as the plain object that bodies see. */

@@ -1,7 +1,7 @@
 import { createInspector } from '@statelyai/inspect';
-import { compile, StepResult } from 'runchart';
+import { compile, fromRun, StepResult } from 'runchart';
 import { expect, test } from 'vitest';
-import { createActor, createMachine, SimulatedClock } from 'xstate';
+import { createActor, createMachine, SimulatedClock, toPromise } from 'xstate';
 import { feed, uncut } from '../../api/cli/inspector/page/feed.ts';
 import { createClient } from '../../api/http/client.ts';
 import { all, serveApi, token } from '../http/api.ts';
@@ -91,4 +91,44 @@ test('an observer that throws or rejects harms no run', async () => {
   for (observer of [() => JSON.parse('{'), async () => JSON.parse('{')]) {
     expect(await host.run([set('a', 1)])).toMatchObject({ status: 'completed', state: { a: 1 } });
   }
+});
+
+const looping = [
+  pass('test', { each: ['a', 'b'] }),
+  { id: 'ship', after: 'test', steps: [pass('push', { if: 'true' })] },
+];
+
+test('a replay with blocks shows each block and item as a child actor', async () => {
+  const { sent, inspector } = recording(uncut);
+  const { id } = await host.run(looping);
+  const client = createClient({ url: (await serveApi(host)).url, token }, host.ws.name);
+  const transitions = await all(client.replay(id, { blocks: true }));
+  for (const transition of transitions) feed(inspector, id, transition);
+  const children = sent.filter(({ type, sessionId }) => type === '@xstate.actor' && sessionId !== id);
+  expect(children.map(({ name, parentId }) => [name, parentId])).toEqual(
+    ['test[0]', 'test[1]', 'ship'].map((name) => [name, id]),
+  );
+  for (const { sessionId } of children) {
+    expect(sent.findLast((each) => each.sessionId === sessionId).snapshot.value).toBe('completed');
+  }
+  expect(await all(client.replay(id))).toEqual(transitions.filter(({ actor }) => !actor));
+});
+
+test('the machine that compile gives follows the replay of a run with blocks', async () => {
+  const { id } = await host.run(looping);
+  const actor = createActor(compile({ id: 'same', steps: looping }, { bodies: scriptedBodies })).start();
+  for await (const { event, snapshot } of host.ws.replay(id)) {
+    actor.send(event);
+    expect(actor.getSnapshot().value).toEqual(snapshot.value);
+  }
+  expect(actor.getSnapshot().value).toBe('completed');
+});
+
+test('fromRun mirrors a run with blocks, and is done only after its handlers', async () => {
+  const templateId = await host.save(looping, { finally: [pass('tidy')] });
+  const run = await toPromise(createActor(fromRun(host.ws, templateId)).start());
+  expect(run.steps.slice(-2)).toMatchObject([
+    { id: 'push', parent: 'ship', status: 'completed' },
+    { id: 'tidy', handler: 'finally', status: 'completed' },
+  ]);
 });

@@ -50,3 +50,22 @@ onLinux('a question can be put off, interrupted, or answered from elsewhere', as
   expect((await cli.run('approve', id, 'ship')).code).toBe(0);
   expect((await third.ended).code).toBe(0);
 });
+
+onLinux('it asks once in each item and round', async () => {
+  const file = cli.file('loops', [
+    { id: 'ship', each: ['eu', 'us'], ask: 'Ship to {{item}}?' },
+    { id: 'sign', after: 'ship', repeat: { until: { step: 'sign', route: 'approved' } }, ask: 'Sign draft {{round}}?' },
+  ]);
+  const session = onTerminal(`run ${file}`);
+  for (const [question, keys] of [
+    [/ship\[0\] \(item "eu"\).*Ship to eu\?.*Approve\?/s, 'y\r'],
+    [/Ship to us\?.*Approve\?/s, 'y\r'],
+    [/Sign draft 1\?.*Approve\?/s, 'n\r'],
+    [/Reason/, '\r'],
+    [/Sign draft 2\?.*Approve\?/s, 'y\r'],
+  ]) {
+    await session.prints(question);
+    session.type(keys);
+  }
+  expect(await session.ended).toMatchObject({ code: 0, stdout: expect.stringContaining('round 2 of 5') });
+});

@@ -1,8 +1,9 @@
+import { blocksAround } from '../../../machines/run.ts';
 import { connected } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';
 import { type RunTree, readTree } from '../follow/run-tree.ts';
 import type { Invocation } from '../invocation.ts';
-import { duration, localTime, printValues, statusWord, stepDetails } from '../print/run.ts';
+import { duration, localTime, printValues, rowsOf, statusWord } from '../print/run.ts';
 import { indent, oneLine, type Piece, paint, print, printJson, table } from '../print/terminal.ts';
 import { printWaits } from '../print/waits.ts';
 
@@ -35,17 +36,19 @@ function printRun(invocation: Invocation, { root: run, children, waits }: RunTre
   print();
   table(print, [
     ['STEP', 'STATUS', 'TOOK', ''].map((title) => paint('dim', title)),
-    ...run.steps.map((step) => [
-      oneLine(step.id),
-      statusWord(step.status),
-      step.status === 'skipped' ? '' : duration(step.startedAt, step.finishedAt),
-      stepDetails(step).join(', '),
-    ]),
+    ...run.steps.flatMap((step) =>
+      rowsOf(step).map(({ name, state, details }) => [
+        '  '.repeat(blocksAround(run.steps, step).length + (step.block && state !== step ? 1 : 0)) + name,
+        statusWord(state.status),
+        state.status === 'skipped' ? '' : duration(state.startedAt, state.finishedAt),
+        details.join(', '),
+      ]),
+    ),
   ]);
 
-  const errors = run.steps.flatMap(({ id, error }) =>
-    error && !run.error?.includes(error) ? [`${oneLine(id)}: ${error}`] : [],
-  );
+  const errors = run.steps
+    .flatMap(rowsOf)
+    .flatMap(({ name, state: { error } }) => (error && !run.error?.includes(error) ? `${name}: ${error}` : []));
   if (run.error) errors.unshift(run.error);
   if (errors.length > 0) print(paint('dim', '\nERRORS\n'), paint('red', indent(errors.join('\n'), 2)));
 

@@ -19,12 +19,15 @@ export interface Connection {
   repeatable<Result>(work: Work<Result>): Promise<Result>;
   /** Makes one change. It is tried again only when it certainly was not made. */
   once<Result>(work: Work<Result>): Promise<Result>;
+  /** Turns a `brief` command into a lasting one, so that other commands can go through this process. */
+  share(): Promise<void>;
 }
 
 interface Link {
   place: 'here' | 'localServer' | 'server';
   workspace: WorkspaceClient;
   close?(): Promise<void>;
+  share?(): Promise<void>;
 }
 
 /** A server or database that has answered before is retried this many times in a row, half a second apart. */
@@ -41,6 +44,7 @@ export async function connected<Result>(
 ): Promise<Result> {
   let link = await open(invocation, stay);
   let hasAnswered = false;
+  let isShared = stay === 'lasting';
 
   async function attempt<Value>(work: Work<Value>, safeTwice: boolean): Promise<Value> {
     for (let failures = 1; ; failures++) {
@@ -61,7 +65,7 @@ export async function connected<Result>(
         if (failures > maxReconnects || !(hasAnswered || link.place === 'localServer')) throw error;
         if (link.place === 'localServer') {
           await sleep(50, undefined, { signal: invocation.signal });
-          link = await open(invocation, stay);
+          link = await open(invocation, isShared ? 'lasting' : 'brief');
         } else {
           if (failures === 1) note(`${error.message}. Trying again.`);
           await sleep(500, undefined, { signal: invocation.signal });
@@ -77,6 +81,10 @@ export async function connected<Result>(
       },
       repeatable: (work) => attempt(work, true),
       once: (work) => attempt(work, false),
+      async share() {
+        if (!isShared) await link.share?.();
+        isShared = true;
+      },
     });
   } finally {
     await link.close?.();
@@ -101,11 +109,16 @@ async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<
     return { place: 'localServer', workspace: createClient(found.localServer, workspace, signal) };
   const { engine } = found;
   try {
-    return {
+    const link: Link = {
       place: 'here',
       workspace: engine.workspace(workspace),
-      close: stay === 'brief' || settings.engine.databaseUrl ? () => engine.close() : await serveLocally(engine),
+      close: () => engine.close(),
+      async share() {
+        if (!settings.engine.databaseUrl) link.close = await serveLocally(engine);
+      },
     };
+    if (stay === 'lasting') await link.share?.();
+    return link;
   } catch (error) {
     await engine.close();
     throw error;

@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline';
 import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import type { Json } from '../../../machines/json.ts';
 import { parseJson } from '../../../machines/parse-json.ts';
+import { instancesOf, type PipelineRun } from '../../../machines/run.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
 import { localUser } from '../connection/local-server.ts';
 import { indent, jsonLine, note, paint } from '../print/terminal.ts';
@@ -19,7 +20,7 @@ export function canAsk(): boolean {
 
 /** Asks the person at the terminal, until the gate has an answer from anyone or they leave it for later. */
 export async function askAt(workspace: WorkspaceClient, gate: Gate, stop: AbortSignal): Promise<void> {
-  const { runId, stepId, label, waitingFor } = gate;
+  const { runId, address, label, waitingFor } = gate;
   const done = new AbortController();
   const signal = AbortSignal.any([stop, done.signal]);
   let lost: unknown;
@@ -56,7 +57,7 @@ export async function askAt(workspace: WorkspaceClient, gate: Gate, stop: AbortS
       const answer = await (decides ? askDecision(question) : askJson(question));
       if (answer === undefined) break;
       try {
-        await workspace.submit(runId, stepId, answer, { actor: localUser() });
+        await workspace.submit(runId, address, answer, { actor: localUser(), opening: waitingFor.opening });
         break;
       } catch (error) {
         if (!(error instanceof RunchartError)) throw error;
@@ -75,8 +76,16 @@ export async function askAt(workspace: WorkspaceClient, gate: Gate, stop: AbortS
 
 async function untilClosed(workspace: WorkspaceClient, gate: Gate, signal: AbortSignal): Promise<void> {
   for await (const run of workspace.watch(gate.runId, { signal })) {
-    if (run.steps.find((step) => step.id === gate.stepId)?.status !== 'suspended') return;
+    if (openingAt(run, gate.address) !== gate.waitingFor.opening) return;
   }
+}
+
+/** Returns the opening of the gate with this id or address, if it waits in exactly one place. */
+export function openingAt({ steps }: PipelineRun, address: string): string | undefined {
+  const openings = steps
+    .flatMap((step) => instancesOf(step).filter((instance) => step.id === address || instance.address === address))
+    .flatMap(({ waitingFor }) => (waitingFor?.kind === 'answer' ? waitingFor.opening : []));
+  return openings.length === 1 ? openings[0] : undefined;
 }
 
 async function askDecision(question: Question): Promise<Json | undefined> {

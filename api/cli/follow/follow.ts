@@ -21,21 +21,25 @@ const childPollMs = 150;
 
 /** Shows a run until it ends, or until nothing in it can move without the outside world. Gives the exit code. */
 export async function follow(invocation: Invocation, connection: Connection, id: string): Promise<number> {
-  const progress = new Progress();
-  const asked = new Set<string>();
   try {
-    const tree = await connection.repeatable(async (workspace) => {
-      // After a reconnect, the engine may be another one that has not taken this run up yet.
-      if (!hasEnded((await workspace.getRun(id)).status)) await workspace.resume(id).catch(unlessForbidden);
-      return untilStill(workspace, id, progress, asked, invocation.signal);
-    });
-    return conclude(invocation, tree);
+    return conclude(invocation, await showUntilStill(invocation, connection, id));
   } catch (error) {
     const resume = paint('cyan', commandLine(invocation, 'resume', [id]));
     if (connection.place === 'here') note('\nStopped. The run is saved; carry on with\n  ', resume);
     else note('\nNo longer following the run, which was not cancelled. Follow it again with\n  ', resume);
     throw error;
   }
+}
+
+/** Prints a run's progress and asks at its gates, and gives the run once it has ended or only waits. */
+export function showUntilStill({ signal }: Invocation, connection: Connection, id: string): Promise<RunTree> {
+  const progress = new Progress();
+  const asked = new Set<string>();
+  return connection.repeatable(async (workspace) => {
+    // After a reconnect, the engine may be another one that has not taken this run up yet.
+    if (!hasEnded((await workspace.getRun(id)).status)) await workspace.resume(id).catch(unlessForbidden);
+    return untilStill(workspace, id, progress, asked, signal);
+  });
 }
 
 /** A token without the scope `run` cannot resume a run. It can still follow one, because a server moves every run. */
@@ -60,10 +64,10 @@ async function untilStill(
       if (hasEnded(tree.root.status)) return tree;
 
       const gates = tree.waits.filter((wait): wait is Gate => wait.waitingFor.kind === 'answer');
-      const gate = canAsk() ? gates.find((wait) => !asked.has(keyOf(wait, tree))) : undefined;
+      const gate = canAsk() ? gates.find((wait) => !asked.has(keyOf(wait))) : undefined;
       if (gate) {
         await askAt(workspace, gate, signal);
-        asked.add(keyOf(gate, tree));
+        asked.add(keyOf(gate));
       } else if (tree.children.length > 0 || tree.waits.some((wait) => wait.waitingFor.kind === 'tasks')) {
         // The runs are read one after another, so the tree counts as idle only when two reads in a row agree.
         if (!tree.moving && isDeepStrictEqual(tree, previous)) return tree;
@@ -82,10 +86,9 @@ async function untilStill(
   }
 }
 
-/** The key changes when a gate is retried, so that the user is asked again. */
-function keyOf({ runId, stepId }: Gate, tree: RunTree): string {
-  const run = tree.children.find((child) => child.run.id === runId)?.run ?? tree.root;
-  return JSON.stringify([runId, stepId, run.steps.find((step) => step.id === stepId)?.attempts]);
+/** The key changes each time that a gate opens, so that the user is asked in every item, round and retry. */
+function keyOf({ runId, waitingFor }: Gate): string {
+  return `${runId} ${waitingFor.opening}`;
 }
 
 function conclude(invocation: Invocation, { root: run, waits }: RunTree): number {

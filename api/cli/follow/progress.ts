@@ -1,6 +1,6 @@
-import { hasEnded, type PipelineRunStep } from '../../../machines/run.ts';
+import { hasEnded, instancesOf, type PipelineRun } from '../../../machines/run.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
-import { duration, mark, stepDetails } from '../print/run.ts';
+import { duration, mark, rowsOf, type StepRow } from '../print/run.ts';
 import { indent, note, oneLine, paint } from '../print/terminal.ts';
 import type { RunInTree, RunTree } from './run-tree.ts';
 
@@ -30,33 +30,44 @@ export class Progress {
     this.#openChildren = tree.children.filter(({ run }) => !hasEnded(run.status));
 
     const changes = [...left, { run: tree.root, prefix: '' }, ...tree.children].flatMap((run) => this.#changes(run));
-    const moment = ({ step }: { step: PipelineRunStep }): number => Date.parse(step.finishedAt ?? step.startedAt ?? '');
+    const moment = ({ state }: StepRow): number => Date.parse(state.finishedAt ?? state.startedAt ?? '');
     changes.sort((a, b) => moment(a) - moment(b) || 0);
-    for (const { step, label } of changes) printStep(label, step);
+    for (const row of changes) printRow(row);
   }
 
-  #changes({ run, prefix }: RunInTree): { step: PipelineRunStep; label: string }[] {
+  #changes({ run, prefix }: RunInTree): StepRow[] {
     const said = this.#said.get(run.id) ?? new Map<string, string>();
     this.#said.set(run.id, said);
-    return run.steps.flatMap((step) => {
-      const now = JSON.stringify([
-        step.status,
-        step.attempts > 1 && step.attempts,
-        step.error,
-        step.progress,
-        step.waitingFor?.kind,
-      ]);
-      if (step.status === 'pending' || said.get(step.id) === now) return [];
-      said.set(step.id, now);
-      return [{ step, label: prefix + oneLine(step.id) }];
-    });
+    return run.steps.flatMap((step) =>
+      rowsOf(step).flatMap(({ name, state, details }) => {
+        const now = JSON.stringify([
+          state.status,
+          state.attempts > 1 && state.attempts,
+          state.error,
+          state.progress,
+          state.waitingFor?.kind,
+          state === step && step.block,
+        ]);
+        if (state.status === 'pending' || said.get(name) === now) return [];
+        said.set(name, now);
+        const error = state === step && step.block ? blockError(run, state.error) : state.error;
+        return [{ name: prefix + name, state: { ...state, error }, details }];
+      }),
+    );
   }
 }
 
-function printStep(label: string, step: PipelineRunStep): void {
-  const outcome = step.status === 'completed' || step.status === 'suspended' ? [] : [step.status];
-  const took = step.status === 'skipped' ? '' : duration(step.startedAt, step.finishedAt);
-  const details = [...outcome, ...stepDetails(step), took].filter(Boolean).join(', ');
-  note(mark(step.status), ` ${label}  `, paint('dim', details));
-  if (step.error) note(paint('red', indent(step.error.trimEnd(), 4)));
+/** A block's error often quotes that of a step inside it, which has its own line. Only the first line is then repeated. */
+function blockError({ steps }: PipelineRun, error: string | null): string | null {
+  const quotes = steps
+    .flatMap(instancesOf)
+    .some((step) => step.error && step.error !== error && error?.includes(step.error));
+  return error && quotes ? error.replace(/\n.*/s, '') : error;
+}
+
+function printRow({ name, state, details }: StepRow): void {
+  const outcome = state.status === 'completed' || state.status === 'suspended' ? [] : [state.status];
+  const took = state.status === 'skipped' ? '' : duration(state.startedAt, state.finishedAt);
+  note(mark(state.status), ` ${name}  `, paint('dim', [...outcome, ...details, took].filter(Boolean).join(', ')));
+  if (state.error) note(paint('red', indent(state.error.trimEnd(), 4)));
 }

@@ -1,13 +1,16 @@
 import { RunchartError } from '../../../machines/errors.ts';
-import { hasEnded, type PipelineRun, type WaitingFor } from '../../../machines/run.ts';
+import { hasEnded, instancesOf, type PipelineRun, type WaitingFor } from '../../../machines/run.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
-import { oneLine } from '../print/terminal.ts';
+import { instanceName } from '../print/run.ts';
 
 /** A step that waits for something from outside the engine, such as an answer or an event. */
 export interface OutsideWait {
   runId: string;
-  stepId: string;
+  /** This is the step's id, or inside a loop its address. */
+  address: string;
   label: string;
+  /** A block can run the step again by itself, in another round or attempt. */
+  isInBlock: boolean;
   waitingFor: Exclude<WaitingFor, { kind: 'time' }>;
 }
 
@@ -32,9 +35,12 @@ export async function readTree(workspace: WorkspaceClient, id: string): Promise<
 
   async function visit({ run, prefix }: RunInTree): Promise<void> {
     if (run.status !== 'suspended') tree.moving = true;
-    for (const { id: stepId, status, waitingFor } of run.steps) {
+    const instances = run.steps.flatMap((step) => instancesOf(step).map((instance) => ({ step, instance })));
+    for (const { step, instance } of instances) {
+      const { address, status, waitingFor } = instance;
       if (status !== 'suspended' || !waitingFor) continue;
-      const wait = { runId: run.id, stepId, label: prefix + oneLine(stepId) };
+      const isInBlock = step.parent !== undefined || step.block !== undefined;
+      const wait = { runId: run.id, address, isInBlock, label: prefix + instanceName(instance) };
       if (waitingFor.kind === 'time') {
         tree.moving = true;
       } else if (waitingFor.kind !== 'tasks') {

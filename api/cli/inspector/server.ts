@@ -28,6 +28,7 @@ export async function withInspector<Result>(
   work: (url: string) => Promise<Result>,
 ): Promise<Result> {
   const run = await connection.repeatable((workspace) => workspace.getRun(runId));
+  const blocks = run.steps.some(({ block }) => block) || undefined;
   const script = await readFile(new URL('page.js', import.meta.url), 'utf8');
   const secret = randomBytes(24).toString('base64url');
   const authenticate = adminToken(secret, 'inspector');
@@ -49,7 +50,7 @@ export async function withInspector<Result>(
         await connection.repeatable(async (workspace) => {
           // After a reconnect the replay starts from the beginning, and gives the same transitions again.
           let seen = 0;
-          for await (const transition of workspace.replay(runId, { signal })) {
+          for await (const transition of workspace.replay(runId, { blocks, signal })) {
             if (++seen <= sent) continue;
             sent = seen;
             await stream.writeSSE({ data: JSON.stringify(transition) });

@@ -1,5 +1,13 @@
 import type { JsonObject } from '../../../machines/json.ts';
-import type { PipelineRunStep, RunStatus, StepStatus, WaitingFor } from '../../../machines/run.ts';
+import {
+  loopProgressText,
+  type PipelineRunStep,
+  type RunStatus,
+  type StepInLoop,
+  type StepState,
+  type StepStatus,
+  type WaitingFor,
+} from '../../../machines/run.ts';
 import { indent, oneLine, type Piece, paint, print } from './terminal.ts';
 
 const looks = {
@@ -57,8 +65,34 @@ function describeWait(wait: WaitingFor): string {
   }
 }
 
+/** Names a step by its address and, inside a loop, by its item or round. */
+export function instanceName({ address, label }: StepInLoop): string {
+  return oneLine(label === '' ? address : `${address} (${label})`);
+}
+
+/** A row is a step, or a step in one item or round, as it is printed. */
+export interface StepRow {
+  name: string;
+  state: StepState;
+  details: string[];
+}
+
+/** Returns the rows of a step. Inside a loop there is one for each item or round, and a block has one for itself too. */
+export function rowsOf(step: PipelineRunStep): StepRow[] {
+  const { instances = [], block, handler } = step;
+  const role = handler ? [handler] : [];
+  const inLoop = instances.map((state) => ({
+    name: instanceName(state),
+    state,
+    details: [...role, ...stepDetails(state)],
+  }));
+  if (inLoop.length > 0 && (!block || block.type === 'steps')) return inLoop;
+  const details = [...role, loopProgressText(step), ...(inLoop.length > 0 ? [] : stepDetails(step))].filter(Boolean);
+  return [{ name: oneLine(step.id), state: step, details }, ...inLoop];
+}
+
 /** Returns the detail that is printed beside a step's status. */
-export function stepDetails(step: PipelineRunStep): string[] {
+function stepDetails(step: StepState): string[] {
   return [
     step.waitingFor && describeWait(step.waitingFor),
     step.route !== null && `chose ${oneLine(step.route)}`,

@@ -5,6 +5,7 @@ export type Inspector = ReturnType<typeof createInspector>;
 
 /** These are the fields of a `RunTransition` that the page uses. */
 export interface Transition {
+  actor?: { id: string; sessionId: string; parentSessionId: string };
   machine?: object;
   event: { type: string };
   snapshot: { status: string; value: unknown; context: unknown };
@@ -17,12 +18,13 @@ export const uncut = {
   serialize: (message) => message,
 } satisfies Parameters<typeof createInspector>[1];
 
-export function feed(inspector: Inspector, runId: string, { machine, event, snapshot }: Transition): void {
+export function feed(inspector: Inspector, runId: string, { actor, machine, event, snapshot }: Transition): void {
   const shown = snapshot as Parameters<Inspector['snapshot']>[1];
+  const names = actor ?? { id: runId, sessionId: runId, parentSessionId: null };
   if (machine) {
-    const actor = { id: runId, sessionId: runId, parentSessionId: null, config: machine, getSnapshot: () => shown };
-    inspector.actor(inspectableActor(actor), shown);
+    const info = actor && { rootId: runId, parentId: actor.parentSessionId };
+    inspector.actor(inspectableActor({ ...names, config: machine, getSnapshot: () => shown }), shown, info);
   }
-  inspector.event(runId, event);
-  inspector.snapshot(runId, shown, { event });
+  inspector.event(names.sessionId, event);
+  inspector.snapshot(names.sessionId, shown, { event });
 }

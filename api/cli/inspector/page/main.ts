@@ -16,9 +16,10 @@ stream.addEventListener('message', ({ data }) => {
   const transition: Transition = JSON.parse(data);
   history.push(transition);
   if (inspector) feed(inspector, runId, transition);
-  const { event, snapshot } = transition;
+  const { actor, event, snapshot } = transition;
   const line = element('events').appendChild(document.createElement('li'));
-  line.textContent = `${event.type} ${stepsOf(event as object)}`;
+  line.textContent = `${actor ? `${actor.id}: ` : ''}${event.type} ${stepsOf(event as object)}`;
+  if (actor) return;
   element('status').textContent = snapshot.status === 'done' ? `The run is ${snapshot.value}.` : 'Following the run.';
 });
 stream.addEventListener('end', () => stream.close());
