@@ -63,8 +63,10 @@ function streamMethods({ stream }: Transport): Pick<Workspace, 'watch' | 'replay
       stream<PipelineRun>(fillPath('/v1/runs/{id}', { id }), ({ status }) => hasEnded(status), options?.signal),
     async *replay(id, options) {
       // A run that was retried has an end in the middle of its history, so the server marks the last event with null.
-      const path = fillPath('/v1/runs/{id}/transitions', { id }) + (options?.blocks ? '?blocks=true' : '');
-      for await (const each of stream<RunTransition | null>(path, (data) => data === null, options?.signal)) {
+      const path = fillPath('/v1/runs/{id}/transitions', { id });
+      for await (const each of stream<RunTransition | null>(path, (data) => data === null, options?.signal, {
+        blocks: options?.blocks,
+      })) {
         if (each) yield each;
       }
     },

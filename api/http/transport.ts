@@ -32,7 +32,12 @@ interface RequestOptions {
 export interface Transport {
   send(method: string, path: string, options: RequestOptions): Promise<RemoteReply>;
   /** Yields the data of server-sent events up to the last one, and throws if the stream is cut off before it. */
-  stream<Data>(path: string, isLast: (data: Data) => boolean, signal?: AbortSignal): AsyncGenerator<Data>;
+  stream<Data>(
+    path: string,
+    isLast: (data: Data) => boolean,
+    signal?: AbortSignal,
+    query?: Record<string, unknown>,
+  ): AsyncGenerator<Data>;
 }
 
 export function createTransport(server: ServerAddress, workspace: string | undefined, stop?: AbortSignal): Transport {
@@ -85,8 +90,13 @@ export function createTransport(server: ServerAddress, workspace: string | undef
       return { status: response.status, body: response.status === 204 ? undefined : read(text) };
     },
 
-    async *stream<Data>(path: string, isLast: (data: Data) => boolean, signal?: AbortSignal) {
-      const { body } = await request('GET', path, { signal, headers: { Accept: 'text/event-stream' } });
+    async *stream<Data>(
+      path: string,
+      isLast: (data: Data) => boolean,
+      signal?: AbortSignal,
+      query?: Record<string, unknown>,
+    ) {
+      const { body } = await request('GET', path, { signal, query, headers: { Accept: 'text/event-stream' } });
       const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
       try {
         for await (const event of events ?? []) {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { noSuch } from '../../machines/errors.ts';
 import { readJournal } from '../../db/history.ts';
 import type { RunSnapshot } from '../../machines/chart/chart.ts';
+import { noSuch } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { childActorOf, shownSnapshot } from '../../runtime/node/inspection.ts';
@@ -11,14 +11,14 @@ import { followInput, getRun } from './runs.ts';
 
 const entriesPerRead = 200;
 
-const blocks = z.boolean().optional().describe('Adds the transitions of each block, item and round, with its `actor`');
+const blocksHelp = 'Adds the transitions of each block, item and round, with its `actor`';
 
 /** Plays a run's journal on the chart that is stored with its template version, whichever node wrote the journal. */
 export const replay = engineOperation({
   name: 'replay',
   summary: "Follow the transitions of a run's machine, from its first",
   scope: 'read',
-  input: followInput.extend({ blocks }),
+  input: followInput.extend({ blocks: z.boolean().optional() }),
   positional: ['id'],
   async *handler(input, { service: { watchers, database }, workspace }): AsyncGenerator<RunTransition> {
     const { id, signal } = input;
@@ -50,7 +50,7 @@ export const replay = engineOperation({
     method: 'get',
     path: '/v1/runs/{id}/transitions',
     operationId: 'replayRun',
-    query: z.strictObject({ blocks }),
+    query: z.strictObject({ blocks: z.stringbool().optional().describe(blocksHelp) }),
     responses: {
       200: {
         description: 'Each event with its snapshot, and `null` once the run has ended',

@@ -125,7 +125,7 @@ test('the machine that compile gives follows the replay of a run with blocks', a
 });
 
 test('fromRun mirrors a run with blocks, and is done only after its handlers', async () => {
-  const templateId = await host.save(looping, { finally: [pass('tidy')] });
+  const templateId = await host.save({ steps: looping, finally: [pass('tidy')] });
   const run = await toPromise(createActor(fromRun(host.ws, templateId)).start());
   expect(run.steps.slice(-2)).toMatchObject([
     { id: 'push', parent: 'ship', status: 'completed' },
