@@ -28,6 +28,47 @@ describe.skipIf(!findChromium())('the console', () => {
   const open = async (path: string, { secret = token, ...options } = {}) =>
     visit(`${(await serveApi(host)).url}/${path}?workspace=${host.ws.name}#token=${secret}`, options);
 
+  test('takes a JSON input, asks once for each item, and shows the log and the history of each', async () => {
+    await host.ws.putTemplate({
+      id: 'regions',
+      inputs: [{ key: 'regions', type: 'json', required: true }],
+      steps: [
+        {
+          id: 'deploy',
+          each: '{{regions}}',
+          steps: [
+            { id: 'plan', run: 'echo Plan for {{item}}' },
+            { id: 'go', after: 'plan', ask: 'Deploy {{item}}?' },
+          ],
+        },
+      ],
+      finally: [{ id: 'report', run: 'true' }],
+    });
+    const page = await open('templates/regions/run');
+    await page.getByLabel('regions').fill('["eu", "us"]');
+    await button(page, 'Start').click();
+    const approve = (name: string) => page.getByRole('form', { name }).getByRole('button', { name: 'Approve' }).click();
+    const sent = page.waitForRequest(/opening=\d+/);
+    await approve('go[1] (item "us")');
+    await sent;
+    await stepBox(page, 'deploy', 'suspended').getByText('1 of 2 items').waitFor();
+
+    await stepBox(page, 'plan', 'completed').click();
+    await page.getByLabel('Item or round').selectOption('plan[1]');
+    await page.getByLabel('Lines of the log').getByText('Plan for us').waitFor();
+    expect(await page.getByLabel('Lines of the log').textContent()).not.toContain('Plan for eu');
+
+    await approve('go[0] (item "eu")');
+    await stepBox(page, 'report', 'completed').waitFor();
+    const { items } = await host.ws.history(runIdOf(page));
+    await page.getByText(`${items.length} of ${items.length}`).waitFor();
+    await page.getByLabel('Place in the history').fill(String(items.find(({ type }) => type === 'step.answered').seq));
+    await page.getByText('go[1] was answered').waitFor();
+    await stepBox(page, 'report', 'pending').waitFor();
+    await page.getByRole('tab', { name: 'Timeline' }).click();
+    await page.getByLabel('Timeline of the steps').getByText('plan').waitFor();
+  });
+
   test('launches a run, shows it move, takes its answer, retries its failure and goes back in its history', async () => {
     const folder = freshFolder();
     await host.ws.putTemplate(`${ship}cwd: ${folder}`);

@@ -97,6 +97,25 @@ steps:
   - { id: index, script: 'for page in $(seq 900); do echo "Indexed page $page of 900"; sleep 2; done' }
 `;
 
+const rollout = `id: rollout
+name: Regional rollout
+inputs:
+  - { key: regions, type: json, defaultValue: [eu, us], schema: { type: array } }
+steps:
+  - { id: test, each: [unit, api, browser], run: "echo {{item}} passed" }
+  - id: deploy
+    after: test
+    each: "{{regions}}"
+    as: region
+    steps:
+      - { id: warm, repeat: { until: round >= 2 }, run: "echo Warming {{region}}, round {{round}}" }
+      - { id: go, after: warm, ask: "Send traffic to {{region}}?" }
+onFailure:
+  - { id: rollback, undoes: deploy, run: echo Rolled back }
+finally:
+  - { id: report, run: "echo {{$run.status}}" }
+`;
+
 export const showcaseBodies = {
   'showcase.writeNotes': defineBody({
     async run(ctx) {
@@ -109,7 +128,7 @@ export const showcaseBodies = {
 
 /** Gives an engine a team's morning: runs in every status, gates that wait and deliveries. It gives the pages to see. */
 export async function showcase(engine: Engine): Promise<Record<string, string>> {
-  for (const text of [release, refund, audit, scan, backfill]) await engine.putTemplate(text);
+  for (const text of [release, refund, audit, scan, backfill, rollout]) await engine.putTemplate(text);
   const idle = async (templateId: string, input = {}): Promise<string> =>
     (await engine.wait((await engine.start(templateId, { input })).id, { orSuspended: true })).id;
 
@@ -126,6 +145,7 @@ export async function showcase(engine: Engine): Promise<Record<string, string>> 
   }
   await engine.cancel((await engine.listRuns({ templateId: 'release' })).items[0].id);
   await idle('refund', { order: 'A-20417' });
+  const blocks = await idle('rollout');
   const running = (await engine.start('backfill')).id;
   const waiting = await idle('release', { version: '2.4.0' });
 
@@ -137,6 +157,8 @@ export async function showcase(engine: Engine): Promise<Record<string, string>> 
     failed: `runs/${failed}`,
     running: `runs/${running}?step=index`,
     parent: `runs/${parent}?step=scan`,
+    blocks: `runs/${blocks}?step=warm`,
+    blocksTemplate: 'templates/rollout',
     templates: 'templates',
     template: 'templates/release',
     launch: 'templates/release/run',

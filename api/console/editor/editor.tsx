@@ -31,7 +31,10 @@ export function Editor({ template, source }: { template?: Template; source: stri
   const [picked, setPicked] = useState<Issue>();
   const onLine = check.issues?.filter((issue) => issue.line === line) ?? [];
   const finding = picked && check.issues?.includes(picked) ? picked : onLine[0];
-  const paint = useMemo(() => finding && check.steps && paintFinding(check.steps, finding), [finding, check.steps]);
+  const paint = useMemo(
+    () => finding && check.drawing && paintFinding(check.drawing, finding),
+    [finding, check.drawing],
+  );
   const pick = (issue: Issue): void => {
     code.current?.goTo(issue);
     setPicked(issue);
@@ -91,12 +94,12 @@ export function Editor({ template, source }: { template?: Template; source: stri
           />
         </section>
         <section className="card pane" aria-label="Graph and findings">
-          {check.steps ? (
-            <LazyGraph steps={check.steps} paint={paint} focus={finding?.stepId} />
+          {check.drawing ? (
+            <LazyGraph template={check.drawing} paint={paint} focus={finding?.stepId} />
           ) : (
             <p className="none no-graph">The graph appears once the text is a valid template.</p>
           )}
-          {check.steps && check.isGraphOld && <p className="old-graph">The graph is that of the last valid text.</p>}
+          {check.drawing && check.isGraphOld && <p className="old-graph">The graph is that of the last valid text.</p>}
           {lack ? (
             <p className="none">{lack}, so you can only read this.</p>
           ) : (

@@ -1,6 +1,7 @@
 import { type Arrow, arrowsOf } from '../../../machines/arrows.ts';
 import type { Choice, Issue } from '../../../machines/template/issue.ts';
-import type { PipelineStep } from '../../../machines/template/model.ts';
+import { allStepsOf } from '../../../machines/template/model.ts';
+import type { Drawing } from '../graph/layout.ts';
 import type { Paint } from '../graph/paint.ts';
 
 const notes: Record<Choice['type'], string> = {
@@ -20,12 +21,18 @@ const notes: Record<Choice['type'], string> = {
  * Highlights the path that a run takes to a finding. The finding names only the choices, so the steps between them are
  * inferred.
  */
-export function paintFinding(steps: readonly PipelineStep[], { stepId, path }: Issue): Paint {
+export function paintFinding(template: Drawing, { stepId, path }: Issue): Paint {
   if (!path) return { step: (id) => (id === stepId ? { mark: 'culprit' } : {}), arrow: () => 'open' };
   const choices = new Map(path.map((choice) => [choice.stepId, choice]));
   const entry = path.find(({ type }) => type === 'trigger')?.stepId;
+  const steps = allStepsOf(template);
+  // An inner block comes later in the list, so it replaces the outer one as the block of its steps.
+  const blockOf = new Map(steps.flatMap((block) => allStepsOf(block).map(({ id }) => [id, block.id])));
   const byId = new Map(steps.map((step) => [step.id, step]));
-  const into = Map.groupBy(arrowsOf(steps), ({ to }) => to);
+  const into = Map.groupBy(
+    [template, ...steps].flatMap((scope) => arrowsOf(scope.steps ?? [])),
+    ({ to }) => to,
+  );
 
   const fires = ({ from, route }: Arrow): boolean => {
     const choice = choices.get(from);
@@ -40,13 +47,18 @@ export function paintFinding(steps: readonly PipelineStep[], { stepId, path }: I
   const starts = (id: string): boolean => {
     const kind = byId.get(id)?.kind;
     if (kind === 'trigger') return entry === undefined;
+    const block = blockOf.get(id);
+    if (!into.has(id)) return block === undefined || isReached(block);
     const arrows = (into.get(id) ?? []).filter(({ from }) => byId.get(from)?.kind !== 'trigger' || isReached(from));
     return kind === 'join' || (kind === 'terminal' ? arrows.some(fires) : arrows.length > 0 && arrows.every(fires));
   };
 
   const lit = new Set([...choices.keys(), ...(stepId === undefined ? [] : [stepId])]);
   // A set's iterator also visits what is added on the way.
-  for (const id of lit) for (const arrow of into.get(id) ?? []) if (fires(arrow)) lit.add(arrow.from);
+  for (const id of lit) {
+    for (const arrow of into.get(id) ?? []) if (fires(arrow)) lit.add(arrow.from);
+    lit.add(blockOf.get(id) ?? id);
+  }
 
   return {
     step(id) {

@@ -1,9 +1,9 @@
 import { useState } from 'react';
 import type { CheckResult } from '../../../machines/check/check.ts';
 import type { Issue } from '../../../machines/template/issue.ts';
-import type { PipelineStep } from '../../../machines/template/model.ts';
 import { pause } from '../client/pacing.ts';
 import { once, useSource } from '../client/use-live.ts';
+import type { Drawing } from '../graph/layout.ts';
 import type { Template } from '../templates/template.ts';
 import { checkText } from './save.ts';
 
@@ -11,8 +11,8 @@ export interface Check {
   /** These are the issues of the last text that was checked. */
   issues: Issue[] | undefined;
   isCurrent: boolean;
-  /** These are the steps of the last text that was a valid template. */
-  steps: readonly PipelineStep[] | undefined;
+  /** These are the steps and handlers of the last text that was a valid template. */
+  drawing: Drawing | undefined;
   isGraphOld: boolean;
 }
 
@@ -20,8 +20,8 @@ const typingPauseMs = 300;
 
 /** Checks the text a moment after the typing has paused. Without text, nothing is checked. */
 export function useCheck(text: string | undefined, template: Template | undefined): Check {
-  const [last, setLast] = useState<{ result?: CheckResult; steps?: readonly PipelineStep[] }>({
-    steps: template?.steps,
+  const [last, setLast] = useState<{ result?: CheckResult; drawing?: Drawing }>({
+    drawing: drawingOf(template),
   });
   const { value, refusal } = useSource<CheckResult | undefined>(
     text ?? '',
@@ -34,17 +34,21 @@ export function useCheck(text: string | undefined, template: Template | undefine
   );
 
   if (value && value !== last.result) {
-    const steps = value.template?.steps;
+    const drawing = drawingOf(value.template);
     // If the steps have not changed, the old ones are kept so that the graph is not laid out again.
     setLast({
       result: value,
-      steps: !steps || JSON.stringify(steps) === JSON.stringify(last.steps) ? last.steps : steps,
+      drawing: !drawing || JSON.stringify(drawing) === JSON.stringify(last.drawing) ? last.drawing : drawing,
     });
   }
   return {
     issues: refusal ? [{ severity: 'error', code: 'limit', message: refusal.message }] : last.result?.issues,
     isCurrent: value !== undefined,
-    steps: last.steps,
+    drawing: last.drawing,
     isGraphOld: last.result !== undefined && !last.result.template,
   };
+}
+
+function drawingOf(template: Drawing | undefined): Drawing | undefined {
+  return template && { steps: template.steps, onFailure: template.onFailure, finally: template.finally };
 }

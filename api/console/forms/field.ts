@@ -20,6 +20,7 @@ export function fieldOfInput(input: PipelineInput, repoIds: string[]): Field {
   const field = { key, label: input.label || key, required, help: helpText, placeholder, initial: defaultValue };
   if (type === 'repo') return { ...field, kind: 'text', options: repoIds };
   if (type === 'boolean') return { ...field, ...yesOrNo(field) };
+  if (type === 'json' && !helpText && input.schema) field.help = `It must fit ${JSON.stringify(input.schema)}`;
   return { ...field, kind: type === 'select' ? 'choice' : type, options };
 }
 

@@ -1,7 +1,7 @@
 import './gate.css';
 import { Check, Hand, X } from 'lucide-react';
 import { type MouseEvent, type ReactNode, useId } from 'react';
-import type { PipelineRunStep } from '../../../machines/run.ts';
+import type { StepInLoop } from '../../../machines/run.ts';
 import { useLack } from '../client/caller.ts';
 import { send } from '../client/request.ts';
 import { useAction } from '../client/use-action.ts';
@@ -14,8 +14,8 @@ import { When } from '../ui/time.tsx';
 import { answerFormOf } from './answer-form.ts';
 
 /** Builds the API path of a step. No path can hold the ids `.` and `..`, so every id goes in the query. */
-export function stepPath(runId: string, stepId: string, action: 'output' | 'kill'): string {
-  return withQuery(path`runs/${runId}/steps/-/${action}`, { stepId });
+export function stepPath(runId: string, stepId: string, action: 'output' | 'kill', opening?: string): string {
+  return withQuery(path`runs/${runId}/steps/-/${action}`, { stepId, opening });
 }
 
 const buttons = new Map([
@@ -24,20 +24,20 @@ const buttons = new Map([
 ]);
 
 /** Shows a waiting step's question and the form that answers it. `about` identifies the run. */
-export function Gate({ runId, step, about }: { runId: string; step: PipelineRunStep; about?: ReactNode }): ReactNode {
+export function Gate({ runId, step, about }: { runId: string; step: StepInLoop; about?: ReactNode }): ReactNode {
   const { isBusy, error, perform } = useAction();
   const lack = useLack('approve');
   const titleId = useId();
   if (step.waitingFor?.kind !== 'answer') return null;
-  const { prompt, schema, deadline } = step.waitingFor;
+  const { prompt, schema, deadline, opening } = step.waitingFor;
   const { fields, decisions, read } = answerFormOf(schema);
 
   // The form has no submit button, because pressing Enter in a field would then approve.
   const answer = ({ currentTarget: { form } }: MouseEvent<HTMLButtonElement>, decision?: string): void => {
     if (!form?.reportValidity()) return;
     void perform(async () => {
-      await send('POST', stepPath(runId, step.id, 'output'), read(form, decision));
-      toasts.trigger.shown({ tone: 'good', text: `Answered ${step.id}${decision ? `: ${decision}` : ''}` });
+      await send('POST', stepPath(runId, step.address, 'output', opening), read(form, decision));
+      toasts.trigger.shown({ tone: 'good', text: `Answered ${step.address}${decision ? `: ${decision}` : ''}` });
     });
   };
 
@@ -45,7 +45,10 @@ export function Gate({ runId, step, about }: { runId: string; step: PipelineRunS
     <form className="card gate" aria-labelledby={titleId} onSubmit={(event) => event.preventDefault()}>
       <div className="gate-head" data-tone="wait">
         <Hand />
-        <h2 id={titleId}>{step.id} needs an answer</h2>
+        <h2 id={titleId}>
+          {step.address}
+          {step.label && ` (${step.label})`} needs an answer
+        </h2>
         {deadline && (
           <span>
             Expires <When at={deadline} />

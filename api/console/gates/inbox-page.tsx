@@ -26,7 +26,7 @@ export function InboxPage(): ReactNode {
                 title="Nothing waits for you"
                 action={<LinkButton href={hrefOf('')}>See the runs</LinkButton>}
               >
-                When a run reaches a <code>human.gate</code> step, its question appears here.
+                When a run reaches an <code>ask</code> or <code>human.gate</code> step, its question appears here.
               </Empty>
             </div>
           )

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { PipelineRun } from '../../../machines/run.ts';
+import { instancesOf, type PipelineRun } from '../../../machines/run.ts';
 import { useLive } from '../client/use-live.ts';
 import { path } from '../navigation/address.ts';
 import { inputText, RunLink } from '../runs/run-link.tsx';
@@ -8,9 +8,15 @@ import { When } from '../ui/time.tsx';
 import { Gate } from './gate.tsx';
 
 export function Gates({ run, about }: { run: PipelineRun; about?: ReactNode }): ReactNode {
+  // Each opening gets a new form, so that nothing typed for one question is sent to the next.
   return run.steps
-    .filter(({ waitingFor }) => waitingFor?.kind === 'answer')
-    .map((step) => <Gate key={`${step.attempts} ${step.id}`} runId={run.id} step={step} about={about} />);
+    .flatMap(instancesOf)
+    .map(
+      (step) =>
+        step.waitingFor?.kind === 'answer' && (
+          <Gate key={step.waitingFor.opening} runId={run.id} step={step} about={about} />
+        ),
+    );
 }
 
 /** Shows a run's gates outside its own page, each with enough detail to identify the run. */

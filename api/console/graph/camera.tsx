@@ -27,7 +27,7 @@ function whole({ bounds }: Layout, { width, height }: Size): Viewport {
 }
 
 function placeOf({ nodes }: Layout, stepId: string | undefined): XYPosition {
-  return (nodes.find(({ data }) => data.step.id === stepId) ?? nodes[0])?.position ?? { x: 0, y: 0 };
+  return (nodes.find(({ data }) => 'step' in data && data.step.id === stepId) ?? nodes[0])?.position ?? { x: 0, y: 0 };
 }
 
 /** Fits the whole graph if it stays readable at that size, and otherwise the part around one step. */

@@ -2,28 +2,27 @@ import '@xyflow/react/base.css';
 import './graph.css';
 import { Background, ReactFlow } from '@xyflow/react';
 import { type FocusEvent, type ReactNode, useMemo, useState } from 'react';
-import type { PipelineStep } from '../../../machines/template/model.ts';
 import { ArrowLine } from './arrow-line.tsx';
 import { Camera } from './camera.tsx';
-import { layOut } from './layout.ts';
+import { type Drawing, layOut } from './layout.ts';
 import { type Paint, PaintContext, plain } from './paint.ts';
-import { StepBox } from './step-box.tsx';
+import { BlockBox, HandlersBox, StepBox } from './step-box.tsx';
 
 interface Props {
-  steps: readonly PipelineStep[];
+  template: Drawing;
   paint?: Paint;
   /** The step to keep in view, where the whole graph is too large for that. */
   focus?: string;
 }
 
-const nodeTypes = { step: StepBox };
+const nodeTypes = { step: StepBox, block: BlockBox, handlers: HandlersBox };
 const edgeTypes = { arrow: ArrowLine };
 
 /** Up to this many steps, all are rendered even when out of view, so that the Tab key reaches them. */
 const maxAlwaysDrawn = 60;
 
-export function Graph({ steps, paint = plain, focus }: Props): ReactNode {
-  const layout = useMemo(() => layOut(steps), [steps]);
+export function Graph({ template, paint = plain, focus }: Props): ReactNode {
+  const layout = useMemo(() => layOut(template), [template]);
   const [isSteered, setSteered] = useState(false);
   const [tabbedTo, setTabbedTo] = useState<string>();
   const followKeyboard = ({ target }: FocusEvent<HTMLElement>): void => {
@@ -48,7 +47,7 @@ export function Graph({ steps, paint = plain, focus }: Props): ReactNode {
           deleteKeyCode={null}
           panActivationKeyCode={null}
           disableKeyboardA11y
-          onlyRenderVisibleElements={steps.length > maxAlwaysDrawn}
+          onlyRenderVisibleElements={layout.nodes.length > maxAlwaysDrawn}
           minZoom={0.05}
           maxZoom={1.5}
           panOnScroll

@@ -1,62 +1,160 @@
 import { graphlib, layout } from '@dagrejs/dagre';
 import { type Edge, type Node, Position, type Rect, type XYPosition } from '@xyflow/react';
 import { type Arrow, arrowsOf } from '../../../machines/arrows.ts';
-import type { PipelineStep } from '../../../machines/template/model.ts';
+import type { Handlers, PipelineStep } from '../../../machines/template/model.ts';
 
-export type StepNode = Node<{ step: PipelineStep }, 'step'>;
+/** A graph draws the steps and handlers of a template. */
+export type Drawing = Handlers & { steps: PipelineStep[] };
+
+export type StepNode = Node<{ step: PipelineStep }, 'step' | 'block'>;
+export type HandlersNode = Node<{ list: keyof Handlers }, 'handlers'>;
 export type ArrowEdge = Edge<{ arrow: Arrow; points: XYPosition[]; middle: XYPosition }, 'arrow'>;
 
 export interface Layout {
-  nodes: StepNode[];
+  /** A box comes before the nodes inside it. All positions are relative to the whole graph. */
+  nodes: (StepNode | HandlersNode)[];
   edges: ArrowEdge[];
   bounds: Rect;
 }
 
+type Size = Pick<Rect, 'width' | 'height'>;
+
+/** A part of the graph knows its size, and adds its nodes and edges to the layout once it is told where it lies. */
+interface Part extends Size {
+  draw(corner: XYPosition): void;
+}
+
 export const stepSize = { width: 176, height: 46 };
+const padding = 16;
+const minBlockWidth = 240;
+const handlersTitleHeight = 16;
 
-/** With these and the size given, React Flow can draw the arrows of steps that have never been in view. */
-const handles = [
-  { type: 'target' as const, position: Position.Top, x: stepSize.width / 2, y: 0 },
-  { type: 'source' as const, position: Position.Bottom, x: stepSize.width / 2, y: stepSize.height },
-];
+export function layOut(drawing: Drawing): Layout {
+  const builder = new LayoutBuilder();
+  const { width, height, draw } = builder.scope(drawing);
+  draw({ x: 0, y: 0 });
+  return { nodes: builder.nodes, edges: builder.edges, bounds: { x: 0, y: 0, width, height } };
+}
 
-/** Places the steps from top to bottom. Dagre is given their indexes, since an id may be any text. */
-export function layOut(steps: readonly PipelineStep[]): Layout {
-  const numbers = new Map(steps.map(({ id }, index) => [id, `s${index}`]));
-  const numberOf = (id: string): string => numbers.get(id) ?? '';
-  const arrows = arrowsOf(steps).map((arrow, index) => ({
-    arrow,
-    v: numberOf(arrow.from),
-    w: numberOf(arrow.to),
-    name: `a${index}`,
-  }));
+/** Lays out each list of steps by itself, from the inside out. No arrow crosses the border of a block. */
+class LayoutBuilder {
+  readonly nodes: Layout['nodes'] = [];
+  readonly edges: ArrowEdge[] = [];
+  /** React Flow and dagre are given numbers, since an id may be any text. */
+  readonly #numbers = new Map<string, string>();
 
-  const graph = new graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 20, ranksep: 38, edgesep: 16 });
-  for (const number of numbers.values()) graph.setNode(number, { ...stepSize });
-  for (const { arrow, v, w, name } of arrows) {
-    const label =
-      arrow.route === undefined ? {} : { width: Math.min(arrow.route.length, 20) * 7 + 16, height: 22, labelpos: 'c' };
-    graph.setEdge(v, w, label, name);
+  /** Puts the handlers below the steps. */
+  scope({ steps, ...handlers }: Partial<Drawing>): Part {
+    const lists = (['onFailure', 'finally'] as const).filter((list) => handlers[list]?.length);
+    const main = steps ? [this.#steps(steps, arrowsOf(steps))] : [];
+    return stacked([...main, ...lists.map((list) => this.#handlers(list, handlers[list] ?? []))]);
   }
-  layout(graph);
 
-  const { width = 0, height = 0 } = graph.graph();
-  const centres: XYPosition[] = steps.map(({ id }) => graph.node(numberOf(id)));
-  const isMirrored = readsBackwards(centres);
-  const place = ({ x, y }: XYPosition): XYPosition => ({ x: isMirrored ? width - x : x, y });
+  #numberOf(id: string): string {
+    const number = this.#numbers.get(id) ?? `s${this.#numbers.size}`;
+    this.#numbers.set(id, number);
+    return number;
+  }
 
-  const nodes = steps.map((step): StepNode => {
-    const { x, y } = place(graph.node(numberOf(step.id)));
-    const position = { x: x - stepSize.width / 2, y: y - stepSize.height / 2 };
-    return { id: numberOf(step.id), type: 'step', data: { step }, position, handles, ...stepSize, measured: stepSize };
-  });
-  const edges = arrows.map(({ arrow, v, w, name }): ArrowEdge => {
-    const { points, x = 0, y = 0 } = graph.edge(v, w, name);
-    // Dagre's first and last points are wherever the line meets a box, and ours are the handles.
-    const data = { arrow, points: points.slice(1, -1).map(place), middle: place({ x, y }) };
-    return { id: name, type: 'arrow', source: v, target: w, data, domAttributes: { 'aria-hidden': true } };
-  });
-  return { nodes, edges, bounds: { x: 0, y: 0, width, height } };
+  #handlers(list: keyof Handlers, steps: PipelineStep[]): Part {
+    const order = steps.slice(1).map(({ id }, index) => ({ from: steps[index]?.id ?? '', to: id }));
+    return boxed(this.#steps(steps, order), handlersTitleHeight, 0, (box) =>
+      this.nodes.push({ id: `h${this.nodes.length}`, type: 'handlers', data: { list }, ...box }),
+    );
+  }
+
+  #step(step: PipelineStep): Part {
+    const node = { id: this.#numberOf(step.id), data: { step } };
+    if (step.steps || step.onFailure?.length || step.finally?.length) {
+      return boxed(this.scope(step), stepSize.height, minBlockWidth, (box) =>
+        this.nodes.push({ ...node, type: 'block', ...box }),
+      );
+    }
+    return { ...stepSize, draw: (corner) => this.nodes.push({ ...node, type: 'step', ...boxAt(corner, stepSize) }) };
+  }
+
+  /** Places sibling steps from top to bottom. */
+  #steps(steps: readonly PipelineStep[], arrows: Arrow[]): Part {
+    const parts = new Map(steps.map((step) => [this.#numberOf(step.id), this.#step(step)]));
+    const lines = arrows.map((arrow, index) => ({
+      arrow,
+      v: this.#numberOf(arrow.from),
+      w: this.#numberOf(arrow.to),
+      name: `a${index}`,
+    }));
+    const graph = new graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 20, ranksep: 38, edgesep: 16 });
+    for (const [number, { width, height }] of parts) graph.setNode(number, { width, height });
+    for (const { arrow, v, w, name } of lines) {
+      const label =
+        arrow.route === undefined
+          ? {}
+          : { width: Math.min(arrow.route.length, 20) * 7 + 16, height: 22, labelpos: 'c' };
+      graph.setEdge(v, w, label, name);
+    }
+    layout(graph);
+
+    const { width = 0, height = 0 } = graph.graph();
+    const isMirrored = readsBackwards([...parts.keys()].map((number) => graph.node(number)));
+    const draw = (corner: XYPosition): void => {
+      const place = ({ x, y }: XYPosition): XYPosition => ({
+        x: corner.x + (isMirrored ? width - x : x),
+        y: corner.y + y,
+      });
+      for (const [number, part] of parts) {
+        const { x, y } = place(graph.node(number));
+        part.draw({ x: x - part.width / 2, y: y - part.height / 2 });
+      }
+      for (const { arrow, v, w, name } of lines) {
+        const { points, x = 0, y = 0 } = graph.edge(v, w, name);
+        // Dagre's first and last points are wherever the line meets a box, and ours are the handles.
+        const data = { arrow, points: points.slice(1, -1).map(place), middle: place({ x, y }) };
+        const id = `a${this.edges.length}`;
+        this.edges.push({ id, type: 'arrow', source: v, target: w, data, domAttributes: { 'aria-hidden': true } });
+      }
+    };
+    return { width, height, draw };
+  }
+}
+
+type Box = Pick<Node, 'position' | 'width' | 'height' | 'measured' | 'handles'>;
+
+/** With the handles and the size given, React Flow can draw the arrows of steps that have never been in view. */
+function boxAt(position: XYPosition, { width, height }: Size): Box {
+  const handles = [
+    { type: 'target' as const, position: Position.Top, x: width / 2, y: 0 },
+    { type: 'source' as const, position: Position.Bottom, x: width / 2, y: height },
+  ];
+  return { position, width, height, measured: { width, height }, handles };
+}
+
+/** Surrounds a part with a box that has room for a title. */
+function boxed(inside: Part, titleHeight: number, minWidth: number, addBox: (box: Box) => void): Part {
+  const size = {
+    width: Math.max(minWidth, inside.width + 2 * padding),
+    height: titleHeight + inside.height + 2 * padding,
+  };
+  return {
+    ...size,
+    draw({ x, y }) {
+      addBox(boxAt({ x, y }, size));
+      inside.draw({ x: x + (size.width - inside.width) / 2, y: y + titleHeight + padding });
+    },
+  };
+}
+
+function stacked(parts: Part[]): Part {
+  const width = Math.max(...parts.map((part) => part.width));
+  return {
+    width,
+    height: parts.reduce((sum, part) => sum + part.height + padding, -padding),
+    draw({ x, y }) {
+      let top = y;
+      for (const part of parts) {
+        part.draw({ x: x + (width - part.width) / 2, y: top });
+        top += part.height + padding;
+      }
+    },
+  };
 }
 
 /** Dagre may return a layout or its mirror image. People expect the template's order from left to right. */

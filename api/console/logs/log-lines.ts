@@ -1,6 +1,7 @@
 export interface LogEntry {
   seq: number;
   stepId: string;
+  address?: string;
   attempt: number;
   stream: 'log' | 'stdout' | 'stderr';
   text: string;
@@ -44,7 +45,7 @@ export class LogLines {
   }
 
   #add(entry: LogEntry): void {
-    const stream = `${entry.attempt} ${entry.stream} ${entry.stepId}`;
+    const stream = `${entry.attempt} ${entry.stream} ${entry.address ?? entry.stepId}`;
     const pieces = entry.text.split('\n');
     let line = this.#open.get(stream);
     for (const [index, piece] of pieces.entries()) {

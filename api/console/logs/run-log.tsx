@@ -14,9 +14,10 @@ import { type LogEntry, LogLines, textOf } from './log-lines.ts';
 /** The number of lines is capped, because a browser cannot lay out an element that is millions of pixels tall. */
 const maxRows = 500_000;
 
-/** The log of a run or of one of its steps, live. Give it a `key` that changes with the step. */
-export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): ReactNode {
-  const entries = useEntries<LogEntry>(withQuery(path`runs/${run.id}/logs`, { stepId }), run);
+/** Shows the live log of a run, a step, or a step in one item or round. Give it a `key` that changes with those. */
+export function RunLog({ run, stepId, address }: { run: PipelineRun; stepId?: string; address?: string }): ReactNode {
+  const all = useEntries<LogEntry>(withQuery(path`runs/${run.id}/logs`, { stepId }), run);
+  const entries = useMemo(() => (address ? all?.filter((entry) => entry.address === address) : all), [all, address]);
   const [lines] = useState(() => new LogLines());
   const [typed, setTyped] = useState('');
   const sought = useDeferredValue(typed.toLowerCase());
@@ -32,15 +33,17 @@ export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): 
   const total = counted(lines.all.length, 'line');
   const digits = String(lines.all.length).length;
   const wasRetried = entries.some(({ attempt }) => attempt > 1);
+  const isMixed = !address && entries.some((entry) => (entry.address ?? entry.stepId) !== stepId);
   const row = (index: number): ReactNode => {
     const line = found[found.length - count + index];
     if (!line) return null;
-    const { stepId: from, attempt, stream } = line.from;
+    const { attempt, stream } = line.from;
+    const from = line.from.address ?? line.from.stepId;
     return (
       <div key={line.number} className="log-line" data-stream={stream}>
         <span className="log-margin">
           {String(line.number).padStart(digits)}
-          {stepId === undefined ? `  ${from.slice(0, 14).padEnd(14)}` : wasRetried && `  #${attempt}`}
+          {isMixed ? `  ${shortened(from).padEnd(14)}` : wasRetried && `  #${attempt}`}
         </span>
         {textOf(line)}
       </div>
@@ -82,4 +85,9 @@ export function RunLog({ run, stepId }: { run: PipelineRun; stepId?: string }): 
       />
     </>
   );
+}
+
+/** A long name keeps its end, where an address has the number of its item or round. */
+function shortened(name: string): string {
+  return name.length > 14 ? `${name.slice(0, 7)}…${name.slice(-6)}` : name;
 }

@@ -1,12 +1,26 @@
-import type { RunEvent } from '../../../machines/chart/events.ts';
+import type { FramedEvent } from '../../../machines/chart/events.ts';
+import { pathOf, scopeNumberOf } from '../../../machines/chart/frame.ts';
 import { asText, type JsonObject } from '../../../machines/json.ts';
+import { type Scope, scopesAround } from '../../../machines/template/scopes.ts';
 import { costText, shortId } from '../ui/figures.ts';
 import { summarizeError } from './summarize-error.ts';
 
-export type HistoryEntry = RunEvent & { seq: number; at: string };
+/** Inside loops, `indices` is what follows a step's id in its address, such as `[2]`. */
+export type HistoryEntry = FramedEvent & { seq: number; at: string; indices?: string };
+
+/** Adds `indices` to an entry that belongs to an item or a round. */
+export function withIndices(entry: HistoryEntry, scopes: readonly Scope[]): HistoryEntry {
+  const scope = entry.frame ? scopes[scopeNumberOf(entry.frame)] : undefined;
+  if (!entry.frame || !scope) return entry;
+  const around = scopesAround(scope).toReversed().slice(1);
+  const inLoops = pathOf(entry.frame).filter((_, depth) => around[depth]?.type !== 'once');
+  return { ...entry, indices: inLoops.map((index) => `[${index}]`).join('') };
+}
 
 /** Describes a history entry in a few words. */
 export function describe(entry: HistoryEntry): string {
+  const { indices = '' } = entry;
+  const name = 'step' in entry ? `${entry.step}${indices}` : '';
   switch (entry.type) {
     case 'run.created':
       return entry.fork ? `Forked from ${shortId(entry.fork.runId)}` : 'Run created';
@@ -15,37 +29,47 @@ export function describe(entry: HistoryEntry): string {
     case 'run.retried':
       return 'Run retried';
     case 'run.cancelled':
-      return 'Run cancelled';
+      return entry.by === 'newerRun' ? 'Run cancelled by a newer run' : 'Run cancelled';
+    case 'run.aborted':
+      return `Run stopped without waiting for its handlers${entry.error ? `: ${summarizeError(entry.error)}` : ''}`;
     case 'run.failed':
-      return `Run failed: ${summarizeError(entry.error)}`;
+      return `${entry.frame ? 'A block' : 'Run'} failed: ${summarizeError(entry.error)}`;
     case 'run.finished':
-      return `${entry.results.map(({ step }) => step).join(', ')} ended the run`;
+      return `${entry.results.map(({ step }) => step + indices).join(', ')} ended ${entry.frame ? 'its block' : 'the run'}`;
+    case 'step.admitted':
+      return `${name} may start`;
+    case 'step.skipped':
+      return `${name} was skipped`;
+    case 'block.began':
+      return `${name} began`;
+    case 'round.judged':
+      return `A round of ${name} ended${entry.unmet === undefined ? ', and its condition holds' : `: ${summarizeError(entry.unmet)}`}`;
     case 'step.inspected':
-      return `The files were ${entry.files ? 'recorded' : 'compared'} for ${entry.step}`;
+      return `The files were ${entry.files ? 'recorded' : 'compared'} for ${name}`;
     case 'step.began':
-      return `${entry.step} began`;
+      return `${name} began`;
     case 'step.done':
       return entry.results
-        .map(({ step, route }) => (route ? `${step} chose ${route}` : `${step} completed`))
+        .map(({ step, route }) => (route ? `${step}${indices} chose ${route}` : `${step}${indices} completed`))
         .join(', ');
     case 'step.failed':
-      return `${entry.step} failed: ${summarizeError(entry.error)}`;
+      return `${name} failed: ${summarizeError(entry.error)}`;
     case 'step.suspended':
-      return `${entry.step} waits for ${{ answer: 'an answer', event: 'an event', tasks: 'tasks', time: 'a time' }[entry.wait.kind]}`;
+      return `${name} waits for ${{ answer: 'an answer', event: 'an event', tasks: 'tasks', time: 'a time' }[entry.wait.kind]}`;
     case 'step.interrupted':
-      return `${entry.step} was interrupted`;
+      return `${name} was interrupted`;
     case 'step.answered':
-      return `${entry.step} was answered${entry.actor ? ` by ${entry.actor}` : ''}: ${asText(entry.output)}`;
+      return `${name} was answered${entry.actor ? ` by ${entry.actor}` : ''}: ${asText(entry.output)}`;
     case 'step.progress':
-      return `${entry.step} reported ${asText(entry.progress)}`;
+      return `${name} reported ${asText(entry.progress)}`;
     case 'step.cost':
-      return `${entry.step} spent ${costText({ costCents: entry.cents, tokens: entry.tokens })}`;
+      return `${name} spent ${costText({ costCents: entry.cents, tokens: entry.tokens })}`;
     case 'event.received':
       return `The event ${entry.event.type} arrived`;
     case 'task.ended':
-      return `A task of ${entry.step} ${entry.outcome.error === undefined ? 'completed' : `failed: ${entry.outcome.error}`}`;
+      return `A task of ${name} ${entry.outcome.error === undefined ? 'completed' : `failed: ${entry.outcome.error}`}`;
     case 'timer.fired':
-      return `The ${entry.timer} of ${entry.step} ran out`;
+      return `The ${entry.timer === 'round' ? 'pause between rounds' : entry.timer} of ${name} ran out`;
   }
 }
 

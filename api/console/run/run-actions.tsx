@@ -10,7 +10,7 @@ import { Button, LinkButton } from '../ui/button.tsx';
 
 const cancelQuestion = {
   title: 'Cancel this run?',
-  text: 'Its open steps and its children are stopped. A retry can run the rest later.',
+  text: 'Its open steps and its children are stopped, and its handlers run. A second cancel stops those too. A retry can run the rest later.',
   action: 'Cancel the run',
 };
 

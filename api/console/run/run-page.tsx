@@ -1,7 +1,8 @@
 import './run.css';
-import { type ReactNode, use, useState } from 'react';
+import { type ReactNode, use, useMemo, useState } from 'react';
 import type { PipelineRun } from '../../../machines/run.ts';
 import type { PipelineDefinition } from '../../../machines/template/model.ts';
+import { scopesOf } from '../../../machines/template/scopes.ts';
 import { useEntries } from '../client/use-entries.ts';
 import { once, useLive } from '../client/use-live.ts';
 import { useRun } from '../client/use-run.ts';
@@ -10,7 +11,7 @@ import { WaitingRuns } from '../gates/waiting-runs.ts';
 import { path, useParam } from '../navigation/address.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import type { HistoryEntry } from './history.ts';
+import { type HistoryEntry, withIndices } from './history.ts';
 import { HistorySlider } from './history-slider.tsx';
 import { RunGraph } from './run-graph.tsx';
 import { RunHeader } from './run-header.tsx';
@@ -32,7 +33,9 @@ export function RunPage({ id }: { id: string }): ReactNode {
 }
 
 function Run({ live, template }: { live: PipelineRun; template: PipelineDefinition }): ReactNode {
-  const history = useEntries<HistoryEntry>(path`runs/${live.id}/events`, live) ?? [];
+  const entries = useEntries<HistoryEntry>(path`runs/${live.id}/events`, live);
+  const scopes = useMemo(() => scopesOf(template), [template]);
+  const history = useMemo(() => entries?.map((entry) => withIndices(entry, scopes)) ?? [], [entries, scopes]);
   const [seq, goTo] = useState<number>();
   const past = usePastRun(live.id, seq);
   // A failed run opens on the step that failed it. `?step=` with no id selects the run as a whole.
@@ -40,7 +43,7 @@ function Run({ live, template }: { live: PipelineRun; template: PipelineDefiniti
   const moment = past && history[past.seq - 1];
   const view: RunView = { template, live, shown: past?.run ?? live, history, moment, goTo, selectedStepId };
 
-  const stepIndex = template.steps.findIndex(({ id }) => id === selectedStepId);
+  const stepIndex = live.steps.findIndex(({ id }) => id === selectedStepId);
   const askingChildren = use(WaitingRuns).value?.items.filter((run) => run.parentPipelineRunId === live.id);
 
   return (

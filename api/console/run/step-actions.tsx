@@ -9,21 +9,29 @@ import { confirmed } from '../shell/confirmation.tsx';
 import { Button } from '../ui/button.tsx';
 import { ForkDialog } from './fork-dialog.tsx';
 
-export function StepActions({ run, step }: { run: PipelineRun; step: PipelineRunStep }): ReactNode {
+interface Props {
+  run: PipelineRun;
+  step: PipelineRunStep;
+  /** This names the item or round that is chosen. */
+  address?: string;
+}
+
+export function StepActions({ run, step, address }: Props): ReactNode {
+  const status = address === undefined ? step.status : step.instances?.find((each) => each.address === address)?.status;
   const lack = useLack('run');
   const { perform } = useAction('The step was not killed');
   const [isForking, setForking] = useState(false);
   const question = {
-    title: `Kill ${step.id}?`,
+    title: `Kill ${address ?? step.id}?`,
     text: 'The step is stopped and fails. Unless it has continueOnFail, the run fails with it.',
     action: 'Kill the step',
   };
   const kill = async (): Promise<unknown> =>
-    (await confirmed(question)) && send('POST', stepPath(run.id, step.id, 'kill'));
+    (await confirmed(question)) && send('POST', stepPath(run.id, address ?? step.id, 'kill'));
 
   return (
     <>
-      {(step.status === 'running' || step.status === 'suspended') && (
+      {(status === 'running' || status === 'suspended') && (
         <Button icon={OctagonX} lack={lack} onClick={() => perform(kill)}>
           Kill
         </Button>

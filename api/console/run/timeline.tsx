@@ -1,5 +1,6 @@
 import './timeline.css';
 import type { ReactNode } from 'react';
+import { blocksAround } from '../../../machines/run.ts';
 import { hrefWith } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
 import { durationText } from '../ui/figures.ts';
@@ -31,10 +32,10 @@ export function Timeline({ view: { live, shown, history, moment, selectedStepId 
         key={step.id}
         className="timeline-row"
         replace
-        href={hrefWith({ step: step.id })}
+        href={hrefWith({ step: step.id, address: undefined })}
         aria-current={step.id === selectedStepId}
       >
-        <span className="timeline-step">
+        <span className="timeline-step" style={{ paddingInlineStart: 14 * blocksAround(shown.steps, step).length }}>
           <StatusIcon status={status} />
           <span>{step.id}</span>
         </span>

@@ -65,8 +65,8 @@ export function TemplatePage({ id }: { id: string }): ReactNode {
 
 /** A version never changes, so its graph is laid out once however often the template is read. */
 function Steps({ template }: { template: Template }): ReactNode {
-  const [steps] = useState(template.steps);
-  return <LazyGraph steps={steps} />;
+  const [first] = useState(template);
+  return <LazyGraph template={first} />;
 }
 
 function Header({ template }: { template: Template }): ReactNode {

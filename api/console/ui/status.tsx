@@ -11,7 +11,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { PipelineRunStep, RunStatus, StepStatus } from '../../../machines/run.ts';
+import type { RunStatus, StepState, StepStatus } from '../../../machines/run.ts';
 import type { DeliveryStatus } from '../../../machines/trigger.ts';
 
 /** The status `asking` stands for a suspended run or step that a person can answer. */
@@ -35,7 +35,7 @@ export const looks: Record<Status, { label: string; tone: Tone; Icon: LucideIcon
   rejected: { label: 'Rejected', tone: 'bad', Icon: Ban },
 };
 
-export function statusOfStep({ status, waitingFor }: PipelineRunStep): Status {
+export function statusOfStep({ status, waitingFor }: StepState): Status {
   return waitingFor?.kind === 'answer' ? 'asking' : status;
 }
 
