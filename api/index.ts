@@ -42,6 +42,7 @@ export type { Agent, AgentDefinition, Task, Team, Usage } from './agents.ts';
 export { check } from './check.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
+export { type DefinedTemplate, defineTemplate } from './define-template/define-template.ts';
 export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './engine.ts';
 export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';

@@ -7,6 +7,7 @@ import type { Finish } from '../../machines/paths/moves.ts';
 import { conditionResults, read, rootOf, withValue } from '../../machines/paths/values.ts';
 import { keysOf } from '../../machines/template/declaration.ts';
 import type { JsonSchema, RunWhen } from '../../machines/template/model.ts';
+import { asJsonSchema } from '../../machines/zod-schema.ts';
 import { childRequest, taskRequest } from '../../runtime/call/spawns.ts';
 import type { Body } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
@@ -25,7 +26,7 @@ export async function execute(body: Body, ctx: BodyContext, finish: Finish): Pro
     now: () => now,
     createTask(request) {
       const { id } = taskRequest(crypto.randomUUID(), request, ctx.limits);
-      schemas.set(id, request?.schema ?? ctx.config.outputSchema);
+      schemas.set(id, asJsonSchema(request?.schema) ?? ctx.config.outputSchema);
       return id;
     },
     startChild(templateId, options) {

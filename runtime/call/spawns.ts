@@ -4,6 +4,7 @@ import { isObject } from '../../machines/json.ts';
 import { schemaProblem } from '../../machines/json-schema.ts';
 import type { Limits } from '../../machines/limits.ts';
 import type { JsonSchema } from '../../machines/template/model.ts';
+import { asJsonSchema } from '../../machines/zod-schema.ts';
 import type { ChildOptions, TaskRequest } from '../contract/body-context.ts';
 import { readInput } from '../core/new-run.ts';
 import { checkName } from '../names.ts';
@@ -11,7 +12,11 @@ import { readOutput } from '../outside-values.ts';
 import type { SpawnRequest } from './request.ts';
 
 export function taskRequest(id: string, given: TaskRequest | undefined, limits: Limits): SpawnRequest {
-  const request = readOutput(given ?? {}, 'task', limits);
+  const request = readOutput(
+    given?.schema ? { ...given, schema: asJsonSchema(given.schema) } : (given ?? {}),
+    'task',
+    limits,
+  );
   if (!isObject(request)) throw new Error('createTask takes an object, such as { prompt, schema }');
   checkSchema(request.schema as JsonSchema | undefined);
   if (request.assignee !== undefined) checkName(request.assignee, "A task's assignee");

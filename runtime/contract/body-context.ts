@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
 import type { Placeholder } from '../../machines/placeholders.ts';
-import type { JsonSchema, PipelineDefinition, StepConfig } from '../../machines/template/model.ts';
+import type { PipelineDefinition, StepConfig } from '../../machines/template/model.ts';
+import type { Schema } from '../../machines/zod-schema.ts';
 
 export type { StepConfig };
 
@@ -19,7 +20,7 @@ export interface RenderOptions {
 export interface TaskRequest {
   prompt?: string;
   /** What the task's output must satisfy. */
-  schema?: JsonSchema;
+  schema?: Schema;
   /** Whom it is for. Tasks can be listed by this name. */
   assignee?: string;
   /** Anything else that whoever does the task should know. It must be JSON. */

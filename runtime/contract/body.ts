@@ -1,6 +1,7 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { WaitOutcome } from '../../machines/chart/wait.ts';
 import type { BodyDeclaration } from '../../machines/template/declaration.ts';
+import { asJsonSchema, type Schema } from '../../machines/zod-schema.ts';
 import type { BodyContext, StepConfig } from './body-context.ts';
 import type { StepResult } from './step-result.ts';
 
@@ -15,6 +16,11 @@ export interface Body<Config = unknown> extends BodyDeclaration<Config & StepCon
   resume?: (ctx: BodyContext<Config>, outcome: WaitOutcome) => StepResult | Promise<StepResult>;
 }
 
+/** A body from `defineBody` carries the type of its config as a template writes it. The field never has a value. */
+export interface DefinedBody<Written = unknown> extends Body {
+  readonly '~written'?: Written;
+}
+
 /**
  * Declares a body, whose config is checked when a template is saved and typed in `run`.
  *
@@ -25,9 +31,15 @@ export interface Body<Config = unknown> extends BodyDeclaration<Config & StepCon
  *   run: (ctx) => StepResult.ok({ mutatedState: { greeting: `Hello ${ctx.config.extras.name}` } }),
  * });
  */
-export function defineBody<Config = unknown>(body: Body<Config>): Body {
+export function defineBody<Config = unknown, Written = unknown>(
+  body: Omit<Body<Config>, 'config' | 'outputSchema'> & {
+    config?: z.ZodType<Config> & { _zod: { input: Written } };
+    outputSchema?: Schema;
+  },
+): DefinedBody<Written> {
+  const { outputSchema } = body;
   // The engine parses each step's config with `body.config` before any of these functions sees it.
-  return body as Body;
+  return (outputSchema instanceof z.ZodType ? { ...body, outputSchema: asJsonSchema(outputSchema) } : body) as Body;
 }
 
 /** Gives the `mutatedState` that puts a value under the step's `outputKey`, if it has one. */

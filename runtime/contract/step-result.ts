@@ -1,5 +1,6 @@
 import type { Match } from '../../machines/lookup.ts';
 import type { JsonSchema } from '../../machines/template/model.ts';
+import { asJsonSchema, type Schema } from '../../machines/zod-schema.ts';
 
 interface Writes {
   /** Merged into the run's state. It must be JSON. */
@@ -80,7 +81,10 @@ export const StepResult = {
     ids,
   }),
   /** Waits until someone submits the step's output. Nothing else ends this wait. */
-  suspendUntilAnswer: (options?: AnswerOptions): StepResult => ({ ...options, type: 'suspendUntilAnswer' }),
+  suspendUntilAnswer: (options?: Omit<AnswerOptions, 'schema'> & { schema?: Schema }): StepResult => {
+    const { schema, ...rest } = options ?? {};
+    return { ...rest, ...(schema !== undefined && { schema: asJsonSchema(schema) }), type: 'suspendUntilAnswer' };
+  },
   /** Fails the attempt; with `retry: false`, the step. */
   failed: (message: string, options?: FailureOptions): StepResult => ({ ...options, type: 'failed', message }),
 };
