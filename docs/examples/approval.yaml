@@ -9,31 +9,23 @@ inputs:
   - { key: version, defaultValue: "1.0.0" }
 steps:
   - id: draft
-    script: echo "Release {{version}}" | tee notes.txt
+    run: echo "Release {{version}}" | tee notes.txt
     outputKey: notes
 
   - id: review
     after: draft
-    bodyKey: human.gate
-    prompt: Publish "{{notes}}"?
+    ask: Publish "{{notes}}"?
     outputKey: answer
-    # Without this, a gate that nobody answers fails its run after 24 hours.
-    extras: { awaitApproval: true }
-
-  - id: decide
-    after: review
-    bodyKey: pipeline.condition
-    extras: { switchKey: answer, cases: [approved, rejected] }
 
   # The steps of a run share a folder, which is still there when the answer comes.
   - id: publish
-    after: decide
-    route: approved
-    script: 'echo "Published: $(cat notes.txt)"'
+    after: review
+    run: 'echo "Published: $(cat notes.txt)"'
     outputKey: outcome
 
+  # Without this branch, a rejection would fail the run.
   - id: shelve
-    after: decide
+    after: review
     route: rejected
-    script: 'echo "Shelved: $(cat notes.txt). {{answer.reason?}}"'
+    run: 'echo "Shelved: $(cat notes.txt). {{answer.reason?}}"'
     outputKey: outcome

@@ -6,21 +6,16 @@
 # completed or been skipped, so a rejected release is published too, unsigned. Delete "kind: join" and the rule is proved.
 id: release
 rules:
-  - { step: publish, requires: { step: decide, route: approved } }
+  - { step: publish, requires: { step: review, route: approved } }
 steps:
-  - { id: build, script: echo app-1.4.0.tgz, outputKey: archive }
+  - { id: build, run: echo app-1.4.0.tgz, outputKey: archive }
 
-  - { id: review, bodyKey: human.gate, prompt: "Release 1.4.0?", outputKey: answer }
-
-  - id: decide
-    after: review
-    bodyKey: pipeline.condition
-    extras: { switchKey: answer, cases: [approved, rejected] }
-
-  - { id: sign, after: decide, route: approved, script: echo "signed", outputKey: signature }
+  - { id: review, ask: "Release 1.4.0?" }
+  - { id: sign, after: review, run: echo "signed", outputKey: signature }
+  - { id: shelve, after: review, route: rejected, run: echo "shelved" }
 
   - id: publish
     after: [build, sign]
     kind: join
-    script: echo "Published {{archive}}, {{signature}}"
+    run: echo "Published {{archive}}, {{signature}}"
     outputKey: outcome

@@ -12,19 +12,18 @@ inputs:
   - { key: since, defaultValue: 24 hours ago }
 steps:
   - id: commits
-    script: git log --since={{since}} --format='- %s (%an)'
+    run: git log --since={{since}} --format='- %s (%an)'
     outputKey: commits
 
   - id: totals
-    script: |
+    run: |
       git log --since={{since}} --format= --numstat |
         awk '{ added += $1; removed += $2 } END { printf "%d lines added, %d removed", added, removed }'
     outputKey: totals
 
   - id: write
     after: [commits, totals]
-    script: |
-      set -e
+    run: |
       mkdir -p reports
       file=reports/$(date +%F).md
       cat > "$file" <<END

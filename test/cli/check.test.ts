@@ -44,7 +44,7 @@ test('the rule of broken-rule catches a real mistake, and is proved once that is
   const { code, value } = await cli.json('check', example('broken-rule.yaml'));
   expect([code, value.issues]).toMatchObject([
     2,
-    [{ code: 'rule-broken', path: [{ stepId: 'decide', route: 'rejected' }] }],
+    [{ code: 'rule-broken', path: [{ stepId: 'review', route: 'rejected' }] }],
   ]);
 
   write('unruled.yaml', text.replace(/^rules:\n.*\n/m, ''));

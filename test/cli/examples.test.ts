@@ -33,7 +33,8 @@ test('repo-report is right about a repository that is empty, clean or changed', 
 
   write('new.txt', 'untracked\n');
   const { value: changed } = await cli.json('run', example('repo-report.yaml'));
-  expect(changed.state).toMatchObject({ files: 3, uncommitted: 1, 'any-changes_route': 'true' });
+  expect(changed.state).toMatchObject({ files: 3, uncommitted: 1, first_changes: '?? new.txt' });
+  expect(changed.steps.find(({ id }) => id === 'last-commit').status).toBe('skipped');
   expect(changed.state.report).toContain('?? new.txt');
 });
 

@@ -33,8 +33,8 @@ after(() => rmSync(cwd, { recursive: true, force: true }));
 test('the command takes a newcomer through "Getting started"', async () => {
   await runchart('init');
   const ship = firstExample('getting-started.md', 'yaml');
-  write('broken.yaml', ship.replace('after: decide\n    route: approved', 'after: ask'));
-  assert.match((await runchart('check', 'broken.yaml')).stdout, /5:5: error: Rule 1 .* does not wait for "decide"/);
+  write('broken.yaml', ship.replace('after: review', 'after: build'));
+  assert.match((await runchart('check', 'broken.yaml')).stdout, /5:5: error: Rule 1 .* does not wait for "review"/);
 
   write('pipelines/ship.yaml', ship);
   const waiting = await runchart('run', 'ship', '-i', 'version=1.0');

@@ -29,12 +29,12 @@ inputs:
   - { key: name, defaultValue: world }
 steps:
   - id: greet
-    script: echo "Hello, {{name}}"
+    run: echo "Hello, {{name}}"
     outputKey: greeting
 
   - id: shout
     after: greet
-    script: echo {{greeting}} | tr a-z A-Z
+    run: echo {{greeting}} | tr a-z A-Z
     outputKey: shouted
 `;
 
