@@ -22,8 +22,9 @@ export function feed(inspector: Inspector, runId: string, { actor, machine, even
   const shown = snapshot as Parameters<Inspector['snapshot']>[1];
   const names = actor ?? { id: runId, sessionId: runId, parentSessionId: null };
   if (machine) {
-    const info = actor && { rootId: runId, parentId: actor.parentSessionId };
-    inspector.actor(inspectableActor({ ...names, config: machine, getSnapshot: () => shown }), shown, info);
+    // The inspector names an actor after its machine's id, which all the items of a block would share.
+    const config = actor ? { ...machine, id: actor.id } : machine;
+    inspector.actor(inspectableActor({ ...names, config, getSnapshot: () => shown }), shown);
   }
   inspector.event(names.sessionId, event);
   inspector.snapshot(names.sessionId, shown, { event });
