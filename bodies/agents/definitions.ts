@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sandboxSchema } from '../../machines/template/sandbox.ts';
 import { recordOf, scalar } from '../config-fields.ts';
 import { modelFields, modelProblem } from './model/settings.ts';
 
@@ -23,6 +24,7 @@ const program = {
     .array(z.string().regex(variableName, badVariable))
     .optional()
     .describe("Variables to pass on from the engine's environment, and to mask."),
+  sandbox: sandboxSchema.optional().describe('Confines the program. No step can loosen this.'),
   idleTimeoutMs: z
     .int()
     .min(1)

@@ -72,6 +72,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
     maxCostCents: fields.maxCostCents,
     cwd: fields.cwd,
     mode: fields.mode ?? 'review',
+    sandbox: fields.sandbox,
     env: fields.env,
     defaults: fields.defaults,
     secrets: [...new Set(fields.secrets)],

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../json.ts';
 import type { Match } from '../lookup.ts';
+import type { SandboxSetting } from './sandbox.ts';
 
 /** A step's kind says when it runs. Its body says what it does. */
 export const StepKind = {
@@ -83,11 +84,12 @@ export interface PipelineNodeConfig {
   if?: string;
   /** With this, a false `if` skips only the step itself, and the steps after it go on. */
   optional?: boolean;
-  /** A block passes `env`, `cwd`, `secrets` and `mode` on to its steps. */
+  /** A block passes `env`, `cwd`, `secrets`, `mode` and `sandbox` on to its steps. */
   env?: Record<string, string>;
   cwd?: string;
   secrets?: string[];
   mode?: AgentMode;
+  sandbox?: SandboxSetting;
   /** Once a step with `false` has begun, a newer run with the same concurrency key no longer cancels this one. */
   interruptible?: boolean;
   /** A handler with this field runs only if that step has begun, and has not been undone since. */
@@ -214,6 +216,7 @@ export interface PipelineDefinition extends Handlers {
   maxCostCents?: number;
   cwd?: string;
   mode: AgentMode;
+  sandbox?: SandboxSetting;
   env?: Record<string, string>;
   /** These apply to every step except gates, waits and blocks. A step's own fields win. */
   defaults?: Pick<PipelineNodeConfig, 'timeoutMs' | 'retryPolicy'>;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../json.ts';
 import { duration } from './duration.ts';
 import { conflictPolicies, type JsonSchema, reducers, StepKind } from './model.ts';
+import { sandboxSchema } from './sandbox.ts';
 
 // These schemas describe a template as it may be written: in the full form, the short form or as a Control Center
 // export.
@@ -115,6 +116,7 @@ export const configSchema = z
     cwd: name.describe('Where this step or block works.'),
     secrets: z.array(variable).describe("Variables of the engine's environment that this step or block gets."),
     mode: mode.describe('With "chat", the agents of this step or block may edit files.'),
+    sandbox: sandboxSchema.describe('Confines the scripts and agents of this step or block.'),
     interruptible: z.boolean().describe('With false, a newer run does not cancel this one once the step has begun.'),
     undoes: name.describe('The handler runs only if this step has begun.'),
     extras: commonExtrasSchema.describe("The body's own settings."),
@@ -214,6 +216,7 @@ export const templateSchema = z.strictObject({
   maxCostCents: z.number().positive().optional().describe('The budget of one run and its children.'),
   cwd: name.optional().describe("Where scripts and agents work. Default: the run's own folder."),
   mode: mode.optional().describe('With "chat", agents that have no space may edit files.'),
+  sandbox: sandboxSchema.optional().describe('Confines every script and agent.'),
   env: env.optional().describe('Variables for every script.'),
   defaults: z
     .strictObject({ timeoutMs: duration(positive), retryPolicy })

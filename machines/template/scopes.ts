@@ -6,8 +6,8 @@ import { isBlock, type PipelineDefinition, type PipelineNodeConfig, type Pipelin
 export const blockEntry = '';
 
 /**
- * A step as its scope sees it. It has the `env`, `cwd`, `secrets` and `mode` of the blocks around it. A block has only
- * the config that concerns it as a whole, and no body. What it holds is in the scope numbered `inner`.
+ * A step as its scope sees it. It has the `env`, `cwd`, `secrets`, `mode` and `sandbox` of the blocks around it. A
+ * block has only the config that concerns it as a whole, and no body. What it holds is in the scope numbered `inner`.
  */
 export interface ScopeStep extends PipelineStep {
   inner?: number;
@@ -68,6 +68,7 @@ function inheriting(step: PipelineStep, outer: PipelineNodeConfig = {}): Pipelin
   if (outer.secrets) inherited.secrets = [...new Set([...outer.secrets, ...(config.secrets ?? [])])];
   if (outer.cwd !== undefined && (config.cwd ?? config.extras?.cwd) === undefined) inherited.cwd = outer.cwd;
   if (outer.mode !== undefined && config.mode === undefined) inherited.mode = outer.mode;
+  if (outer.sandbox !== undefined && config.sandbox === undefined) inherited.sandbox = outer.sandbox;
   return Object.keys(inherited).length > 0 ? { ...step, config: { ...config, ...inherited } } : step;
 }
 
@@ -78,12 +79,12 @@ function splitBlock(step: PipelineStep): { block: ScopeStep; type: Scope['type']
   const { if: condition, optional, continueOnFail, undoes, interruptible, extras, ...rest } = step.config;
   const { runWhen, ...innerExtras } = extras ?? {};
   const innerConfig = { ...rest, extras: innerExtras };
-  const { env, cwd, secrets, mode, label, outputKey, reducer, timeoutMs, retryPolicy } = rest;
+  const { env, cwd, secrets, mode, sandbox, label, outputKey, reducer, timeoutMs, retryPolicy } = rest;
   const always = { env, cwd, secrets, mode, label, if: condition, optional, continueOnFail, undoes, interruptible };
   const outer = (config: PipelineNodeConfig): ScopeStep => ({
     ...place,
     kind: place.kind === 'join' ? 'join' : 'listen',
-    config: { ...always, ...config, extras: { runWhen, allow: extras?.allow } },
+    config: { ...always, sandbox, ...config, extras: { runWhen, allow: extras?.allow } },
   });
   const inner = { id: step.id, kind: place.kind === 'join' ? 'listen' : place.kind, bodyKey, triggers: [] } as const;
 

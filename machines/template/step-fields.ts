@@ -47,7 +47,7 @@ export function checkStepFields(step: PipelineStep, written: Written, config: Wr
     if (!has(companion)) refuse([field], `does nothing without ${companion}. Add ${companion}, or remove ${field}.`);
   }
   if (step.kind === 'trigger' || step.kind === 'terminal') {
-    const unread = ['run', 'ask', 'checkout', 'env', 'cwd', 'secrets', 'mode', 'interruptible', 'optional'];
+    const unread = ['run', 'ask', 'checkout', 'env', 'cwd', 'secrets', 'mode', 'sandbox', 'interruptible', 'optional'];
     const reason = `does nothing on a ${step.kind}. Move it to a step of its own.`;
     refuse([...unread, ...blockFields, ...(step.kind === 'trigger' ? ['if'] : [])], reason);
     return;
@@ -100,6 +100,7 @@ function checkAction({ bodyKey }: PipelineStep, { has, refuse }: Fields): void {
     return;
   }
   const unread = [...agentFields, 'mode', ...(action === 'ask' ? ['env', 'secrets'] : [])];
+  if (action === 'checkout') unread.push('sandbox');
   refuse(unread, `does nothing beside ${action}. Remove it.`);
 }
 
