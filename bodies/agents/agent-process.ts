@@ -1,12 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { runStepProcess } from '../sandbox/run-sandboxed.ts';
 import { environmentOf } from '../shell/environment.ts';
 import { AgentLog } from './agent-log.ts';
 import type { AgentTask } from './assignment.ts';
 import type { ModelHarness, ProgramHarness } from './definitions.ts';
 import { runCommand } from './harnesses/command.ts';
 import type { Harness, Job } from './harnesses/job.ts';
+import { agentSandbox } from './sandbox.ts';
 import type { AgentTaskService, RunningAgent } from './task-service.ts';
 import { Meter } from './usage.ts';
 
@@ -125,7 +127,8 @@ export class AgentProcess implements RunningAgent {
     if (harness.type === 'model') return this.#askModel(harness, meter);
 
     const mcp = { url: await service.mcpUrl(), token: claim.token };
-    const env = this.#environment(harness, mcp);
+    const sandbox = await agentSandbox(ctx, harness, task.request, mcp.url);
+    const env = this.#environment(harness, mcp, sandbox !== undefined);
     const job: Job = {
       assignment: task.request,
       command: harness.command,
@@ -137,6 +140,7 @@ export class AgentProcess implements RunningAgent {
       signal: this.#stop.signal,
       answered: this.#answered.signal,
       touch: () => this.touch(),
+      runProcess: (request) => runStepProcess(ctx, sandbox, request),
     };
     try {
       return await harnesses[harness.type](job);
@@ -165,11 +169,12 @@ export class AgentProcess implements RunningAgent {
     }).finally(() => this.log.flush());
   }
 
-  #environment(harness: ProgramHarness, mcp: Job['mcp']): Record<string, string> {
+  #environment(harness: ProgramHarness, mcp: Job['mcp'], isSandboxed: boolean): Record<string, string> {
     const granted = secretsOf(harness);
     const { schema, mode } = this.#task.request;
     const schemaText = schema === undefined ? '' : JSON.stringify(schema);
     const { variables, secrets } = environmentOf(this.#ctx, {
+      isSandboxed,
       defaults: harness.env,
       overrides: [
         ...granted,

@@ -37,7 +37,7 @@ export async function agentSandbox(
   // A step's `env` is not read here, because it could then widen the harness's sandbox.
   const setting = (name: string): string | undefined => {
     const value = harness.secrets?.includes(name) ? process.env[name] : harness.env?.[name];
-    return value === undefined ? undefined : ctx.render(asText(value));
+    return value === undefined ? undefined : asText(value);
   };
   const baseUrls = (known?.baseUrlVariables ?? []).flatMap((name) => setting(name) ?? []);
   const apiHosts = baseUrls.length > 0 ? [] : (known?.apiHosts ?? []).map((host) => `${host}:443`);

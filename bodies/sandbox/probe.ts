@@ -5,7 +5,7 @@ import { findProgram } from './files/programs.ts';
 import { isolationArguments, systemArguments } from './files/system.ts';
 
 export type SandboxSupport =
-  | { available: true; /** This is the path of bubblewrap's program. */ program: string }
+  | { available: true /** This is the path of bubblewrap's program. */; program: string }
   | { available: false; problem: string; remedy: string };
 
 const timeoutMs = 20_000;

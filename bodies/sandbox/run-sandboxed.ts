@@ -95,7 +95,8 @@ function privateMounts(folder: string, { network, homeFiles = [] }: Sandbox): Mo
     { type: 'write', path: '/tmp', source: join(folder, 'tmp') },
     { type: 'write', path: privateHome, source: join(folder, 'home') },
   ];
-  if (network) mounts.push({ type: 'read', path: join(privatePath, gatewaySocket), source: join(folder, gatewaySocket) });
+  if (network)
+    mounts.push({ type: 'read', path: join(privatePath, gatewaySocket), source: join(folder, gatewaySocket) });
   for (const { from, name, isShared } of homeFiles) {
     const source = realPathOf(join(from, name));
     if (!source || !lstatOf(source)?.isFile()) continue;

@@ -1,8 +1,14 @@
 import { z } from 'zod';
 import { defineBody } from '../../runtime/contract/body.ts';
-import { environmentOf } from './environment.ts';
 import { lintPlainScript } from './script/lint.ts';
-import { executeBash, exitCodeKeys, renderedSettings, resultOfScript, scriptExtras } from './script-step.ts';
+import {
+  executeBash,
+  exitCodeKeys,
+  placeOfScript,
+  renderedSettings,
+  resultOfScript,
+  scriptExtras,
+} from './script-step.ts';
 
 export const bashScript = defineBody({
   description: "Runs a bash script. Its trimmed stdout is the step's output.",
@@ -14,9 +20,11 @@ export const bashScript = defineBody({
   writes: (config, stepId) => [`${stepId}_runDir`, ...exitCodeKeys(config, stepId)],
   lint: ({ script }) => lintPlainScript(script),
   async run(ctx) {
-    const cwd = ctx.workDir();
-    const environment = environmentOf(ctx, { stepVariables: ctx.config.extras.env });
-    const end = await executeBash(ctx, ctx.config.script, { cwd, environment });
-    return resultOfScript(ctx, end, { printed: end.tails.stderr.text(), writes: { [`${ctx.stepId}_runDir`]: cwd } });
+    const place = await placeOfScript(ctx);
+    const end = await executeBash(ctx, ctx.config.script, place);
+    return resultOfScript(ctx, end, {
+      printed: end.tails.stderr.text(),
+      writes: { [`${ctx.stepId}_runDir`]: place.cwd },
+    });
   },
 });

@@ -17,11 +17,14 @@ export interface EnvironmentOptions {
   overrides?: readonly Variable[];
   /** With this, `GITHUB_TOKEN` and addresses with a password are passed on only if `secrets` lists them. */
   onlyListedCredentials?: boolean;
+  /** With this, only `PATH`, the locale and the listed `secrets` come from the engine's environment. */
+  isSandboxed?: boolean;
 }
 
 type Variable = readonly [name: string, value: string];
 
 const secretName = /(^|_)(TOKEN|KEY|SECRET|PASSWORD)(?=_|$)/i;
+const sandboxName = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+)$/;
 
 /** These parts of a name contain one of the words above, but do not make the variable a credential. */
 const harmlessParts = [
@@ -44,10 +47,11 @@ function isWithheld(name: string): boolean {
  * listed secrets and the `env` of the template and of the step.
  */
 export function environmentOf(ctx: BodyContext, options: EnvironmentOptions): Environment {
-  const { onlyListedCredentials, overrides = [] } = options;
+  const { isSandboxed, overrides = [] } = options;
+  const onlyListedCredentials = options.onlyListedCredentials || isSandboxed;
   const listed = [...ctx.template.secrets, ...(ctx.config.secrets ?? [])];
   const inherited = Object.entries(process.env).flatMap(([name, value = '']): Variable[] => {
-    if (isWithheld(name)) return [];
+    if (isWithheld(name) || (isSandboxed && !sandboxName.test(name))) return [];
     if (!onlyListedCredentials || !hasAddressWithPassword(value)) return [[name, value]];
     // Git refuses to run if one of its numbered settings is missing, so that one is emptied instead.
     return name.startsWith('GIT_CONFIG_VALUE_') ? [[name, '']] : [];

@@ -1,11 +1,10 @@
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { fillPlaceholders } from '../../machines/placeholders.ts';
 import { defineBody } from '../../runtime/contract/body.ts';
 import { removeFolder } from '../../runtime/contract/remove-folder.ts';
-import { environmentOf } from './environment.ts';
 import { maxTailBytes } from './process/output-tail.ts';
 import { type Interpreter, interpreterOf } from './script/interpreter.ts';
 import { lintRun } from './script/lint.ts';
@@ -14,6 +13,7 @@ import {
   executeBash,
   executeProgram,
   exitCodeKeys,
+  placeOfScript,
   renderedSettings,
   resultOfScript,
   type ScriptContext,
@@ -34,8 +34,7 @@ export const run = defineBody({
   async run(ctx) {
     const script = cleanScript(ctx.config.run);
     const interpreter = interpreterOf(script);
-    const environment = environmentOf(ctx, { stepVariables: ctx.config.extras.env, onlyListedCredentials: true });
-    const place = { cwd: ctx.workDir(), environment };
+    const place = await placeOfScript(ctx, { onlyListedCredentials: true });
     const end =
       interpreter.type === 'bash'
         ? await executeBash(ctx, script, place, interpreter)
@@ -59,7 +58,8 @@ async function executeFile(
   try {
     const file = join(folder, 'script');
     await writeFile(file, text);
-    return await executeProgram(ctx, { program, args: [...args, file], input: '' }, place);
+    const sandbox = place.sandbox && { ...place.sandbox, programs: [file, ...(isAbsolute(program) ? [program] : [])] };
+    return await executeProgram(ctx, { program, args: [...args, file], input: '' }, { ...place, sandbox });
   } finally {
     await removeFolder(folder);
   }

@@ -7,9 +7,11 @@ import { outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext, StepConfig } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { recordOf, scalar } from '../config-fields.ts';
-import type { Environment } from './environment.ts';
+import { policyOf, type Sandbox, sandboxFor } from '../sandbox/policy.ts';
+import { runStepProcess } from '../sandbox/run-sandboxed.ts';
+import { type Environment, type EnvironmentOptions, environmentOf } from './environment.ts';
 import { OutputTail } from './process/output-tail.ts';
-import { type ProcessEnd, runProcess } from './process/run-process.ts';
+import type { ProcessEnd } from './process/run-process.ts';
 import { type BashOptions, bashInvocation, type Invocation } from './script/invocation.ts';
 import { requireExactReplacements } from './script/old-bash.ts';
 import { bindScript } from './script/placeholders.ts';
@@ -18,6 +20,9 @@ const envSchema = recordOf(scalar.nullable()).refine(
   (all) => Object.keys(all).every((name) => /^[^=\0]+$/.test(name)),
   { error: 'the name of a variable cannot be empty or contain "="' },
 );
+
+/** A sandboxed script has these variables of its own, from the sandbox or from bash. */
+const setInSandbox = /^(HOME|TMPDIR|HTTPS?_PROXY|https?_proxy|PWD|OLDPWD|SHELL|SHLVL|HOSTNAME|_)$/;
 
 export const scriptExtras = z.object({
   cwd: z.string().nullish().describe("The same as the step's cwd."),
@@ -32,6 +37,7 @@ export type ScriptContext = BodyContext<{ extras: Extras }>;
 export interface ScriptPlace {
   cwd: string;
   environment: Environment;
+  sandbox: Sandbox | undefined;
 }
 
 export interface ScriptEnd extends ProcessEnd {
@@ -49,6 +55,14 @@ export function exitCodeKeys({ extras }: { extras: Extras }, stepId: string): st
   return extras.okExitCodes ? [`${stepId}_exitCode`] : [];
 }
 
+export async function placeOfScript(ctx: ScriptContext, options?: EnvironmentOptions): Promise<ScriptPlace> {
+  const cwd = ctx.workDir();
+  const sandbox = await sandboxFor(ctx, policyOf(ctx));
+  const isSandboxed = sandbox !== undefined;
+  const environment = environmentOf(ctx, { ...options, stepVariables: ctx.config.extras.env, isSandboxed });
+  return { cwd, environment, sandbox };
+}
+
 export async function executeBash(
   ctx: ScriptContext,
   script: string,
@@ -56,20 +70,26 @@ export async function executeBash(
   options?: BashOptions,
 ): Promise<ScriptEnd> {
   const bound = bindScript(script, ctx.resolve);
-  warnOfMissedValues(ctx, script, place.environment);
-  await requireExactReplacements(bound, { cwd: place.cwd, env: place.environment.variables, signal: ctx.signal });
+  warnOfMissedValues(ctx, script, place);
+  // The trial is confined too, since the step's variables can make bash run a file of the working folder.
+  await requireExactReplacements(bound, (args) =>
+    runStepProcess(ctx, place.sandbox, {
+      ...{ program: 'bash', args, input: '', onOutput() {} },
+      ...{ cwd: place.cwd, env: place.environment.variables, signal: ctx.signal },
+    }),
+  );
   return executeProgram(ctx, bashInvocation(bound, options), place);
 }
 
 export async function executeProgram(
   ctx: ScriptContext,
   invocation: Invocation,
-  { cwd, environment: { variables, secrets } }: ScriptPlace,
+  { cwd, environment: { variables, secrets }, sandbox }: ScriptPlace,
 ): Promise<ScriptEnd> {
   const tails = { stdout: new OutputTail(secrets), stderr: new OutputTail(secrets) };
   let stdout = '';
   let stdoutBytes = 0;
-  const end = await runProcess({
+  const end = await runStepProcess(ctx, sandbox, {
     ...invocation,
     cwd,
     env: variables,
@@ -104,13 +124,14 @@ export function resultOfScript(
 }
 
 /** Warns where the script seems to ask for a value that it will not get, since bash would go on without an error. */
-function warnOfMissedValues(ctx: ScriptContext, script: string, { variables }: Environment): void {
+function warnOfMissedValues(ctx: ScriptContext, script: string, { environment, sandbox }: ScriptPlace): void {
   if (!ctx.config.extras.allow?.includes('literal-placeholder')) {
     for (const warning of literalPlaceholderWarnings(script, (key) => ctx.read(key) !== undefined)) ctx.warn(warning);
   }
   const assigned = new Set(script.match(/\b\w+(?==)/g));
   for (const name of new Set(script.match(/(?<=\$\{?)\w+/g))) {
-    if (!Object.hasOwn(process.env, name) || name in variables || assigned.has(name)) continue;
+    if (!Object.hasOwn(process.env, name) || name in environment.variables || assigned.has(name)) continue;
+    if (sandbox && setInSandbox.test(name)) continue;
     ctx.warn(
       `The script reads $${name}, which is withheld from scripts. To pass it on, list it under the template's "secrets"`,
     );

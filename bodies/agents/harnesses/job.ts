@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../../../machines/errors.ts';
 import type { Limits } from '../../../machines/limits.ts';
-import { type ProcessEnd, type ProcessRequest, runProcess } from '../../shell/process/run-process.ts';
+import { SandboxError } from '../../sandbox/run-sandboxed.ts';
+import type { ProcessEnd, ProcessRequest } from '../../shell/process/run-process.ts';
 import type { AgentLog } from '../agent-log.ts';
 import type { Assignment } from '../assignment.ts';
 import type { Meter } from '../usage.ts';
@@ -22,6 +23,8 @@ export interface Job {
   answered: AbortSignal;
   /** Restarts the idle timeout. */
   touch(): void;
+  /** Runs a program in the agent's sandbox, if it has one. */
+  runProcess(request: ProcessRequest): Promise<ProcessEnd>;
 }
 
 /**
@@ -41,9 +44,17 @@ export async function runProgram(
   // Resolved from the checkout, a relative path could name a file that a pull request's author wrote.
   const located = program.includes('/') ? resolve(program) : program;
   try {
-    return await runProcess({ program: located, args, cwd: job.assignment.folder, env: job.env, signal, ...streams });
+    return await job.runProcess({
+      program: located,
+      args,
+      cwd: job.assignment.folder,
+      env: job.env,
+      signal,
+      ...streams,
+    });
   } catch (cause) {
     job.signal.throwIfAborted();
+    if (cause instanceof SandboxError) throw new Error(`did not start. ${cause.message}`, { cause });
     if (done.aborted) return undefined;
     if (!(cause instanceof Error && cause.cause)) throw cause;
     throw new Error(`did not start. ${messageOf(cause)}. Install it, or correct its harness's command`, { cause });

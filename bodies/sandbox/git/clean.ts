@@ -3,14 +3,22 @@
 import { chmod, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { removeFolder } from '../../../runtime/contract/remove-folder.ts';
-import { lstatOf } from '../files/paths.ts';
+import { isWithin, lstatOf } from '../files/paths.ts';
 import { cleanConfig } from './config.ts';
-import { controlEntries, describeLink, type GitSurvey, pathIn, targetOf, worktreeRecordOf } from './survey.ts';
+import {
+  controlEntries,
+  describeLink,
+  type GitFolder,
+  type GitSurvey,
+  pathIn,
+  targetOf,
+  worktreeRecordOf,
+} from './survey.ts';
 import { findGitEntries } from './walk.ts';
 
 /** Makes the repositories of a working folder safe for an unconfined git, and describes each thing that it removed. */
 export async function cleanGit(before: GitSurvey): Promise<string[]> {
-  const skip = (path: string): boolean => before.skipped.includes(path);
+  const skip = (path: string): boolean => path in before.skipped && before.skipped[path] === lstatOf(path)?.ino;
   const now = await findGitEntries(before.roots, { folder: before.folder, skip, unlock: true });
   const removed: string[] = [];
   const remove = async (path: string | Buffer): Promise<void> => {
@@ -19,22 +27,32 @@ export async function cleanGit(before: GitSurvey): Promise<string[]> {
     removed.push(path.toString());
   };
 
+  const knownAs = (folder: string): GitFolder | undefined =>
+    before.gitFolders.find(({ path, inode }) => path === folder && inode === lstatOf(folder)?.ino);
+  // A checkout can hold a bare repository as ordinary files, whose config is the work of whoever committed them.
+  const isSafe = (folder = ''): boolean =>
+    now.folders.includes(folder) &&
+    (!knownAs(folder) || !isWithin(folder, before.top) || `${folder.slice(before.top.length)}/`.includes('/.git/'));
+
   for (const path of now.unnamed) await remove(path);
   // Git would write through such a link, for example when it appends to a reflog.
   for (const link of now.links) if (before.links[link] !== describeLink(link)) await remove(link);
 
   for (const folder of now.folders) {
-    const known = before.gitFolders.find(({ path, inode }) => path === folder && inode === lstatOf(folder)?.ino);
+    const known = knownAs(folder);
+    if (!known) await makeWritable(folder);
     for (const name of controlEntries.filter((each) => !known?.controls.includes(each))) {
       const path = join(folder, name);
       const stats = lstatOf(path);
       if (!stats || (known && stats.isSymbolicLink())) continue;
       if (name === 'hooks' && stats.isDirectory()) {
-        for (const hook of await readdir(path)) if (!hook.endsWith('.sample')) await remove(join(path, hook));
+        await makeWritable(path);
+        for (const hook of await readdir(path, { encoding: 'buffer' })) {
+          if (!hook.toString().endsWith('.sample')) await remove(Buffer.concat([Buffer.from(`${path}/`), hook]));
+        }
       } else if (name === 'commondir') {
-        if (known || !now.folders.includes(pathIn(path) ?? '')) await remove(path);
+        if (known || !isSafe(pathIn(path))) await remove(path);
       } else {
-        await makeWritable(folder);
         const keys = stats.isFile() ? await cleanConfig(path, before.top) : undefined;
         if (keys) removed.push(...keys.map((key) => `${key} in ${path}`));
         else await remove(path);
@@ -43,9 +61,11 @@ export async function cleanGit(before: GitSurvey): Promise<string[]> {
   }
 
   for (const pointer of now.pointers) {
-    const target = targetOf(pointer) ?? null;
-    const isChecked = before.pointers[pointer] === target || now.folders.includes(target ?? '');
-    if (!isChecked && !worktreeRecordOf(pointer)) await remove(pointer);
+    const target = targetOf(pointer);
+    if (before.pointers[pointer] === (target ?? null) || isSafe(target)) continue;
+    // The engine may have added a worktree meanwhile, of a repository that the step could not write.
+    const record = worktreeRecordOf(pointer);
+    if (!record || [before.top, ...before.roots].some((root) => isWithin(record, root))) await remove(pointer);
   }
   return removed;
 }

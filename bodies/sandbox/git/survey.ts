@@ -28,8 +28,8 @@ export interface GitSurvey {
   top: string;
   /** The sandbox can write these folders. */
   roots: string[];
-  /** It can write nothing in these. */
-  skipped: string[];
+  /** It can write nothing in these, which are given with their inodes. */
+  skipped: Record<string, number | undefined>;
   gitFolders: GitFolder[];
   /** This maps each `.git` file to the folder that it names. */
   pointers: Record<string, string | null>;
@@ -42,11 +42,12 @@ export async function surveyGit(folder: string, homes: { home: string; userHome:
   const above = pathAndParents(folder);
   const end = above.findIndex((path) => path === homes.home || isWithin(homes.userHome, path));
   const top = above.slice(0, end).find((path) => lstatOf(join(path, '.git'))) ?? folder;
-  const skipped = [homes.home];
+  const skipped = { [homes.home]: lstatOf(homes.home)?.ino };
   const skip = (path: string): boolean => {
-    const isOtherWorktrees = basename(path) === 'worktrees' && lstatOf(join(path, '../HEAD')) !== undefined;
-    if (isOtherWorktrees && lstatOf(path)?.isDirectory()) skipped.push(path);
-    return skipped.includes(path);
+    const isOtherWorktrees =
+      basename(path) === 'worktrees' && ['HEAD', 'objects', 'refs'].every((name) => lstatOf(join(path, '..', name)));
+    if (isOtherWorktrees && lstatOf(path)?.isDirectory()) skipped[path] = lstatOf(path)?.ino;
+    return path in skipped;
   };
   const found = await findGitEntries([folder], { folder, skip });
   const outerRoots: string[] = [];

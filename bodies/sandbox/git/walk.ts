@@ -1,5 +1,6 @@
 import type { Dirent } from 'node:fs';
-import { chmod, readdir } from 'node:fs/promises';
+import { access, chmod, constants, readdir } from 'node:fs/promises';
+import { realPathOf } from '../files/paths.ts';
 
 /** These are the places through which a folder can make git run a program or write elsewhere. */
 export interface GitEntries {
@@ -39,19 +40,23 @@ export async function findGitEntries(roots: readonly string[], options: WalkOpti
       const belongsToGit = isInGit || isGitFolder;
       if (!isDotGit && !entry.isDirectory() && (entry.isFile() || !belongsToGit)) continue;
       const path = pathOf(entry.name);
-      if (options.skip(path.toString())) continue;
+      if (entry.isDirectory() && options.skip(path.toString())) continue;
       if (entry.isDirectory()) inside.push(visit(path, belongsToGit || isDotGit));
       else if (!isText(path)) found.unnamed.push(path);
       else (isDotGit ? found.pointers : found.links).push(path.toString());
     }
     await Promise.all(inside);
   };
-  await Promise.all(roots.map((root) => visit(Buffer.from(root), root !== options.folder)));
+  // A root that is reached through a link could be any folder of the machine.
+  const realRoots = roots.filter((root) => realPathOf(root) === root);
+  await Promise.all(realRoots.map((root) => visit(Buffer.from(root), root !== options.folder)));
   return found;
 }
 
 async function list(folder: Buffer, options: WalkOptions): Promise<Dirent<Buffer>[]> {
   try {
+    // A folder that can be listed but not entered would hide its contents only until a later step opens it.
+    if (options.unlock) await access(folder, constants.R_OK | constants.X_OK);
     return (await readdir(folder, { withFileTypes: true, encoding: 'buffer' as BufferEncoding })) as never;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

@@ -21,12 +21,14 @@ const makePipes = `for _ in {1..${batchSize}}; do exec {fd}< <(:); echo $fd; don
 
 /** A file descriptor for each pipe that has not been used yet. */
 const sparePipes: number[] = [];
+/** Only the user who made a pipe can open it, and a process may drop root at any time. */
+let owner: number | undefined;
 let refilling: Promise<boolean> | undefined;
 
 /** Returns pipes for stdin, stdout and stderr, or undefined where the child has to use Node's sockets. */
 export async function openStdioPipes(): Promise<[Pipe, Pipe, Pipe] | undefined> {
   if (process.platform !== 'linux') return undefined;
-  while (sparePipes.length < 3) {
+  while (countSpares() < 3) {
     refilling ??= refill().finally(() => {
       refilling = undefined;
     });
@@ -48,6 +50,12 @@ export async function openStdioPipes(): Promise<[Pipe, Pipe, Pipe] | undefined> 
   }
 }
 
+/** Counts the spare pipes, after closing those that another user made. */
+function countSpares(): number {
+  if (owner !== process.geteuid?.()) for (const spare of sparePipes.splice(0)) closeSync(spare);
+  return sparePipes.length;
+}
+
 function openEnds(spare: number, { childReads }: { childReads: boolean }): Pipe {
   const open = (reads: boolean): number =>
     openSync(`/proc/self/fd/${spare}`, reads ? constants.O_RDONLY : constants.O_WRONLY);
@@ -57,6 +65,7 @@ function openEnds(spare: number, { childReads }: { childReads: boolean }): Pipe 
 
 /** Returns false if it could not make pipes, as on a machine without bash, where other programs must still run. */
 async function refill(): Promise<boolean> {
+  owner = process.geteuid?.();
   const bash = spawn('bash', ['--norc', '-c', makePipes], {
     // In a session of its own, bash is not ended by a Ctrl-C that the engine handles.
     detached: true,

@@ -1,4 +1,4 @@
-import type { Readable, Writable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ProcessTree } from './process-tree.ts';
@@ -12,6 +12,8 @@ export interface ProcessRequest extends Command {
    * the process. The program does not have to read its input.
    */
   input: string | ((stdin: Writable) => void);
+  /** Each function is given a further file descriptor of the program, from 3 on. Our side ends when the program does. */
+  extraStreams?: readonly ((stream: Duplex) => void)[];
   signal: AbortSignal;
   /** An error that is thrown from here stops the program, as an abort does. */
   onOutput(text: string, stream: 'stdout' | 'stderr'): void;
@@ -26,7 +28,7 @@ const outputGraceMs = 500;
  */
 export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
   const { input, signal } = request;
-  const child = await startProcess(request, signal);
+  const child = await startProcess(request, signal, request.extraStreams?.length);
   const tree = new ProcessTree(child.pid);
   let stopping: { reason: unknown; done: Promise<void> } | undefined;
   const stop = (reason: unknown): void => {
@@ -49,13 +51,17 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
       }
     });
   });
+  for (const [index, stream] of child.extraStreams.entries()) {
+    request.extraStreams?.[index]?.(stream.on('error', () => {}).resume());
+  }
   child.stdin.on('error', () => {});
   if (typeof input === 'string') child.stdin.end(input);
   else input(child.stdin);
 
   const end = await child.exited;
   child.stdin.destroy();
-  await drain(outputs);
+  for (const stream of child.extraStreams) stream.end();
+  await drain([...outputs, ...child.extraStreams]);
   signal.removeEventListener('abort', onAbort);
   await (stopping?.done ?? tree.stopLeftovers());
   tree.release();

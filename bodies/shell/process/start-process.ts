@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, statSync } from 'node:fs';
-import type { Readable, Writable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import { messageOf } from '../../../machines/errors.ts';
 import { openStdioPipes } from './pipes.ts';
 
@@ -24,16 +24,19 @@ export interface StartedProcess {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
+  /** These are the program's file descriptors from 3 on. */
+  extraStreams: Duplex[];
   exited: Promise<ProcessEnd>;
 }
 
 /** Starts a program in a new session, unless `signal` has aborted. */
-export async function startProcess(command: Command, signal: AbortSignal): Promise<StartedProcess> {
+export async function startProcess(command: Command, signal: AbortSignal, extraCount = 0): Promise<StartedProcess> {
   const { program, args, cwd, env } = command;
   const pipes = await openStdioPipes();
   try {
     signal.throwIfAborted();
-    const stdio = pipes?.map(({ childEnd }) => childEnd) ?? 'pipe';
+    const sockets = (count: number): 'pipe'[] => Array(count).fill('pipe');
+    const stdio = [...(pipes?.map(({ childEnd }) => childEnd) ?? sockets(3)), ...sockets(extraCount)];
     const child: ChildProcess = spawn(program, args, { cwd, env, detached: true, stdio });
     const { pid } = child;
     const stdin = pipes?.[0].parentEnd ?? child.stdin;
@@ -44,7 +47,7 @@ export async function startProcess(command: Command, signal: AbortSignal): Promi
     const exited = new Promise<ProcessEnd>((resolve) => {
       child.once('exit', (exitCode, killedBy) => resolve({ exitCode, killedBy }));
     });
-    return { pid, stdin, stdout, stderr, exited };
+    return { pid, stdin, stdout, stderr, extraStreams: child.stdio.slice(3) as Duplex[], exited };
   } catch (cause) {
     for (const { parentEnd } of pipes ?? []) parentEnd.destroy();
     signal.throwIfAborted();

@@ -2,7 +2,7 @@
 // version 5.2 they are needed, or an `&` in the value stands for the match. The bash that comes with macOS is 3.2.
 // A compatibility level of 4.2 or less gives a new bash both faults, the second one even in an unquoted expansion.
 
-import { type ProcessRequest, runProcess } from '../process/run-process.ts';
+import type { ProcessEnd } from '../process/run-process.ts';
 import type { BoundScript } from './placeholders.ts';
 
 const setsOldLevel = /\bBASH_COMPAT=["']?(3\.?[12]|4\.?[012])|\bshopt(?:[ \t]+[-\w]+)*[ \t]+compat(3[12]|4[012])\b/;
@@ -10,13 +10,13 @@ const setsOldLevel = /\bBASH_COMPAT=["']?(3\.?[12]|4\.?[012])|\bshopt(?:[ \t]+[-
 /** Throws if the bash that will run the script would change a value in a replacement. It finds out by trying one. */
 export async function requireExactReplacements(
   { text, replacement }: BoundScript,
-  options: Pick<ProcessRequest, 'cwd' | 'env' | 'signal'>,
+  runBash: (args: string[]) => Promise<ProcessEnd>,
 ): Promise<void> {
   if (!replacement) return;
   const quote = replacement.isQuoted ? '"' : '';
   const args = ['--norc', '-c', `text=a value='&'; result=${quote}\${text/a/"$value"}${quote}; [[ $result == '&' ]]`];
   if (!setsOldLevel.test(text)) {
-    const { exitCode } = await runProcess({ ...options, program: 'bash', args, input: '', onOutput() {} });
+    const { exitCode } = await runBash(args);
     if (exitCode === 0) return;
   }
   throw new Error(
