@@ -21,6 +21,7 @@ const slow = [
   'test/github/comment.test.ts',
   'test/http/{access,bad-input}.test.ts',
   'test/records/diarize.test.ts',
+  'test/sandbox/*.test.ts',
   'test/spaces/{contents,refs,worktrees}.test.ts',
   'test/triggers/webhooks.test.ts',
 ];

@@ -1,6 +1,7 @@
 import { checkoutBodyKey } from '../../machines/template/nearest-checkout.ts';
 import { definePlugin } from '../../runtime/contract/plugin.ts';
 import { packageFile } from '../package-file.ts';
+import { recoverSandboxes } from '../sandbox/private-folder.ts';
 import { checkout } from './checkout/body.ts';
 import { RunCheckouts } from './checkout/run-checkouts.ts';
 import { CheckoutSweeper } from './checkout/sweeper.ts';
@@ -46,7 +47,10 @@ export const spacesPlugin = definePlugin<SpaceServices>({
         orm,
         beforeRepoDeleted: [],
       },
-      start: () => sweeper.start(),
+      async start() {
+        await recoverSandboxes(host.home);
+        await sweeper.start();
+      },
       runEndedOrRetried: ({ id, bodyKeys }) => (bodyKeys.includes(checkoutBodyKey) ? sweeper.sweepRun(id) : undefined),
       copyCheckout: (from, to) => runCheckouts.copy(from, to),
       async close() {

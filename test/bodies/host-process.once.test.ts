@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { type ProcessRequest, runProcess } from '../../bodies/shell/process/run-process.ts';
@@ -47,6 +47,20 @@ test('the watchdog also stops other process groups, and descendants in other ses
   expect(pids.map(isAlive)).toEqual([true, true, true]);
   host.kill('SIGKILL');
   await until(() => !pids.some(isAlive), { timeoutMs: 10_000 });
+});
+
+test.runIf(process.getuid?.() === 0)('programs still start after the process has dropped root', () => {
+  const program = `
+    import { runProcess } from ${JSON.stringify(built)};
+    const run = () => runProcess({
+      program: 'bash', args: ['--norc', '-c', 'id -u >/dev/stdout'], cwd: '/', env: { PATH: process.env.PATH },
+      input: '', signal: new AbortController().signal, onOutput: (text) => process.stdout.write(text),
+    });
+    await run();
+    process.setgid(65534);
+    process.setuid(65534);
+    await run();`;
+  expect(execFileSync(process.execPath, ['--input-type=module', '-e', program]).toString()).toBe('0\n65534\n');
 });
 
 describe('a program, such as an agent', () => {

@@ -1,3 +1,4 @@
+import { probeSandbox } from '../../bodies/sandbox/probe.ts';
 import { findChromium, noChromium } from '../console/chromium.ts';
 import { findPostgres } from './postgres.ts';
 
@@ -8,7 +9,10 @@ To run them, install Debian's postgresql package, or put initdb and postgres on 
 `;
 
 /** Speaks after the results, where it will be read. */
-export function teardown(): void {
+export async function teardown(): Promise<void> {
+  const sandbox = await probeSandbox();
+  if (!sandbox.available)
+    console.warn(`\nLeft out: the sandbox's tests, since ${sandbox.problem}. ${sandbox.remedy}.\n`);
   if (!findPostgres()) console.warn(withoutPostgres);
   if (!findChromium()) console.warn(`\nLeft out: the console's tests. ${noChromium}\n`);
 }

@@ -25,6 +25,8 @@ templates: [pipelines/]
 const starterFile = 'pipelines/hello.yaml';
 const starter = `# yaml-language-server: $schema=../schemas/runchart-template.json
 id: hello
+# Confines scripts and known agents, or warns where it cannot. For network access, write { network: [a.host] }.
+sandbox: auto
 inputs:
   - { key: name, defaultValue: world }
 steps:

@@ -2,6 +2,7 @@ import { readFile, rm } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setProjectFiles } from '../../../bodies/sandbox/files/project-files.ts';
 import { RunchartError } from '../../../machines/errors.ts';
 import type { Engine, EngineOptions } from '../../engine.ts';
 import type { ServerAddress } from '../../http/transport.ts';
@@ -46,6 +47,10 @@ export async function openOrFindEngine(
       import('../../create-engine.ts'),
       import('../project/modules.ts'),
     ]);
+    if (project) {
+      const plugins = project.plugins.map((entry) => (typeof entry === 'string' ? entry : entry.module));
+      setProjectFiles(options.home, [project.file, ...project.templates, ...project.bodies, ...plugins]);
+    }
     try {
       return { engine: await createEngine({ ...options, ...ownOptions, ...(await loadModules(project)) }) };
     } catch (error) {

@@ -32,6 +32,7 @@ steps:
   - id: review
     after: diff
     agentId: role:engineer
+    sandbox: auto
     outputKey: review
     prompt: |
       A person is about to decide whether to merge {{repo_full_name}}#{{pr_number}}, and will read your answer first.

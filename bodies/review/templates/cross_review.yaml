@@ -28,6 +28,7 @@ steps:
   - id: security
     after: diff
     agentId: role:security
+    sandbox: auto
     outputKey: security_review
     extras: { conversationTitle: Security }
     prompt: |
@@ -46,6 +47,7 @@ steps:
   - id: performance
     after: diff
     agentId: role:performance
+    sandbox: auto
     outputKey: performance_review
     extras: { conversationTitle: Performance }
     prompt: |
@@ -64,6 +66,7 @@ steps:
   - id: accessibility
     after: diff
     agentId: role:accessibility
+    sandbox: auto
     outputKey: accessibility_review
     extras: { conversationTitle: Accessibility }
     prompt: |
@@ -84,6 +87,7 @@ steps:
     kind: join
     after: [security, performance, accessibility]
     agentId: role:ceo
+    sandbox: auto
     outputKey: consolidated_findings
     extras: { conversationTitle: Summary }
     prompt: |

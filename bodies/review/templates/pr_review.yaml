@@ -33,6 +33,7 @@ steps:
   - id: engineer
     after: diff
     agentId: role:engineer
+    sandbox: auto
     outputKey: engineer_review
     extras: { spaceId: "{{review_space_id}}", conversationTitle: Correctness }
     prompt: |
@@ -53,6 +54,7 @@ steps:
   - id: qa
     after: diff
     agentId: role:qa
+    sandbox: auto
     outputKey: qa_review
     extras:
       spaceId: "{{review_space_id}}"
@@ -77,6 +79,7 @@ steps:
   - id: architect
     after: diff
     agentId: role:architect
+    sandbox: auto
     outputKey: architect_review
     extras:
       spaceId: "{{review_space_id}}"
@@ -101,6 +104,7 @@ steps:
   - id: security
     after: diff
     agentId: role:security
+    sandbox: auto
     outputKey: security_review
     extras:
       spaceId: "{{review_space_id}}"
@@ -125,6 +129,7 @@ steps:
   - id: performance
     after: diff
     agentId: role:performance
+    sandbox: auto
     outputKey: performance_review
     extras:
       spaceId: "{{review_space_id}}"
@@ -151,6 +156,7 @@ steps:
     kind: join
     after: [engineer, qa, architect, security, performance]
     agentId: role:ceo
+    sandbox: auto
     outputKey: consolidated_findings
     extras: { spaceId: "{{review_space_id}}", conversationTitle: Summary }
     prompt: |

@@ -28,6 +28,7 @@ steps:
   - id: classify
     after: diff
     agentId: role:engineer
+    sandbox: auto
     outputKey: pr_class
     prompt: |
       Classify {{repo_full_name}}#{{pr_number}} by what its diff touches, whatever its commits say. Answer with one of
@@ -53,6 +54,7 @@ steps:
     after: route
     route: security
     agentId: role:security
+    sandbox: auto
     outputKey: consolidated_findings
     prompt: |
       {{repo_full_name}}#{{pr_number}} touches code that security depends on. Follow untrusted input to where it is used,
@@ -72,6 +74,7 @@ steps:
     after: route
     route: docs
     agentId: role:librarian
+    sandbox: auto
     outputKey: consolidated_findings
     prompt: |
       {{repo_full_name}}#{{pr_number}} changes documentation. Check its claims, commands and examples against the code,
@@ -91,6 +94,7 @@ steps:
     after: route
     route: standard
     agentId: role:engineer
+    sandbox: auto
     outputKey: consolidated_findings
     prompt: |
       Review {{repo_full_name}}#{{pr_number}}. Look for wrong logic, unhandled errors, empty and boundary inputs, callers

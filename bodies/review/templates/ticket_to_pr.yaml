@@ -167,6 +167,7 @@ steps:
   - id: self_review
     after: test
     agentId: role:coder
+    sandbox: auto
     outputKey: consolidated_findings
     extras: { conversationTitle: Self-review }
     prompt: |

@@ -22,8 +22,8 @@ export function findProgram(name: string): string | undefined {
 export function pathMounts(path: string | undefined): Mount[] {
   return foldersOf(path).flatMap((folder) => {
     const real = realPathOf(folder);
-    const stats = real && lstatOf(real);
-    if (!real || !stats || !stats.isDirectory()) return [];
+    const stats = lstatOf(real ?? folder);
+    if (!real || !stats?.isDirectory()) return [];
     let scan = scannedFolders.get(folder);
     if (scan?.changedAt !== stats.ctimeMs) {
       scan = { changedAt: stats.ctimeMs, mounts: scanFolder(folder, real) };
@@ -78,7 +78,7 @@ function foldersOf(path = ''): string[] {
 function isExecutable(file: string): boolean {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
-    return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0;
+    return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
   } catch {
     return false;
   }

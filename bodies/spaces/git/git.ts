@@ -96,7 +96,9 @@ export class Git {
 
 function environment(config: Record<string, string>): Record<string, string> {
   // A hook may be a file of the checkout, and so the work of whoever opened the pull request.
-  const settings = Object.entries({ 'core.hooksPath': '/dev/null', 'submodule.recurse': 'false', ...config });
+  const noHooks = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': 'false' };
+  // A running sandbox keeps the `packed-refs` that it began with, and would miss the refs that moved there.
+  const settings = Object.entries({ ...noHooks, 'gc.packRefs': 'false', 'submodule.recurse': 'false', ...config });
   return {
     ...withoutRepositoryVariables(process.env),
     ...noPrompts,
