@@ -1,6 +1,5 @@
 // Adds what an agent needs to the sandbox that its step and its harness ask for.
 import { homedir } from 'node:os';
-import { isAbsolute, resolve } from 'node:path';
 import { messageOf } from '../../machines/errors.ts';
 import { asText } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
@@ -41,13 +40,11 @@ export async function agentSandbox(
   };
   const baseUrls = (known?.baseUrlVariables ?? []).flatMap((name) => setting(name) ?? []);
   const apiHosts = baseUrls.length > 0 ? [] : (known?.apiHosts ?? []).map((host) => `${host}:443`);
-  const [program = '', ...args] = harness.command;
   const from = setting('HOME') ?? homedir();
   return {
     ...sandbox,
     isReadOnly: mode !== 'chat',
     network: [...(sandbox.network ?? []), ...apiHosts, ...[...baseUrls, mcpUrl].flatMap(hostOfUrl)],
-    programs: [...(program.includes('/') ? [resolve(program)] : []), ...args.filter((word) => isAbsolute(word))],
     programPath: setting('PATH') ?? process.env.PATH,
     homeFiles: known?.signInPaths.map((name) => ({ from, name, isShared: tokenFile.test(name) })),
   };

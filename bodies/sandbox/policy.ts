@@ -14,8 +14,6 @@ export interface Sandbox extends SandboxGrants {
   bubblewrap: string;
   /** With this, the working folder and its repositories cannot be written. */
   isReadOnly?: boolean;
-  /** These programs and scripts can be run, although they may not be on the PATH. */
-  programs?: string[];
   /** The programs in these folders are visible. By default this is the program's own PATH. */
   programPath?: string;
   /** These files of a user's home appear in the private one. Only a shared file's changes reach the original. */

@@ -36,7 +36,7 @@ export async function runStepProcess(
 ): Promise<ProcessEnd> {
   await recoverSandboxes(step.home);
   if (!sandbox) return runProcess(request);
-  const layout = await layOut(sandbox, { cwd: request.cwd, home: step.home, path: request.env.PATH }).catch((error) => {
+  const layout = await layOut(sandbox, request, step.home).catch((error) => {
     throw new SandboxError(messageOf(error));
   });
   const canWrite = !sandbox.isReadOnly || Boolean(sandbox.write?.length);

@@ -1,6 +1,6 @@
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { fillPlaceholders } from '../../machines/placeholders.ts';
 import { defineBody } from '../../runtime/contract/body.ts';
@@ -58,8 +58,7 @@ async function executeFile(
   try {
     const file = join(folder, 'script');
     await writeFile(file, text);
-    const sandbox = place.sandbox && { ...place.sandbox, programs: [file, ...(isAbsolute(program) ? [program] : [])] };
-    return await executeProgram(ctx, { program, args: [...args, file], input: '' }, { ...place, sandbox });
+    return await executeProgram(ctx, { program, args: [...args, file], input: '' }, place);
   } finally {
     await removeFolder(folder);
   }

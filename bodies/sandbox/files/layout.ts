@@ -1,6 +1,7 @@
 // Puts together the file system of one sandbox.
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
+import type { Command } from '../../shell/process/start-process.ts';
 import { gitMounts } from '../git/mounts.ts';
 import { type GitSurvey, surveyGit } from '../git/survey.ts';
 import type { Sandbox } from '../policy.ts';
@@ -17,32 +18,33 @@ export interface Layout {
   git: GitSurvey;
 }
 
-export async function layOut(sandbox: Sandbox, place: { cwd: string; home: string; path?: string }): Promise<Layout> {
-  const home = realPathOf(place.home) ?? place.home;
+export async function layOut(sandbox: Sandbox, command: Command, engineHome: string): Promise<Layout> {
+  const home = realPathOf(engineHome) ?? engineHome;
   const userHome = realPathOf(homedir()) ?? homedir();
-  const folder = resolveShownPath(place.cwd, place.home);
-  if (!lstatOf(folder)?.isDirectory()) throw new Error(`there is no folder ${place.cwd}`);
+  const folder = resolveShownPath(command.cwd, engineHome);
+  if (!lstatOf(folder)?.isDirectory()) throw new Error(`there is no folder ${command.cwd}`);
   if (isWithin(userHome, folder) || folder === home) {
     throw new Error(`the working folder ${folder} would show a home that a sandbox must hide. Set cwd to another`);
   }
   const granted = (['read', 'write'] as const).flatMap((type) =>
     (sandbox[type] ?? [])
       .map(absolutePath)
-      .flatMap((path) => mountWithAlias(type, path, resolveShownPath(path, place.home))),
+      .flatMap((path) => mountWithAlias(type, path, resolveShownPath(path, engineHome))),
   );
   const git = await surveyGit(folder, { home, userHome });
   const type = sandbox.isReadOnly ? 'read' : 'write';
-  const own = [...granted, ...mountWithAlias(type, place.cwd, folder), ...gitMounts(git, type)];
+  const own = [...granted, ...mountWithAlias(type, command.cwd, folder), ...gitMounts(git, type)];
 
   const isAllowed = ({ path }: Mount): boolean => !isWithin(userHome, path) && !isShown(path, own);
   const programs = [
-    ...pathMounts(sandbox.programPath ?? place.path).filter(({ path }) => !isWithin(path, home)),
-    ...[process.execPath, ...(sandbox.programs ?? [])].flatMap(programMounts),
+    ...pathMounts(sandbox.programPath ?? command.env.PATH).filter(({ path }) => !isWithin(path, home)),
+    // An argument may be the script that an interpreter runs, or a file of settings.
+    ...[process.execPath, command.program, ...command.args].filter((word) => isAbsolute(word)).flatMap(programMounts),
   ].filter(isAllowed);
   // A container image may keep its project or its user's home in a place such as /usr/src/app.
   const inSystem = [userHome, process.cwd()].filter((path) => /^\/usr\/(local\/)?(src|app|home)\b/.test(path));
   const mounts = [...systemMounts(), ...inSystem.map((path): Mount => ({ type: 'hide', path })), ...programs, ...own];
-  return { folder, git, mounts: [...mounts, ...engineMounts(place.home, { folder, git, mounts }, granted)] };
+  return { folder, git, mounts: [...mounts, ...engineMounts(engineHome, { folder, git, mounts }, granted)] };
 }
 
 /** Keeps the engine's home and project out of reach where a mount holds them, unless a grant names them itself. */
