@@ -2,8 +2,10 @@
 // survey from which the working folder is cleaned, if need be by the next engine after a crash.
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
+import { messageOf } from '../../machines/errors.ts';
 import { removeFolder } from '../../runtime/contract/remove-folder.ts';
 import { cleanGit } from './git/clean.ts';
 import type { GitSurvey } from './git/survey.ts';
@@ -31,7 +33,9 @@ export function closePrivateFolder(folder: string): Promise<string[]> {
   const close = async (): Promise<string[]> => {
     const file = join(folder, surveyFile);
     const removed = existsSync(file) ? await cleanGit(JSON.parse(readFileSync(file, 'utf8'))) : [];
-    await removeFolder(folder);
+    await rm(file, { force: true });
+    // What cannot be removed is harmless, and must not fail every later step.
+    await removeFolder(folder).catch(() => {});
     return removed;
   };
   const closed =
@@ -48,7 +52,13 @@ export function closePrivateFolder(folder: string): Promise<string[]> {
 export async function recoverSandboxes(home: string): Promise<void> {
   const parent = join(home, 'sandboxes');
   for (const name of existsSync(parent) ? readdirSync(parent) : []) {
-    if (isAbandoned(name)) await closePrivateFolder(join(parent, name));
+    if (!isAbandoned(name)) continue;
+    await closePrivateFolder(join(parent, name)).catch((cause) => {
+      const remedy = `Check the folder that ${join(parent, name, surveyFile)} names, and then delete that file`;
+      throw new Error(`The git files of an earlier sandbox could not be cleaned: ${messageOf(cause)}. ${remedy}`, {
+        cause,
+      });
+    });
   }
 }
 
