@@ -49,6 +49,8 @@ export interface EngineOptions extends CatalogueOptions {
   moves?: 'all' | 'own';
   /** Deletes runs this many days after they ended. Default: they are kept for ever. */
   retentionDays?: number;
+  /** The address at which people reach the console. `run.url` and the links in notices start with it. */
+  publicUrl?: string;
   limits?: Partial<Limits>;
   /** Timers, schedules and timestamps follow this clock. The default is the system's. */
   clock?: Clock;
@@ -71,7 +73,12 @@ export interface StoredTemplate extends PipelineDefinition {
   isEnabled: boolean;
 }
 
-export interface StartOptions {
+export interface ActorOption {
+  /** The name of the person who acts. A gate with `notStarter` refuses the approval of whoever started its run. */
+  actor?: string;
+}
+
+export interface StartOptions extends ActorOption {
   input?: Record<string, unknown>;
   /** If an unfinished run of the template has this key, `start` returns that run. */
   dedupKey?: string;
@@ -80,7 +87,7 @@ export interface StartOptions {
   dryRun?: boolean;
 }
 
-export interface ForkOptions {
+export interface ForkOptions extends ActorOption {
   /** This step and all that follows it run again. Without it, only the steps that have not settled run. */
   fromStep?: string;
   /** Keys to set in the state, after the kept steps' results. */
@@ -196,7 +203,7 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Sends an event to one run, which keeps it until a step waits for it. */
   send(id: string, event: { type: string; data?: unknown }): Promise<PipelineRun>;
   /** Resumes every step in the workspace that waits for this event, and gives the runs that it triggered. */
-  publish(event: { type: string; data?: unknown }): Promise<{ runIds: string[] }>;
+  publish(event: { type: string; data?: unknown }, options?: ActorOption): Promise<{ runIds: string[] }>;
   /** Answers a step that waits at a gate, or for one task of its own. */
   submit(
     id: string,
@@ -207,7 +214,7 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   completeTask(taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
   cancel(id: string): Promise<PipelineRun>;
   /** Runs the rest of a failed or cancelled run, and keeps what settled. */
-  retry(id: string): Promise<PipelineRun>;
+  retry(id: string, options?: ActorOption): Promise<PipelineRun>;
   /** Starts a new run that keeps some of this one's work, and gives the new run. */
   fork(id: string, options?: ForkOptions): Promise<PipelineRun>;
   /** Fails one open step. `keepGates` refuses a gate with `continueOnFail`, which the run would go on past. */

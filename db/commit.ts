@@ -7,18 +7,18 @@ const updateFields = `workspace text, id uuid, version integer, status text, own
   "finishedAt" float8`;
 const newRunFields = `${updateFields}, "templateId" text, "templateVersion" integer, "parentId" uuid, "rootId" uuid,
   lineage text, "dedupKey" text, "idempotencyKey" text, "concurrencyKey" text, "keyWait" text,
-  "dryRun" boolean, input text, bodies text[], "createdAt" float8, "forkOf" text`;
+  "dryRun" boolean, input text, bodies text[], "createdAt" float8, "forkOf" text, "startedBy" text`;
 const waitFields = 'frame text, step integer, kind text, name text, since integer, match text';
 
 const time = (field: string): string => `to_timestamp(${field} / 1000)`;
 
 const insertRuns = `insert into runchart.runs (workspace, id, template_id, template_version, parent_id, root_id, lineage,
     dedup_key, idempotency_key, dry_run, input, bodies, created_at, version, owner, wake_at, seq, log_seq, checkpoint,
-    checkpoint_seq, status, error, warnings, cost_cents, tokens, finished_at, concurrency_key, key_wait)
+    checkpoint_seq, status, error, warnings, cost_cents, tokens, finished_at, concurrency_key, key_wait, started_by)
   select workspace, id, "templateId", "templateVersion", "parentId", "rootId", lineage, "dedupKey", "idempotencyKey",
     "dryRun", input, bodies, ${time('"createdAt"')}, version, owner, ${time('"wakeAt"')}, seq, "logSeq", checkpoint,
     case when checkpoint is null then 0 else seq end, status, error, warnings, "costCents", tokens, ${time('"finishedAt"')},
-    "concurrencyKey", "keyWait"`;
+    "concurrencyKey", "keyWait", "startedBy"`;
 
 const insertJournal =
   'insert into runchart.journal (workspace, run_id, seq, entries) select workspace, id, seq, entries';

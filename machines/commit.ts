@@ -20,6 +20,10 @@ export interface Lineage {
   forkOf?: string;
   /** A triggered run names the delivery that started it. */
   delivery?: string;
+  /** This person started, replayed or forked the run. A child run has its parent's. */
+  startedBy?: string;
+  /** These people had started or retried the run's parents or its original by the time that it was created. */
+  starters?: readonly string[];
 }
 
 export interface RunKey {
@@ -51,6 +55,7 @@ export interface NewRun extends RunUpdate {
   parentId: string | null;
   rootId: string;
   lineage: string;
+  startedBy?: string;
   dedupKey?: string;
   idempotencyKey?: string;
   concurrencyKey?: string;

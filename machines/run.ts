@@ -75,6 +75,8 @@ export interface PipelineRunSummary {
   costCents: number;
   tokens: number;
   parentPipelineRunId: string | null;
+  /** This names whoever started, replayed or forked the run. A child run has its parent's. */
+  startedBy: string | null;
   createdAt: string;
   finishedAt: string | null;
 }

@@ -21,7 +21,7 @@ import { checkoutsFolder } from './contract/checkout-files.ts';
 import { copyFolder } from './contract/copy-folder.ts';
 import { removeFolder } from './contract/remove-folder.ts';
 import { checkStart, entryFor, newRun } from './core/new-run.ts';
-import type { Run } from './core/run.ts';
+import { type Run, startersOf } from './core/run.ts';
 import type { TemplateVersion } from './core/template-version.ts';
 import { runFolder } from './folders.ts';
 import { resolveInputs } from './input-types.ts';
@@ -33,6 +33,7 @@ export interface ForkRequest {
   fromStep?: string;
   state?: unknown;
   latest?: boolean;
+  actor?: string;
 }
 
 /** Resolves once the new run is committed. It holds all that it kept, so it outlives the original. */
@@ -87,7 +88,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
       fork,
       parentId: null,
       rootId: id,
-      lineage: { depth: 0, callers: [], forkOf: key.id },
+      lineage: { depth: 0, callers: [], forkOf: key.id, startedBy: request.actor, starters: startersOf(source) },
       createdAt: settings.clock.now(),
       dryRun: original.run.context.dryRun,
     });

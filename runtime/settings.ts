@@ -23,6 +23,8 @@ export interface Settings {
   unknownBody: 'skip' | 'refuse';
   moves: 'all' | 'own';
   retentionDays?: number;
+  /** The address at which people reach the console, with no slash at its end. */
+  publicUrl?: string;
   limits: Limits;
   logger: Logger;
   clock: Clock;

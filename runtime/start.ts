@@ -34,6 +34,8 @@ export interface StartRequest {
   dedupKey?: string | null;
   idempotencyKey?: string | null;
   dryRun?: boolean | null;
+  /** This is the name of the person who starts the run. */
+  actor?: string;
 }
 
 /** This describes the trigger that starts a run. */
@@ -80,7 +82,7 @@ export async function startRun(
       keys,
       parentId: null,
       rootId: id,
-      lineage: { depth: origin?.depth ?? 0, callers: [], delivery: origin?.delivery },
+      lineage: { depth: origin?.depth ?? 0, callers: [], delivery: origin?.delivery, startedBy: request.actor },
       createdAt: settings.clock.now(),
       input,
       dryRun: Boolean(request.dryRun),

@@ -46,6 +46,11 @@ export const plainOptions = {
   suspendedStepTimeoutMs: count.default(24 * 3_600_000),
   unknownBody: z.enum(['skip', 'refuse']).optional(),
   retentionDays: z.number().positive().optional(),
+  publicUrl: z
+    .url({ protocol: /^https?$/, error: 'Expected a URL that starts with https:// or http://' })
+    .regex(/^[^?#@]*$/, 'Expected a URL with no query, fragment or credentials')
+    .describe('The address at which people reach the console. Links to runs start with it.')
+    .optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
   catalogue: catalogueSchema.optional(),
@@ -73,6 +78,7 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
   return {
     ...options,
     home: resolve(options.home),
+    publicUrl: options.publicUrl && new URL(options.publicUrl).href.replace(/\/+$/, ''),
     startedIn: process.cwd(),
     bodies: bodiesWith(options.bodies, plugins),
     plugins,

@@ -7,6 +7,7 @@ import { anyValue, badCursor, lookupId, pageOf, pageQuery, pageSchema } from '..
 import { isName, isRunId } from '../../runtime/names.ts';
 import { replay } from '../../runtime/triggers/replay.ts';
 import { receiveWebhook } from '../../runtime/triggers/webhook.ts';
+import { actorField } from './actor.ts';
 import { byId, engineOperation } from './define.ts';
 import { json } from './responses.ts';
 
@@ -61,14 +62,15 @@ const replayDelivery = engineOperation({
   name: 'replayDelivery',
   summary: 'Have a delivery reach its trigger again',
   scope: 'run',
-  input: byId,
+  input: byId.extend({ actor: actorField }),
   positional: ['id'],
   output: deliverySchema,
-  handler: async ({ id }, { service: node, workspace }) =>
-    viewDelivery(await replay(node, await requireDelivery(node.database.orm, workspace, id))),
+  handler: async ({ id, actor }, { service: node, workspace }) =>
+    viewDelivery(await replay(node, await requireDelivery(node.database.orm, workspace, id), actor)),
   http: {
     method: 'post',
     path: '/v1/deliveries/{id}/replay',
+    callerField: 'actor',
     responses: {
       200: json('The new delivery, which started nothing', deliverySchema),
       202: json('The new delivery, which was accepted', deliverySchema),

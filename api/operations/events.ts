@@ -4,6 +4,7 @@ import { anyValue } from '../../runtime/contract/schemas.ts';
 import { viewRun } from '../../runtime/core/run.ts';
 import { publishEvent } from '../../runtime/events/publish.ts';
 import { readEvent } from '../../runtime/outside-values.ts';
+import { actorField } from './actor.ts';
 import { byId, engineOperation } from './define.ts';
 import { runSchema } from './run-schemas.ts';
 
@@ -34,14 +35,15 @@ const publish = engineOperation({
   name: 'publish',
   summary: 'Publish an event to the workspace: to the steps that wait for it, and the templates that it triggers',
   scope: 'run',
-  input: z.strictObject({ event }),
+  input: z.strictObject({ event, actor: actorField }),
   positional: ['event'],
   output: z.object({ runIds: z.array(z.string()).describe('The runs that the event started') }),
-  handler: ({ event }, { service: node, workspace }) => publishEvent(node, workspace, event),
+  handler: ({ event, actor }, { service: node, workspace }) => publishEvent(node, workspace, event, 0, actor),
   http: {
     method: 'post',
     path: '/v1/events',
     operationId: 'publishEvent',
+    callerField: 'actor',
     status: 202,
     body: eventBody,
     bodyField: 'event',

@@ -12,6 +12,7 @@ import { runFolder } from '../../runtime/folders.ts';
 import { forkRun } from '../../runtime/fork.ts';
 import { requireRun } from '../../runtime/run.ts';
 import { leaveQueue, startRun } from '../../runtime/start.ts';
+import { actorField } from './actor.ts';
 import { byId, engineOperation } from './define.ts';
 import { json } from './responses.ts';
 import { runSchema } from './run-schemas.ts';
@@ -28,6 +29,7 @@ const start = engineOperation({
     dedupKey: key,
     idempotencyKey: key,
     dryRun: z.boolean().nullish(),
+    actor: actorField,
   }),
   positional: ['templateId'],
   output: runSchema,
@@ -39,6 +41,7 @@ const start = engineOperation({
     method: 'post',
     path: '/v1/runs',
     operationId: 'startRun',
+    callerField: 'actor',
     headers: { 'Idempotency-Key': z.string().optional() },
     body: z.strictObject({
       templateId: z.string().min(1),
@@ -52,7 +55,7 @@ const start = engineOperation({
       const { duplicate, ...started } = await run({ ...input, input: input.input ?? undefined, idempotencyKey });
       return Response.json(started, { status: duplicate ? 200 : 201, headers: { Location: `runs/${started.id}` } });
     },
-    async remote({ idempotencyKey, ...fields }, send) {
+    async remote({ idempotencyKey, actor, ...fields }, send) {
       const headers = idempotencyKey == null ? undefined : { 'Idempotency-Key': idempotencyKey };
       const { status, body } = await send({ body: JSON.stringify(fields), headers });
       return Object.assign(body as PipelineRun, { duplicate: status === 200 });
@@ -64,17 +67,23 @@ const fork = engineOperation({
   name: 'fork',
   summary: "Start a run that keeps some of this one's work. Changing its state needs the scope admin",
   scope: 'run',
-  input: byId.extend({ fromStep: z.string().nullish(), state: anyObject.nullish(), latest: z.boolean().nullish() }),
+  input: byId.extend({
+    fromStep: z.string().nullish(),
+    state: anyObject.nullish(),
+    latest: z.boolean().nullish(),
+    actor: actorField,
+  }),
   positional: ['id'],
   output: runSchema,
-  async handler({ id, fromStep, state, latest }, { service: node, workspace }) {
-    const options = { fromStep: fromStep ?? undefined, state: state ?? undefined, latest: latest ?? undefined };
+  async handler({ id, fromStep, state, latest, actor }, { service: node, workspace }) {
+    const options = { fromStep: fromStep ?? undefined, state: state ?? undefined, latest: latest ?? undefined, actor };
     return viewRun(await forkRun(node, { workspace, id }, options));
   },
   http: {
     method: 'post',
     path: '/v1/runs/{id}/fork',
     operationId: 'forkRun',
+    callerField: 'actor',
     status: 201,
     optionalBody: true,
     async serve({ input, run, requireScope }) {
@@ -102,14 +111,14 @@ const retry = engineOperation({
   name: 'retry',
   summary: 'Run the rest of a failed or cancelled run',
   scope: 'run',
-  input: byId,
+  input: byId.extend({ actor: actorField }),
   positional: ['id'],
   output: runSchema,
-  handler: async ({ id }, { service: node, workspace }) => {
+  handler: async ({ id, actor }, { service: node, workspace }) => {
     const redo = await prepareRetry(node, { workspace, id });
-    return viewRun(await leaveQueue(node, await node.actors.ask({ workspace, id }, { type: 'retry', redo })));
+    return viewRun(await leaveQueue(node, await node.actors.ask({ workspace, id }, { type: 'retry', redo, actor })));
   },
-  http: { method: 'post', path: '/v1/runs/{id}/retry', operationId: 'retryRun' },
+  http: { method: 'post', path: '/v1/runs/{id}/retry', operationId: 'retryRun', callerField: 'actor' },
 });
 
 const resume = engineOperation({

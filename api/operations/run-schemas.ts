@@ -68,6 +68,7 @@ const summary = {
   costCents: z.number(),
   tokens: z.number(),
   parentPipelineRunId: z.string().nullable(),
+  startedBy: z.string().nullable(),
   createdAt: time,
   finishedAt: time.nullable(),
 };

@@ -110,6 +110,7 @@ function viewSummary(row: db.RunRow): PipelineRunSummary {
     costCents: row.costCents,
     tokens: row.tokens,
     parentPipelineRunId: row.parentId,
+    startedBy: row.startedBy,
     createdAt: row.createdAt.toISOString(),
     finishedAt: row.finishedAt?.toISOString() ?? null,
   };

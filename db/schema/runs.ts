@@ -18,6 +18,8 @@ export const runs = runchart.table(
     parentId: uuid('parent_id'),
     rootId: uuid('root_id').notNull(),
     lineage: jsonText('lineage').$type<Lineage>().notNull(),
+    /** This is a copy of the lineage's `startedBy`, by which runs can be searched. */
+    startedBy: text('started_by'),
     /** Both keys are stored as hashes, since a key may be any text of any length. */
     dedupKey: text('dedup_key'),
     idempotencyKey: text('idempotency_key'),
@@ -59,6 +61,7 @@ export const runs = runchart.table(
     index('runs_by_template').on(table.templateId, table.workspace, table.id),
     index('runs_by_status').on(table.status, table.workspace, table.id),
     index('runs_by_parent').on(table.parentId, table.workspace, table.id).where(sql`parent_id is not null`),
+    index('runs_by_starter').on(table.startedBy, table.workspace, table.id).where(sql`started_by is not null`),
     index('runs_unfinished')
       .on(table.status, table.workspace, table.templateId, table.id)
       .where(sql`finished_at is null`),

@@ -70,6 +70,7 @@ export class Chart {
     }
     if (entry.type === 'run.retried') {
       const { outcome, failure, cancels, undone, hasFinishedSteps, ...lasting } = run.context;
+      if (entry.actor !== undefined) lasting.retriedBy = [...new Set(lasting.retriedBy).add(entry.actor)];
       return this.#seeded({ ...lasting, seq, now, error: null }, entry.seed);
     }
     if (this.unwinds) return new FrameTree(this.scopes, run, observe).apply(entry);

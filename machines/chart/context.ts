@@ -158,6 +158,8 @@ export interface RunContext {
   delayMs: number | null;
   /** This says more about `error`, if a step is to blame. */
   failure?: Failure;
+  /** These people have retried the run. */
+  retriedBy?: readonly string[];
 
   // Only a scope that unwinds has the remaining fields.
   /** The scope is about to end with this status, once its handlers have run. */

@@ -45,7 +45,7 @@ export type RunEvent =
   /** `entry` is the trigger that the run enters at; `unregistered` are the steps whose bodies were missing. */
   | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean; fork?: Fork }
   | { type: 'run.started' }
-  | { type: 'run.retried'; seed: Seed }
+  | { type: 'run.retried'; seed: Seed; actor?: string }
   /** With `by`, the run's parent or a newer run with its key has cancelled it, and not a caller. */
   | { type: 'run.cancelled'; by?: 'parent' | 'newerRun' }
   /** The run ends without waiting for its handlers, at a second cancel or at an `error` of the engine's own. */

@@ -121,6 +121,7 @@ export class Actor {
         now: settings.clock.now(),
         limits: settings.limits,
         evaluator: settings.evaluator,
+        publicUrl: settings.publicUrl,
         nodeId: lease.id,
         acceptsRuns: acceptsRuns(),
         isHandingOver: this.#isHandingOver,

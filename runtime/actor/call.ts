@@ -154,7 +154,10 @@ export class Call {
   async #execute(): Promise<AttemptResult> {
     const { settings, catalog } = this.#host;
     const run = this.#run;
-    const { result, spawns } = await executeCall(callRequestOf(run, this.instance), this.#callHost());
+    const { result, spawns } = await executeCall(
+      callRequestOf(run, this.instance, settings.publicUrl),
+      this.#callHost(),
+    );
     if (result.type !== 'step.suspended' || spawns.length === 0) return result;
     return prepareSpawns({ run, settings, catalog, signal: this.#signal() }, spawns).then(
       (prepared) => ({ ...result, spawns: prepared }),

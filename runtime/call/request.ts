@@ -74,12 +74,12 @@ export interface Execution {
   spawns: SpawnRequest[];
 }
 
-export function callRequestOf(run: Run, instance: StepInstance): CallRequest {
+export function callRequestOf(run: Run, instance: StepInstance, publicUrl?: string): CallRequest {
   const { identity, snapshot } = run;
   const { frame, step, record } = instance;
   const { id: runId, template } = identity;
   const { input, dryRun } = snapshot.context;
-  const visible = new VisibleInFrame(identity, input, template.chart.viewFrom(snapshot, frame));
+  const visible = new VisibleInFrame(identity, input, template.chart.viewFrom(snapshot, frame), publicUrl);
   return {
     runId,
     template: template.definition,

@@ -32,7 +32,7 @@ function applyOrThrow(turn: Turn, command: Command, journal: readonly JournalEnt
     case 'catchUp':
       return;
     case 'retry':
-      retry(turn, journal, command.redo);
+      retry(turn, journal, command);
       return;
     case 'cancel':
       requireUnfinished(turn);
@@ -129,7 +129,7 @@ function wouldPassGate({ identity: { template } }: Turn, { frame, step, record }
   return record.wait?.kind === 'answer' || inside.some((each) => template.bind(each).body?.asksForAnswer);
 }
 
-function retry(turn: Turn, journal: readonly JournalEntry[], redo: readonly string[] = []): void {
+function retry(turn: Turn, journal: readonly JournalEntry[], { redo = [], actor }: Command & { type: 'retry' }): void {
   // The run must have ended in an earlier commit, which stops its children and frees its place in the queue and its key.
   const { status } = turn.before;
   if ((status !== 'failed' && status !== 'cancelled') || !turn.hasEnded) {
@@ -145,5 +145,5 @@ function retry(turn: Turn, journal: readonly JournalEntry[], redo: readonly stri
     keepsChildren: (step) => template.sourceOf(step).bodyKey === 'flow.callPipeline',
     redone: new Set([...redo, ...frames.flatMap(({ context }) => context.undone ?? [])]),
   });
-  turn.apply({ type: 'run.retried', seed });
+  turn.apply({ type: 'run.retried', seed, actor });
 }

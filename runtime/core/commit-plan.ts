@@ -15,7 +15,7 @@ import { budgetCrossedData, runEndedRow } from './end-events.ts';
 import type { Signal } from './messages.ts';
 import { newRun } from './new-run.ts';
 import type { Run } from './run.ts';
-import { replayCostOf } from './run.ts';
+import { replayCostOf, startersOf } from './run.ts';
 import { newRowOf, rowOf } from './run-row.ts';
 import type { TemplateVersion } from './template-version.ts';
 import type { Turn } from './turn.ts';
@@ -97,7 +97,13 @@ export class CommitPlan {
         template: templateOf(spawn),
         parentId: id,
         rootId,
-        lineage: { depth: lineage.depth + 1, callers: [caller.definition.id, ...lineage.callers], step: step.id },
+        lineage: {
+          depth: lineage.depth + 1,
+          callers: [caller.definition.id, ...lineage.callers],
+          step: step.id,
+          startedBy: lineage.startedBy,
+          starters: startersOf(this.after),
+        },
         createdAt: this.#turn.now,
         input: spawn.input,
         dryRun: this.after.snapshot.context.dryRun,

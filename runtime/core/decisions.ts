@@ -22,6 +22,7 @@ export interface Decider {
   readonly snapshot: RunSnapshot;
   readonly limits: Limits;
   readonly evaluator: Evaluator;
+  readonly publicUrl?: string;
   warn(text: string): void;
 }
 
@@ -50,7 +51,11 @@ export function decisionFor(decider: Decider, instance: StepInstance): RunEvent 
   }
 }
 
-function evaluationOf({ identity, snapshot }: Decider, instance: StepInstance, frame = instance.frame): Evaluation {
+function evaluationOf(
+  { identity, snapshot, publicUrl }: Decider,
+  instance: StepInstance,
+  frame = instance.frame,
+): Evaluation {
   const { template } = identity;
   const { input, dryRun } = snapshot.context;
   const view = template.chart.viewFrom(snapshot, frame);
@@ -58,7 +63,7 @@ function evaluationOf({ identity, snapshot }: Decider, instance: StepInstance, f
     instance,
     source: template.sourceOf(instance.step),
     view,
-    visible: new VisibleInFrame(identity, input, view),
+    visible: new VisibleInFrame(identity, input, view, publicUrl),
     dryRun,
   };
 }

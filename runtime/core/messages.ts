@@ -13,7 +13,7 @@ export type Command =
   | { type: 'kill'; step: string; keepGates?: boolean }
   | { type: 'cancel' }
   /** The steps in `redo` run again although they have settled, with all that follows them. */
-  | { type: 'retry'; redo?: string[] }
+  | { type: 'retry'; redo?: string[]; actor?: string }
   /** This changes nothing. Its reply shows that the run has handled every earlier message. */
   | { type: 'catchUp' };
 

@@ -41,6 +41,7 @@ export function newRowOf(run: Run, entries: string | undefined, checkpoint: stri
     parentId,
     rootId,
     lineage: JSON.stringify(lineage),
+    startedBy: lineage.startedBy,
     forkOf: lineage.forkOf,
     dryRun: run.snapshot.context.dryRun,
     input: JSON.stringify(run.snapshot.context.input),

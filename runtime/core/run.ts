@@ -41,6 +41,18 @@ export function replayCostOf(entries: number, bytes: number): number {
   return entries * bytesPerEntry + bytes;
 }
 
+/** Lists everyone who started, retried, replayed or forked the run, its parents or its original. */
+export function startersOf({ identity: { lineage }, snapshot }: Pick<Run, 'identity' | 'snapshot'>): string[] {
+  const { startedBy = [], starters = [] } = lineage;
+  return [...new Set(starters.concat(startedBy, snapshot.context.retriedBy ?? []))];
+}
+
+/** Gives the address of the run's page in the console, if the engine has a `publicUrl`. */
+export function urlOfRun(publicUrl: string | undefined, { workspace, id }: RunKey): string | null {
+  if (publicUrl === undefined) return null;
+  return `${publicUrl}/runs/${id}${workspace === 'default' ? '' : `?${new URLSearchParams({ workspace })}`}`;
+}
+
 /** Gives the run as every interface shows it. The result is a copy, which the caller may change. */
 export function viewRun({ identity, snapshot, status }: Run): PipelineRun {
   const { context } = snapshot;
@@ -58,6 +70,7 @@ export function viewRun({ identity, snapshot, status }: Run): PipelineRun {
     costCents: context.costCents,
     tokens: context.tokens,
     parentPipelineRunId: identity.parentId,
+    startedBy: identity.lineage.startedBy ?? null,
     createdAt: new Date(identity.createdAt).toISOString(),
     finishedAt: hasEnded(status) ? isoTime(context.now) : null,
     steps: viewSteps(template.chart.scopes, snapshot),

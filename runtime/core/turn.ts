@@ -27,6 +27,7 @@ export interface TurnOptions {
   now: number;
   limits: Limits;
   evaluator?: Evaluator;
+  publicUrl?: string;
 }
 
 /**
@@ -39,6 +40,7 @@ export class Turn {
   readonly now: number;
   readonly limits: Limits;
   readonly evaluator: Evaluator;
+  readonly publicUrl: string | undefined;
   readonly entries: JournalEntry[];
   readonly logs: Extract<Report, { type: 'log' }>[] = [];
   snapshot: RunSnapshot;
@@ -49,12 +51,17 @@ export class Turn {
   #decisionsLeft = maxDecisions;
 
   /** For a new run, `uncommitted` is the first entry of its journal. */
-  constructor(before: Run, { now, limits, evaluator = standardEvaluator }: TurnOptions, uncommitted?: JournalEntry) {
+  constructor(
+    before: Run,
+    { now, limits, evaluator = standardEvaluator, publicUrl }: TurnOptions,
+    uncommitted?: JournalEntry,
+  ) {
     this.before = before;
     this.identity = before.identity;
     this.now = now;
     this.limits = limits;
     this.evaluator = evaluator;
+    this.publicUrl = publicUrl;
     this.entries = uncommitted ? [uncommitted] : [];
     this.snapshot = before.snapshot;
     this.#seq = before.seq;

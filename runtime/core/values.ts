@@ -5,7 +5,7 @@ import type { StateBag } from '../../machines/chart/state-bag.ts';
 import { type Json, type JsonObject, own } from '../../machines/json.ts';
 import { lookUp, valueAt } from '../../machines/lookup.ts';
 import { adviceForMissingValue, type Placeholder } from '../../machines/placeholders.ts';
-import type { RunIdentity } from './run.ts';
+import { type RunIdentity, urlOfRun } from './run.ts';
 
 /** What the steps of one frame can read. `State` is a `StateBag`, or the plain object that one is serialised as. */
 export interface Visible<State = StateBag> {
@@ -37,14 +37,16 @@ export class VisibleInFrame implements Visible {
   readonly state: StateBag;
   readonly #identity: RunIdentity;
   readonly #view: FrameView;
+  readonly #publicUrl: string | undefined;
   #steps: Visible['steps'] | undefined;
 
-  constructor(identity: RunIdentity, input: JsonObject, view: FrameView) {
+  constructor(identity: RunIdentity, input: JsonObject, view: FrameView, publicUrl?: string) {
     this.workspace = identity.workspace;
     this.input = input;
     this.state = view.state();
     this.#identity = identity;
     this.#view = view;
+    this.#publicUrl = publicUrl;
   }
 
   get absentKeys(): string[] {
@@ -63,7 +65,9 @@ export class VisibleInFrame implements Visible {
   get run(): RunFacts {
     const { outcome = 'running', error = null, failure } = this.#view.endingFrame()?.context ?? {};
     const failedStep = failure?.steps.at(-1) ?? null;
-    return { id: this.#identity.id, status: outcome, error, failedStep, startedBy: null, url: null };
+    const { id, lineage } = this.#identity;
+    const url = urlOfRun(this.#publicUrl, this.#identity);
+    return { id, status: outcome, error, failedStep, startedBy: lineage.startedBy ?? null, url };
   }
 
   toJSON(): Visible {

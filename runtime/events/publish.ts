@@ -35,12 +35,13 @@ export async function publishEvent(
   workspace: string,
   given: GivenEvent,
   depth = 0,
+  actor?: string,
 ): Promise<{ runIds: string[] }> {
   const { database, settings } = parts;
   const event = checkEvent(settings, workspace, given);
   // A built-in template may be listening.
   if (settings.plugins.events.has(event.type)) await parts.catalog.seeder.seed(workspace);
-  const publication = publicationOf(parts, event, await audienceOf(database.orm, workspace, event), depth);
+  const publication = publicationOf(parts, event, await audienceOf(database.orm, workspace, event), depth, actor);
   if (publication.signals.length + publication.deliveries.length > 0) {
     await database.transaction((orm) => store(orm, workspace, publication));
   }
@@ -52,6 +53,7 @@ export async function changeAndPublish<Result>(
   parts: StartParts,
   workspace: string,
   work: (change: Pick<Change, 'orm' | 'publish'>) => Promise<Result>,
+  actor?: string,
 ): Promise<Result> {
   const published: Publication[] = [];
   const result = await parts.database.transaction((orm) =>
@@ -66,6 +68,7 @@ export async function changeAndPublish<Result>(
           event,
           await audienceOf(orm, workspace, event),
           cause ? cause.depth + 1 : 0,
+          actor,
         );
         await store(orm, workspace, publication);
         published.push(publication);
@@ -109,12 +112,13 @@ function publicationOf(
   event: OutsideEvent,
   { waiters, triggers }: Audience,
   depth: number,
+  actor?: string,
 ): Publication {
   return {
     signals: waiters
       .filter(({ match }) => matches(match ?? undefined, event.data))
       .map(({ runId, step, since }) => ({ runId, message: { type: 'published', step, since, event } })),
-    deliveries: triggers.map((trigger) => eventDelivery(settings, trigger, { data: event.data }, depth)),
+    deliveries: triggers.map((trigger) => eventDelivery(settings, trigger, { data: event.data, actor }, depth)),
   };
 }
 

@@ -7,12 +7,12 @@ import { type Match, matches, valueAt } from '../../machines/lookup.ts';
 import type { Settings } from '../settings.ts';
 
 /** An arrival is an event, a tick or a request that has reached a trigger. */
-export type Arrival = Partial<Pick<DeliveryRow, 'event' | 'key' | 'data' | 'replayOf'>>;
+export type Arrival = Partial<Pick<DeliveryRow, 'event' | 'key' | 'data' | 'replayOf'>> & { actor?: string };
 
 /** Makes a delivery, without storing it. It is pending, or ignored if its template is disabled. */
 export function newDelivery({ clock }: Settings, trigger: LiveTrigger, arrival: Arrival): DeliveryRow {
   const { workspace, id: triggerId, templateId, type, config } = trigger;
-  const { event = null, key = null, data = null, replayOf = null } = arrival;
+  const { event = null, key = null, data = null, replayOf = null, actor } = arrival;
   const delivery: DeliveryRow = {
     workspace,
     id: timeOrderedId(),
@@ -27,7 +27,7 @@ export function newDelivery({ clock }: Settings, trigger: LiveTrigger, arrival: 
     status: 'pending',
     reason: null,
     runId: null,
-    start: { input: config.input, if: config.if, with: config.with, depth: 0 },
+    start: { input: config.input, if: config.if, with: config.with, depth: 0, actor },
   };
   return trigger.templateEnabled === false ? ignored(delivery, `The template "${templateId}" is disabled`) : delivery;
 }
@@ -40,12 +40,12 @@ export function ignored(delivery: DeliveryRow, reason: string): DeliveryRow {
 export function eventDelivery(
   settings: Settings,
   trigger: LiveTrigger,
-  { data = null, replayOf = null }: Arrival,
+  { data = null, replayOf = null, actor }: Arrival,
   depth: number,
 ): DeliveryRow {
   const { limits, plugins } = settings;
   const { type, config } = trigger;
-  const delivery = newDelivery(settings, trigger, { event: type, data, replayOf });
+  const delivery = newDelivery(settings, trigger, { event: type, data, replayOf, actor });
   if (!delivery.start) return delivery;
   const reason =
     mismatch(config.match, data) ??

@@ -33,7 +33,7 @@ async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome>
       parts,
       workspace,
       templateId ?? '',
-      { input, dedupKey: plan?.dedupKey, idempotencyKey: `delivery ${id}` },
+      { input, dedupKey: plan?.dedupKey, idempotencyKey: `delivery ${id}`, actor: plan?.actor },
       { eventType: type, depth: plan?.depth ?? 0, delivery: id },
     );
     const { id: runId, lineage } = run.identity;

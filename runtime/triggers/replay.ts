@@ -7,7 +7,7 @@ import { dispatch } from './dispatch.ts';
 import { deliverWebhook } from './webhook.ts';
 
 /** Sends a delivery again, to its trigger's current settings. The new delivery has no key, so it is never a duplicate. */
-export async function replay(parts: StartParts, original: DeliveryRow): Promise<DeliveryRow> {
+export async function replay(parts: StartParts, original: DeliveryRow, actor?: string): Promise<DeliveryRow> {
   const { database, settings } = parts;
   const { workspace, id, triggerId, status, event, data } = original;
   const refusal = (why: string): RunchartError => new RunchartError('conflict', `It cannot be replayed: ${why}`);
@@ -17,7 +17,7 @@ export async function replay(parts: StartParts, original: DeliveryRow): Promise<
   if (!trigger) throw refusal('its trigger has been removed');
   if (!trigger.enabled) throw refusal('its trigger is switched off');
 
-  const arrival = { event, data, replayOf: id };
+  const arrival = { event, data, replayOf: id, actor };
   if (trigger.token !== null) return deliverWebhook(parts, trigger, arrival);
   const delivery =
     trigger.type === 'schedule'

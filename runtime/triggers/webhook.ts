@@ -5,6 +5,7 @@ import { findWebhook, type LiveTrigger } from '../../db/triggers.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { type Json, own, toJson } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
+import type { Change } from '../contract/plugin.ts';
 import { changeAndPublish } from '../events/publish.ts';
 import { isName } from '../names.ts';
 import { readBody } from '../request-body.ts';
@@ -43,7 +44,7 @@ export async function deliverWebhook(parts: StartParts, trigger: LiveTrigger, ar
   const { database, settings } = parts;
   const payload = toJson(parsePayload(arrival.data as WebhookBody), 'payload', settings.limits);
   const delivery = newDelivery(settings, trigger, arrival);
-  if (trigger.templateId === null) return publishFrom(parts, delivery, payload);
+  if (trigger.templateId === null) return publishFrom(parts, delivery, payload, arrival.actor);
 
   const { events, match } = trigger.config;
   const reason = delivery.reason ?? unwantedEvent(events, delivery.event) ?? mismatch(match, payload);
@@ -51,17 +52,18 @@ export async function deliverWebhook(parts: StartParts, trigger: LiveTrigger, ar
 }
 
 /** A workspace's own webhook starts no run itself. Its delivery is committed with the events that it stands for. */
-function publishFrom(parts: StartParts, delivery: DeliveryRow, payload: Json): Promise<DeliveryRow> {
+function publishFrom(parts: StartParts, delivery: DeliveryRow, payload: Json, actor?: string): Promise<DeliveryRow> {
   const events = parts.settings.plugins.webhooks.get(delivery.type)?.({ event: delivery.event, payload }) ?? [];
   const outcome: DeliveryRow =
     events.length > 0
       ? { ...delivery, status: 'dispatched', reason: `Published ${events.map(({ type }) => type).join(', ')}` }
       : ignored(delivery, 'It stands for none of the events that this webhook publishes');
-  return changeAndPublish(parts, delivery.workspace, async ({ orm, publish }) => {
+  const work = async ({ orm, publish }: Pick<Change, 'orm' | 'publish'>): Promise<DeliveryRow> => {
     const added = await addOnce(orm, { ...outcome, start: null });
     if (added.status === 'dispatched') for (const event of events) await publish(event);
     return added;
-  });
+  };
+  return changeAndPublish(parts, delivery.workspace, work, actor);
 }
 
 async function addOnce(orm: Orm, delivery: DeliveryRow): Promise<DeliveryRow> {

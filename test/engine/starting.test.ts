@@ -20,6 +20,7 @@ describe('start', () => {
       duplicate: false,
       dryRun: false,
       parentPipelineRunId: null,
+      startedBy: null,
     });
     expect(run.input).toEqual({ count: 7, branch: 'main', extra: true });
     for (const input of [{}, { count: 'many' }]) {

@@ -1,3 +1,4 @@
+import { localUser } from '../connection/local-server.ts';
 import { changeAndFollow } from '../follow/change.ts';
 import type { Invocation } from '../invocation.ts';
 
@@ -6,7 +7,7 @@ export function resume(invocation: Invocation, _options: object, id: string): Pr
 }
 
 export function retry(invocation: Invocation, _options: object, id: string): Promise<number> {
-  return changeAndFollow(invocation, id, (workspace) => workspace.retry(id));
+  return changeAndFollow(invocation, id, (workspace) => workspace.retry(id, { actor: localUser() }));
 }
 
 export function kill(invocation: Invocation, _options: object, id: string, step: string): Promise<number> {

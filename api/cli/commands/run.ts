@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { RunchartError } from '../../../machines/errors.ts';
 import { connected } from '../connection/connection.ts';
+import { localUser } from '../connection/local-server.ts';
 import { UsageError } from '../exit.ts';
 import { follow } from '../follow/follow.ts';
 import type { Invocation } from '../invocation.ts';
@@ -23,7 +24,7 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
   const found = await stat(target).catch(() => undefined);
   const file = found && !found.isDirectory() ? await readTemplateFile(target) : undefined;
   // The idempotency key makes it safe to repeat a start whose reply was lost.
-  const start = { input, dryRun: options.dryRun, idempotencyKey: randomUUID() };
+  const start = { input, dryRun: options.dryRun, idempotencyKey: randomUUID(), actor: localUser() };
 
   return connected(invocation, 'lasting', async (connection) => {
     const loadings = await loadProjectTemplates(invocation, connection);

@@ -1,0 +1,2 @@
+ALTER TABLE "runchart"."runs" ADD COLUMN "started_by" text;--> statement-breakpoint
+CREATE INDEX "runs_by_starter" ON "runchart"."runs" USING btree ("started_by","workspace","id") WHERE started_by is not null;
