@@ -59,6 +59,12 @@ export class PathModel {
     const position: Position = { run: first, seq: previous?.seq ?? 0, now, move, previous, goals: [] };
     // A frame can end and be dropped within one move, so each is looked at as it changes.
     const changed = new Map<string, RunContext>();
+    let compared = first;
+    const noteChanges = (): void => {
+      for (const [frame, context] of changed) position.goals.push(...this.#goalsIn(frame, compared, context, move));
+      changed.clear();
+      compared = position.run;
+    };
     const send = (event: FramedEvent): void => {
       const entry = { ...event, seq: ++position.seq, at: now };
       position.goals.push(...this.#goalsOfEvent(position.run, event, move));
@@ -68,6 +74,7 @@ export class PathModel {
     for (;;) {
       const decision = this.#decide(position.run, move.type === 'answer' ? move : undefined);
       const due = nextTimer(position.run);
+      if (decision) noteChanges();
       if (decision && 'field' in decision) position.question = decision;
       else if (decision) send(decision);
       else if (due && due.dueAt <= now)
@@ -78,7 +85,7 @@ export class PathModel {
     for (const { frame, step } of position.question ? [] : stepsAboutToBegin(this.chart, position.run)) {
       send({ type: 'step.began', step: step.id, frame });
     }
-    for (const [frame, context] of changed) position.goals.push(...this.#goalsIn(frame, first, context, move));
+    noteChanges();
     return position;
   }
 

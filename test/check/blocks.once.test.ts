@@ -1,6 +1,11 @@
 import { check, defineBody, StepResult } from 'runchart';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { readOptions } from '../../api/library/options.ts';
+import { compileChart } from '../../machines/chart/compile.ts';
+import { defaultLimits } from '../../machines/limits.ts';
+import { loadTemplate } from '../../machines/template/load.ts';
+import { TemplateVersion } from '../../runtime/core/template-version.ts';
 import { choice, script } from './steps.ts';
 import { fixTemplate, releaseTemplate } from './whole-templates.ts';
 
@@ -108,6 +113,17 @@ describe('a rule', () => {
     [{ steps: [choice('pick'), block([ok(), ship({})], { after: 'pick', route: 'yes' })] }, '"pick" chooses "yes"'],
   ])('is refused with its path: %#', (template, path) => {
     expect(verdict(template)).toEqual([`rule-broken: ${path}`]);
+  });
+
+  test('is proved again where a body inside a block is missing', () => {
+    const steps = [block([{ id: 'ok', bodyKey: 'test.writer' }]), ship()];
+    const rules = [{ step: 'ship', requires: { step: 'ok' } }];
+    const all = readOptions({ bodies }).bodies;
+    const { definition } = loadTemplate({ id: 't', rules, steps }, { bodies: all, limits: defaultLimits });
+    const unproved = (registered) =>
+      new TemplateVersion(definition, 1, compileChart(definition, all), registered).unprovedRules;
+    expect(unproved(all)).toEqual([]);
+    expect(unproved(readOptions({}).bodies)).toEqual([expect.stringContaining('its body is not registered')]);
   });
 
   test('follows the routes of an ask', () => {
