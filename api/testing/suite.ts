@@ -75,6 +75,8 @@ export function planSuite(template: string | object, given: TestOptions): { path
     concurrency: undefined,
   };
   for (const { repeat } of allStepsOf(definition)) if (repeat?.max) repeat.max = Math.min(repeat.max, maxRounds);
+  // A scripted checkout has no files to compare.
+  for (const { requires } of definition.rules) delete requires.unchanged;
   const declarations = new Map<string, BodyDeclaration>(bodies);
   const realBodies = new Map<string, Body>();
   for (const { id, bodyKey = '' } of scopesOf(definition)
