@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { findChromium } from './test/console/chromium.ts';
+import { findNginx, noNginx } from './test/sign-in/nginx.ts';
 import { findPostgres } from './test/support/postgres.ts';
 
 const everyTest = ['test/**/*.test.ts'];
@@ -22,6 +23,7 @@ const slow = [
   'test/http/{access,bad-input}.test.ts',
   'test/records/diarize.test.ts',
   'test/sandbox/*.test.ts',
+  'test/sign-in/host.test.ts',
   'test/spaces/{contents,refs,worktrees}.test.ts',
   'test/triggers/webhooks.test.ts',
 ];
@@ -32,6 +34,9 @@ if (!hasPostgres && process.env.RUNCHART_TEST_REQUIRE_POSTGRES === '1') {
 }
 if (!findChromium() && process.env.RUNCHART_TEST_REQUIRE_BROWSER === '1') {
   throw new Error('RUNCHART_TEST_REQUIRE_BROWSER is 1, but chromium is not on the PATH');
+}
+if (!findNginx() && process.env.RUNCHART_TEST_REQUIRE_BROWSER === '1') {
+  throw new Error(`RUNCHART_TEST_REQUIRE_BROWSER is 1, but ${noNginx}`);
 }
 const leftToPostgres = hasPostgres && process.env.RUNCHART_TEST_BOTH !== '1' ? slow : [];
 

@@ -17,7 +17,7 @@ import { createWorkspace, engineOnlyMethods } from './library/workspace.ts';
 
 /** An engine whose workspaces also have the methods of these plugins. */
 type EngineWith<Plugin extends AnyPlugin, Methods = MethodsOf<NonNullable<Plugin['operations']>>> = {
-  workspace(name: string): Workspace & Methods;
+  workspace(name: string, options?: { actor?: string }): Workspace & Methods;
 } & Engine &
   Methods;
 
@@ -71,7 +71,13 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     home,
     limits,
     logger,
-    workspace: (name) => createWorkspace(opened, checkName(name, "A workspace's name"), ofPlugins),
+    workspace: (name, { actor } = {}) =>
+      createWorkspace(
+        opened,
+        checkName(name, "A workspace's name"),
+        ofPlugins,
+        actor === undefined ? undefined : checkName(actor, 'The actor'),
+      ),
     check: (template, { id, expand } = {}) => checkTemplate(template, { ...checkOptionsOf(settings), id, expand }),
     listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
     close: () => opened.close(),

@@ -12,6 +12,7 @@ import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 import type { Inspect } from '../runtime/inspect.ts';
 import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
+import type { AuditEntry, AuditFilter } from './audit.ts';
 import type { Scope } from './scopes.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
 import type { TriggerMethods, WebhookMethods } from './triggers.ts';
@@ -51,6 +52,8 @@ export interface EngineOptions extends CatalogueOptions {
   retentionDays?: number;
   /** The address at which people reach the console. `run.url` and the links in notices start with it. */
   publicUrl?: string;
+  /** Deletes audit entries after this many days. Default: they are kept for ever. */
+  auditRetentionDays?: number;
   limits?: Partial<Limits>;
   /** Timers, schedules and timestamps follow this clock. The default is the system's. */
   clock?: Clock;
@@ -233,6 +236,8 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Lists the tokens, oldest first, including those that were revoked. */
   listTokens(query?: PageQuery): Promise<Page<Token>>;
   revokeToken(id: string): Promise<Token>;
+  /** Lists who changed what, newest first. */
+  listAudit(filter?: AuditFilter): Promise<Page<AuditEntry>>;
 }
 
 /** An engine is also its workspace `default`. */
@@ -240,7 +245,8 @@ export interface Engine extends Workspace, WebhookMethods {
   readonly home: string;
   readonly limits: Limits;
   readonly logger: Logger;
-  workspace(name: string): Workspace;
+  /** With `actor`, whatever is done through the workspace is recorded under that name. */
+  workspace(name: string, options?: { actor?: string }): Workspace;
   /** Lists the names of the workspaces in which a template has been saved, in order. */
   listWorkspaces(): Promise<string[]>;
   /**

@@ -39,6 +39,7 @@ export {
 } from '../runtime/contract/operation.ts';
 export { StepResult } from '../runtime/contract/step-result.ts';
 export type { Agent, AgentDefinition, Task, Team, Usage } from './agents.ts';
+export type { AuditEntry } from './audit.ts';
 export { check } from './check.ts';
 export { compile } from './compile.ts';
 export { createEngine } from './create-engine.ts';
@@ -46,5 +47,6 @@ export { type DefinedTemplate, defineTemplate } from './define-template/define-t
 export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './engine.ts';
 export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';
+export type { Identity } from './http/sign-in/host.ts';
 export type { Scope } from './scopes.ts';
 export type { Conversation, Message, Repo, RepoDefinition, Space } from './spaces.ts';

@@ -7,7 +7,9 @@ export { type Scope, scopes };
  * implies all, because an admin could make a token with any scope.
  */
 export function withImplied(granted: readonly Scope[]): Scope[] {
-  return scopes.filter((scope) => scope === 'read' || granted.includes(scope) || granted.includes('admin'));
+  return scopes.filter(
+    (scope) => (scope === 'read' && granted.length > 0) || granted.includes(scope) || granted.includes('admin'),
+  );
 }
 
 /** This name is recorded for the server's own token, so no stored token may have it. */

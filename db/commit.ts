@@ -1,4 +1,5 @@
 import type { Commit } from '../machines/commit.ts';
+import { insertStartEntries } from './audit.ts';
 import type { Database } from './database.ts';
 import { insertEndEvents } from './outbox.ts';
 
@@ -51,7 +52,8 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
       where (select t.enabled and not t.deleted and (t.version = c."templateVersion" or c."forkOf" is not null)
         from runchart.templates t where t.workspace = c.workspace and t.id = c."templateId")
       on conflict do nothing returning id),
-    started_journal as (${insertJournal} from starting where (id in (select id from started)) is true)`,
+    started_journal as (${insertJournal} from starting where (id in (select id from started)) is true),
+    started_audit as (${insertStartEntries('(select * from starting where (id in (select id from started)) is true)')})`,
 
   // Comparing versions fences the write: a node that has lost a run, and does not know it yet, writes nothing.
   // A run that ends stops waiting for its concurrency key. So a retry takes the key at once, or breaks the unique index.

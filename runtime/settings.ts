@@ -25,6 +25,7 @@ export interface Settings {
   retentionDays?: number;
   /** The address at which people reach the console, with no slash at its end. */
   publicUrl?: string;
+  auditRetentionDays?: number;
   limits: Limits;
   logger: Logger;
   clock: Clock;

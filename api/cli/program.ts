@@ -206,6 +206,18 @@ export function createProgram(): Command {
     .description('print a template in the full form, as YAML')
     .action(lazy(async () => (await import('./commands/templates.ts')).exportTemplate));
 
+  program
+    .command('audit')
+    .description('list who changed what, newest first')
+    .option('--actor <name>', 'only what this person or token did')
+    .option('--operation <name>', 'only this operation, such as submit or putTemplate')
+    .option('--target <id>', 'only changes to the run, template or other record with this id')
+    .option('--since <time>', 'only from this time on: ISO 8601, or a duration before now such as 2d')
+    .option('--until <time>', 'only before this time')
+    .option('--limit <number>', 'how many to list', between(1, 1000), 50)
+    .option('--cursor <cursor>', 'go on from an earlier list')
+    .action(lazy(async () => (await import('./commands/audit.ts')).audit));
+
   const tokens = program.command('tokens').description("create, list or revoke the workspace's tokens");
   tokens
     .command('create <name>')

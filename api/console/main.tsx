@@ -7,9 +7,10 @@ import './styles/table.css';
 import './styles/page.css';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
-import { takeTokenFromAddress } from './client/session.ts';
+import { leaveCallbackAddress, takeTokenFromAddress } from './client/session.ts';
 import { App } from './shell/app.tsx';
 
+leaveCallbackAddress();
 takeTokenFromAddress();
 addEventListener('hashchange', takeTokenFromAddress);
 

@@ -8,11 +8,12 @@ import { type Scope, scopes, withImplied } from '../scopes.ts';
 import { RequestError } from './problem.ts';
 
 export interface Caller extends OperationCaller {
-  /** Looks the token up again, so that a long response can end when the token is revoked. */
+  /** Checks the credentials again, so that a long response can end when they are revoked or expire. */
   isRevoked?(): Promise<boolean>;
 }
 
-export type Authenticate = (token: string) => Promise<Caller | undefined>;
+/** `token` is the request's bearer token, which is empty if it has none. */
+export type Authenticate = (token: string, request: Request) => Promise<Caller | undefined>;
 
 /** Whether a header can carry this text as a bearer token. */
 export function isToken(text: unknown): text is string {
@@ -31,12 +32,11 @@ export function adminToken(token: string, name: string, { isPerson = false } = {
   return async (offered) => (timingSafeEqual(digest(offered), expected) ? caller : undefined);
 }
 
-/** Accepts the tokens that the engine has stored, too. They are read for each request, so that revoking works at once. */
-export function withStoredTokens(engine: Engine, authenticate: Authenticate): Authenticate {
+/** Accepts the tokens that the engine has stored. They are read for each request, so that revoking works at once. */
+export function storedTokens(engine: Engine): Authenticate {
   return async (secret) => {
-    const caller = await authenticate(secret);
-    const token = caller ? undefined : await engine.verifyToken(secret);
-    if (!token) return caller;
+    const token = await engine.verifyToken(secret);
+    if (!token) return undefined;
     const isRevoked = async (): Promise<boolean> => !(await engine.verifyToken(secret));
     const { name, groups, workspace } = token;
     return { name, groups, scopes: withImplied(token.scopes), workspace, isRevoked };
@@ -46,8 +46,19 @@ export function withStoredTokens(engine: Engine, authenticate: Authenticate): Au
 /** Accepts the tokens of tasks. */
 export function taskTokens(service: AgentTaskService | undefined): Authenticate {
   return async (token) => {
-    const task = await service?.taskOfToken(token);
+    const task = token === '' ? undefined : await service?.taskOfToken(token);
     return task && { name: task.claimedBy ?? task.id, scopes: [], workspace: task.workspace, taskId: task.id };
+  };
+}
+
+/** Accepts whomever the first of these accepts. */
+export function firstOf(...ways: (Authenticate | undefined)[]): Authenticate {
+  return async (token, request) => {
+    for (const authenticate of ways) {
+      const caller = await authenticate?.(token, request);
+      if (caller) return caller;
+    }
+    return undefined;
   };
 }
 
@@ -60,9 +71,10 @@ export function callerOf(c: Context): Caller | undefined {
 
 /** Returns the caller of a request. It throws if the token is missing or unknown, or lacks the scope. */
 export async function authorize(c: Context, authenticate: Authenticate, scope?: Scope): Promise<Caller> {
-  const token = c.req.header('Authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
-  if (token === undefined) throw new RequestError('unauthorized', 'Send a token as "Authorization: Bearer <token>"');
-  const caller = await authenticate(token);
+  const token = c.req.header('Authorization')?.match(/^Bearer +(\S+)$/i)?.[1] ?? '';
+  const caller = await authenticate(token, c.req.raw);
+  if (!caller && token === '')
+    throw new RequestError('unauthorized', 'Send a token as "Authorization: Bearer <token>"');
   if (!caller) throw new RequestError('unauthorized', 'The token is not one that this server accepts');
   if (scope) requireScope(caller, scope);
   callers.set(c, caller);

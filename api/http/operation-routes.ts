@@ -74,6 +74,7 @@ function operationRequest(
 
   return {
     raw: c.req.raw,
+    publicUrl: internalsOf(engine)?.publicUrl,
     caller,
     params,
     body: sentBody,

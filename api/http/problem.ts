@@ -5,7 +5,8 @@ import type { Issue } from '../../machines/template/issue.ts';
 import { issueSchema } from '../operations/issue-schema.ts';
 
 /** A response has one of the engine's error codes, or one of the codes that only HTTP has. */
-export type ProblemCode = ErrorCode | 'invalid-request' | 'unauthorized' | 'forbidden' | 'internal';
+export type ProblemCode =
+  ErrorCode | 'invalid-request' | 'unauthorized' | 'forbidden' | 'provider-unavailable' | 'internal';
 
 /** An error as RFC 9457 shapes it. Programs branch on `code`; `detail` is for people. */
 export interface Problem {
@@ -41,6 +42,7 @@ const statuses: Record<ProblemCode, number> = {
   'unknown-body': 422,
   limit: 422,
   internal: 500,
+  'provider-unavailable': 502,
   'home-locked': 503,
   'database-too-new': 503,
   'database-unavailable': 503,

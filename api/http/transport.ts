@@ -121,6 +121,7 @@ export function errorOf({ code, detail, issues, status }: Problem, url: string):
     case 'invalid-request':
     case 'unauthorized':
     case 'forbidden':
+    case 'provider-unavailable':
     case 'internal':
       return new RequestError(code, detail, status);
     default:

@@ -51,6 +51,7 @@ export const plainOptions = {
     .regex(/^[^?#@]*$/, 'Expected a URL with no query, fragment or credentials')
     .describe('The address at which people reach the console. Links to runs start with it.')
     .optional(),
+  auditRetentionDays: z.number().positive().optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
   catalogue: catalogueSchema.optional(),

@@ -9,12 +9,20 @@ import { type BoundOperation, createMethods, type Internals, internals } from '.
 type EngineMethods = MethodsOf<typeof engineOperations>;
 
 /** Makes a workspace with the methods of the engine's own operations, and those of the plugins' operations. */
-export function createWorkspace(node: Node, name: string, ofPlugins: readonly BoundOperation[] = []): Workspace {
+export function createWorkspace(
+  node: Node,
+  name: string,
+  ofPlugins: readonly BoundOperation[] = [],
+  actor?: string,
+): Workspace {
   const all = [...bindEngineOperations(node), ...ofPlugins];
-  const target = { workspace: name, isClosing: () => node.lifecycle.closing };
+  const target = { workspace: name, audit: node.audit, isClosing: () => node.lifecycle.closing };
   const onWorkspace = all.filter(({ operation }) => operation.methodOn === 'workspace');
-  const methods = createMethods(onWorkspace, target) as EngineMethods & Omit<CatalogueMethods, never>;
+  const methods = createMethods(onWorkspace, { ...target, actor }) as EngineMethods & Omit<CatalogueMethods, never>;
   const forHttp: Internals = {
+    database: node.database,
+    audit: node.audit,
+    publicUrl: node.settings.publicUrl,
     operations: all.map(({ operation }) => operation),
     methodsFor: (caller) => createMethods(all, { ...target, caller }),
   };
@@ -28,5 +36,9 @@ export function engineOnlyMethods(
 ): Pick<Engine, 'verifyToken' | 'listWorkspaces' | 'metrics' | 'backup' | 'receiveWebhook'> {
   const all = [...bindEngineOperations(node), ...ofPlugins];
   const onEngine = all.filter(({ operation }) => operation.methodOn === 'engine');
-  return createMethods(onEngine, { workspace: 'default', isClosing: () => node.lifecycle.closing }) as EngineMethods;
+  return createMethods(onEngine, {
+    workspace: 'default',
+    audit: node.audit,
+    isClosing: () => node.lifecycle.closing,
+  }) as EngineMethods;
 }

@@ -2,9 +2,11 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
 import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { RunchartError } from '../../machines/errors.ts';
+import { AuditLog } from '../../runtime/audit-log.ts';
 import { asRefusal } from '../../runtime/refusals.ts';
 import { type Caller, workspaceFor } from '../http/access.ts';
 import { readJson, readWorkspace } from '../http/request.ts';
+import { withAuditEntries } from './audited-tools.ts';
 import { toolServer } from './tool-server.ts';
 import { toolsForTask, toolsForWorker } from './tools.ts';
 
@@ -15,10 +17,12 @@ export async function serveMcp(c: Context, service: AgentTaskService, caller: Ca
   const { signal } = c.req.raw;
   const workspace = workspaceFor(caller, readWorkspace(c));
   if (caller.taskId !== undefined) service.processes.get(caller.taskId)?.touch();
-  const tools =
+  const audit = new AuditLog(service.host);
+  const offered =
     caller.taskId === undefined
-      ? toolsForWorker(service, workspace, caller, signal)
+      ? toolsForWorker(service, workspace, caller, audit, signal)
       : toolsForTask(service, await service.require(workspace, caller.taskId), signal);
+  const tools = withAuditEntries(offered, audit, workspace, caller);
   // Our own parser keeps the digits of large integers.
   const parsedBody = c.req.method === 'POST' ? ((await readJson(c, service.host.limits)) ?? null) : undefined;
   const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };

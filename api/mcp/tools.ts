@@ -7,6 +7,7 @@ import { usageSchema } from '../../bodies/agents/usage.ts';
 import type { TaskRow } from '../../db/task-work.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { isObject, type Json } from '../../machines/json.ts';
+import type { AuditLog } from '../../runtime/audit-log.ts';
 import type { Caller } from '../../runtime/contract/caller.ts';
 import type { MethodsOf } from '../../runtime/contract/operation.ts';
 import { bindOperations, createMethods } from '../operations/methods.ts';
@@ -42,9 +43,15 @@ export function toolsForWorker(
   service: AgentTaskService,
   workspace: string,
   caller: Caller,
+  audit: AuditLog,
   signal: AbortSignal,
 ): Tools {
-  const methods = createMethods(bindOperations(taskOperations, service), { workspace, caller, isClosing: () => false });
+  const methods = createMethods(bindOperations(taskOperations, service), {
+    workspace,
+    caller,
+    audit,
+    isClosing: () => false,
+  });
   const { listTasks, claimTask } = methods as MethodsOf<typeof taskOperations>;
   const taskId = z.string();
   const onAnyTask = Object.entries(taskTools(service, undefined, signal)).map(([name, each]): [string, Tool] => [

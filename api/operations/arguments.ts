@@ -24,8 +24,10 @@ export function argumentsOf({ positional }: Pick<Operation, 'positional'>, input
 }
 
 /** Parses a method's arguments, or refuses them with the name of the first argument that is wrong. */
-export function parseArguments(operation: Operation, args: unknown[]): Fields {
-  const { data, error } = operation.input.safeParse(inputOf(operation, args));
+export function parseArguments(operation: Operation, args: unknown[], defaults: Fields = {}): Fields {
+  const input = inputOf(operation, args);
+  for (const [field, value] of Object.entries(defaults)) input[field] ??= value;
+  const { data, error } = operation.input.safeParse(input);
   if (!error) return data;
   const field = operation.positional.find((each) => each === error.issues[0]?.path[0]);
   if (field === undefined) throw wrong('options', issuesInWords(error));

@@ -1,6 +1,7 @@
 import { agentsPlugin } from '../../bodies/agents/plugin.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { agentOperations } from './agents.ts';
+import { listAudit } from './audit.ts';
 import { authoringOperations } from './authoring.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { eventOperations } from './events.ts';
@@ -36,6 +37,7 @@ const onNode = [
   ...spaceOperations,
   ...messageOperations,
   ...tokenOperations,
+  listAudit,
   ...serviceOperations,
 ];
 const onAgentService = [...taskOperations, ...agentOperations];

@@ -1,8 +1,15 @@
+import type { AuditRow } from '../../db/audit.ts';
+import type { Database } from '../../db/database.ts';
 import { RunchartError } from '../../machines/errors.ts';
+import type { AuditedChange, AuditLog } from '../../runtime/audit-log.ts';
 import type { Caller } from '../../runtime/contract/caller.ts';
 import type { Operation, OperationContext } from '../../runtime/contract/operation.ts';
+import { isName } from '../../runtime/names.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import { parseArguments } from './arguments.ts';
+import { auditSubjectOf, needsAuditEntry } from './audit-subject.ts';
+
+type Fields = Record<string, unknown>;
 
 export type Method = (...args: unknown[]) => unknown;
 
@@ -20,6 +27,9 @@ export function bindOperations<Service>(operations: readonly Operation<Service>[
 export interface MethodTarget {
   workspace: string;
   caller?: Caller;
+  /** The name that is recorded for a call of the library that gives none. */
+  actor?: string;
+  audit: AuditLog;
   isClosing(): boolean;
 }
 
@@ -30,28 +40,48 @@ export function createMethods(operations: readonly BoundOperation[], target: Met
   return methods;
 }
 
-function createMethod({ operation, service }: BoundOperation, { workspace, caller, isClosing }: MethodTarget): Method {
-  const call = (args: unknown[]): unknown => {
+function createMethod({ operation, service }: BoundOperation, target: MethodTarget): Method {
+  const { workspace, caller, audit, isClosing } = target;
+  const actorField = operation.routes[0]?.callerField;
+  const parse = (args: unknown[]): Fields => {
+    if (isClosing()) throw engineClosed();
+    return parseArguments(operation, args, actorField && target.actor ? { [actorField]: target.actor } : {});
+  };
+  const handle = (input: Fields): unknown => {
     if (isClosing()) throw engineClosed();
     // `bindOperations` has matched the service to the handler, and the input's schema gives what the handler takes.
-    const context = { service, workspace, caller } as OperationContext<never>;
-    return operation.handler(parseArguments(operation, args) as never, context);
+    return operation.handler(input as never, { service, workspace, caller } as OperationContext<never>);
+  };
+  const changeOf = (input: Fields): AuditedChange => {
+    const actor = [caller?.name, actorField && input[actorField], target.actor].find(isName) ?? null;
+    return { workspace, actor, operation: operation.name, ...auditSubjectOf(operation, input) };
   };
   const refusalOf = (error: unknown): unknown =>
     isClosing() && !(error instanceof RunchartError) ? engineClosed() : asRefusal(error);
 
   if (isStream(operation)) {
     return async function* (...args) {
+      let entry: AuditRow | undefined;
       try {
-        yield* call(args) as AsyncIterable<unknown>;
+        const input = parse(args);
+        if (needsAuditEntry(operation)) entry = await audit.begin(changeOf(input));
+        yield* handle(input) as AsyncIterable<unknown>;
+        if (entry) await audit.complete(entry);
       } catch (error) {
+        if (entry) await audit.fail(entry, error);
         throw refusalOf(error);
       }
     };
   }
   return async (...args) => {
     try {
-      return await call(args);
+      const input = parse(args);
+      if (!needsAuditEntry(operation)) return await handle(input);
+      return await audit.record(
+        changeOf(input),
+        () => handle(input),
+        (result) => auditSubjectOf(operation, input, result),
+      );
     } catch (error) {
       throw refusalOf(error);
     }
@@ -66,6 +96,9 @@ export function isStream({ handler }: Operation): boolean {
 export const internals = Symbol('runchart.internals');
 
 export interface Internals {
+  database: Database;
+  audit: AuditLog;
+  publicUrl: string | undefined;
   /** The engine's own operations and those of its plugins. */
   operations: readonly Operation[];
   /** The methods of all these operations in this workspace, with the caller in their handlers' context. */

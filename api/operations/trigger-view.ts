@@ -41,14 +41,14 @@ export function viewTrigger({
 
 /** Only an admin is sent a webhook's token and its URL, because the token is a credential and the URL holds it. */
 export function triggerForCaller(
-  { raw, caller }: Pick<OperationRequest<unknown, unknown>, 'raw' | 'caller'>,
+  { raw, caller, publicUrl }: Pick<OperationRequest<unknown, unknown>, 'raw' | 'caller' | 'publicUrl'>,
   { token, ...trigger }: StoredTrigger,
 ): object {
   if (token === undefined || !caller.scopes.includes('admin')) return trigger;
   const { origin, pathname } = new URL(raw.url);
   // The app may be mounted under a prefix, which may itself have a `/v1` in it.
   const prefix = pathname.replace(/\/v1\/(templates\/[^/]+\/triggers|triggers\/[^/]+|github\/webhook)$/, '');
-  return { ...trigger, token, url: `${origin}${prefix}/webhooks/${token}` };
+  return { ...trigger, token, url: `${publicUrl ?? origin + prefix}/webhooks/${token}` };
 }
 
 /** Serves an operation whose result is one trigger. */

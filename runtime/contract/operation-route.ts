@@ -50,6 +50,8 @@ export interface ResponseDescription {
 export interface OperationRequest<Input, Result> {
   raw: Request;
   caller: Caller;
+  /** The engine's `publicUrl`. Behind a proxy, the address of `raw` is not one that others can use. */
+  publicUrl?: string;
   /** The parameters of the path. */
   params: Record<string, string>;
   /** The JSON body. */

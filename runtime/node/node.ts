@@ -6,6 +6,7 @@ import { Lease } from '../actor/lease.ts';
 import { ActorRegistry } from '../actor/registry.ts';
 import { Slots } from '../actor/slots.ts';
 import { StoppingCalls } from '../actor/stopping-calls.ts';
+import { AuditLog } from '../audit-log.ts';
 import { publishEvent } from '../events/publish.ts';
 import { Lifecycle } from '../lifecycle.ts';
 import { RunCounters } from '../observe/run-counters.ts';
@@ -27,6 +28,7 @@ import { Watchers } from './watchers.ts';
 
 /** The parts of one engine, for `api/` to call. Two engines in one process share nothing. */
 export interface Node extends StartParts, EffectParts {
+  readonly audit: AuditLog;
   readonly committer: Committer;
   readonly slots: Slots;
   readonly retention: Retention;
@@ -40,6 +42,7 @@ export interface Node extends StartParts, EffectParts {
 export function createNode(database: Database, settings: Settings): Node {
   const lifecycle = new Lifecycle(settings.logger);
   const base = { database, settings, lifecycle };
+  const audit = new AuditLog({ database, logger: settings.logger });
   const catalog = new Catalog(database, settings);
   const committer = new Committer(database, () => triggers.poll());
   const slots = new Slots(settings.concurrency, () => sweeper.slotFreed());
@@ -129,6 +132,7 @@ export function createNode(database: Database, settings: Settings): Node {
     await retention.stop();
     await triggers.stop();
     await queues.drained();
+    await audit.drained();
     await maintenance.stop().catch((err) => settings.logger.warn({ err }, 'tidying the database failed'));
     await lease.release();
     await peers.leave();
@@ -142,5 +146,5 @@ export function createNode(database: Database, settings: Settings): Node {
     return closed;
   }
 
-  return { ...parts, retention, triggers, open, close };
+  return { ...parts, audit, retention, triggers, open, close };
 }

@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { deleteOldAuditEntries } from '../../db/audit.ts';
 import type { Database } from '../../db/database.ts';
 import {
   deleteExpiredRuns,
@@ -21,6 +22,7 @@ const minIntervalMs = 1000;
 const maxIntervalMs = 10 * 60_000;
 /** One transaction deletes this many runs. The embedded database serves nobody else meanwhile. */
 const batchSize = 20;
+const auditBatchSize = 5000;
 
 interface RetentionParts {
   database: Database;
@@ -28,7 +30,10 @@ interface RetentionParts {
   lifecycle: Lifecycle;
 }
 
-/** Deletes the runs that ended more than `retentionDays` ago. A template's own value replaces the engine's. */
+/**
+ * Deletes the runs that ended more than `retentionDays` ago. A template's own value replaces the engine's.
+ * It also deletes the audit entries that are older than `auditRetentionDays`.
+ */
 export class Retention {
   readonly #parts: RetentionParts;
   readonly #passes = new SingleFlight(() => this.#pass());
@@ -68,9 +73,13 @@ export class Retention {
 
   async #pass(): Promise<void> {
     const { settings, database } = this.#parts;
-    const { retentionDays, clock } = settings;
+    const { retentionDays, auditRetentionDays, clock } = settings;
     const cutoffOf = (days: number): Date => new Date(Math.max(0, clock.now() - days * dayMs));
     this.#pollWithin(intervalFor(retentionDays ?? Number.POSITIVE_INFINITY));
+    if (auditRetentionDays !== undefined) {
+      this.#pollWithin(intervalFor(auditRetentionDays));
+      await this.#deleteAuditEntries(cutoffOf(auditRetentionDays));
+    }
     const ofTemplates = await listTemplateRetentions(database.orm);
     for (const { workspace, templateId, days } of ofTemplates) {
       this.#pollWithin(intervalFor(days));
@@ -98,6 +107,16 @@ export class Retention {
       await yieldToEventLoop();
     }
     if (count > 0) this.#parts.settings.logger.info({ workspace, count }, 'deleted runs that were past retentionDays');
+  }
+
+  async #deleteAuditEntries(cutoff: Date): Promise<void> {
+    const { database, lifecycle } = this.#parts;
+    while (
+      !lifecycle.closing &&
+      (await deleteOldAuditEntries(database.orm, cutoff, auditBatchSize)) === auditBatchSize
+    ) {
+      await yieldToEventLoop();
+    }
   }
 
   /** A folder outlasts its run if another node deleted the run, or if this node died before it reached the folder. */

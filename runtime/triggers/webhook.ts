@@ -5,6 +5,7 @@ import { findWebhook, type LiveTrigger } from '../../db/triggers.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { type Json, own, toJson } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
+import type { AuditLog } from '../audit-log.ts';
 import type { Change } from '../contract/plugin.ts';
 import { changeAndPublish } from '../events/publish.ts';
 import { isName } from '../names.ts';
@@ -16,7 +17,11 @@ import { dispatch } from './dispatch.ts';
 import { decodeBody, parsePayload, type WebhookBody } from './payload.ts';
 
 /** Resolves once the delivery is committed. A refused request is logged too, without its body, and its error is thrown. */
-export async function receiveWebhook(parts: StartParts, token: string, request: Request): Promise<DeliveryRow> {
+export async function receiveWebhook(
+  parts: StartParts & { audit: AuditLog },
+  token: string,
+  request: Request,
+): Promise<DeliveryRow> {
   const { database, settings } = parts;
   const trigger = isName(token) ? await findWebhook(database.orm, token) : undefined;
   if (!trigger?.enabled) throw new RunchartError('not-found', 'There is no such webhook, or it is switched off');
@@ -29,7 +34,13 @@ export async function receiveWebhook(parts: StartParts, token: string, request: 
     key: key === undefined ? null : storableKey(key),
   };
   try {
-    return await deliverWebhook(parts, trigger, { ...arrival, data: await readSigned(parts, trigger, request) });
+    const data = await readSigned(parts, trigger, request);
+    const { workspace, id: target } = trigger;
+    return await parts.audit.record(
+      { workspace, actor: null, operation: 'receiveWebhook', target, details: {} },
+      () => deliverWebhook(parts, trigger, { ...arrival, data }),
+      ({ id }) => ({ target, details: { resultId: id } }),
+    );
   } catch (error) {
     if (error instanceof RunchartError) {
       const refused = newDelivery(settings, trigger, arrival);

@@ -164,6 +164,7 @@ export async function showcase(engine: Engine): Promise<Record<string, string>> 
     launch: 'templates/release/run',
     edit: 'templates/release/edit',
     deliveries: 'deliveries',
+    audit: 'audit',
     empty: '?workspace=unused',
   };
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ask, pass, set, statuses, step, stepOf, untilAborted, useEngine } from '../support/index.ts';
+import { ask, pass, set, statuses, step, stepOf, until, untilAborted, useEngine } from '../support/index.ts';
 import { all, eventsOf, serveApi, token } from './api.ts';
 import { filled, operations, sampleBody, textOf } from './openapi.ts';
 
@@ -162,6 +162,27 @@ describe('a token', () => {
     expect([revoked.revokedAt, await host.engine.verifyToken(secret)]).toEqual([expect.any(String), undefined]);
     expect(await host.ws.revokeToken(created.id)).toEqual(revoked);
     expect((await create('ci')).status).toBe(201);
+  });
+
+  test('has groups, and once it has expired is refused and gives up its name', async () => {
+    const api = await serveApi(host);
+    const create = (fields) => api.post('/v1/tokens', { name: 'dana', scopes: ['read'], ...fields });
+    const me = ({ token }) => api.call('GET', '/v1/me', { headers: bearer(token) });
+    const brief = (await create({ expires: 1 })).body;
+    await until(async () => (await me(brief)).status === 401);
+
+    const lasting = (await create({ expires: '90d', groups: ['sre', 'Site reliability', 'sre'] })).body;
+    expect(Date.parse(lasting.expiresAt) - Date.parse(lasting.createdAt)).toBe(90 * 86_400_000);
+    expect((await me(lasting)).body.groups).toEqual(['sre', 'Site reliability']);
+    for (const fields of [
+      { expires: '90' },
+      { expires: 'soon' },
+      { expires: 0 },
+      { expires: '99999d' },
+      { groups: [''] },
+    ]) {
+      expect((await create({ name: 'other', ...fields })).status).toBe(422);
+    }
   });
 
   test('that is revoked ends its streams, quiet or busy, and no other', async () => {

@@ -76,7 +76,12 @@ test('a token learns its own name, scopes and workspace, and of no other workspa
   const asDana = async (path) =>
     (await api.call('GET', path, { headers: { Authorization: `Bearer ${made.token}` } })).body;
 
-  expect(await asDana('/v1/me')).toEqual({ name: 'dana', scopes: ['read', 'approve'], workspace: host.ws.name });
+  expect(await asDana('/v1/me')).toEqual({
+    name: 'dana',
+    groups: [],
+    scopes: ['read', 'approve'],
+    workspace: host.ws.name,
+  });
   expect((await asDana('/v1/workspaces')).items).toEqual([{ name: host.ws.name }]);
   expect((await api.get('/v1/me')).body.workspace).toBe(null);
   expect((await api.get('/v1/workspaces')).body.items).toContainEqual({ name: 'elsewhere' });

@@ -1,15 +1,17 @@
+import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
+import { internalsOf } from '../../api/operations/methods.ts';
 import { wav } from '../records/audio.ts';
 import { freshRepo, space } from '../spaces/repositories.ts';
-import { ask, useEngine } from '../support/index.ts';
+import { ask, freshFolder, useEngine } from '../support/index.ts';
 import { sign } from '../triggers/sender.ts';
 import { serveApi } from './api.ts';
 import { operations } from './openapi.ts';
 
 const host = useEngine();
 
-test('every route succeeds with a response that fits the OpenAPI document', async () => {
+test('every route succeeds with a response that fits the OpenAPI document, and every change is in the audit log', async () => {
   const api = await serveApi(host);
   const routes = await operations(api);
   const untried = new Set(routes.map(({ method, path }) => `${method} ${path}`));
@@ -144,4 +146,15 @@ test('every route succeeds with a response that fits the OpenAPI document', asyn
     await call('DELETE', `/v1/${path}`);
   }
   expect([...untried], 'Call these routes in this test').toEqual([]);
+
+  // A backup has no route, and only the embedded database can make one.
+  await host.engine.backup(join(freshFolder(), 'backup.tar.gz')).catch(() => {});
+  const { items } = await host.ws.listAudit({ limit: 1000 });
+  const recorded = [...items.filter(({ outcome }) => outcome === 'done'), ...(await host.engine.listAudit()).items];
+  const changing = internalsOf(host.engine).operations.filter(({ mutates }) => mutates);
+  expect(new Set(recorded.map(({ operation }) => operation))).toEqual(new Set(changing.map(({ name }) => name)));
+  // The library's `cancel`, the webhook and the starts by triggers are all that came with no token.
+  const nameless = items.filter(({ actor, details }) => actor === null && !details.deliveryId);
+  expect(nameless.map(({ operation }) => operation)).toEqual(['cancel', 'receiveWebhook']);
+  for (const secret of [token.token, claimed.token, trigger.token]) expect(JSON.stringify(items)).not.toContain(secret);
 }, 120_000);

@@ -1,5 +1,6 @@
 import { probeSandbox } from '../../bodies/sandbox/probe.ts';
 import { findChromium, noChromium } from '../console/chromium.ts';
+import { findNginx, noNginx } from '../sign-in/nginx.ts';
 import { findPostgres } from './postgres.ts';
 
 const withoutPostgres = `
@@ -14,5 +15,6 @@ export async function teardown(): Promise<void> {
   if (!sandbox.available)
     console.warn(`\nLeft out: the sandbox's tests, since ${sandbox.problem}. ${sandbox.remedy}.\n`);
   if (!findPostgres()) console.warn(withoutPostgres);
+  if (!findNginx()) console.warn(`\nLeft out: signing in behind a reverse proxy. ${noNginx}\n`);
   if (!findChromium()) console.warn(`\nLeft out: the console's tests. ${noChromium}\n`);
 }

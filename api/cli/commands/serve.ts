@@ -46,7 +46,9 @@ export async function serve(invocation: Invocation, { host, port }: { host: stri
     closeEngine = () => engine.close();
     if (settings.project) await keepLoaded(settings.project, engine.workspace(invocation.workspace), logger, signal);
     if (!settings.engine.databaseUrl) closeEngine = await serveLocally(engine);
-    provide(createApp(engine, { token }));
+    const oidc = settings.project?.auth?.oidc;
+    const auth = oidc && { oidc: { ...oidc, workspace: oidc.workspace ?? invocation.workspace } };
+    provide(createApp(engine, { token, auth }));
 
     logger.info({ url: listener.url, home: engine.home }, 'Listening');
     // A token from the environment is a deployment's secret, and output that is not a terminal is probably a log.

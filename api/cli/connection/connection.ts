@@ -7,7 +7,7 @@ import { UnreachableError } from '../../http/transport.ts';
 import { UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { note } from '../print/terminal.ts';
-import { openOrFindEngine, serveLocally } from './local-server.ts';
+import { localUser, openOrFindEngine, serveLocally } from './local-server.ts';
 
 type Work<Result> = (workspace: WorkspaceClient) => Promise<Result>;
 
@@ -111,7 +111,7 @@ async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<
   try {
     const link: Link = {
       place: 'here',
-      workspace: engine.workspace(workspace),
+      workspace: engine.workspace(workspace, { actor: localUser() }),
       close: () => engine.close(),
       async share() {
         if (!settings.engine.databaseUrl) link.close = await serveLocally(engine);

@@ -35,7 +35,7 @@ export async function withInspector<Result>(
 
   const app = new Hono();
   app.use('/:secret/*', async (c, next) => {
-    if (!(await authenticate(c.req.param('secret')))) return c.notFound();
+    if (!(await authenticate(c.req.param('secret'), c.req.raw))) return c.notFound();
     for (const [name, value] of Object.entries(headers)) c.header(name, value);
     return next();
   });

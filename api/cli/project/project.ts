@@ -8,6 +8,7 @@ import type { Issue } from '../../../machines/template/issue.ts';
 import { Report } from '../../../machines/template/report.ts';
 import { at, isGiven, type Path, type Written } from '../../../machines/template/written.ts';
 import { readYaml } from '../../../machines/template/yaml.ts';
+import { authSchema } from '../../http/sign-in/options.ts';
 import { plainOptions } from '../../library/options.ts';
 import { readTemplateFile, TemplateFileError } from '../template-file.ts';
 
@@ -28,6 +29,7 @@ export function sectionsFor(folder: string) {
       )
       .optional()
       .describe('Modules whose default export is a plugin, each as a path or with its options.'),
+    auth: authSchema.optional().describe('Single sign-on for the console.'),
     ...plainOptions,
     home: path.optional(),
     ...catalogueOptionFields(folder),
@@ -46,7 +48,8 @@ export interface Project {
   plugins: NonNullable<Sections['plugins']>;
   /** The ids of templates to turn on. */
   enable: string[];
-  engine: Omit<Sections, 'templates' | 'bodies' | 'plugins' | 'enable'>;
+  auth: Sections['auth'];
+  engine: Omit<Sections, 'auth' | 'templates' | 'bodies' | 'plugins' | 'enable'>;
   /** The error for an entry that turns out to be wrong once it is used, with its line and column. */
   errorAt(path: Path, message: string): TemplateFileError;
 }
@@ -63,13 +66,14 @@ export async function readProject(file: string): Promise<Project> {
   const sections = isGiven(written) ? readFields(sectionsFor(resolve(file, '..')), written, [], report) : {};
   if (report.count > 0) throw refusal(file, report.issues);
 
-  const { templates = [], bodies = [], plugins = [], enable = [], ...engine } = sections;
+  const { templates = [], bodies = [], plugins = [], enable = [], auth, ...engine } = sections;
   return {
     file,
     templates,
     bodies,
     plugins,
     enable,
+    auth,
     engine,
     errorAt: (path, message) =>
       refusal(file, [{ severity: 'error', code: 'schema', message, ...at(written, ...path).position }]),

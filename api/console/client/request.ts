@@ -31,7 +31,8 @@ function unreachable(detail = 'The server cannot be reached'): Refusal {
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const { token } = session.get().context;
   const workspace = encodeURIComponent(currentWorkspace() ?? '');
-  const headers = { Authorization: `Bearer ${token}`, 'X-Workspace': workspace, ...init.headers };
+  const bearer = token === null ? undefined : { Authorization: `Bearer ${token}` };
+  const headers = { ...bearer, 'X-Workspace': workspace, ...init.headers };
   // A lost network gives no error, so a slow response is shown as a lost connection.
   const overdue = setTimeout(unreachable, slowResponseMs);
   const response = await fetch(`${root}v1/${path}`, { ...init, headers, cache: 'no-store' })
@@ -50,7 +51,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   if (response.status >= 502) throw unreachable(problem.detail);
   session.trigger.reached({ isConnected: true });
   if (response.status === 401 && token === session.get().context.token) {
-    session.trigger.signedOut({ refusal: problem.detail });
+    session.trigger.signedOut({ refusal: token === null ? null : problem.detail });
   }
   throw new Refusal(problem);
 }

@@ -9,6 +9,7 @@ const patterns = {
   edit: /^\/templates\/([^/]+)\/edit$/,
   newTemplate: /^\/new-template$/,
   deliveries: /^\/deliveries\/?$/,
+  audit: /^\/audit\/?$/,
 };
 
 export type PageName = keyof typeof patterns;

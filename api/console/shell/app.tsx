@@ -10,9 +10,9 @@ import { SignIn } from './sign-in.tsx';
 import { Toasts } from './toasts.tsx';
 
 export function App(): ReactNode {
-  const { token, refusal, isConnected } = useStore(session).context;
+  const { token, isSignedIn, refusal, isConnected } = useStore(session).context;
   const workspace = useParam('workspace');
-  if (token === null) return <SignIn refusal={refusal} />;
+  if (!isSignedIn) return <SignIn refusal={refusal} />;
   return (
     <>
       <ConnectionBanner isConnected={isConnected} />

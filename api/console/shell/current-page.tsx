@@ -1,4 +1,5 @@
 import { lazy, type ReactNode, Suspense } from 'react';
+import { AuditPage } from '../audit/audit-page.tsx';
 import { DeliveriesPage } from '../deliveries/deliveries-page.tsx';
 import { InboxPage } from '../gates/inbox-page.tsx';
 import type { PageName } from '../navigation/pages.ts';
@@ -27,6 +28,8 @@ export function CurrentPage({ name = 'runs', id }: { name: PageName | undefined;
       return <LaunchPage id={id} />;
     case 'deliveries':
       return <DeliveriesPage />;
+    case 'audit':
+      return <AuditPage />;
     case 'edit':
     case 'newTemplate':
       return (

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { PipelineRunSummary } from '../../../machines/run.ts';
 import { type Caller, CallerContext } from '../client/caller.ts';
-import { once, useLive, useLiveList } from '../client/use-live.ts';
+import { useLive, useLiveList } from '../client/use-live.ts';
 import { WaitingRuns } from '../gates/waiting-runs.ts';
 import { decoded, root, useAddress } from '../navigation/address.ts';
 import { pageAt } from '../navigation/pages.ts';
@@ -12,7 +12,8 @@ import { TopBar } from './top-bar.tsx';
 
 /** The layout around every page, for a user who has signed in. */
 export function Frame(): ReactNode {
-  const caller = useLive<Caller>('me', once);
+  // Another tab may sign in as someone else, so this is read again whenever the tab is shown.
+  const caller = useLive<Caller>('me', 60_000);
   const waiting = useLiveList<PipelineRunSummary>('runs?waitingFor=answer', 2000, 100);
   const { pathname } = useAddress();
   const page = pageAt(pathname.slice(root.length - 1));

@@ -1,7 +1,8 @@
-import { Activity, Inbox, LogOut, Webhook, Workflow } from 'lucide-react';
+import { Activity, Inbox, LogOut, ScrollText, Webhook, Workflow } from 'lucide-react';
 import { type ReactNode, use } from 'react';
 import { CallerContext } from '../client/caller.ts';
-import { session } from '../client/session.ts';
+import { session, signInOptions, signOut } from '../client/session.ts';
+import { useAction } from '../client/use-action.ts';
 import { countOf, WaitingRuns } from '../gates/waiting-runs.ts';
 import { hrefOf } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
@@ -22,6 +23,7 @@ const sections = [
   },
   { label: 'Deliveries', to: 'deliveries', Icon: Webhook, pages: ['deliveries'] },
 ];
+const adminSections = [...sections, { label: 'Audit', to: 'audit', Icon: ScrollText, pages: ['audit'] }];
 
 export function TopBar({ page = 'runs' }: { page: PageName | undefined }): ReactNode {
   const { name, scopes } = use(CallerContext);
@@ -33,7 +35,7 @@ export function TopBar({ page = 'runs' }: { page: PageName | undefined }): React
         Runchart
       </Link>
       <nav aria-label="Sections">
-        {sections.map(({ label, to, Icon, pages }) => (
+        {(scopes.includes('admin') ? adminSections : sections).map(({ label, to, Icon, pages }) => (
           <Link key={to} href={hrefOf(to)} aria-current={pages.includes(page) ? 'page' : undefined}>
             <Icon />
             {label}
@@ -46,7 +48,14 @@ export function TopBar({ page = 'runs' }: { page: PageName | undefined }): React
         {name}
       </span>
       <ThemeButton />
-      <IconButton icon={LogOut} label="Sign out" onClick={() => session.trigger.signedOut({ refusal: null })} />
+      <SignOutButton />
     </header>
   );
+}
+
+function SignOutButton(): ReactNode {
+  const { perform } = useAction('You are still signed in');
+  // A host service ends its own sessions.
+  if (session.get().context.token === null && !signInOptions.singleSignOnUrl) return null;
+  return <IconButton icon={LogOut} label="Sign out" onClick={() => perform(signOut)} />;
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
 import { RunchartError } from '../../../machines/errors.ts';
+import { internalsOf } from '../../operations/methods.ts';
 import { json } from '../../operations/responses.ts';
 import type { Route } from '../route.ts';
 
@@ -34,12 +35,13 @@ const health: Route = (app, engine) => {
   });
 };
 
-const openApi: Route = (app) => {
+const openApi: Route = (app, engine) => {
   let document: object | undefined;
   app.get('/openapi.json', (c) => {
     document ??= app.getOpenAPI31Document({ openapi: '3.1.0', info: { title: 'Runchart', version: '1' } });
     // Under a prefix, the paths are relative to where the app is mounted.
-    return Response.json({ ...document, servers: [{ url: c.req.path.replace(/\/openapi\.json$/, '') || '/' }] });
+    const url = internalsOf(engine)?.publicUrl ?? (c.req.path.replace(/\/openapi\.json$/, '') || '/');
+    return Response.json({ ...document, servers: [{ url }] });
   });
 };
 

@@ -1,0 +1,61 @@
+// Chooses what an operation's audit entry says. Only ids, names and switches are taken from its input and its result,
+// because anything else, such as a template's text or an answer, may hold a secret.
+import type { AuditDetails } from '../../db/values/audit.ts';
+import { isObject } from '../../machines/json.ts';
+import type { AuditSubject } from '../../runtime/audit-log.ts';
+import { type Operation, pathParameters } from '../../runtime/contract/operation.ts';
+import { isName } from '../../runtime/names.ts';
+
+type Fields = Record<string, unknown>;
+
+/**
+ * These operations write their own entries. A start does so in its run's first commit (`db/commit.ts`), which spares
+ * it a second one. A webhook does so once its signature has been checked and its workspace is known.
+ */
+const selfRecording = ['start', 'receiveWebhook'];
+
+export function needsAuditEntry({ mutates, name }: Operation): boolean {
+  return mutates && !selfRecording.includes(name);
+}
+
+const fieldOf = (value: unknown, name: string): unknown => (isObject(value) ? value[name] : undefined);
+const nameOf = (value: unknown): string | undefined => (isName(value) ? value : undefined);
+
+/** What the entries of some of the engine's operations say besides. */
+const extraDetails = new Map<string, (input: Fields, result: unknown) => AuditDetails>([
+  [
+    'submit',
+    ({ output }) => ({ decision: ['approved', 'rejected'].find((each) => each === fieldOf(output, 'decision')) }),
+  ],
+  ['send', ({ event }) => ({ type: nameOf(fieldOf(event, 'type')) })],
+  ['publish', ({ event }) => ({ type: nameOf(fieldOf(event, 'type')) })],
+  ['putTemplate', (_, result) => ({ version: fieldOf(result, 'version') as number | undefined })],
+  ['createToken', ({ name, scopes, groups, expires }) => ({ name, scopes, groups, expires }) as AuditDetails],
+  ['revokeToken', (_, result) => ({ name: nameOf(fieldOf(result, 'name')) })],
+  [
+    'fork',
+    ({ fromStep, state }) => ({
+      fromStep: nameOf(fromStep),
+      changesState: isObject(state) && Object.keys(state).length > 0,
+    }),
+  ],
+]);
+
+/** The target is the first id that the call names, or else the id of what it created. */
+export function auditSubjectOf(operation: Operation, input: Fields, result?: unknown): AuditSubject {
+  const inPaths = operation.routes.flatMap(({ path }) => pathParameters(path));
+  const [first, ...others] = [...new Set([...inPaths, 'id', 'templateId'])].filter(
+    (field) => isName(input[field]) && !/token|secret|password|key/i.test(field),
+  );
+  const resultId = nameOf(fieldOf(result, 'id'));
+  const target = (first === undefined ? resultId : nameOf(input[first])) ?? null;
+  const switches = Object.keys(operation.input.shape).filter((field) => typeof input[field] === 'boolean');
+  return {
+    target,
+    details: {
+      ...(Object.fromEntries([...others, ...switches].map((field) => [field, input[field]])) as AuditDetails),
+      resultId: resultId === target ? undefined : resultId,
+      ...extraDetails.get(operation.name)?.(input, result),
+    },
+  };
+}

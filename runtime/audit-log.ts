@@ -1,0 +1,94 @@
+import type { Logger } from 'pino';
+import { v7 as timeOrderedId } from 'uuid';
+import { type AuditRow, saveAuditEntries } from '../db/audit.ts';
+import type { Database } from '../db/database.ts';
+import type { AuditDetails } from '../db/values/audit.ts';
+import { type ErrorCode, RunchartError } from '../machines/errors.ts';
+import { asRefusal } from './refusals.ts';
+import { SingleFlight } from './single-flight.ts';
+
+/** What an entry says about a change. */
+export interface AuditSubject {
+  target: string | null;
+  details: AuditDetails;
+}
+
+export interface AuditedChange extends AuditSubject {
+  workspace: string;
+  actor: string | null;
+  operation: string;
+}
+
+/** After these errors, the change may or may not have been stored. */
+const uncertainCodes: ErrorCode[] = ['database-unavailable', 'engine-closed'];
+const maxRowsPerStatement = 1000;
+
+/**
+ * Records who changed what. An entry is committed before its change begins and gets its outcome afterwards, so no
+ * change is ever stored without an entry, whichever tables or files it writes to.
+ */
+export class AuditLog {
+  readonly #database: Database;
+  readonly #logger: Logger;
+  readonly #unsaved: AuditRow[] = [];
+  /** Concurrent calls share a statement, and go ahead in the order in which they were made. */
+  readonly #writes = new SingleFlight(async () => {
+    const rows = this.#unsaved.splice(0);
+    while (rows.length > 0) await saveAuditEntries(this.#database.orm, rows.splice(0, maxRowsPerStatement));
+  });
+
+  constructor({ database, logger }: { database: Database; logger: Logger }) {
+    this.#database = database;
+    this.#logger = logger;
+  }
+
+  /** Does the work, unless its entry cannot be stored. `describe` may complete the entry from the work's result. */
+  async record<Result>(
+    change: AuditedChange,
+    work: () => Result | Promise<Result>,
+    describe?: (result: Result) => AuditSubject,
+  ): Promise<Result> {
+    const entry = await this.begin(change);
+    let result: Result;
+    try {
+      result = await work();
+    } catch (error) {
+      await this.fail(entry, error);
+      throw error;
+    }
+    await this.complete({ ...entry, ...describe?.(result) });
+    return result;
+  }
+
+  async begin(change: AuditedChange): Promise<AuditRow> {
+    const entry: AuditRow = { ...change, id: timeOrderedId(), outcome: 'unknown' };
+    await this.#save(entry);
+    return entry;
+  }
+
+  complete(entry: AuditRow): Promise<void> {
+    return this.#saveOutcome({ ...entry, outcome: 'done' });
+  }
+
+  /** Only the error's code is kept, because its message may quote what the caller sent. */
+  async fail(entry: AuditRow, error: unknown): Promise<void> {
+    if (!(error instanceof RunchartError) || uncertainCodes.includes(error.code)) return;
+    await this.#saveOutcome({ ...entry, outcome: 'refused', details: { ...entry.details, code: error.code } });
+  }
+
+  drained(): Promise<void> {
+    return this.#writes.drained();
+  }
+
+  /** The caller must hear of a change that was made, so a failure here is logged and leaves the outcome `unknown`. */
+  #saveOutcome(entry: AuditRow): Promise<void> {
+    return this.#save(entry).catch((error) =>
+      this.#logger.error({ err: asRefusal(error), entry }, 'The outcome of an audit entry could not be stored'),
+    );
+  }
+
+  #save(entry: AuditRow): Promise<void> {
+    this.#unsaved.push(entry);
+    return this.#writes.request();
+  }
+}
