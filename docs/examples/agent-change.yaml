@@ -1,19 +1,18 @@
-# An agent changes a repository in its own worktree. The tests run, a person approves, and the change is committed.
+# An agent changes a repository in its own worktree. The tests run, a person approves, and the change is committed on a branch.
 id: agent_change
 maxCostCents: 200
 inputs:
   - { key: repo, required: true }
   - { key: goal, required: true }
   - { key: test_command, defaultValue: npm test }
+rules:
+  - { step: commit, requires: { step: approve, route: approved, unchanged: true } }
 steps:
-  - id: space
-    bodyKey: messaging.createSpace
-    repoIds: ["{{repo}}"]
-    extras: { mode: chat }
+  - { id: code, checkout: "{{repo}}", branch: "change-{{$run.id}}" }
 
   - id: change
-    after: space
-    bodyKey: conversation.promptAgent
+    after: code
+    mode: chat
     agentId: role:coder
     prompt: "{{goal}}"
     outputKey: change
@@ -22,24 +21,14 @@ steps:
       properties: { summary: { type: string } }
       required: [summary]
 
-  - id: test
-    after: change
-    script: bash -c {{test_command}}
-    extras: { cwd: "{{repo_local_path}}" }
+  - { id: test, after: change, run: "bash -c {{test_command}}" }
 
-  - id: approve
-    after: test
-    bodyKey: human.gate
-    prompt: "Commit this? {{change.summary}}"
-
-  - id: decide
-    after: approve
-    bodyKey: pipeline.condition
-    extras: { switchKey: approval_decision, cases: [approved, rejected] }
+  - { id: approve, after: test, ask: "Commit this? {{change.summary}}" }
 
   - id: commit
-    after: decide
-    route: approved
-    script: git add --all && git commit --quiet --message {{change.summary}} && git rev-parse HEAD
+    after: approve
+    run: |
+      git add --all
+      git commit --quiet --message {{change.summary}}
+      git rev-parse HEAD
     outputKey: commit
-    extras: { cwd: "{{repo_local_path}}" }

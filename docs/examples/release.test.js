@@ -11,19 +11,14 @@ inputs:
   - { key: version, required: true }
   - { key: announce, type: boolean, defaultValue: true }
 steps:
-  - { id: test, script: npm test, timeoutMs: 600000, retryPolicy: { maxAttempts: 3, initialDelayMs: 60000 } }
+  - { id: test, run: npm test, timeoutMs: 10m, retryPolicy: { maxAttempts: 3, initialDelayMs: 1m } }
   - { id: notes, bodyKey: release.notes, outputKey: notes }
-  - { id: review, after: [test, notes], bodyKey: human.gate, prompt: "Publish {{notes}}?", outputKey: answer }
-  - { id: decide, after: review, bodyKey: pipeline.condition, extras: { switchKey: answer, cases: [approved, rejected] } }
-  - { id: publish, after: decide, route: approved, script: npm publish }
-  - id: announce
-    after: publish
-    script: ./announce.sh
-    continueOnFail: true
-    extras: { runWhen: { key: announce, in: [true] } }
+  - { id: review, after: [test, notes], ask: "Publish {{notes}}?", outputKey: answer }
+  - { id: publish, after: review, run: npm publish }
+  - { id: announce, after: publish, if: input.announce, run: ./announce.sh, continueOnFail: true }
 `;
 
-// This body is executed. The scripts, the gate and the condition are scripted, so nothing is published.
+// This body is executed. The scripts and the gate are scripted, so nothing is published.
 const bodies = {
   'release.notes': ({ render }) => StepResult.ok({ mutatedState: { notes: render('Release {{version}}') } }),
 };

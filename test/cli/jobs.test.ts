@@ -53,7 +53,7 @@ test('fix-tests shows the agent each failure until the tests pass, and commits o
     JSON.stringify({ repos: [{ id: 'app', path: '.' }], agents: [{ id: 'a', roles: ['*'], harness }] }),
   );
   const { code, stderr } = await cli.run(
-    ...['run', example('fix-tests.yaml'), '--with', example('fix-tests-round.yaml'), '-i', 'repo=app'],
+    ...['run', example('fix-tests.yaml'), '-i', 'repo=app'],
     ...['-i', 'test_command=echo was $(cat answer); grep 42 answer'],
   );
   expect(code, stderr).toBe(0);
@@ -62,4 +62,17 @@ test('fix-tests shows the agent each failure until the tests pass, and commits o
     'Raise it, as it was 41',
   ]);
   expect(readFileSync(join(cli.cwd, 'answer'), 'utf8')).toBe('40\n');
+});
+
+test('agent-change commits what was approved on a branch of its own', async () => {
+  const harness = { type: 'command', command: ['sh', '-c', `echo 42 > answer; echo '{"summary": "Raise it"}'`] };
+  write(
+    'runchart.yaml',
+    JSON.stringify({ repos: [{ id: 'app', path: '.' }], agents: [{ id: 'a', roles: ['*'], harness }] }),
+  );
+  const inputs = ['repo=app', 'goal=Raise it', 'test_command=grep 42 answer'].flatMap((input) => ['-i', input]);
+  const { code, value, stderr } = await cli.json('run', example('agent-change.yaml'), ...inputs);
+  expect([code, stderr]).toEqual([3, expect.stringContaining('Commit this? Raise it')]);
+  expect((await cli.run('approve', value.id, 'approve')).code).toBe(0);
+  expect(git('show', `change-${value.id}:answer`)).toBe('42');
 });

@@ -39,10 +39,11 @@ async function play(mode) {
   const input = { repo: 'app', goal: 'Mend the greeting.', test_command: 'grep -q Hello greeting.txt' };
   const { id } = await engine.start('agent_change', { input });
   const paused = await engine.wait(id, { orSuspended: true });
+  // The checkout is removed when the run completes.
+  const file = readFileSync(join(paused.state.repo_local_path, 'greeting.txt'), 'utf8');
   if (paused.status === 'suspended') await engine.submit(id, 'approve', { decision: 'approved' });
   const run = await engine.wait(id);
   const log = (await engine.logs(id, { limit: 1000 })).items.map(({ text }) => text).join('');
-  const file = readFileSync(join(run.state.repo_local_path, 'greeting.txt'), 'utf8');
   return { paused, run, log, file, commit: run.state.commit && git('show', '--format=%s', run.state.commit) };
 }
 
