@@ -1,11 +1,11 @@
-import type { Agent, AgentDefinition, Team } from '../bodies/agents/definitions.ts';
+import type { Agent, AgentDefinition, McpServerDefinition, Team } from '../bodies/agents/definitions.ts';
 import type { Usage } from '../bodies/agents/usage.ts';
 import type { TaskStatus } from '../db/values/tasks.ts';
 import type { Json } from '../machines/json.ts';
 import type { JsonSchema } from '../machines/template/model.ts';
 import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 
-export type { Agent, AgentDefinition, TaskStatus, Team, Usage };
+export type { Agent, AgentDefinition, McpServerDefinition, TaskStatus, Team, Usage };
 
 /** A piece of work that a step has handed out. Times are ISO text. */
 export interface Task {

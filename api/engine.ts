@@ -11,7 +11,7 @@ import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 import type { Inspect } from '../runtime/inspect.ts';
-import type { AgentDefinition, AgentMethods, Team } from './agents.ts';
+import type { AgentDefinition, AgentMethods, McpServerDefinition, Team } from './agents.ts';
 import type { AuditEntry, AuditFilter } from './audit.ts';
 import type { Scope } from './scopes.ts';
 import type { RepoDefinition, SpaceMethods } from './spaces.ts';
@@ -35,6 +35,8 @@ export interface EngineOptions extends CatalogueOptions {
   /** Agents and teams that every workspace has, beside those saved in it. */
   agents?: AgentDefinition[];
   teams?: Team[];
+  /** MCP servers by name, which an agent gets if its step lists them in `mcpServers`. */
+  mcpServers?: Record<string, McpServerDefinition>;
   /** How many bodies execute at once. Default 64. */
   concurrency?: number;
   /** A node's runs move to another node this long after its last heartbeat. Default 10,000. */

@@ -44,6 +44,17 @@ export function countTasksOfStep(
   );
 }
 
+/** Lists a step's tasks, oldest first. With `places`, it lists only those whose place matches that expression. */
+export function tasksOfStep(
+  orm: Orm,
+  { workspace, runId, stepId }: { workspace: string; runId: string; stepId: string },
+  places?: string,
+): Promise<TaskRow[]> {
+  const inPlaces = places === undefined ? undefined : sql`${placeOfTask} ~ ${places}`;
+  const ofStep = and(eq(tasks.workspace, workspace), eq(tasks.runId, runId), eq(tasks.stepId, stepId), inPlaces);
+  return orm.select().from(tasks).where(ofStep).orderBy(asc(tasks.id));
+}
+
 /** A request is matched as text, because PostgreSQL's JSON operators refuse one that holds a NUL. */
 export const placeOfTask = sql<string | null>`substring(${tasks.request} from '^[{]"place":"([0-9.]+)"')`;
 
@@ -74,6 +85,23 @@ export async function claimTask(
 ): Promise<TaskRow | undefined> {
   const free = and(theTask(task), isOpen, takeOver ? undefined : isNull(tasks.claimedBy));
   return (await orm.update(tasks).set(claim).where(free).returning())[0];
+}
+
+/** Adds what is known of the agent's session to a task's request. */
+export async function keepSession(orm: Orm, task: TaskKey & { request: object }, session: JsonObject): Promise<void> {
+  await orm
+    .update(tasks)
+    .set({ request: { ...task.request, ...session } })
+    .where(and(theTask(task), isOpen));
+}
+
+/** Removes the session's id from a task's request, and returns it. In a transaction, only one caller gets it. */
+export async function takeSession(orm: Orm, task: TaskKey): Promise<string | undefined> {
+  const [row] = await orm.select({ request: tasks.request }).from(tasks).where(theTask(task)).for('update');
+  const { sessionId, ...request } = row?.request ?? {};
+  if (typeof sessionId !== 'string') return undefined;
+  await orm.update(tasks).set({ request }).where(theTask(task));
+  return sessionId;
 }
 
 /** Counts one more refused answer to a task, and returns the new total. */

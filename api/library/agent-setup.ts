@@ -1,4 +1,5 @@
 import type { Agent, Team } from '../../bodies/agents/definitions.ts';
+import type { McpServers } from '../../bodies/agents/mcp-servers.ts';
 import { agentsPlugin } from '../../bodies/agents/plugin.ts';
 import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { definePlugin, type Plugin } from '../../runtime/contract/plugin.ts';
@@ -9,7 +10,7 @@ import type { Listener } from '../http/listen.ts';
 export const agentTaskServices = new WeakMap<Engine, AgentTaskService>();
 
 /** Gives the agents' plugin what only `api/` has: the engine's options, and an MCP server that starts on first use. */
-export function agentSetup(options: { agents: Agent[]; teams: Team[] }): Plugin<undefined> {
+export function agentSetup(options: { agents: Agent[]; teams: Team[]; mcpServers: McpServers }): Plugin<undefined> {
   return definePlugin({
     name: 'agent-setup',
     requires: [agentsPlugin],
@@ -17,6 +18,7 @@ export function agentSetup(options: { agents: Agent[]; teams: Team[] }): Plugin<
       const service = host.servicesOf(agentsPlugin);
       service.agents.configured = options.agents;
       service.teams.configured = options.teams;
+      service.mcpServers = options.mcpServers;
       let listening: Promise<Listener> | undefined;
       service.mcpUrl = async () => {
         listening ??= import('../mcp/loopback.ts').then(({ listenForAgents }) => listenForAgents(service));

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
-import { agentSchema, listOf, teamSchema } from '../../bodies/agents/definitions.ts';
+import { agentSchema, listOf, mcpServersSchema, teamSchema } from '../../bodies/agents/definitions.ts';
 import { catalogueOptionFields } from '../../bodies/catalogue.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
@@ -54,6 +54,7 @@ export const plainOptions = {
   auditRetentionDays: z.number().positive().optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
+  mcpServers: mcpServersSchema.default({}),
   catalogue: catalogueSchema.optional(),
   ...catalogueOptionFields('.'),
   limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),

@@ -16,7 +16,7 @@ const ignore = (): void => {};
 export async function serveMcp(c: Context, service: AgentTaskService, caller: Caller): Promise<Response> {
   const { signal } = c.req.raw;
   const workspace = workspaceFor(caller, readWorkspace(c));
-  if (caller.taskId !== undefined) service.processes.get(caller.taskId)?.touch();
+  if (caller.taskId !== undefined) service.processes.get(caller.taskId)?.takeCall();
   const audit = new AuditLog(service.host);
   const offered =
     caller.taskId === undefined

@@ -15,6 +15,7 @@ export class AgentLog {
   readonly #masker = new Masker();
   /** Each stream's unfinished line is held here. */
   readonly #begun = { stdout: '', stderr: '' };
+  readonly #secrets: string[] = [];
   #stderr = new OutputTail([]);
   #bytes = 0;
 
@@ -27,7 +28,8 @@ export class AgentLog {
 
   /** Masks these secrets in the log. Call it before the program starts. */
   hide(secrets: readonly string[]): void {
-    this.#stderr = new OutputTail(secrets);
+    this.#secrets.push(...secrets);
+    this.#stderr = new OutputTail(this.#secrets);
     for (const secret of secrets) {
       this.#masker.add(secret);
       this.#ctx.mask(secret);

@@ -1,14 +1,19 @@
 import { setMaxListeners } from 'node:events';
+import { keepSession } from '../../db/task-work.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { runStepProcess } from '../sandbox/run-sandboxed.ts';
 import { environmentOf } from '../shell/environment.ts';
 import { AgentLog } from './agent-log.ts';
 import type { AgentTask } from './assignment.ts';
+import { exchangesBefore, resumptionOf } from './continuation.ts';
 import type { ModelHarness, ProgramHarness } from './definitions.ts';
 import { runCommand } from './harnesses/command.ts';
 import type { Harness, Job } from './harnesses/job.ts';
+import { knownAgentOf } from './known/registry.ts';
+import { describeServer } from './mcp-servers.ts';
 import { agentSandbox } from './sandbox.ts';
+import { secretsOf } from './secrets.ts';
 import type { AgentTaskService, RunningAgent } from './task-service.ts';
 import { Meter } from './usage.ts';
 
@@ -33,6 +38,7 @@ export class AgentProcess implements RunningAgent {
   readonly #answered = new AbortController();
   readonly #subtasks = new Map<string, Promise<void>>();
   #answering: Promise<void> | undefined;
+  #hasCalled = false;
   #idle: NodeJS.Timeout | undefined;
 
   /** `shared` says that the step has other agents at work. */
@@ -86,6 +92,12 @@ export class AgentProcess implements RunningAgent {
     this.#idle?.refresh();
   }
 
+  /** Notes a request of the agent to our MCP server. */
+  takeCall(): void {
+    this.#hasCalled = true;
+    this.touch();
+  }
+
   /** Completes the task with the answer that its agent has submitted. */
   async answerWith(output: unknown): Promise<void> {
     const answering = this.#service.host.completeTask(this.#task.workspace, this.#task.id, { output });
@@ -129,8 +141,14 @@ export class AgentProcess implements RunningAgent {
     const mcp = { url: await service.mcpUrl(), token: claim.token };
     const sandbox = await agentSandbox(ctx, harness, task.request, mcp.url);
     const env = this.#environment(harness, mcp, sandbox !== undefined);
+    const servers = (task.request.mcpServers ?? []).map((name) => describeServer(service.mcpServers, name));
+    this.log.hide(servers.flatMap(({ secrets }) => secrets));
     const job: Job = {
-      assignment: task.request,
+      ...(await resumptionOf(service, task)),
+      mcpServers: servers.map(({ server }) => server),
+      known: knownAgentOf(harness),
+      trustFolder: harness.type === 'acp' && harness.trustFolder,
+      keepSession: (session) => keepSession(service.host.database.orm, task, session),
       command: harness.command,
       env,
       mcp,
@@ -140,7 +158,12 @@ export class AgentProcess implements RunningAgent {
       signal: this.#stop.signal,
       answered: this.#answered.signal,
       touch: () => this.touch(),
-      runProcess: (request) => runStepProcess(ctx, sandbox, request),
+      hasReachedMcp: () => this.#hasCalled,
+      fail: (reason) => this.#stop.abort(reason),
+      runProcess(request, setupFolder) {
+        const read = [...(sandbox?.read ?? []), ...(setupFolder ? [setupFolder] : [])];
+        return runStepProcess(ctx, sandbox && { ...sandbox, read }, request);
+      },
     };
     try {
       return await harnesses[harness.type](job);
@@ -158,9 +181,9 @@ export class AgentProcess implements RunningAgent {
     const { runModel } = await import('./model/harness.ts');
     return runModel({
       assignment: this.#task.request,
-      settings: harness,
+      settings: { ...harness, model: this.#task.request.model ?? harness.model },
       apiKey: secrets[0]?.trim(),
-      earlier: [],
+      earlier: await exchangesBefore(this.#service, this.#task),
       meter,
       log: this.log,
       limits: this.#ctx.limits,
@@ -195,12 +218,4 @@ export class AgentProcess implements RunningAgent {
   #explain(error: unknown): string {
     return this.log.mask(`The agent "${this.#task.request.assignee}" ${messageOf(error)}`);
   }
-}
-
-function secretsOf(harness: { secrets?: string[] }): (readonly [name: string, value: string])[] {
-  return (harness.secrets ?? []).map((name) => {
-    const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
-    if (!value) throw new Error(`needs the secret ${name}, which is not set in the engine's environment`);
-    return [name, value] as const;
-  });
 }

@@ -38,7 +38,14 @@ export const agentSchema = z.strictObject({
   description: z.string().optional().describe("What a team's leader is told of it."),
   roles: z.array(name).default([]).describe('With "*" it fills any role that no other agent has.'),
   harness: z.discriminatedUnion('type', [
-    z.strictObject({ type: z.literal('acp'), ...program }),
+    z.strictObject({
+      type: z.literal('acp'),
+      ...program,
+      trustFolder: z
+        .boolean()
+        .optional()
+        .describe('Lets a known agent obey the settings in its working folder, which can run commands.'),
+    }),
     z.strictObject({ type: z.literal('command'), ...program }),
     z
       .strictObject({
@@ -67,6 +74,30 @@ export const teamSchema = z.strictObject({
   members: z.array(name).min(1).describe('Each is an agent or "role:<name>".'),
 });
 
+const mcpServerSchema = z.union(
+  [
+    z.strictObject({ command: program.command, env: program.env, secrets: program.secrets }),
+    z.strictObject({
+      url: z.url({ protocol: /^https?$/ }),
+      tokenSecret: z
+        .string()
+        .regex(variableName, badVariable)
+        .optional()
+        .describe("The variable of the engine's environment that holds its bearer token."),
+    }),
+  ],
+  { error: 'Expected {command, env, secrets} or {url, tokenSecret}' },
+);
+
+/** Agents join a server's name to those of its tools with underscores or dots, so a name cannot have any. */
+export const mcpServersSchema = z.record(z.string(), mcpServerSchema).superRefine((all, check) => {
+  for (const key of Object.keys(all).filter((each) => !/^(?!runchart$)[a-z][a-z\d-]{0,39}$/i.test(each))) {
+    const message = 'A name has up to 40 letters, digits and hyphens, begins with a letter, and is not "runchart"';
+    check.addIssue({ code: 'custom', message, path: [key] });
+  }
+});
+
+export type McpServerDefinition = z.output<typeof mcpServerSchema>;
 export type Agent = z.output<typeof agentSchema>;
 export type AgentDefinition = z.input<typeof agentSchema>;
 export type Team = z.output<typeof teamSchema>;

@@ -6,8 +6,11 @@ import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { AgentProcess } from './agent-process.ts';
 import { type AgentTask, type Assignment, asAgentTask, needsProgram } from './assignment.ts';
+import { continuedTasks, exchangesBefore, placeOf, taskToContinue, withHistory } from './continuation.ts';
 import type { Agent } from './definitions.ts';
+import { requireServer } from './mcp-servers.ts';
 import { pickAgent } from './roster.ts';
+import { requireHonoured, settingsOf } from './step-settings.ts';
 import type { AgentTaskService } from './task-service.ts';
 
 /** Describes the tasks that a step wants done. Agents are named by id or by role. */
@@ -40,7 +43,7 @@ export function dispatching<Config>(
       try {
         return await begin(service(), ctx, await planOf(ctx));
       } catch (error) {
-        // A retry would not help, because the agent, team or space would still be missing or forbid the step's mode.
+        // A retry would not help, because the agent, team or space would still be missing or forbid the step's settings.
         if (!(error instanceof RunchartError && ['not-found', 'conflict'].includes(error.code))) throw error;
         return StepResult.failed(error.message, { retry: false });
       }
@@ -55,9 +58,12 @@ async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): P
   const agents = await service.agents.list(workspace);
   const tasks = plan.tasks.map(({ agent, prompt }) => ({ agent: pickAgent(agents, agent), prompt }));
   const members = plan.members && [...new Set(plan.members.map((member) => pickAgent(agents, member)))];
+  const settings = settingsOf(ctx);
+  for (const { agent } of tasks) requireHonoured(settings, agent);
+  for (const name of settings.mcpServers ?? []) requireServer(service.mcpServers, name);
+  const continued = await continuedTasks(service, ctx);
   const location = await service.spaces.join(ctx);
-  // In a block, the key goes on after the run and the step with the position of each item or round.
-  const place = ctx.idempotencyKey.split('.').slice(2).join('.') || undefined;
+  const place = placeOf(ctx);
   const earlier = await countTasksOfStep(service.host.database.orm, { workspace, runId, stepId, place });
 
   const ids: string[] = [];
@@ -65,6 +71,7 @@ async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): P
     const request: Assignment = {
       place,
       ...location,
+      ...settings,
       assignee: agent.id,
       harness: agent.harness.type,
       prompt,
@@ -76,6 +83,12 @@ async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): P
     const key = `prompt ${ctx.idempotencyKey} ${earlier} ${ids.length}`;
     // Team members share one prompt, which is stored in their thread only once.
     if (prompt !== tasks[ids.length - 1]?.prompt) await service.storePrompt({ workspace, runId, request }, stepId, key);
+    request.continues = taskToContinue(continued, agent.id)?.id;
+    if (request.continues && agent.harness.type === 'external') {
+      // Whoever claims an external task sees only its prompt.
+      request.prompt = withHistory(await exchangesBefore(service, { workspace, request }), prompt);
+      request.continues = undefined;
+    }
     ids.push(ctx.createTask({ ...request }));
   }
   const memo: Memo = { ids, gathers: Boolean(plan.gathers), concurrency: plan.concurrency ?? ids.length };

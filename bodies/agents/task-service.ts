@@ -11,6 +11,7 @@ import type { Spaces } from '../spaces/spaces.ts';
 import type { AgentLog } from './agent-log.ts';
 import { type AgentTask, needsProgram } from './assignment.ts';
 import type { Agent, Team } from './definitions.ts';
+import type { McpServers } from './mcp-servers.ts';
 import { Roster } from './roster.ts';
 import { costOf, type Meter, type Usage } from './usage.ts';
 
@@ -25,6 +26,7 @@ export interface RunningAgent {
   readonly log: AgentLog;
   readonly meter: Meter | undefined;
   touch(): void;
+  takeCall(): void;
   answerWith(output: unknown): Promise<void>;
   delegate(subtask: AgentTask): void;
 }
@@ -34,6 +36,7 @@ export class AgentTaskService {
   readonly host: PluginHost;
   readonly agents: Roster<Agent>;
   readonly teams: Roster<Team>;
+  mcpServers: McpServers = {};
   /** The agent programs that this engine is running, by the ids of their tasks. */
   readonly processes = new Map<string, RunningAgent>();
   /** Returns the address at which a local program reaches the MCP server. `api/` owns that server, and sets this. */

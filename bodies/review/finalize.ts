@@ -31,6 +31,11 @@ export const finalize = (services: () => ReviewServices): Body =>
       const verdict = computeVerdict(
         await findings.ofPass({ workspace: space.workspace, spaceId: space.id }, ctx.runId),
       );
+      const failed = failedReviewer(ctx);
+      if (verdict.verdict === 'ship' && failed !== undefined) {
+        const reason = `The step "${failed}" failed, so the review is incomplete and cannot say "ship"`;
+        return StepResult.failed(reason, { retry: false });
+      }
       await spaces.postAsStep(ctx, space.id, formatSummary(verdict));
       return StepResult.ok({ mutatedState: outputOf(ctx.config, verdict) });
     },
@@ -40,6 +45,16 @@ export const finalize = (services: () => ReviewServices): Body =>
 function hasEmptyDiff(ctx: BodyContext): boolean {
   const [head, diff] = [ctx.read('pr_head_sha'), ctx.read('pr_diff')];
   return (Boolean(head) && head === ctx.read('pr_base_sha')) || (typeof diff === 'string' && diff.trim() === '');
+}
+
+/** Finds a step that failed under `continueOnFail`, and that is or holds an agent's step or a called pipeline. */
+function failedReviewer({ state, template }: BodyContext): string | undefined {
+  type Step = (typeof template.steps)[number];
+  const reviews = ({ config, bodyKey, steps = [] }: Step): boolean =>
+    Boolean(config.agentId ?? config.teamId) || bodyKey === 'flow.callPipeline' || steps.some(reviews);
+  const within = (steps: Step[] = []): Step[] => steps.flatMap((step) => [step, ...within(step.steps)]);
+  const failed = Object.keys(state._stepErrors ?? {});
+  return within(template.steps).find((step) => failed.includes(step.id) && reviews(step))?.id;
 }
 
 function computeVerdict(findings: Finding[]): Verdict {

@@ -36,7 +36,7 @@ const harmlessParts = [
 ];
 
 /** Whether a variable of the engine's environment is kept from programs, as an engine setting or a likely credential. */
-function isWithheld(name: string): boolean {
+export function isWithheld(name: string): boolean {
   return (
     /^RUNCHART_/i.test(name) || secretName.test(harmlessParts.reduce((rest, part) => rest.replace(part, ''), name))
   );

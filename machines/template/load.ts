@@ -2,6 +2,7 @@ import { isObject } from '../json.ts';
 import type { Limits } from '../limits.ts';
 import { checkConcurrencyKey } from './before-run.ts';
 import { checkCheckoutChoices } from './checkout-choice.ts';
+import { checkContinues } from './continues.ts';
 import type { BodyDeclarations } from './declaration.ts';
 import { compact, readFields, renameFields } from './fields.ts';
 import { indexSteps, type StepsById } from './graph.ts';
@@ -89,6 +90,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   if (isSound) checkWidths(definition, written, limits, report);
   if (isSound) checkCheckoutChoices(definition, byId, options.bodies, report);
   checkReferences(template, steps, byId, report);
+  checkContinues(definition, byId, report);
   warnOfLooseMatches(definition, byId, report);
   warnOfEventTypes(steps, knownEvents, report);
   warnOfLiteralPlaceholders(steps, definition, report);

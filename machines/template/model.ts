@@ -18,6 +18,27 @@ export type Reducer = (typeof reducers)[number];
 
 export type AgentMode = 'review' | 'plan' | 'chat';
 
+/** These are the kinds into which the Agent Client Protocol sorts an agent's tools. */
+export const toolKinds = [
+  'read',
+  'edit',
+  'delete',
+  'move',
+  'search',
+  'execute',
+  'think',
+  'fetch',
+  'switch_mode',
+  'other',
+] as const;
+export type ToolKind = (typeof toolKinds)[number];
+
+/** An agent may use a tool if its kind is in `allow`, where that is given, and is not in `deny`. */
+export interface ToolLimits {
+  allow?: ToolKind[];
+  deny?: ToolKind[];
+}
+
 export type JsonSchema = JsonObject | boolean;
 
 /** A step trigger is an edge into a step. */
@@ -63,6 +84,13 @@ export interface PipelineNodeConfig {
   agentId?: string;
   teamId?: string;
   dispatchMode?: 'allParallel' | 'manager';
+  /** The step's agent uses this model in place of its default. */
+  model?: string;
+  tools?: ToolLimits;
+  /** These name servers in the engine's `mcpServers`, which the step's agent also gets. */
+  mcpServers?: string[];
+  /** The agent goes on with the conversation of the step that has this id. */
+  continues?: string;
   inputKeys?: string[];
   repoIds?: string[];
   outputKey?: string;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../json.ts';
 import { duration } from './duration.ts';
-import { conflictPolicies, type JsonSchema, reducers, StepKind } from './model.ts';
+import { conflictPolicies, type JsonSchema, reducers, StepKind, toolKinds } from './model.ts';
 import { sandboxSchema } from './sandbox.ts';
 
 // These schemas describe a template as it may be written: in the full form, the short form or as a Control Center
@@ -96,6 +96,13 @@ export const configSchema = z
     agentId: name.describe('The id of an agent, or "role:<name>".'),
     teamId: name,
     dispatchMode: z.enum(['allParallel', 'manager']),
+    model: name.describe('The model that the agent uses.'),
+    tools: z
+      .strictObject({ allow: z.array(z.enum(toolKinds)), deny: z.array(z.enum(toolKinds)) })
+      .partial()
+      .describe('The kinds of tool that the agent may use.'),
+    mcpServers: names.describe('Servers from mcpServers in runchart.yaml that the agent also gets.'),
+    continues: name.describe('The step whose conversation the agent goes on with.'),
     inputKeys: names.describe('Keys that the step reads.'),
     repoIds: names,
     outputKey: name.describe("The key of the run's state that gets the output."),

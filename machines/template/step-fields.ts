@@ -17,6 +17,7 @@ export const impliedBodies = {
 
 const actions = Object.keys(impliedBodies) as (keyof typeof impliedBodies)[];
 const agentFields = ['agentId', 'teamId', 'dispatchMode'];
+const agentSettings = ['model', 'tools', 'mcpServers', 'continues'];
 const blockFields = ['steps', 'each', 'repeat', 'onFailure', 'finally'];
 
 /** Each of these fields does something only beside the other. */
@@ -46,6 +47,8 @@ export function checkStepFields(step: PipelineStep, written: Written, config: Wr
   for (const [field, companion] of Object.entries(companions)) {
     if (!has(companion)) refuse([field], `does nothing without ${companion}. Add ${companion}, or remove ${field}.`);
   }
+  const asksAgent = has('agentId') || has('teamId') || step.bodyKey === impliedBodies.prompt;
+  if (!asksAgent) refuse(agentSettings, 'does nothing on a step with no agent. Move it to a step that has agentId.');
   if (step.kind === 'trigger' || step.kind === 'terminal') {
     const unread = ['run', 'ask', 'checkout', 'env', 'cwd', 'secrets', 'mode', 'sandbox', 'interruptible', 'optional'];
     const reason = `does nothing on a ${step.kind}. Move it to a step of its own.`;

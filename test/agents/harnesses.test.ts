@@ -186,7 +186,9 @@ describe('acp', () => {
       update: { sessionUpdate: 'usage_update', used: 1, size: 9, cost: { amount, currency: 'USD' } },
     });
     const usage = { inputTokens: 70, outputTokens: 30, totalTokens: 100 };
-    const id = await host.start([ask('work', 'a', [total(0.03), track.hold, total(0.07), { respond: { usage } }])]);
+    const id = await host.start([
+      ask('work', 'a', [total(0.03), track.hold, total(0.07), { say: 'Done.' }, { respond: { usage } }]),
+    ]);
     await until(async () => (await host.ws.getRun(id)).costCents === 3);
     track.release();
     expect(await host.ws.wait(id)).toMatchObject({ status: 'completed', costCents: 7, tokens: 100 });
@@ -198,7 +200,7 @@ describe('acp', () => {
   ])('cached tokens are priced as input, once, when they are %s', async (_, counts) => {
     await host.ws.putAgent({ ...scripted('a', 'acp'), price: { input: 1e6, output: 1e7 } });
     const usage = { ...counts, outputTokens: 3, thoughtTokens: 2, totalTokens: 105 };
-    const run = await host.run([ask('work', 'a', [{ respond: { usage } }])]);
+    const run = await host.run([ask('work', 'a', [{ say: 'Done.' }, { respond: { usage } }])]);
     expect(run).toMatchObject({ costCents: 150, tokens: 105 });
   });
 

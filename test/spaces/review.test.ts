@@ -58,6 +58,12 @@ test("a pass has its children's findings and those that a fork kept, but not an 
   expect((await host.run([finalize()], { input })).state.review_verdict).toMatchObject({ verdict: 'ship' });
 });
 
+test('a review whose reviewer failed does not say ship', async () => {
+  const failing = { ...reviewer('read', 'ada', [{ exit: 1 }]), continueOnFail: true };
+  const run = await host.run([failing, finalize('read')], { input: await freshSpace() });
+  expect(run.error).toMatch(/"read" failed, so the review is incomplete/);
+});
+
 test('an agent is not started in a space whose checkout was cleaned up', async () => {
   await host.ws.putRepo({ id: 'app', path: freshRepo() });
   const failed = await host.run([space(['app']), ask('work', 'ada', [{ exit: 1 }], { after: 'space' })]);

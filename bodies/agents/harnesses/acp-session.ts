@@ -1,64 +1,60 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { z } from 'zod';
-import { type Usage, usageSchema } from '../usage.ts';
+import { ToolCalls } from './acp-tool-calls.ts';
+import { centsOf, usageOf } from './acp-usage.ts';
 import type { Job } from './job.ts';
 
-/**
- * These kinds of tool call count as edits. A command can change files, and a change of mode can turn permissions off.
- */
-const editingKinds: readonly string[] = ['edit', 'delete', 'move', 'execute', 'switch_mode'];
-/** Agents name an MCP tool after its server, each with a separator of its own. */
-const ourTool = /^(mcp[_.]+)?runchart[_.]+\w+$/;
-
-const count = usageSchema.shape.tokens;
-const tokenCounts = z.object({
-  inputTokens: count,
-  outputTokens: count,
-  totalTokens: count,
-  cachedReadTokens: count.nullable(),
-  cachedWriteTokens: count.nullable(),
-});
-
-function usageOf(given: unknown): Usage {
-  const counts = tokenCounts.safeParse(given).data ?? {};
-  const { inputTokens = 0, outputTokens = 0, totalTokens: tokens = 0 } = counts;
-  const cached = (counts.cachedReadTokens ?? 0) + (counts.cachedWriteTokens ?? 0);
-  // Some agents count cached tokens as input. Others count them separately, and they must not be priced as output.
-  const apart = inputTokens + cached + outputTokens <= tokens;
-  return { inputTokens: inputTokens + (apart ? cached : 0), outputTokens, tokens };
-}
-
-interface ToolCall {
-  title: string;
-  kind: string;
-  name?: string;
-  hasDiff: boolean;
+export interface TurnEnd {
+  /** This is the turn's last message. */
+  message: string;
+  /** The turn failed for this reason, whatever its stop reason says. */
+  failure?: string;
+  /** The agent said and did nothing after a tool call was denied. */
+  endedAtDenial: boolean;
 }
 
 /** Handles an ACP agent's updates and requests for permission while it works. */
 export class AcpSession {
+  /** An agent that loads a session sends its history as updates, before the first turn. */
+  hasReplayed = false;
+  /** An agent states the cost of its whole session, of which earlier tasks have paid this much. */
+  centsBefore = 0;
   readonly #job: Job;
-  /**
-   * The unfinished tool calls are kept, because an update or a request for permission may give only what has changed.
-   */
-  readonly #calls = new Map<string, ToolCall>();
+  readonly #calls: ToolCalls;
+  #hasBegun = false;
   #message = '';
   #messageId: string | null | undefined;
   #messageEnded = false;
   #speaking: 'message' | 'thought' | undefined;
+  #notice = '';
+  #hasFailed = false;
+  #atDenial = false;
 
   constructor(job: Job) {
     this.#job = job;
+    this.#calls = new ToolCalls(job);
+  }
+
+  beginTurn(): void {
+    this.#hasBegun = true;
+    this.#message = '';
+    this.#atDenial = false;
   }
 
   take(update: acp.SessionUpdate): void {
-    const { log, meter } = this.#job;
+    const { log, meter, known } = this.#job;
+    if (!this.#hasBegun) {
+      if (update.sessionUpdate === 'user_message_chunk') this.hasReplayed = true;
+      return;
+    }
+    if (known?.isFailure?.(update)) this.#hasFailed = true;
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         // Qwen Code reports the usage of each model request here.
         this.#countTokens('requests', update._meta?.usage);
-        if (update.content.type === 'text' && update.content.text) this.#say(update.content.text, update.messageId);
+        if (update.content.type !== 'text' || !update.content.text) break;
+        if (known?.isNotice?.(update)) this.#takeNotice(update.content.text);
+        else this.#say(update.content.text, update.messageId);
         break;
       case 'agent_thought_chunk':
         if (update.content.type !== 'text') break;
@@ -67,45 +63,38 @@ export class AcpSession {
         log.print(update.content.text, 'stdout');
         break;
       case 'tool_call':
-      case 'tool_call_update': {
-        const { title } = this.#track(update);
-        if (update.status === 'failed') log.note(`failed: ${title}`);
-        if (update.status === 'failed' || update.status === 'completed') this.#calls.delete(update.toolCallId);
+      case 'tool_call_update':
+        this.#endMessageIfNew(update);
+        this.#calls.take(update);
         break;
-      }
       case 'plan':
         log.note(`plans: ${update.entries.map(({ content, status }) => `${content} (${status})`).join('; ')}`);
         break;
       case 'usage_update': {
-        const cents = count.safeParse((update.cost?.amount ?? Number.NaN) * 100).data;
-        // In floating point, 0.07 dollars are 7.000000000000001 cents.
-        if (cents !== undefined && update.cost?.currency.toUpperCase() === 'USD')
-          meter.stateTotal(Number(cents.toFixed(8)));
+        const cents = centsOf(update.cost);
+        // An agent that does not know its model's price says 0, which must not replace the agent's `price`.
+        if (cents) meter.stateTotal(cents > this.centsBefore ? cents - this.centsBefore : cents);
         break;
       }
     }
   }
 
   decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-    const { assignment, log } = this.#job;
-    const { title, kind, name, hasDiff } = this.#track(toolCall);
-    const changes = hasDiff || (editingKinds.includes(kind) && !ourTool.test(name ?? title));
-    const allowed = assignment.mode === 'chat' || !changes;
-    if (!allowed) log.note(`denied, since it works in ${assignment.mode} mode: ${title}`);
+    this.#endMessageIfNew(toolCall);
+    const allowed = this.#calls.allows(toolCall);
+    this.#atDenial = !allowed;
     // An "always" answer may be saved in the agent's settings, and so outlast this task and its mode.
     const wanted = allowed ? ['allow_once', 'allow_always'] : ['reject_once'];
     const [option] = wanted.flatMap((wantedKind) => options.filter((each) => each.kind === wantedKind));
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
   }
 
-  /** Returns the turn's last message. */
-  async endTurn(usage: acp.Usage | null | undefined): Promise<string> {
+  async endTurn(usage: acp.Usage | null | undefined): Promise<TurnEnd> {
     // The SDK settles a request sooner than it delivers the notifications that came before the response.
     await nextTurn();
     this.#countTokens('turns', usage);
-    const message = this.#message;
-    this.#message = '';
-    return message;
+    const failure = this.#hasFailed ? this.#notice || "its turn failed (see the step's log)" : undefined;
+    return { message: this.#message, failure, endedAtDenial: this.#atDenial };
   }
 
   #say(text: string, messageId: string | null | undefined): void {
@@ -114,25 +103,21 @@ export class AcpSession {
     if (this.#messageEnded || (messageId && this.#messageId && messageId !== this.#messageId)) this.#message = '';
     this.#speaking = 'message';
     this.#messageEnded = false;
+    this.#atDenial = false;
     this.#messageId = messageId;
     this.#message += text;
     log.print(text, 'stdout');
   }
 
-  #track(update: acp.ToolCallUpdate): ToolCall {
-    const known = this.#calls.get(update.toolCallId);
-    const call = {
-      title: update.title ?? known?.title ?? update.toolCallId,
-      kind: update.kind ?? known?.kind ?? 'other',
-      name: update.name ?? known?.name,
-      hasDiff: Boolean(known?.hasDiff || update.content?.some(({ type }) => type === 'diff')),
-    };
-    this.#calls.set(update.toolCallId, call);
-    if (known) return call;
-    this.#job.log.note(`${call.kind === 'other' ? 'tool' : call.kind}: ${call.title}`);
+  #takeNotice(text: string): void {
+    this.#notice = text.trim();
+    this.#job.log.note(this.#notice);
+  }
+
+  #endMessageIfNew({ toolCallId }: acp.ToolCallUpdate): void {
+    if (this.#calls.has(toolCallId)) return;
     this.#messageEnded = true;
     this.#speaking = undefined;
-    return call;
   }
 
   #countTokens(source: string, given: unknown): void {

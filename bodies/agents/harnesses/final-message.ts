@@ -3,6 +3,7 @@ import { parseJson } from '../../../machines/parse-json.ts';
 import type { Assignment } from '../assignment.ts';
 
 const fenced = /^```(?:json)?\s*\n([\s\S]*)\n```$/;
+const emptyAnswer = "gave an empty answer. Look for the cause in the step's log, or say in the prompt what to answer";
 
 /** Models often put JSON in a Markdown code fence. */
 export function withoutFence(text: string): string {
@@ -11,12 +12,13 @@ export function withoutFence(text: string): string {
 
 /** Takes an agent's final message as its answer when it submitted none, or explains why the message will not do. */
 export function readFinalMessage(
-  { schema, mustSubmit }: Assignment,
+  { schema, mustSubmit, harness }: Assignment,
   words: string,
 ): { output: unknown } | { problem: string } {
   if (mustSubmit) return { problem: 'ended without calling the tool submit_output, which alone can answer a gate' };
   const text = words.trim();
-  if (schema === undefined) return { output: text };
+  // A plain program may do its work in silence, but a model that says nothing has usually failed.
+  if (schema === undefined) return text || harness === 'command' ? { output: text } : { problem: emptyAnswer };
   const unanswered = 'did not call the tool submit_output, and';
   try {
     const output = parseJson(withoutFence(text));

@@ -1,20 +1,31 @@
 import { resolve } from 'node:path';
+import type { McpServer } from '@agentclientprotocol/sdk/unstable';
 import { messageOf } from '../../../machines/errors.ts';
 import type { Limits } from '../../../machines/limits.ts';
 import { SandboxError } from '../../sandbox/run-sandboxed.ts';
 import type { ProcessEnd, ProcessRequest } from '../../shell/process/run-process.ts';
 import type { AgentLog } from '../agent-log.ts';
 import type { Assignment } from '../assignment.ts';
+import type { KnownAgent } from '../known/known-agent.ts';
 import type { Meter } from '../usage.ts';
 
 /** A harness is given this, and nothing else. */
 export interface Job {
+  /** If the task continues another, its prompt here begins with the earlier prompts and replies. */
   assignment: Assignment;
   command: readonly string[];
   /** The program gets only these environment variables. */
   env: Record<string, string>;
   mcp: { url: string; token: string };
-  log: AgentLog;
+  /** The step names these servers, beside ours. */
+  mcpServers?: McpServer[];
+  known?: KnownAgent;
+  trustFolder?: boolean;
+  /** An agent that loads this session of the continued task needs only this prompt. */
+  earlier?: { sessionId: string; prompt: string; cents: number };
+  /** Stores the id of the agent's session, for a task that continues this one. */
+  keepSession?(session: Pick<Assignment, 'sessionId' | 'centsBefore'>): Promise<void>;
+  log: Pick<AgentLog, 'print' | 'note'>;
   meter: Meter;
   limits: Limits;
   /** Aborts when the program must stop at once. */
@@ -23,8 +34,11 @@ export interface Job {
   answered: AbortSignal;
   /** Restarts the idle timeout. */
   touch(): void;
-  /** Runs a program in the agent's sandbox, if it has one. */
-  runProcess(request: ProcessRequest): Promise<ProcessEnd>;
+  hasReachedMcp?(): boolean;
+  /** Stops the program, and fails the task with this reason. */
+  fail(reason: Error): void;
+  /** Runs a program in the agent's sandbox, if it has one. It may also read `setupFolder` there. */
+  runProcess(request: ProcessRequest, setupFolder?: string): Promise<ProcessEnd>;
 }
 
 /**

@@ -12,12 +12,13 @@ export const placeExtras = {
 
 interface PromptConfig {
   prompt?: string | null;
+  model?: string;
   cwd?: string;
   env?: Record<string, string>;
   extras: { spaceId?: string | null; conversationTitle?: string | null; cwd?: string | null };
 }
 
-export function renderedTexts({ prompt, cwd, env = {}, extras }: PromptConfig): string[] {
-  const texts = [prompt, extras.spaceId, extras.conversationTitle, extras.cwd ?? cwd, ...Object.values(env)];
+export function renderedTexts({ prompt, model, cwd, env = {}, extras }: PromptConfig): string[] {
+  const texts = [prompt, model, extras.spaceId, extras.conversationTitle, extras.cwd ?? cwd, ...Object.values(env)];
   return texts.filter((text) => typeof text === 'string');
 }

@@ -15,7 +15,9 @@ export async function submitAnswer(service: AgentTaskService, task: TaskRow, giv
   const agentProcess = service.processes.get(task.id);
   const output = toJson(given, 'output', host.limits);
   const schema = task.request?.schema as JsonSchema | undefined;
-  const violations = schema === undefined ? [] : violationsOf(schema, output);
+  const isEmpty = task.request?.harness === 'acp' && typeof output === 'string' && output.trim() === '';
+  const withoutSchema = isEmpty ? ['output must not be empty'] : [];
+  const violations = schema === undefined ? withoutSchema : violationsOf(schema, output);
   if (violations.length === 0) {
     await (agentProcess ? agentProcess.answerWith(output) : host.completeTask(task.workspace, task.id, { output }));
     return 'The answer is accepted, and the task is done. Do no more work on it.';

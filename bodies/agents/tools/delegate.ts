@@ -3,6 +3,7 @@ import { ensureSubtask } from '../../../db/task-work.ts';
 import { RunchartError } from '../../../machines/errors.ts';
 import { type JsonObject, toJson } from '../../../machines/json.ts';
 import { type AgentTask, type Assignment, asAgentTask, needsProgram } from '../assignment.ts';
+import { requireHonoured } from '../step-settings.ts';
 import type { AgentTaskService } from '../task-service.ts';
 
 /** MCP clients commonly give up on a call after a minute. */
@@ -19,19 +20,22 @@ export async function delegate(
   signal: AbortSignal,
 ): Promise<JsonObject> {
   const { workspace } = leader;
-  const { members = [], spaceId, conversationId, folder, mode, assignee: sender } = leader.request;
+  const { members = [], spaceId, conversationId, folder, mode, tools, assignee: sender } = leader.request;
   if (!members.some(({ id }) => id === agentId)) {
     const known = members.map(({ id }) => id).join(', ');
     throw new RunchartError('invalid-input', `"${agentId}" is not a member of this team. Its members are: ${known}`);
   }
-  const harness = (await service.agents.require(workspace, agentId)).harness.type;
+  const member = await service.agents.require(workspace, agentId);
+  // A leader must not get round the step's tools by having a member use them.
+  requireHonoured({ tools }, member);
+  const harness = member.harness.type;
   const agentProcess = service.processes.get(leader.id);
   if (!agentProcess && harness !== 'external') {
     const reason = "a member's program is started only for a leader whose program Runchart has started";
     throw new RunchartError('conflict', `An external leader can delegate only to external members: ${reason}`);
   }
 
-  const assignment: Assignment = { spaceId, conversationId, folder, mode, assignee: agentId, harness, prompt };
+  const assignment: Assignment = { spaceId, conversationId, folder, mode, tools, assignee: agentId, harness, prompt };
   const wanted = {
     id: timeOrderedId(),
     assignee: agentId,
