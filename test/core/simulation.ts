@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { nextTimer } from '../../machines/chart/chart.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
 import { isOpen, recordOf } from '../../machines/chart/context.ts';
-import type { JournalEntry } from '../../machines/chart/events.ts';
+import type { Fork, JournalEntry } from '../../machines/chart/events.ts';
+import { keptContributions, keptRecords } from '../../machines/chart/fork.ts';
 import type { Wait } from '../../machines/chart/wait.ts';
 import { defaultLimits } from '../../machines/limits.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
@@ -22,19 +23,25 @@ export interface TakenTurn extends Decision {
   circumstances: Circumstances;
 }
 
+function versionOf(template: object, bodies): TemplateVersion {
+  const { definition } = loadTemplate({ id: 'simulated', ...template }, { bodies, limits: defaultLimits });
+  return new TemplateVersion(definition, 1, compileChart(definition, bodies), bodies);
+}
+
 /** One run and all the turns that it has taken. */
 export class Simulation {
   readonly turns: TakenTurn[] = [];
   readonly journal: JournalEntry[] = [];
   run: Run;
-  now = 1_000_000;
+  now: number;
 
-  constructor(template: object, bodies, input = {}) {
-    const { definition } = loadTemplate({ id: 'simulated', ...template }, { bodies, limits: defaultLimits });
+  /** The template is a written one, or for a fork the version that its original runs on. */
+  constructor(template: object, bodies, input = {}, fork?: Fork, now = 1_000_000) {
+    this.now = now;
     const { run, created } = newRun({
       workspace: 'default',
       id: 'run',
-      template: new TemplateVersion(definition, 1, compileChart(definition, bodies), bodies),
+      template: template instanceof TemplateVersion ? template : versionOf(template, bodies),
       parentId: null,
       rootId: 'run',
       lineage: { depth: 0, callers: [] },
@@ -42,9 +49,26 @@ export class Simulation {
       input,
       dryRun: false,
       eventType: 'manual',
+      fork,
     });
     this.run = run;
     this.take({ created });
+  }
+
+  /** Lets a queued run start. */
+  start(): void {
+    this.run = { ...this.run, status: 'running' };
+    this.take({});
+  }
+
+  fork(fromStep: string | undefined): Simulation {
+    const { identity, snapshot } = this.run;
+    const { scopes } = identity.template.chart;
+    const original = { scopes, run: snapshot, journal: this.journal };
+    const records = keptRecords(original, scopes, snapshot.context.entry, fromStep ? [fromStep] : []);
+    const contributions = keptContributions(original, scopes, records, () => false);
+    const fork = JSON.parse(JSON.stringify({ runId: identity.id, fromStep, ...records, contributions }));
+    return new Simulation(identity.template, undefined, snapshot.context.input, fork, this.now);
   }
 
   take(given: Partial<RunMail>): void {

@@ -1,6 +1,7 @@
 /**
  * The scheduling rules, written as plainly as they can be, as an oracle for the compiled statechart.
  * It shares no code with the engine: it applies every rule to every step until nothing changes.
+ * This file plans one list of sibling steps. `block-planner.ts` adds blocks, loops and handlers around it.
  */
 
 export interface PlannedEdge {
@@ -18,7 +19,10 @@ export interface PlannedStep {
   runWhen?: { stepId: string; hasCompleted: boolean };
 }
 
-export type Ending = { type: 'ok' } | { type: 'route'; route: string } | { type: 'failed' } | { type: 'terminal' };
+/** A `guard` is a failure that nothing tolerates. A false `if` gives `skipped`, or `waived` if the step is optional. */
+export type Ending =
+  | { type: 'ok' | 'failed' | 'guard' | 'terminal' | 'skipped' | 'waived' }
+  | { type: 'route'; route: string };
 
 type Status = 'pending' | 'open' | 'completed' | 'failed' | 'skipped' | 'cancelled';
 
@@ -29,6 +33,7 @@ export class Planner {
   readonly #steps: PlannedStep[];
   readonly #status = new Map<string, Status>();
   readonly #routes = new Map<string, string>();
+  /** These steps did not complete, and the steps after them go on all the same. */
   readonly #tolerated = new Set<string>();
 
   /** The steps come with sources first. */
@@ -62,17 +67,37 @@ export class Planner {
   }
 
   finish(step: PlannedStep, ending: Ending): void {
-    this.#status.set(step.id, ending.type === 'failed' ? 'failed' : 'completed');
+    const statuses = { failed: 'failed', guard: 'failed', skipped: 'skipped', waived: 'skipped' };
+    this.#status.set(step.id, statuses[ending.type] ?? 'completed');
     if (ending.type === 'route') this.#routes.set(step.id, ending.route);
-    if (ending.type === 'failed' && step.continueOnFail) this.#tolerated.add(step.id);
+    if (ending.type === 'waived' || (ending.type === 'failed' && step.continueOnFail)) this.#tolerated.add(step.id);
 
     if (ending.type === 'terminal') this.#end('completed');
-    else if (!this.#passed(step.id)) this.#end('failed');
+    else if (!this.#settled(step.id)) this.#end('failed');
     else this.#advance();
   }
 
   cancel(): void {
     this.#end('cancelled');
+  }
+
+  routeOf(id: string): string | undefined {
+    return this.#routes.get(id);
+  }
+
+  /** Makes these steps pending, with all that follows them. Returns the ids of those that follow. */
+  forget(ids: string[]): string[] {
+    const following: string[] = [];
+    for (const { id, edges } of this.#steps) {
+      const sources = edges.flatMap((edge) => edge.sourceStepIds).filter((source) => source !== id);
+      if (sources.some((source) => ids.includes(source) || following.includes(source))) following.push(id);
+    }
+    for (const id of [...ids, ...following]) {
+      this.#status.set(id, 'pending');
+      this.#routes.delete(id);
+      this.#tolerated.delete(id);
+    }
+    return following;
   }
 
   retry(): void {
@@ -128,7 +153,7 @@ export class Planner {
   }
 
   #skipped(id: string): boolean {
-    return this.#status.get(id) === 'skipped';
+    return this.#status.get(id) === 'skipped' && !this.#tolerated.has(id);
   }
 
   #settled(id: string): boolean {
