@@ -9,7 +9,15 @@ import type { Failure } from './context.ts';
 import { hasSettled, isOpen, type RunContext, readerOf, recordOf, type StepRecord, updateStep } from './context.ts';
 import { isCutOff, reachableFrom } from './edges.ts';
 import type { Completion } from './events.ts';
-import { applyWrites, closeDrafts, withSkippedOutput, withStepError } from './writes.ts';
+import {
+  applyWrites,
+  closeBlockDrafts,
+  closeDrafts,
+  withoutStepError,
+  withPart,
+  withSkippedOutput,
+  withStepError,
+} from './writes.ts';
 
 /** A step fails once it has been interrupted this often, so a body that kills its node cannot do so for ever. */
 const maxInterruptions = 10;
@@ -22,7 +30,8 @@ function afterAttempt(record: StepRecord, change: Partial<StepRecord>): StepReco
 }
 
 function endAttempt(context: RunContext, step: IndexedStep, change: Partial<StepRecord>): RunContext {
-  const closed = closeDrafts(context, step, change.status === 'completed' ? 'keep' : 'discard');
+  let closed = closeDrafts(context, step, change.status === 'completed' ? 'keep' : 'discard');
+  if (step.block && change.status !== 'running') closed = closeBlockDrafts(closed, step, 'keep');
   return { ...closed, steps: closed.steps.with(step.index, afterAttempt(recordOf(closed, step), change)) };
 }
 
@@ -63,7 +72,11 @@ export function skipAsDecided(
     skippedAt: context.seq,
     finishedAt: context.now,
   });
-  return writes ? { ...skipped, state: withSkippedOutput(context.state, step) } : skipped;
+  if (!writes) return skipped;
+  const { state, drafts } = skipped;
+  const { outputKey = '', reducer, retriedWith: within } = step;
+  const part = { reducer, value: writes[outputKey] ?? null, within };
+  return { ...skipped, state: withSkippedOutput(state, step), drafts: withPart(drafts, state, outputKey, part) };
 }
 
 export function skip(context: RunContext, skipped: readonly IndexedStep[]): RunContext {
@@ -92,6 +105,11 @@ export function startAttempt(context: RunContext, step: IndexedStep): RunContext
   return { ...context, steps: context.steps.with(step.index, record) };
 }
 
+/** Starts a block's next attempt from nothing. What the steps of the failed attempt wrote is taken out of the state. */
+export function restartBlock(context: RunContext, step: IndexedStep): RunContext {
+  return startAttempt(updateStep(closeBlockDrafts(context, step, 'discard'), step, { block: undefined }), step);
+}
+
 /** Requests another call of the body within the same attempt, to resume it or to repeat it after an interruption. */
 export function callBody(context: RunContext, step: IndexedStep): RunContext {
   return updateStep(context, step, { status: 'running', call: context.seq, began: undefined, wait: undefined });
@@ -106,6 +124,7 @@ export function recordResults(table: StepTable, context: RunContext, results: re
     const step = table.get(id);
     if (!isOpen(recordOf(before, step))) return before;
     const written = applyWrites(before, step, writes, 'final');
+    if (step.continueOnFail && before.entry === blockEntry) written.state = withoutStepError(written.state, step);
     const change: Partial<StepRecord> = { status: 'completed', finishedAt: before.now, route, error: undefined };
     if (step.keepsOutput) change.output = outputOf(before, step, writes);
     const { block } = recordOf(before, step);
@@ -138,13 +157,20 @@ export function failStep(context: RunContext, step: IndexedStep, failure: Failur
   }
   const failed = endAttempt(context, step, { status: 'failed', error, finishedAt: context.now });
   // A scope keeps its original outcome and error, so a failed handler changes only one that was about to complete.
-  if (step.handler && context.outcome !== 'completed') return failed;
+  if (step.handler && context.outcome !== 'completed') return withGuardOf(failed, step, failure);
   return {
     ...failed,
     error: `Step "${step.id}" failed: ${error}`,
     failure: { ...failure, steps: [step.id, ...failure.steps] },
     ...(step.handler && { outcome: 'failed' }),
   };
+}
+
+/** Where a failure does not change a scope's outcome, the blocks around the scope must still learn that it is a guard's. */
+export function withGuardOf(context: RunContext, step: IndexedStep, { error, isGuard }: Failure): RunContext {
+  if (!isGuard) return context;
+  const failure = context.failure ?? guardFailure(context.error ?? `Step "${step.id}" failed: ${error}`);
+  return { ...context, failure: { ...failure, isGuard } };
 }
 
 export function guardFailure(error: string): Failure {

@@ -54,7 +54,7 @@ export function blockStates(step: ChartStep, { id, next, failed }: StepPlace): S
       // The frames that are still open have been told to stop, and may have handlers to run.
       stopping: { id: stopping, always: afterStop },
       ...(retries && {
-        backoff: { tags: ['pausing'], after: { backoff: { actions: named('startAttempt'), target: 'attempt' } } },
+        backoff: { tags: ['pausing'], after: { backoff: { actions: named('restartBlock'), target: 'attempt' } } },
       }),
     },
   };

@@ -7,6 +7,7 @@ import { type BlockRecord, type Failure, type RunContext, recordOf, type StepRec
 import type { FrameEnd } from './events.ts';
 import { countItems, type ItemResult, type Items, labelOfItem, resultAt, withResult } from './items.ts';
 import { withItemFiles } from './recorded-files.ts';
+import { closeBlockDrafts } from './writes.ts';
 
 const noFrames: BlockRecord = { since: 0, next: 0, open: [], kept: [] };
 
@@ -27,7 +28,9 @@ function updateBlock(
 export function beginBlock(context: RunContext, step: IndexedStep, items: Items | undefined): RunContext {
   const earlier = recordOf(context, step).block;
   const maxRounds = step.block?.maxRounds ?? 1;
-  const begin = (block: BlockRecord): RunContext => updateStep(context, step, { deciding: undefined, block });
+  // A block that was stopped in an earlier round has left its writes as drafts, and they are not this attempt's.
+  const opened = earlier?.resumes ? context : closeBlockDrafts(context, step, 'keep');
+  const begin = (block: BlockRecord): RunContext => updateStep(opened, step, { deciding: undefined, block });
   if (!earlier?.resumes) {
     const fresh = { ...noFrames, since: context.seq };
     if (items) return begin(openItems(step, { ...fresh, items, results: [], bytes: byteSize(items) }));
@@ -47,8 +50,7 @@ function openItems({ block: settings }: IndexedStep, block: BlockRecord): BlockR
   const open = [...block.open];
   let { next } = block;
   for (; next < count && open.length < (settings?.concurrency ?? 1); next++) {
-    const result = resultAt(results, next);
-    if (!result || result.error !== undefined) open.push(next);
+    if (!resultAt(results, next)) open.push(next);
   }
   return { ...block, next, open, kept: block.kept.filter((index) => !open.includes(index)) };
 }
@@ -76,14 +78,19 @@ export function takeFrameEnd(context: RunContext, step: IndexedStep, end: FrameE
   };
   if (outcomes) block.earlier = { ...block.earlier, ...outcomes };
   if (end.files && end.status === 'completed') block.files = withItemFiles(block.files, end.files);
-  const fails = end.failure && isLive(record) ? end.failure : undefined;
-  const isTolerated = fails !== undefined && tolerates(step, fails);
+  const fails = end.failure;
+  // A retry goes on with a frame that ended while its block was stopping, so its failure is not stored as a result.
+  const isTolerated = fails !== undefined && tolerates(step, fails) && isLive(record);
   if (block.items && (end.status === 'completed' || isTolerated)) {
     block = withFinishedItem(block, index, fails ? { error: fails.error } : { output: end.output ?? null });
   } else if (isTolerated) {
     block.cutShortBy = fails.error;
   }
-  if (fails && !isTolerated) block.failure = { ...fails, error: `${placeOf(step, block, index)}${fails.error}` };
+  if (fails && !tolerates(step, fails)) {
+    // The first failure is the one that counts, but a later guard is not lost.
+    block.failure ??= { ...fails, error: `${placeOf(step, block, index)}${fails.error}` };
+    if (fails.isGuard) block.failure = { ...block.failure, isGuard: true };
+  }
   if (block.items && isLive(record) && !block.failure) block = openItems(step, block);
   return updateStep(context, step, { block });
 }
@@ -105,8 +112,7 @@ function withFinishedItem(block: BlockRecord, index: number, result: ItemResult)
     ...block,
     results: withResult(results, index, result),
     bytes: bytes + byteSize(result.error ?? result.output),
-    kept: block.kept.filter((each) => each !== block.latest || each === index),
-    latest: index,
+    kept: block.kept.filter((each) => each === index || !resultAt(results, each)),
     ...(result.error === undefined ? { completed: completed + 1 } : { failed: failed + 1 }),
   };
 }
@@ -132,9 +138,20 @@ export function runOutOfRounds(context: RunContext, step: IndexedStep, unmet: st
   return stopBlock(noteUnmet(context, step, unmet), step, { error, steps: [], mayRetry: true });
 }
 
-/** Has a block's attempt fail once its open frames have ended. The first failure is the one that counts. */
+/** Has a block's attempt fail once its open frames have ended. The first failure gives the error, and any can rule out a retry. */
 export function stopBlock(context: RunContext, step: IndexedStep, failure: Failure): RunContext {
-  return updateBlock(context, step, { failure: blockOf(context, step).failure ?? failure }, { deciding: undefined });
+  const first = blockOf(context, step).failure ?? failure;
+  const mayRetry = first.mayRetry && failure.mayRetry;
+  return updateBlock(context, step, { failure: { ...first, mayRetry } }, { deciding: undefined });
+}
+
+/** Forgets the failure of an attempt that another will follow. */
+export function clearFailure(context: RunContext, step: IndexedStep): RunContext {
+  return updateBlock(context, step, { failure: undefined });
+}
+
+export function mayRetryBlock({ block, attempts = 0 }: StepRecord, { retry }: IndexedStep): boolean {
+  return block?.failure?.mayRetry === true && !block.failure.isGuard && attempts < retry.maxAttempts;
 }
 
 /** Returns the indices of a block's frames that are in the snapshot. */

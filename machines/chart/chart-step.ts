@@ -22,6 +22,8 @@ export interface ChartStep {
   /** Some handler undoes this step, so its starts are counted. */
   canBeUndone?: true;
   uninterruptible?: true;
+  /** These blocks around the step have a `retryPolicy`, and share the state that the step writes to. */
+  retriedWith?: string[];
   /** The template reads `steps`, so the step's record holds its output. */
   keepsOutput?: true;
   /** An `ask` fails on a decision other than `approved` that no edge takes, unless an `until` names it. */
@@ -43,6 +45,8 @@ export interface BlockSettings {
   delayMs?: number;
   /** `until` names these steps, so a failure of one of them ends only the round. */
   untilSteps?: string[];
+  /** A step inside is not idempotent, so the block is not tried again after its own timeout. */
+  holdsNonIdempotent?: true;
 }
 
 /** Says whether a step of a scope or of a chart executes a body. A block does not. */

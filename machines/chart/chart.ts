@@ -71,7 +71,7 @@ export class Chart {
     if (entry.type === 'run.retried') {
       const { outcome, failure, cancels, undone, hasFinishedSteps, ...lasting } = run.context;
       if (entry.actor !== undefined) lasting.retriedBy = [...new Set(lasting.retriedBy).add(entry.actor)];
-      return this.#seeded({ ...lasting, seq, now, error: null }, entry.seed);
+      return this.#seeded({ ...lasting, seq, now, error: null, drafts: [] }, entry.seed);
     }
     if (this.unwinds) return new FrameTree(this.scopes, run, observe).apply(entry);
     const next = this.scopes.root.take(run, entry, observe && ((event, frame) => observe(rootFrame, event, frame)));

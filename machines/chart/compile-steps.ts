@@ -21,6 +21,11 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
   const undone = new Set(all.map(({ config }) => config.undoes));
   const readsSteps =
     JSON.stringify(definition).includes('$steps') || all.some(({ config, repeat }) => config.if ?? repeat);
+  const isIdempotent = ({ config, bodyKey = '' }: ScopeStep): boolean =>
+    withDefaults(config, bodies.get(bodyKey)).extras.idempotent ?? true;
+  const nonIdempotentScopes = new Set(
+    scopes.flatMap((scope) => (scope.all.every(isIdempotent) ? [] : scopesAround(scope).map(({ number }) => number))),
+  );
 
   // A block around one step has that step's id. The step records the files each time, and the block compares them once.
   const unchanged = definition.rules.filter(({ requires }) => requires.unchanged);
@@ -41,10 +46,11 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
   const blockOf = ({ inner, concurrency, onItemFailure, repeat }: ScopeStep): BlockSettings | undefined => {
     const type = inner === undefined ? undefined : scopes[inner]?.type;
     if (inner === undefined || !type) return undefined;
-    if (type === 'each') return { scope: inner, type, concurrency: concurrency ?? defaultConcurrency, onItemFailure };
-    if (!repeat) return { scope: inner, type };
+    const common = { scope: inner, type, holdsNonIdempotent: nonIdempotentScopes.has(inner) || undefined };
+    if (type === 'each') return { ...common, concurrency: concurrency ?? defaultConcurrency, onItemFailure };
+    if (!repeat) return common;
     const { max: maxRounds = defaultMaxRounds, delayMs } = repeat;
-    return { scope: inner, type, maxRounds, delayMs, untilSteps: stepsNamedBy(repeat) };
+    return { ...common, maxRounds, delayMs, untilSteps: stepsNamedBy(repeat) };
   };
 
   const compile = (scope: Scope, step: ScopeStep): ChartStep => {
@@ -83,6 +89,7 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
       undoes,
       canBeUndone: undone.has(id) || undefined,
       uninterruptible: config.interruptible === false || undefined,
+      retriedWith: retryingBlocksAround(scope),
       keepsOutput: (readsSteps && outputKey !== undefined) || undefined,
       decisions:
         config.ask !== undefined && routesOfAsk(config).length > 0 ? (isNamedByUntil() ? 'any' : 'drawn') : undefined,
@@ -91,6 +98,13 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
     };
   };
   return scopes.map((scope) => ({ scope, steps: scope.all.map((step) => compile(scope, step)) }));
+}
+
+/** An item has a state of its own, which is dropped with it, so the search ends at the nearest `each`. */
+function retryingBlocksAround({ type, block, parent }: Scope): string[] | undefined {
+  if (!block || !parent || type === 'each') return undefined;
+  const outer = retryingBlocksAround(parent);
+  return (block.config.retryPolicy?.maxAttempts ?? 1) > 1 ? [block.id, ...(outer ?? [])] : outer;
 }
 
 /** Returns the steps that an `until` names, in its conditions and as `steps.<id>` in its expressions. */

@@ -61,8 +61,6 @@ export interface BlockRecord {
   bytes?: number;
   completed?: number;
   failed?: number;
-  /** This item was the last to finish. */
-  latest?: number;
   /** By step id, these are the files that the steps of its finished items have recorded. */
   files?: Readonly<Record<string, readonly RecordedFiles[]>>;
 
@@ -125,12 +123,21 @@ export interface StepRecord {
 /**
  * A draft tracks a key into which a suspended attempt has reduced a value. If that attempt fails, its retry would add
  * the value a second time. So every write to the key is kept until the attempt ends, and the key can then be computed
- * again without the failed attempt's writes.
+ * again without the failed attempt's writes. The same goes for whatever is written inside a block that has a `retryPolicy`.
  */
 export interface Draft {
   key: string;
   base?: Json;
-  parts: { reducer: Reducer; value: Json; draftOf?: string }[];
+  parts: DraftPart[];
+}
+
+export interface DraftPart {
+  reducer: Reducer;
+  value: Json;
+  /** This suspended step wrote the value. */
+  draftOf?: string;
+  /** Another attempt of any of these blocks takes the value out again. */
+  within?: readonly string[];
 }
 
 /** This is the XState context of a run. Checkpoints store it, so its field names are part of the stored format. */

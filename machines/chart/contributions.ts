@@ -1,13 +1,12 @@
 // A retry and a fork both keep some steps, and make the state again from what those steps alone wrote.
-import type { JsonObject } from '../json.ts';
 import type { IndexedStep } from './chart-step.ts';
-import { hasSettled, pending, type StepRecord } from './context.ts';
+import { type Draft, hasSettled, pending, type StepRecord } from './context.ts';
 import type { Contribution, FrameSeed, JournalEntry, Seed } from './events.ts';
 import { rootFrame } from './frame.ts';
 import { reduceIfFits } from './reducers.ts';
 import type { ScopeTree } from './scope-tree.ts';
 import { StateBag } from './state-bag.ts';
-import { reducerFor, withStepError } from './writes.ts';
+import { reducerFor, withPart, withStepError } from './writes.ts';
 
 export function seedIn(seed: Seed, frame: string): FrameSeed | undefined {
   return frame === rootFrame ? seed : seed.frames?.[frame];
@@ -40,6 +39,7 @@ export function keeps(scopes: ScopeTree, seed: Seed, { frame = rootFrame, step =
 export function contributionsOf(scopes: ScopeTree, records: Seed, journal: readonly JournalEntry[]): Contribution[] {
   const skippedOutputs = skippedOutputsOf(scopes.root.steps.all, records.steps);
   const lastAttempts = lastAttemptsIn(journal);
+  const wasDropped = droppedIn(scopes, journal);
   const counts = (contribution: Contribution, seq: number): boolean => {
     const { frame = rootFrame, step } = contribution;
     if (step === undefined) return true;
@@ -48,7 +48,7 @@ export function contributionsOf(scopes: ScopeTree, records: Seed, journal: reado
     if (isOwn && record.status === 'skipped') return seq === (record.skippedAt ?? 1);
     if (isOwn) return record.status === 'completed' && seq > (record.since ?? 0);
     const { from, to } = lastAttempts.get(`${frame} ${step}`) ?? { from: 0, to: 1 };
-    return seq > (record.block?.since ?? 0) && seq > from && seq <= to;
+    return seq > from && seq <= to && !wasDropped(contribution, seq);
   };
   return journal.flatMap((entry) => [
     ...writesIn(entry).filter((contribution) => counts(contribution, entry.seq)),
@@ -98,18 +98,42 @@ function lastAttemptsIn(journal: readonly JournalEntry[]): Map<string, { from: n
   return attempts;
 }
 
+/** Returns a test of whether a later retry, or a later attempt of a block around its step, has dropped a write. */
+function droppedIn(scopes: ScopeTree, journal: readonly JournalEntry[]): (write: Contribution, seq: number) => boolean {
+  const retries = journal.filter((entry) => entry.type === 'run.retried');
+  const blockStarts = new Map<string, number>();
+  for (const entry of journal) {
+    if (entry.type === 'block.began' && !entry.resumes)
+      blockStarts.set(`${entry.frame ?? rootFrame} ${entry.step}`, entry.seq);
+  }
+  return (write, seq) => {
+    const around = scopes.chainOf(write.frame ?? rootFrame).flatMap((key) => scopes.parentOf(key) ?? []);
+    if (around.some(({ frame, step }) => seq < (blockStarts.get(`${frame} ${step.id}`) ?? 0))) return true;
+    return retries.some((retry) => seq < retry.seq && !keeps(scopes, retry.seed, write));
+  };
+}
+
 /** Returns these records with the state of the run, and of each item, that the contributions add up to. */
 export function statesFrom(scopes: ScopeTree, records: Seed, contributions: readonly Contribution[]): Seed {
   const states = new Map<string, StateBag>();
-  const change = (frame: string, apply: (state: StateBag) => StateBag): void => {
+  const drafts = new Map<string, readonly Draft[]>();
+  const change = (frame: string, apply: (state: StateBag, owner: string) => StateBag): void => {
     const owner = scopes.stateOwnerOf(frame);
-    states.set(owner, apply(states.get(owner) ?? StateBag.empty));
+    states.set(owner, apply(states.get(owner) ?? StateBag.empty, owner));
   };
-  for (const { frame = rootFrame, step, writes } of contributions) {
-    change(frame, (state) =>
-      withWrites(state, step === undefined ? undefined : scopes.of(frame).steps.get(step), writes),
-    );
+  for (const { frame = rootFrame, step: id, writes } of contributions) {
+    const step = id === undefined ? undefined : scopes.of(frame).steps.get(id);
+    const within = step?.retriedWith && resumedAround(scopes, records, frame, step.retriedWith);
+    for (const [key, value] of Object.entries(writes)) {
+      const reducer = step ? reducerFor(step, key) : 'override';
+      change(frame, (state, owner) => {
+        drafts.set(owner, withPart(drafts.get(owner) ?? [], state, key, { reducer, value, within }));
+        return state.set(key, reduceIfFits(reducer, key, state.get(key), value));
+      });
+    }
   }
+  const draftsOf = (frame: string): Pick<FrameSeed, 'drafts'> =>
+    drafts.get(frame)?.length ? { drafts: drafts.get(frame) } : {};
   const { steps, starts, hasFinishedSteps, frames } = records;
   const inner = Object.entries(frames ?? {});
   for (const [frame, seed] of [[rootFrame, records] as const, ...inner]) {
@@ -121,17 +145,20 @@ export function statesFrom(scopes: ScopeTree, records: Seed, contributions: read
   return {
     steps,
     state: states.get(rootFrame)?.toJSON() ?? {},
+    ...draftsOf(rootFrame),
     ...(starts && { starts }),
     ...(hasFinishedSteps && { hasFinishedSteps }),
     ...(inner.length > 0 && {
-      frames: Object.fromEntries(inner.map(([key, seed]) => [key, { ...seed, state: states.get(key)?.toJSON() }])),
+      frames: Object.fromEntries(
+        inner.map(([key, seed]) => [key, { ...seed, state: states.get(key)?.toJSON(), ...draftsOf(key) }]),
+      ),
     }),
   };
 }
 
-function withWrites(state: StateBag, step: IndexedStep | undefined, writes: JsonObject): StateBag {
-  return Object.entries(writes).reduce(
-    (bag, [key, value]) => bag.set(key, step ? reduceIfFits(reducerFor(step, key), key, bag.get(key), value) : value),
-    state,
-  );
+/** Returns those of the blocks around a frame that go on with their attempt, and may yet fail it. */
+function resumedAround(scopes: ScopeTree, records: Seed, frame: string, ids: readonly string[]): string[] {
+  const around = scopes.chainOf(frame).flatMap((key) => scopes.parentOf(key) ?? []);
+  const resumed = around.filter(({ frame, step }) => seedIn(records, frame)?.steps[step.index]?.block?.resumes);
+  return ids.filter((id) => resumed.some(({ step }) => step.id === id));
 }

@@ -13,7 +13,10 @@ export interface Completion {
 export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery' | 'round';
 
 /** A retry or a fork gives each frame that it keeps these parts of its context. */
-export type FrameSeed = Pick<RunContext, 'steps' | 'starts' | 'undone' | 'hasFinishedSteps'> & { state?: JsonObject };
+export type FrameSeed = Pick<RunContext, 'steps' | 'starts' | 'undone' | 'hasFinishedSteps'> & {
+  state?: JsonObject;
+  drafts?: RunContext['drafts'];
+};
 
 /** A seed holds what a retried run starts again with: that of its own frame, and of those inside its blocks, by key. */
 export interface Seed extends FrameSeed {
@@ -56,7 +59,8 @@ export type RunEvent =
   /** These two say what the engine decided for a step with `decidesStart`. `writes` holds a `skippedOutput`. */
   | { type: 'step.admitted'; step: string }
   | { type: 'step.skipped'; step: string; waived?: true; writes?: JsonObject }
-  | { type: 'block.began'; step: string; items?: Items }
+  /** With `resumes`, the block goes on from what a retry or fork has kept. */
+  | { type: 'block.began'; step: string; items?: Items; resumes?: true }
   /** Without `unmet`, the block's `until` holds. */
   | { type: 'round.judged'; step: string; unmet?: string }
   /** The files are as the step's rules demand. A step with `recordsFiles` found `files`, except in a dry run. */

@@ -24,7 +24,8 @@ export function keptRecords(original: Original, scopes: ScopeTree, entry: string
   });
   const root = moveRecords(original.scopes.root, scopes.root, before);
   // What ended the original is decided again. Kept as it is, it would no longer hold back the steps that it cut off.
-  const enders = original.journal.flatMap((each) => (each.type === 'run.finished' && !each.frame ? each.results : []));
+  const sinceRetry = original.journal.slice(original.journal.findLastIndex(({ type }) => type === 'run.retried') + 1);
+  const enders = sinceRetry.flatMap((each) => (each.type === 'run.finished' && !each.frame ? each.results : []));
   const steps = scopes.root.steps.all.map(({ index, kind }) => {
     const record = root.steps[index] ?? pending;
     return kind === 'trigger' || kind === 'terminal' || record.ignored ? pending : record;

@@ -159,10 +159,10 @@ export class FrameTree {
     const { step, index } = parent;
     const end: FrameEnd = { type: 'frame.ended', step: step.id, index, status: machine.value as FrameEnd['status'] };
     const sole = this.#scopes.of(key).steps.find(step.id);
-    if (end.status === 'failed') {
+    if (end.status === 'failed' || context.failure?.isGuard) {
       // A block around one step has that step's id, so the error need not name it a second time.
       const error = (sole && context.failure?.steps[0] === sole.id && recordOf(context, sole).error) || context.error;
-      end.failure = { steps: [], mayRetry: false, ...context.failure, error: error ?? '' };
+      end.failure = { steps: [], mayRetry: false, ...context.failure, error: error ?? context.failure?.error ?? '' };
     } else if (step.block?.type === 'each' && step.outputKey !== undefined) {
       end.output = sole ? context.state.get(step.outputKey) : context.state.toJSON();
     }

@@ -44,6 +44,10 @@ export function withResult(results: ItemResults, index: number, result: ItemResu
   return withEntry(results, place, withEntry(results[place] ?? [], index % chunkLength, result));
 }
 
+export function withoutFailures(results: ItemResults): ItemResults {
+  return results.map((chunk) => chunk?.map((result) => (result?.error === undefined ? result : null)) ?? null);
+}
+
 function withEntry<Entry>(list: readonly (Entry | null)[], index: number, entry: Entry): (Entry | null)[] {
   const copy = [...list];
   while (copy.length < index) copy.push(null);

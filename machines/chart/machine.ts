@@ -85,8 +85,7 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
     hasStoppedAtGuard: ofStep((each) => hasStopped(each) && each.block?.failure?.isGuard === true),
     mayRetryBlock: ({ context }, { step }: StepParams) => {
       const each = record(context, step);
-      const hasAttemptsLeft = (each.attempts ?? 0) < table.get(step).retry.maxAttempts;
-      return hasStopped(each) && each.block?.failure?.mayRetry === true && hasAttemptsLeft;
+      return hasStopped(each) && blocks.mayRetryBlock(each, table.get(step));
     },
     untilHolds: (args, params: StepParams) =>
       isAbout(args, params) && (args.event as EventOf<'round.judged'>).unmet === undefined,
@@ -123,7 +122,7 @@ function actionsFor(table: StepTable): Record<string, unknown> {
   const failureOf = (event: ChartEvent, step: IndexedStep): Failure => ({
     error: errorOf(event, step),
     steps: [],
-    mayRetry: event.type === 'step.failed' ? event.retry : step.idempotent,
+    mayRetry: event.type === 'step.failed' ? event.retry : step.idempotent && !step.block?.holdsNonIdempotent,
   });
   const failureIn = (context: RunContext, step: IndexedStep): Failure =>
     blocks.blockOf(context, step).failure as Failure;
@@ -198,7 +197,10 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     ),
     startRound: onStep(blocks.startRound),
     stopBlock: onStep((context, step, event) => blocks.stopBlock(context, step, failureOf(event, step))),
-    backOffBlock: onStep((context, step) => attempts.backOff(context, step, failureIn(context, step).error)),
+    backOffBlock: onStep((context, step) =>
+      attempts.backOff(blocks.clearFailure(context, step), step, failureIn(context, step).error),
+    ),
+    restartBlock: onStep(attempts.restartBlock),
     failBlock: onStep((context, step) => attempts.failStep(context, step, failureIn(context, step))),
 
     recordLastResults: change((context, { results }: Results) =>
@@ -213,6 +215,7 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     ),
     stopScope: change((context, { error }: EventOf<'frame.stop'>) => ending.stopScope(context, error)),
     abortScope: change((context, { error }: EventOf<'run.aborted'>) => ending.abortScope(context, error)),
+    takeBlockFailures: change((context) => ending.takeBlockFailures(table, context)),
     beginEnding: change((context) => ending.beginEnding(table, context)),
   };
 }

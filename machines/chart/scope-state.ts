@@ -74,7 +74,7 @@ export function unwinding(steps: StateConfig, handlers: StateConfig | undefined)
       ending: {
         id: 'run ending',
         entry: 'beginEnding',
-        always: { guard: 'haveBlocksStopped', target: handlers ? 'handling' : 'ended' },
+        always: { guard: 'haveBlocksStopped', actions: 'takeBlockFailures', target: handlers ? 'handling' : 'ended' },
       },
       ...(handlers && { handling: { ...handlers, onDone: { target: 'ended' } } }),
       ended: { always: byOutcome },

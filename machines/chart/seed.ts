@@ -7,7 +7,7 @@ import { contributionsOf, keeps, seedIn, statesFrom } from './contributions.ts';
 import { downstreamOf } from './edges.ts';
 import type { FrameSeed, JournalEntry, Seed } from './events.ts';
 import { childKey, type FrameSnapshot, type RunSnapshot, rootFrame } from './frame.ts';
-import { resultAt } from './items.ts';
+import { resultAt, withoutFailures } from './items.ts';
 import type { ScopeTree } from './scope-tree.ts';
 
 /** Returns the records of all of a run's frames. */
@@ -81,7 +81,8 @@ export function reopen(scopes: ScopeTree, before: Seed, entry: string, redo: rea
     for (const step of table.all) {
       const { edges, kind, id } = step;
       // What ended the steps must be decided again, or it would no longer hold back those that it cut off.
-      const ended = seed.hasFinishedSteps && !staysFinished && (kind === 'terminal' || recordIn(seed, step).endedScope);
+      const ended =
+        !staysFinished && (recordIn(seed, step).endedScope || (seed.hasFinishedSteps && kind === 'terminal'));
       if (ended || edges.some(({ sourceStepIds }) => sourceStepIds.some((source) => partly.has(source)))) whole.add(id);
     }
     const dropped = downstreamOf(table, key === rootFrame ? entry : '', [...whole]);
@@ -98,7 +99,8 @@ export function reopen(scopes: ScopeTree, before: Seed, entry: string, redo: rea
       }
       // A block that failed before it began has nothing to go on from.
       if (!block || block.next + framesOf(record).length === 0) return fresh;
-      const indices = framesOf(record);
+      // An item whose failure was tolerated starts over. Only the latest of those has a frame left to drop.
+      const indices = framesOf(record).filter((index) => resultAt(block.results ?? [], index)?.error === undefined);
       const unmet = partly.has(step.id) ? undefined : block.unmet;
       const isOver = (index: number): boolean => (block.items ? isCompletedItem(record, index) : unmet !== undefined);
       keepFrames(key, step, indices.filter(isOver));
@@ -110,7 +112,16 @@ export function reopen(scopes: ScopeTree, before: Seed, entry: string, redo: rea
       return {
         ...fresh,
         files: record.files,
-        block: { ...block, open: [], kept: indices, unmet, cutShortBy, failure: undefined, resumes: true },
+        block: {
+          ...block,
+          results: block.results && withoutFailures(block.results),
+          open: [],
+          kept: indices,
+          unmet,
+          cutShortBy,
+          failure: undefined,
+          resumes: true,
+        },
       };
     });
     return { steps, starts: seed.starts, hasFinishedSteps: staysFinished || undefined };

@@ -106,7 +106,8 @@ function beginBlock(decider: Decider, instance: StepInstance): RunEvent {
   const broken = brokenRuleOf({ identity, snapshot }, instance);
   if (broken) throw new Error(broken);
   const { each } = identity.template.sourceOf(step);
-  if (each === undefined || record.block?.resumes) return { type: 'block.began', step: step.id };
+  if (each === undefined || record.block?.resumes)
+    return { type: 'block.began', step: step.id, resumes: record.block?.resumes };
   const items = evaluator.itemsOf(each, evaluationOf(decider, instance));
   const count = countItems(items);
   if (count > limits.items) throw new Error(overLimit(`The number of items, ${count},`, 'items', limits));

@@ -59,7 +59,7 @@ export class BlockHistory {
   }
 
   #below(limit: number): number {
-    return Math.floor(this.#random.between(0, limit));
+    return this.#random.between(0, limit);
   }
 
   #pick<Item>(items: Item[]): Item {
@@ -105,6 +105,7 @@ export class BlockHistory {
     const { status } = this.#simulation.run;
     const drawn = this.#below(100);
     const working = planner.open.filter(({ block }) => !block);
+    if (planner.nextDeadline <= planner.now) return this.#reachDeadline();
     if (status === 'completed' || drawn < (hasEnded(status) ? 30 : 2)) return this.#fork();
     if (hasEnded(status)) {
       this.#command({ type: 'retry' });
@@ -119,13 +120,15 @@ export class BlockHistory {
       return 'cancel';
     }
     if (drawn < 13) return this.#kill(this.#pick(planner.open));
-    if (Number.isFinite(planner.nextDeadline) && (drawn < 25 || working.length === 0)) {
-      planner.reachDeadline();
-      this.#simulation.now = planner.now;
-      this.#simulation.take({});
-      return 'deadline';
-    }
+    if (Number.isFinite(planner.nextDeadline) && (drawn < 25 || working.length === 0)) return this.#reachDeadline();
     return this.#end(this.#pick(working));
+  }
+
+  #reachDeadline(): string {
+    this.planner.reachDeadline();
+    this.#simulation.now = this.planner.now;
+    this.#simulation.take({});
+    return 'deadline';
   }
 
   #command(command): void {

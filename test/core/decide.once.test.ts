@@ -1,13 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { needsNode } from '../../machines/chart/chart.ts';
-import { recordOf } from '../../machines/chart/context.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { decide } from '../../runtime/core/decide.ts';
 import { effectsOf } from '../../runtime/core/effects.ts';
+import { BlockHistory } from './block-history.ts';
 import { noMail, randomHistory, simulate } from './simulation.ts';
 
-const simulations = fc.sample(randomHistory, { seed: 13, numRuns: 120 }).map(simulate);
+const simulations = [
+  ...fc.sample(randomHistory, { seed: 13, numRuns: 120 }).map(simulate),
+  ...Array.from({ length: 40 }, (_, seed) => new BlockHistory(seed).play(25).simulations).flat(),
+];
 const turns = simulations.flatMap((simulation) => simulation.turns);
 
 const chartOf = (run) => run.identity.template.chart;
@@ -18,7 +21,8 @@ const asData = (run) => ({ ...run, identity: { ...run.identity, template: null }
 test('the random histories reach every kind of entry that they are meant to, and every ending', () => {
   const reached = new Set(turns.flatMap(({ plan }) => [plan.after.status, ...plan.entries.map(({ type }) => type)]));
   const expected = `completed failed cancelled suspended run.retried step.began step.done step.failed step.suspended
-    step.interrupted step.answered event.received task.ended timer.fired`.split(/\s+/);
+    step.interrupted step.answered event.received task.ended timer.fired
+    step.admitted step.skipped block.began round.judged run.finished run.aborted`.split(/\s+/);
   expect(expected.filter((type) => !reached.has(type))).toEqual([]);
 });
 
@@ -58,16 +62,17 @@ test('a checkpoint of any turn, with the entries after it, restores the last sna
 });
 
 test('a wait row ends only after it has begun, and the rows that remain are those of the waiting steps', () => {
-  const nameOf = ({ step, kind, name }) => `${step} ${kind} ${name}`;
+  const nameOf = ({ frame, step, kind, name }) => `${frame} ${step} ${kind} ${name}`;
   for (const simulation of simulations) {
     const rows = new Map();
     for (const { commit, after } of simulation.turns.map(({ plan }) => plan)) {
       for (const row of commit.waitsEnded ?? []) expect(rows.delete(nameOf(row))).toBe(true);
       for (const row of commit.waitsBegun ?? []) {
         expect(rows.has(nameOf(row))).toBe(false);
-        rows.set(nameOf(row), row.step);
+        rows.set(nameOf(row), `${row.frame} ${row.step}`);
       }
-      const waiting = after.snapshot.context.steps.flatMap(({ wait }, index) => (wait ? [index] : []));
+      const instances = chartOf(after).instances(after.snapshot);
+      const waiting = instances.flatMap(({ frame, step, record }) => (record.wait ? `${frame} ${step.number}` : []));
       expect(new Set(rows.values())).toEqual(new Set(waiting));
       if (hasEnded(after.status)) expect(rows.size).toBe(0);
     }
@@ -89,8 +94,10 @@ test('the report of a call that is over changes nothing, in any later turn', () 
     for (const { mail, plan, circumstances } of simulation.turns) {
       const { after } = plan;
       sent.push(...mail.reports);
+      const instances = chartOf(after).instances(after.snapshot);
       const reports = sent.filter(
-        ({ step, call }) => recordOf(after.snapshot.context, chartOf(after).steps.get(step)).call !== call,
+        ({ frame = '', step, call }) =>
+          !instances.some((each) => each.frame === frame && each.step.id === step && each.record.call === call),
       );
       const decided = (each) => decide(after, each, circumstances).plan.commit;
       expect(decided({ ...noMail, reports })).toEqual(decided(noMail));

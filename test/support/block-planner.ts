@@ -143,7 +143,10 @@ export class ScopeRun {
   finish(step: NestedStep, ending: Ending, written?: string): void {
     if (written) this.#writes.set(step.id, written);
     if (ending.type === 'terminal' && this.phase === 'steps') this.#endedBy = step.id;
-    if (this.phase === 'steps') return this.plan.finish(step, ending);
+    if (this.phase === 'steps') {
+this.plan.finish(step, ending);
+return;
+}
     this.#handlers.shift();
     if (step.undoes && ['ok', 'route', 'terminal'].includes(ending.type)) {
       const undone = this.#startsOf(step.undoes);
@@ -246,7 +249,9 @@ export class ScopeRun {
   reopen(redo: string[]): void {
     const ids = [...redo, ...this.#undone];
     const holds = ({ inside }: NestedStep) => stepsIn(inside).some(({ id }) => ids.includes(id));
-    const whole = this.scope.steps.filter((step) => ids.includes(step.id) || (holds(step) && withLoopInside(step).each));
+    const whole = this.scope.steps.filter(
+      (step) => ids.includes(step.id) || (holds(step) && withLoopInside(step).each),
+    );
     const partly = this.scope.steps.filter((step) => holds(step) || this.#blocks.get(step.id)?.holdsUndone);
     const drop = (id: string) => {
       this.#blocks.delete(id);
@@ -257,7 +262,10 @@ export class ScopeRun {
     this.#undone.clear();
     this.failure = undefined;
     for (const block of this.#blocks.values()) block.leave();
-    if (this.hasFinishedSteps && whole.length + partly.length === 0) return this.#beginEnding('completed');
+    if (this.hasFinishedSteps && whole.length + partly.length === 0) {
+this.#beginEnding('completed');
+return;
+}
 
     // What ended the steps is decided again.
     const enders = this.scope.steps.filter(({ id, kind }) => kind === 'terminal' || id === this.#endedBy);
@@ -299,7 +307,9 @@ export class BlockRun {
 
   get writes(): string[] {
     if (!this.step.each) return this.#children.flatMap(({ writes }) => writes);
-    return this.#hasCompleted ? this.#children.flatMap((item) => (item?.outcome === 'completed' ? item.writes : [])) : [];
+    return this.#hasCompleted
+      ? this.#children.flatMap((item) => (item?.outcome === 'completed' ? item.writes : []))
+      : [];
   }
 
   get holdsUndone(): boolean {
@@ -419,7 +429,10 @@ export class BlockRun {
     const { until, delayMs } = this.step.repeat;
     const holds = ({ step, route }: { step: string; route?: string }) =>
       round.plan.statuses[step] === 'completed' && (!route || round.plan.routeOf(step) === route);
-    if (round.outcome === 'completed' && until.every(holds)) return this.#complete();
+    if (round.outcome === 'completed' && until.every(holds)) {
+this.#complete();
+return;
+}
     this.#finished.add(round);
     if (this.#children.length >= this.#maxRounds) this.#fail({ steps: [], mayRetry: true }, 'cancelled');
     else if (!delayMs) this.#startChild(this.#children.length);

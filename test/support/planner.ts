@@ -21,8 +21,7 @@ export interface PlannedStep {
 
 /** A `guard` is a failure that nothing tolerates. A false `if` gives `skipped`, or `waived` if the step is optional. */
 export type Ending =
-  | { type: 'ok' | 'failed' | 'guard' | 'terminal' | 'skipped' | 'waived' }
-  | { type: 'route'; route: string };
+  { type: 'ok' | 'failed' | 'guard' | 'terminal' | 'skipped' | 'waived' } | { type: 'route'; route: string };
 
 type Status = 'pending' | 'open' | 'completed' | 'failed' | 'skipped' | 'cancelled';
 

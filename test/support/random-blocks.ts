@@ -4,7 +4,7 @@ import { type NestedStep, type PlannedScope, stepsIn } from './planned-scope.ts'
 import type { PlannedEdge } from './planner.ts';
 
 export function randomScope(random: Random): PlannedScope {
-  const below = (limit: number) => Math.floor(random.between(0, limit));
+  const below = (limit: number) => random.between(0, limit);
   const oneIn = (odds: number) => below(odds) === 0;
   const pick = <Item>(items: readonly Item[]): Item => items[below(items.length)];
   const times = <Item>(count: number, make: () => Item) => Array.from({ length: count }, make);
@@ -65,7 +65,10 @@ export function randomScope(random: Random): PlannedScope {
 
   function handlers(steps: NestedStep[], depth: number, inHandler: boolean) {
     const undoable = stepsIn({ steps, onFailure: [], finally: [] }).filter(({ kind }) => kind !== 'terminal');
-    const handler = () => ({ ...work(depth + 2, true), undoes: inHandler || oneIn(2) ? undefined : pick(undoable)?.id });
+    const handler = () => ({
+      ...work(depth + 2, true),
+      undoes: inHandler || oneIn(2) ? undefined : pick(undoable)?.id,
+    });
     const list = () => times(oneIn(3) ? 1 + below(2) : 0, handler);
     return { onFailure: list(), finally: list() };
   }
