@@ -14,11 +14,13 @@ export function recordingBodies({ StepResult, name, file }) {
     // First of all, since the process may be frozen before it has written the record.
     const calledAt = now();
     const id = `${name}:${++calls}`;
+    const index = ctx.state.item ?? ctx.state.round;
+    const stepId = index === undefined ? ctx.stepId : `${ctx.stepId}_${index}`;
     const saw = Object.fromEntries(Object.entries(ctx.state).filter(([key]) => key.startsWith('by_')));
-    record({ id, process: name, runId: ctx.runId, stepId: ctx.stepId, calledAt, calledOn: Date.now(), saw });
+    record({ id, process: name, runId: ctx.runId, stepId, calledAt, calledOn: Date.now(), saw });
     // The signal is ignored on purpose: the engine must refuse a stale result even from a body that carries on.
     await sleep(ctx.input.workMs * (1 + (ctx.config.extras.slowness ?? 0)));
-    const result = finish(ctx, { [`by_${ctx.stepId}`]: id });
+    const result = finish(ctx, { [`by_${stepId}`]: id });
     record({ id, returnedAt: now() });
     return result;
   };
@@ -28,6 +30,7 @@ export function recordingBodies({ StepResult, name, file }) {
       const output = config.outputKey && { [config.outputKey]: config.extras.value };
       return StepResult.ok({ mutatedState: { ...mark, ...output } });
     }),
+    'chaos.fail': recorded(() => StepResult.failed('It fails as planned')),
     'chaos.event': recorded((_, mark) => StepResult.suspendUntilEvent('ping', { mutatedState: mark })),
     'chaos.gate': recorded((_, mark) => StepResult.suspendUntilAnswer({ mutatedState: mark })),
     'chaos.sleep': recorded(({ input }, mark) => {

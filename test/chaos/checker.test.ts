@@ -73,6 +73,10 @@ const sound = {
     failAtCharge(evidence);
     evidence.faults.push({ kind: 'kill', process: 'node1', from: 12, to: 13 });
   },
+  'loops, and runs that take turns with a key': (evidence) => {
+    for (const id of ['each', 'repeat']) addRun(evidence, id);
+    for (const at of [0, 26]) addRun(evidence, 'keyed-queue', { at });
+  },
   'limited runs that take turns': (evidence) => [0, 5, 16].map((at) => addRun(evidence, 'limited', { at })),
 };
 
@@ -114,6 +118,18 @@ test.each([
   ['a second charge', /idempotent/, (e) => [addRun(e, 'once'), repeatCall(e, 'charge', 8)]],
   ['a lost child', /child/, (e) => addRun(e, 'parent', { state: { childIds: ['gone'] } })],
   ['a short sleep', /sleep/, (e) => addRun(e, 'sleep', { state: { wakeOn: 50 } })],
+  ['a round that runs again', /runs again/, (e) => [addRun(e, 'repeat'), repeatCall(e, 'change_2', 501)]],
+  ['a run that is green though a step fails', /Every run ends/, (e) => addRun(e, 'handlers')],
+  [
+    'a cancel with no rival',
+    /Every run ends/,
+    (e) => Object.assign(addRun(e, 'keyed-cancel'), { status: 'cancelled' }),
+  ],
+  [
+    'a key that passes on before the handlers end',
+    /one key/,
+    (e) => [0, 18].map((at) => addRun(e, 'keyed-queue', { at })),
+  ],
   ['a run too many', /run limit/, (e) => [0, 5, 10].map((at) => addRun(e, 'limited', { at }))],
 ])('the checker finds %s', (_, promise, spoil) => {
   expect(brokenPromises(spoil)).toEqual([expect.stringMatching(promise)]);

@@ -21,7 +21,12 @@ type Findings = Iterable<string>;
 const show = JSON.stringify;
 const callsOf = ({ calls }: Case, step: Step) => calls.filter((call) => call.stepId === step.id);
 const keptCall = ({ run, calls }: Case, stepId: string) => calls.find((call) => call.id === run.state[`by_${stepId}`]);
-const statusOf = ({ run }: Case, step: Step) => run.steps.find(({ id }) => id === step.id)?.status;
+const statusOf = ({ run }: Case, step: Step) =>
+  step.isInLoop
+    ? run.state[`by_${step.id}`]
+      ? 'completed'
+      : 'pending'
+    : run.steps.find(({ id }) => id === step.id)?.status;
 const valuesOf = (messages: Message[], ...outcomes: Message['outcome'][]) =>
   messages.filter(({ outcome }) => outcomes.includes(outcome)).map(({ value }) => value);
 
@@ -36,7 +41,8 @@ function casesOf({ runs, calls, receipts }: Evidence): Case[] {
   const receiptsByRun = groupBy(receipts, (receipt) => receipt.runId);
   const runsByParent = groupBy(runs, (run) => run.parentPipelineRunId);
   return runs.map((run) => ({
-    run,
+    // What an item's steps wrote is in its entry of the block's output.
+    run: { ...run, state: Object.assign({}, run.state, ...((run.state.items ?? []) as object[])) },
     template: templates.find(({ id }) => id === run.templateId),
     receipt: receiptsByRun.get(run.id)?.[0],
     calls: callsByRun.get(run.id) ?? [],
@@ -57,11 +63,25 @@ function* starts({ receipts, runs, calls }: Evidence): Findings {
 }
 
 /** A run may fail only because faults cut a body short: once if it is not idempotent, else again and again. */
-function* ending(subject: Case, { faults, epoch, leaseMs }: Evidence): Findings {
+function* ending(subject: Case, { faults, epoch, leaseMs, runs }: Evidence): Findings {
   const { run, template } = subject;
-  if (run.status === 'completed') {
-    const left = template.steps.filter((step) => statusOf(subject, step) !== 'completed');
-    if (left.length > 0) yield `it completed without ${left.map(({ id }) => id)}`;
+  const failedAsPlanned = template.failsAt && run.status === 'failed' && /as planned/.test(run.error);
+  if (run.status === 'completed' && template.failsAt) yield `it completed, though ${template.failsAt} fails`;
+  if (run.status === 'completed' || failedAsPlanned) {
+    const left = template.steps.filter(
+      (step) => step.id !== template.failsAt && statusOf(subject, step) !== 'completed',
+    );
+    if (left.length > 0) yield `it ${run.status} without ${left.map(({ id }) => id)}`;
+    return;
+  }
+  if (run.status === 'cancelled' && template.concurrency?.onConflict === 'cancel') {
+    const isRival = (other: PipelineRun) =>
+      other.id !== run.id && other.templateId === run.templateId && other.input.lane === run.input.lane;
+    if (
+      !runs.some((other) => isRival(other) && other.createdAt <= run.finishedAt && !(other.finishedAt < run.createdAt))
+    )
+      yield 'no other run wanted its key';
+    if (subject.calls.length > 0 && !keptCall(subject, 'report')) yield 'it was cancelled without its handler';
     return;
   }
   if (!hasEnded(run.status)) {
@@ -216,6 +236,8 @@ export function check(evidence: Evidence) {
   const peaks = templates
     .filter((template) => template.maxParallelRuns)
     .map((template) => ({ id: template.id, limit: template.maxParallelRuns, peak: peakConcurrency(cases, template) }));
+  const keyed = cases.filter(({ template }) => template.concurrency);
+  const byKey = groupBy(keyed, ({ run }) => `${run.input.lane} of ${run.templateId}`);
 
   const violations: Record<string, string[]> = {
     'Every run ends, in a state that the faults explain': inEachRun(ending),
@@ -231,6 +253,9 @@ export function check(evidence: Evidence) {
     'No run limit is passed': peaks
       .filter(({ peak, limit }) => peak > limit)
       .map(({ id, peak, limit }) => `${peak} runs of ${id} were under way at once, and its limit is ${limit}`),
+    'No two runs hold one key at once': [...byKey]
+      .filter(([, holders]) => peakConcurrency(holders, holders[0].template) > 1)
+      .map(([key]) => `two runs were under way at once with the key ${key}`),
     'No node ends by itself or gives an unexpected status': evidence.surprises,
   };
 

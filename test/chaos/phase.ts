@@ -8,7 +8,7 @@ import { createCluster } from './cluster.ts';
 import { type Evidence, type Fault, type Receipt, readCalls } from './evidence.ts';
 import { createSaboteur } from './faults.ts';
 import type { Random } from './random.ts';
-import { templates } from './templates.ts';
+import { savedForm, templates } from './templates.ts';
 import { playUser } from './user.ts';
 
 /** The time from one fault to the next, unless its target is still recovering. */
@@ -84,7 +84,7 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
       await client.insist({
         method: 'PUT',
         path: `/v1/templates/${template.id}`,
-        json: template,
+        json: savedForm(template),
         expected: [200, 201],
       });
     }

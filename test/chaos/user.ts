@@ -6,7 +6,12 @@ import type { Random } from './random.ts';
 /** Starts one run, gives it what it waits for, and notes in the receipt what was acknowledged. */
 export async function playUser(client: Client, receipt: Receipt, random: Random) {
   const { key, templateId } = receipt;
-  const input = { key, workMs: random.between(10, 150), sleepMs: random.between(100, 3000) };
+  const input = {
+    key,
+    lane: `lane${random.between(0, 3)}`,
+    workMs: random.between(10, 150),
+    sleepMs: random.between(100, 3000),
+  };
   const { id } = await client.insist({
     method: 'POST',
     path: '/v1/runs',

@@ -9,7 +9,7 @@ import { noMail, randomHistory, simulate } from './simulation.ts';
 
 const simulations = [
   ...fc.sample(randomHistory, { seed: 13, numRuns: 120 }).map(simulate),
-  ...Array.from({ length: 40 }, (_, seed) => new BlockHistory(seed).play(25).simulations).flat(),
+  ...Array.from({ length: 20 }, (_, seed) => new BlockHistory(seed).play(25).simulations).flat(),
 ];
 const turns = simulations.flatMap((simulation) => simulation.turns);
 

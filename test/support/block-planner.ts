@@ -144,9 +144,9 @@ export class ScopeRun {
     if (written) this.#writes.set(step.id, written);
     if (ending.type === 'terminal' && this.phase === 'steps') this.#endedBy = step.id;
     if (this.phase === 'steps') {
-this.plan.finish(step, ending);
-return;
-}
+      this.plan.finish(step, ending);
+      return;
+    }
     this.#handlers.shift();
     if (step.undoes && ['ok', 'route', 'terminal'].includes(ending.type)) {
       const undone = this.#startsOf(step.undoes);
@@ -263,9 +263,9 @@ return;
     this.failure = undefined;
     for (const block of this.#blocks.values()) block.leave();
     if (this.hasFinishedSteps && whole.length + partly.length === 0) {
-this.#beginEnding('completed');
-return;
-}
+      this.#beginEnding('completed');
+      return;
+    }
 
     // What ended the steps is decided again.
     const enders = this.scope.steps.filter(({ id, kind }) => kind === 'terminal' || id === this.#endedBy);
@@ -430,9 +430,9 @@ export class BlockRun {
     const holds = ({ step, route }: { step: string; route?: string }) =>
       round.plan.statuses[step] === 'completed' && (!route || round.plan.routeOf(step) === route);
     if (round.outcome === 'completed' && until.every(holds)) {
-this.#complete();
-return;
-}
+      this.#complete();
+      return;
+    }
     this.#finished.add(round);
     if (this.#children.length >= this.#maxRounds) this.#fail({ steps: [], mayRetry: true }, 'cancelled');
     else if (!delayMs) this.#startChild(this.#children.length);
