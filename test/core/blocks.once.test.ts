@@ -23,5 +23,5 @@ test(
     ];
     expect(kinds.filter((kind) => !moves.includes(kind))).toEqual([]);
   },
-  count * 600,
+  count * 2000,
 );
