@@ -56,6 +56,8 @@ export interface EngineOptions extends CatalogueOptions {
   publicUrl?: string;
   /** Deletes audit entries after this many days. Default: they are kept for ever. */
   auditRetentionDays?: number;
+  /** Where to post a notice when a gate opens or a run fails. `urlEnv` names the variable that holds the URL. */
+  notify?: { on: ('gate' | 'failure')[]; urlEnv: string; format?: 'slack' | 'json' }[];
   limits?: Partial<Limits>;
   /** Timers, schedules and timestamps follow this clock. The default is the system's. */
   clock?: Clock;
@@ -209,12 +211,12 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   send(id: string, event: { type: string; data?: unknown }): Promise<PipelineRun>;
   /** Resumes every step in the workspace that waits for this event, and gives the runs that it triggered. */
   publish(event: { type: string; data?: unknown }, options?: ActorOption): Promise<{ runIds: string[] }>;
-  /** Answers a step that waits at a gate, or for one task of its own. */
+  /** Answers a step that waits at a gate, or for one task of its own. `groups` are those that `actor` is in. */
   submit(
     id: string,
     stepId: string,
     output: unknown,
-    options?: { actor?: string; opening?: string },
+    options?: { actor?: string; groups?: string[]; opening?: string },
   ): Promise<PipelineRun>;
   completeTask(taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
   cancel(id: string): Promise<PipelineRun>;
@@ -223,7 +225,11 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Starts a new run that keeps some of this one's work, and gives the new run. */
   fork(id: string, options?: ForkOptions): Promise<PipelineRun>;
   /** Fails one open step. `keepGates` refuses a gate with `continueOnFail`, which the run would go on past. */
-  kill(id: string, stepId: string, options?: { keepGates?: boolean }): Promise<PipelineRun>;
+  kill(
+    id: string,
+    stepId: string,
+    options?: { keepGates?: boolean; actor?: string; groups?: string[] },
+  ): Promise<PipelineRun>;
   /** Makes an engine with `moves: 'own'` execute this run. */
   resume(id: string): Promise<PipelineRun>;
 

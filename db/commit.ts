@@ -110,6 +110,9 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
   replied: (param) => `replied as (update runchart.inbox i set reply = c.reply
     from ${fenced(param, 'id bigint, reply text')} c where ${sameRun('i')} and i.id = c.id)`,
 
+  notices: (param) => `notices as (insert into runchart.notices (workspace, url_env, data)
+    select workspace, "urlEnv", data from ${fenced(param, '"urlEnv" text, data text')} c)`,
+
   ended: (param) =>
     `ended as (${insertEndEvents(fenced(param, 'type text, "templateId" text, depth integer, data text'))})`,
 };

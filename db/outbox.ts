@@ -4,7 +4,7 @@ import { outbox } from './schema/triggers.ts';
 
 export type OutboxRow = typeof outbox.$inferSelect;
 
-/** Builds the part of a commit that adds an event for each ended run, if a trigger or a waiting step listens for it. */
+/** Builds the part of a commit that adds each of a run's own events, such as `RunEnded`, if a trigger or a waiting step listens for it. */
 export function insertEndEvents(ended: string): string {
   return `insert into runchart.outbox (workspace, type, template_id, depth, data, waiters)
     select c.workspace, c.type, "templateId", depth, data, waiters from ${ended} c,

@@ -106,5 +106,7 @@ export interface Commit {
   sent?: (OfRun & { recipient: string; message: string })[];
   consumed?: (OfRun & { id: number })[];
   replied?: (OfRun & { id: number; reply: string })[];
+  notices?: (OfRun & { urlEnv: string; data: string })[];
+  /** These are the events that the run publishes: when it ends, passes its budget, or opens or closes a gate. */
   ended?: (OfRun & { type: string; templateId: string; depth: number; data: string })[];
 }

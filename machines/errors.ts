@@ -12,6 +12,8 @@ export type ErrorCode =
   | 'not-found'
   /** The status of the run, step or task does not allow this. */
   | 'conflict'
+  /** This person may not do this, such as answer a gate that names other approvers. */
+  | 'forbidden'
   | 'template-disabled'
   | 'unknown-body'
   /** A built-in template needs something that the workspace lacks, such as an agent. */

@@ -1,5 +1,7 @@
 import type { Json, JsonObject } from './json.ts';
 import type { Match } from './lookup.ts';
+import type { Shown } from './shown.ts';
+import type { ApprovalPolicy } from './template/approval.ts';
 import type { JsonSchema } from './template/model.ts';
 
 export const runStatuses = ['queued', 'running', 'suspended', 'completed', 'failed', 'cancelled'] as const;
@@ -15,7 +17,15 @@ export type WaitKind = (typeof waitKinds)[number];
 export type WaitingFor = {
   deadline: string | null;
 } /** `opening` differs each time that a gate of the run asks. An answer that names it cannot reach a later question. */ & (
-  | { kind: 'answer'; prompt: string | null; schema: JsonSchema | null; opening: string }
+  | {
+      kind: 'answer';
+      prompt: string | null;
+      schema: JsonSchema | null;
+      opening: string;
+      /** A gate with `approvers`, `quorum` or `notStarter` has this. `approvedBy` names who has approved so far. */
+      approval?: ApprovalPolicy & { approvedBy: string[] };
+      show?: Shown[];
+    }
   | { kind: 'event'; event: string; match: Match | null }
   /** `childRunIds` lists those of the ids that are child runs which have started and have not ended. */
   | { kind: 'tasks'; ids: string[]; childRunIds: string[] }

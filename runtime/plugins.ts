@@ -13,6 +13,7 @@ import type {
   WebhookReader,
 } from './contract/plugin.ts';
 import { budgetCrossed } from './events/budget-crossed.ts';
+import { gateAnswered, gateOpened } from './events/gates.ts';
 import { runEnded } from './events/run-ended.ts';
 import { OwnedNames } from './owned-names.ts';
 
@@ -33,7 +34,12 @@ export class Plugins {
   /** Throws `invalid-input` if a plugin's options are wrong, or if two plugins declare the same name. */
   constructor(listed: readonly AnyPlugin[]) {
     this.all = withRequired(listed);
-    this.events.add(undefined, { RunEnded: runEnded, BudgetThresholdCrossed: budgetCrossed });
+    this.events.add(undefined, {
+      RunEnded: runEnded,
+      GateOpened: gateOpened,
+      GateAnswered: gateAnswered,
+      BudgetThresholdCrossed: budgetCrossed,
+    });
     for (const plugin of this.all) {
       const services = (): unknown => this.servicesOf(plugin);
       this.#options.set(plugin.name, readOptions(plugin));

@@ -4,6 +4,7 @@ import type { Clock } from './clock.ts';
 import type { Body } from './contract/body.ts';
 import type { BuiltInTemplate } from './contract/built-in.ts';
 import type { Evaluator } from './core/evaluator.ts';
+import type { Receiver } from './core/receiver.ts';
 import type { Inspect } from './inspect.ts';
 import type { Plugins } from './plugins.ts';
 
@@ -26,6 +27,7 @@ export interface Settings {
   /** The address at which people reach the console, with no slash at its end. */
   publicUrl?: string;
   auditRetentionDays?: number;
+  notify?: readonly Receiver[];
   limits: Limits;
   logger: Logger;
   clock: Clock;

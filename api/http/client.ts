@@ -14,7 +14,7 @@ export type WorkspaceClient = Omit<Pick<Workspace, keyof Workspace & keyof Metho
 
 /**
  * Connects to a workspace of another process. Refusals arrive as the errors that its engine threw.
- * The server takes `actor`, `sender` and `keepGates` from the token, so those arguments are not sent.
+ * The server takes `actor`, `groups`, `sender` and `keepGates` from the token, so those arguments are not sent.
  */
 export function createClient(
   server: ServerAddress,

@@ -5,8 +5,7 @@ import type { Issue } from '../../machines/template/issue.ts';
 import { issueSchema } from '../operations/issue-schema.ts';
 
 /** A response has one of the engine's error codes, or one of the codes that only HTTP has. */
-export type ProblemCode =
-  ErrorCode | 'invalid-request' | 'unauthorized' | 'forbidden' | 'provider-unavailable' | 'internal';
+export type ProblemCode = ErrorCode | 'invalid-request' | 'unauthorized' | 'provider-unavailable' | 'internal';
 
 /** An error as RFC 9457 shapes it. Programs branch on `code`; `detail` is for people. */
 export interface Problem {

@@ -120,7 +120,6 @@ export function errorOf({ code, detail, issues, status }: Problem, url: string):
       return new UnreachableError(url, 'it is shutting down', false);
     case 'invalid-request':
     case 'unauthorized':
-    case 'forbidden':
     case 'provider-unavailable':
     case 'internal':
       return new RequestError(code, detail, status);

@@ -11,6 +11,7 @@ import { type Clock, systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
 import type { Inspect } from '../../runtime/inspect.ts';
 import { checkName } from '../../runtime/names.ts';
+import { receiversSchema, requireUrl } from '../../runtime/notices/receivers.ts';
 import { Plugins } from '../../runtime/plugins.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import { builtInTemplates } from '../../runtime/templates/built-ins.ts';
@@ -52,6 +53,7 @@ export const plainOptions = {
     .describe('The address at which people reach the console. Links to runs start with it.')
     .optional(),
   auditRetentionDays: z.number().positive().optional(),
+  notify: receiversSchema.optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
   mcpServers: mcpServersSchema.default({}),
@@ -76,6 +78,7 @@ const optionsSchema = z.strictObject({
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');
+  if (options.moves === 'all') options.notify?.forEach(requireUrl);
   const plugins = new Plugins([...choosePlugins(options), agentSetup(options)]);
   return {
     ...options,

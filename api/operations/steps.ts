@@ -4,6 +4,7 @@ import { anyValue, lookupId } from '../../runtime/contract/schemas.ts';
 import { viewRun } from '../../runtime/core/run.ts';
 import { checkName } from '../../runtime/names.ts';
 import { readOutput } from '../../runtime/outside-values.ts';
+import { personFields, personOf } from './actor.ts';
 import { engineOperation } from './define.ts';
 import { runSchema } from './run-schemas.ts';
 
@@ -26,16 +27,16 @@ const submit = engineOperation({
   name: 'submit',
   summary: 'Answer a step that waits at a gate, or for one task of its own',
   scope: 'approve',
-  input: stepInput.extend({ output: z.unknown(), actor: z.string().optional(), opening }),
+  input: stepInput.extend({ output: z.unknown(), ...personFields, actor: z.string().optional(), opening }),
   positional: ['id', 'stepId', 'output'],
   output: runSchema,
-  async handler(input, { service: { actors, settings }, workspace }) {
+  async handler(input, { service: { actors, settings }, workspace, caller }) {
     const actor = input.actor === undefined ? null : checkName(input.actor, 'The actor');
     const output = readOutput(input.output, 'answer', settings.limits);
     return viewRun(
       await actors.ask(
         { workspace, id: input.id },
-        { type: 'submit', step: input.stepId, output, actor, opening: input.opening },
+        { type: 'submit', step: input.stepId, output, actor, opening: input.opening, person: personOf(input, caller) },
       ),
     );
   },
@@ -56,11 +57,13 @@ const kill = engineOperation({
   name: 'kill',
   summary: 'Fail one open step',
   scope: 'run',
-  input: stepInput.extend({ keepGates: z.boolean().optional() }),
+  input: stepInput.extend({ keepGates: z.boolean().optional(), ...personFields }),
   positional: ['id', 'stepId'],
   output: runSchema,
-  handler: async ({ id, stepId, keepGates }, { service: { actors }, workspace }) =>
-    viewRun(await actors.ask({ workspace, id }, { type: 'kill', step: stepId, keepGates })),
+  handler: async ({ id, stepId, keepGates, ...who }, { service: { actors }, workspace, caller }) =>
+    viewRun(
+      await actors.ask({ workspace, id }, { type: 'kill', step: stepId, keepGates, person: personOf(who, caller) }),
+    ),
   http: {
     method: 'post',
     path: '/v1/runs/{id}/steps/{stepId}/kill',

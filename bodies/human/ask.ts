@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { markdownTextsOf } from '../../machines/template/approval.ts';
 import { routesOfAsk } from '../../machines/template/ask.ts';
 import { defineBody } from '../../runtime/contract/body.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
@@ -10,7 +11,7 @@ export const askConfig = z.object({ ask: z.string().describe('The question to as
 export const ask = defineBody({
   description: 'Waits for a decision, and takes it as its route. A rejection that no edge takes fails the step.',
   config: askConfig,
-  renders: (config) => [config.ask],
+  renders: (config) => [config.ask, ...markdownTextsOf(config)],
   routes: routesOfAsk,
   outputSchema: gate.outputSchema,
   asksForAnswer: true,

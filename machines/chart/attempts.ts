@@ -6,7 +6,16 @@ import { isOneOf, lookUp } from '../lookup.ts';
 import { blockEntry } from '../template/scopes.ts';
 import { type IndexedStep, inspectsFiles, type StepTable } from './chart-step.ts';
 import type { Failure } from './context.ts';
-import { hasSettled, isOpen, type RunContext, readerOf, recordOf, type StepRecord, updateStep } from './context.ts';
+import {
+  hasSettled,
+  isBehind,
+  isOpen,
+  type RunContext,
+  readerOf,
+  recordOf,
+  type StepRecord,
+  updateStep,
+} from './context.ts';
 import { isCutOff, reachableFrom } from './edges.ts';
 import type { Completion } from './events.ts';
 import {
@@ -49,7 +58,9 @@ export function enterAtTrigger(table: StepTable, context: RunContext): RunContex
 
 /** Starts a step that the chart has reached, unless its edges, a missing body or its `runWhen` skip it. */
 export function startOrSkip(table: StepTable, context: RunContext, step: IndexedStep): RunContext {
-  if (hasSettled(recordOf(context, step))) return context;
+  const record = recordOf(context, step);
+  if (isBehind(record)) return context;
+  if (record.heldFor && !isCutOff(table, context, step)) return updateStep(context, step, { heldFor: undefined });
   if (isCutOff(table, context, step) || context.unregistered.includes(step.id)) return skip(context, [step]);
   if (step.handler === 'onFailure' && context.hasFinishedSteps) return skip(context, [step]);
   if (step.decidesStart) return updateStep(context, step, { status: 'running', deciding: 'start' });
@@ -83,7 +94,8 @@ export function skip(context: RunContext, skipped: readonly IndexedStep[]): RunC
   const steps = [...context.steps];
   for (const step of skipped) {
     const record = recordOf(context, step);
-    if (!hasSettled(record)) steps[step.index] = { ...record, status: 'skipped', finishedAt: context.now };
+    if (isBehind(record)) continue;
+    steps[step.index] = { ...(record.heldFor ? undefined : record), status: 'skipped', finishedAt: context.now };
   }
   return { ...context, steps };
 }

@@ -1,3 +1,4 @@
+import type { ApprovalPolicy } from '../template/approval.ts';
 import type { Reducer, RunWhen, StepKind, StepRetryPolicy, StepTrigger } from '../template/model.ts';
 import type { Scope } from '../template/scopes.ts';
 
@@ -32,6 +33,8 @@ export interface ChartStep {
   recordsFiles?: true;
   /** Each attempt begins by comparing the files with what these steps have recorded. */
   comparesFiles?: string[];
+  /** This says who may answer the gate. */
+  policy?: ApprovalPolicy;
   block?: BlockSettings;
 }
 

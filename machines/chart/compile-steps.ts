@@ -1,6 +1,7 @@
 // Works out what the chart must know of each step, with every default filled in.
 
 import { analyzeExpression } from '../expression/expression.ts';
+import { gateFieldsOf, policyOf } from '../template/approval.ts';
 import { routesOfAsk } from '../template/ask.ts';
 import { type BodyDeclarations, withDefaults } from '../template/declaration.ts';
 import type { PipelineDefinition, Repeat } from '../template/model.ts';
@@ -94,6 +95,7 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
       decisions:
         config.ask !== undefined && routesOfAsk(config).length > 0 ? (isNamedByUntil() ? 'any' : 'drawn') : undefined,
       ...fileFields(scope, step),
+      policy: policyOf(gateFieldsOf(step)),
       block,
     };
   };

@@ -57,7 +57,13 @@ function formatOf(steps: readonly ChartStep[]): number {
   const isNew = ({ retry, ...step }: ChartStep): boolean =>
     retry.backoff === 'fixed' ||
     Boolean(
-      retry.maxDelayMs ?? step.block ?? step.handler ?? step.decidesStart ?? step.decisions ?? step.uninterruptible,
+      retry.maxDelayMs ??
+        step.block ??
+        step.handler ??
+        step.decidesStart ??
+        step.decisions ??
+        step.policy ??
+        step.uninterruptible,
     );
   return steps.some(isNew) ? chartFormat : 1;
 }

@@ -94,6 +94,13 @@ export interface StepRecord {
   tokens?: number;
   progress?: Json;
   answeredBy?: string | null;
+  /** This is the `decision` of the step's answer, if it had one. */
+  decision?: string;
+  /**
+   * A fork has kept this step, and asks these gates before it again. It gives their earlier decisions, by id. The steps
+   * after this one wait until the chart has come past it.
+   */
+  heldFor?: Readonly<Record<string, string | null>>;
   /** The `if` of this optional step skipped it, and the steps after it go on. */
   waived?: true;
   /** Its body returned `terminal`. */
@@ -114,7 +121,8 @@ export interface StepRecord {
   /** The start of this call has been committed. */
   began?: true;
   interruptions?: number;
-  wait?: Wait & { since: number };
+  /** `votes` names the people who have approved a gate that is still short of its quorum. */
+  wait?: Wait & { since: number; votes?: readonly string[] };
   outcome?: WaitOutcome;
   memo?: Json;
   tasks?: readonly TrackedTask[];
@@ -225,6 +233,11 @@ export function hasPassed(record: StepRecord): boolean {
 /** A step has settled if it has passed or was skipped. The steps after it then no longer wait for it. */
 export function hasSettled(record: StepRecord): boolean {
   return record.status === 'skipped' || hasPassed(record);
+}
+
+/** Says whether the chart may go on past a step. That is once it has settled, unless a fork holds it behind a gate. */
+export function isBehind(record: StepRecord): boolean {
+  return hasSettled(record) && record.heldFor === undefined;
 }
 
 /** Returns a function that reads a key from the run's state, or from its input if the state lacks it. */

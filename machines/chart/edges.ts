@@ -1,6 +1,6 @@
 import type { StepTrigger } from '../template/model.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
-import { hasPassed, hasSettled, type RunContext, recordOf, type StepRecord } from './context.ts';
+import { hasPassed, isBehind, type RunContext, recordOf, type StepRecord } from './context.ts';
 
 interface LiveEdge {
   sources: StepRecord[];
@@ -16,15 +16,15 @@ function liveEdges(table: StepTable, context: RunContext, step: IndexedStep): Li
   const liveEdge = ({ sourceStepIds, routeKey }: StepTrigger): LiveEdge => {
     const all = sourceStepIds.map((id) => recordOf(context, table.get(id)));
     const router = routeKey === undefined || all[0]?.ignored ? undefined : all[0];
-    const bypassed = router !== undefined && hasSettled(router) && router.route !== routeKey;
+    const bypassed = router !== undefined && isBehind(router) && router.route !== routeKey;
     return { sources: all.filter(({ ignored }) => !ignored), bypassed };
   };
   return step.edges.map(liveEdge).filter(({ sources }) => sources.length > 0);
 }
 
-const allSettled = ({ sources }: LiveEdge): boolean => sources.every(hasSettled);
+const allSettled = ({ sources }: LiveEdge): boolean => sources.every(isBehind);
 const isDead = (edge: LiveEdge): boolean =>
-  edge.bypassed || edge.sources.some(({ status, waived }) => status === 'skipped' && !waived);
+  edge.bypassed || edge.sources.some(({ status, waived, heldFor }) => status === 'skipped' && !waived && !heldFor);
 const endsRun = (edge: LiveEdge): boolean => allSettled(edge) && edge.sources.some(hasPassed) && !edge.bypassed;
 
 /** Says whether a step that waits for sources in other lanes can now be started or skipped. */
@@ -50,7 +50,7 @@ export function isCutOff(table: StepTable, context: RunContext, step: IndexedSte
 export function edgeSummaryOf(table: StepTable, context: RunContext, step: IndexedStep): string {
   if (step.kind !== 'terminal') return isCutOff(table, context, step) ? 'x' : '';
   const summaryOfEdge = ({ sources, bypassed }: LiveEdge): string =>
-    !bypassed && sources.some(hasPassed) ? '+' : bypassed || sources.every(hasSettled) ? 'x' : '?';
+    !bypassed && sources.some(hasPassed) ? '+' : bypassed || sources.every(isBehind) ? 'x' : '?';
   return liveEdges(table, context, step).map(summaryOfEdge).join('');
 }
 

@@ -71,7 +71,10 @@ export type RunEvent =
   | { type: 'step.failed'; step: string; error: string; retry: boolean; retryAfterMs?: number }
   | { type: 'step.suspended'; step: string; wait: Wait; writes?: JsonObject; memo?: Json; spawns?: Spawn[] }
   | { type: 'step.interrupted'; step: string }
-  | { type: 'step.answered'; step: string; output: Json; actor: string | null }
+  /** This is an approval that leaves the gate short of its quorum. The one that reaches it is `step.answered`. */
+  | { type: 'step.voted'; step: string; output: Json; actor: string }
+  /** At a gate with a policy, `approvers` lists everyone who approved. */
+  | { type: 'step.answered'; step: string; output: Json; actor: string | null; approvers?: string[] }
   | { type: 'step.progress'; step: string; progress: Json }
   | { type: 'step.cost'; step: string; cents: number; tokens: number }
   /** With `step`, the event was published, and is for that step alone. */

@@ -1,5 +1,7 @@
 // Works out what a fork keeps of the run that it is made from. The fork may run on another version of the template.
+
 import type { JsonObject } from '../json.ts';
+import { withApprovalsAskedAgain } from './ask-again.ts';
 import { pending, type StepRecord } from './context.ts';
 import { contributionsOf, keeps } from './contributions.ts';
 import type { Contribution, FrameSeed, JournalEntry, Seed } from './events.ts';
@@ -31,7 +33,8 @@ export function keptRecords(original: Original, scopes: ScopeTree, entry: string
     return kind === 'trigger' || kind === 'terminal' || record.ignored ? pending : record;
   });
   const again = [...redo, ...enders.map(({ step }) => step)];
-  const kept = reopen(scopes, { steps, undone: root.undone, frames: Object.fromEntries(frames) }, entry, again);
+  const settled = reopen(scopes, { steps, undone: root.undone, frames: Object.fromEntries(frames) }, entry, again);
+  const kept = withApprovalsAskedAgain(scopes, settled, entry);
   const inner = Object.entries(kept.frames ?? {}).map(([key, seed]) => [key, withoutHistory(seed)]);
   return { ...withoutHistory(kept), ...(inner.length > 0 && { frames: Object.fromEntries(inner) }) };
 }

@@ -4,15 +4,7 @@ import * as attempts from './attempts.ts';
 import * as blocks from './blocks.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import type { Failure } from './context.ts';
-import {
-  hasSettled,
-  initialContext,
-  isOpen,
-  type RunContext,
-  recordOf,
-  type StepRecord,
-  updateStep,
-} from './context.ts';
+import { initialContext, isBehind, isOpen, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
 import { isDecided } from './edges.ts';
 import * as ending from './ending.ts';
 import type { ChartEvent } from './events.ts';
@@ -62,7 +54,7 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
   return {
     isAbout,
     isOpen: ofStep(isOpen),
-    hasSettled: ofStep(hasSettled),
+    hasSettled: ofStep(isBehind),
     hasOutcome: ofStep(({ outcome }) => outcome !== undefined),
     isSleeping: ofStep(({ wait }) => wait?.kind === 'time'),
     hasDeadline: ofStep(({ wait }) => wait?.deadline !== undefined),
@@ -71,7 +63,7 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
     hasResult: ({ event }, { step }: StepParams) => (event as Results).results.some((result) => result.step === step),
     endsBranches: ({ context, event }, { steps }: { steps: string[] }) => {
       const done = new Set((event as Results).results.map(({ step }) => step));
-      return steps.every((step) => done.has(step) || hasSettled(record(context, step)));
+      return steps.every((step) => done.has(step) || isBehind(record(context, step)));
     },
     mayRetry: ({ context, event }, { step }: StepParams) => {
       if (event.type === 'step.failed' && (event.step !== step || !event.retry)) return false;
@@ -172,9 +164,8 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     takeEvent: change((context, { event, step }: EventOf<'event.received'>) =>
       waiting.takeEvent(table, context, event, step),
     ),
-    takeAnswer: onEvent<'step.answered'>((context, step, { output, actor }) =>
-      waiting.takeAnswer(context, step, output, actor),
-    ),
+    takeVote: onEvent<'step.voted'>(waiting.takeVote),
+    takeAnswer: onEvent<'step.answered'>(waiting.takeAnswer),
     takeTaskOutcome: onEvent<'task.ended'>((context, step, { outcome }) =>
       waiting.takeTaskOutcome(context, step, outcome),
     ),

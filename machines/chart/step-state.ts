@@ -73,6 +73,7 @@ function bodyStates(step: ChartStep, named: (type: string) => Named, { next, fai
   const afterFailure = step.continueOnFail ? next : failed;
   const retry = (target: string): TransitionConfig => ({ guard: named('mayRetry'), actions: named('backOff'), target });
   const on = {
+    ...(step.policy && { 'step.voted': { guard: named('isAbout'), actions: 'takeVote' } }),
     'step.done': { guard: named('hasResult'), actions: 'recordResults', target: next },
     'step.failed': [
       ...(retries ? [retry('.backoff')] : []),

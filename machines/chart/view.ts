@@ -88,7 +88,7 @@ class StepViews {
       costCents: record.costCents ?? 0,
       tokens: record.tokens ?? 0,
       progress: record.progress ?? null,
-      waitingFor: waitingFor(record),
+      waitingFor: instance ? waitingFor(instance) : null,
       answeredBy: record.answeredBy ?? null,
     };
   }
@@ -148,13 +148,15 @@ function progressOf({ block: settings }: IndexedStep, { block }: StepRecord): Bl
   return { type: 'each', total: items ? countItems(items) : completed + failed, completed, failed };
 }
 
-function waitingFor({ wait, tasks = [] }: StepRecord): WaitingFor | null {
+function waitingFor({ step: { policy }, record: { wait, tasks = [] } }: StepInstance): WaitingFor | null {
   if (!wait) return null;
   const deadline = isoTime(wait.deadline);
   switch (wait.kind) {
     case 'answer': {
-      const { prompt = null, schema = null, since } = wait;
-      return { kind: 'answer', prompt, schema, opening: String(since), deadline };
+      const { prompt = null, schema = null, since, show, votes = [] } = wait;
+      const approval = policy && { approval: { ...structuredClone(policy), approvedBy: [...votes] } };
+      const shown = show && { show: structuredClone(show) };
+      return { kind: 'answer', prompt, schema, opening: String(since), deadline, ...approval, ...shown };
     }
     case 'event':
       return { kind: 'event', event: wait.eventType, match: wait.match ?? null, deadline };

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../json.ts';
 import type { Match } from '../lookup.ts';
+import type { Shown } from '../shown.ts';
 import type { JsonSchema } from '../template/model.ts';
 
 /**
@@ -20,7 +21,7 @@ export interface WaitOutcome {
   time?: string;
   /** The outcomes are in the order of the ids that the step waited for. */
   tasks?: TaskOutcome[];
-  answer?: { output: Json; actor: string | null };
+  answer?: { output: Json; actor: string | null; approvers?: string[] };
 }
 
 /** A spawn is a task or a child run that belongs to one attempt of a step. */
@@ -32,6 +33,6 @@ export type Spawn =
 export type Wait = { deadline?: number } & (
   | { kind: 'time' }
   | { kind: 'event'; eventType: string; match?: Match }
-  | { kind: 'answer'; prompt?: string; schema?: JsonSchema }
+  | { kind: 'answer'; prompt?: string; schema?: JsonSchema; show?: Shown[] }
   | { kind: 'tasks'; ids: string[]; concurrency?: number; failFast?: boolean }
 );

@@ -1,5 +1,5 @@
 // These functions change a step's record when it suspends, and when what it waits for arrives.
-import type { Json } from '../json.ts';
+import { asText, isObject, type Json } from '../json.ts';
 import { matches } from '../lookup.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import { type RunContext, recordOf, type StepRecord, type TrackedTask, updateStep } from './context.ts';
@@ -55,10 +55,25 @@ export function takeEvent(table: StepTable, context: RunContext, event: OutsideE
   return step ? updateStep(context, step, { outcome: { event } }) : { ...context, kept: [...context.kept, event] };
 }
 
-export function takeAnswer(context: RunContext, step: IndexedStep, output: Json, actor: string | null): RunContext {
+export function takeVote(context: RunContext, step: IndexedStep, { actor }: { actor: string }): RunContext {
+  const { wait } = recordOf(context, step);
+  return wait ? updateStep(context, step, { wait: { ...wait, votes: [...(wait.votes ?? []), actor] } }) : context;
+}
+
+/** Returns an answer's `decision` as text, if it has one. */
+export function decisionIn(output: Json): string | undefined {
+  return isObject(output) && output.decision !== undefined ? asText(output.decision) : undefined;
+}
+
+export function takeAnswer(
+  context: RunContext,
+  step: IndexedStep,
+  { output, actor, approvers }: Extract<RunEvent, { type: 'step.answered' }>,
+): RunContext {
   const { wait, tasks = [] } = recordOf(context, step);
-  const answered = updateStep(context, step, { answeredBy: actor });
-  if (wait?.kind === 'answer') return updateStep(answered, step, { outcome: { answer: { output, actor } } });
+  const answered = updateStep(context, step, { answeredBy: actor, decision: decisionIn(output) });
+  const answer = { output, actor, ...(approvers && { approvers }) };
+  if (wait?.kind === 'answer') return updateStep(answered, step, { outcome: { answer } });
   const task = soleTask(wait, tasks);
   return task ? takeTaskOutcome(answered, step, { id: task.id, output }) : context;
 }

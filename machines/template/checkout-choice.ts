@@ -1,3 +1,4 @@
+import { showsDiff } from './approval.ts';
 import { extrasOf } from './config.ts';
 import type { BodyDeclarations } from './declaration.ts';
 import type { StepsById } from './graph.ts';
@@ -7,14 +8,21 @@ import type { Report } from './report.ts';
 import { scopesOf } from './scopes.ts';
 import { at } from './written.ts';
 
-/** Refuses each step that needs a folder, has no `cwd`, and is equally near to two checkouts. */
+/** Refuses each step that needs a folder, has no `cwd`, and is equally near to two checkouts, and a diff of none. */
 export function checkCheckoutChoices(
   definition: PipelineDefinition,
   byId: StepsById,
   bodies: BodyDeclarations,
   report: Report,
 ): void {
-  if (definition.cwd || ![...byId.values()].some(({ step }) => step.bodyKey === checkoutBodyKey)) return;
+  const hasCheckout = [...byId.values()].some(({ step }) => step.bodyKey === checkoutBodyKey);
+  for (const { step, written } of hasCheckout ? [] : byId.values()) {
+    if (!showsDiff(step)) continue;
+    const message =
+      'it shows a diff, which compares a checkout with its first commit. Put a step with checkout before it.';
+    report.aboutStep(step.id).error('schema', message, at(written, 'id'));
+  }
+  if (definition.cwd || !hasCheckout) return;
   const scopes = scopesOf(definition);
   const nearest = new NearestCheckouts(scopes);
   const recorded = new Set(definition.rules.flatMap(({ requires }) => (requires.unchanged ? requires.step : [])));
@@ -27,8 +35,9 @@ export function checkCheckoutChoices(
   }
 }
 
-/** A body that takes a `cwd` uses its folder, except a gate that a person answers. So may one that declares no extras. */
+/** A body that takes a `cwd` uses its folder, except a gate that a person answers and that shows no diff. So may one that declares no extras. */
 function usesFolder({ kind, bodyKey, config }: PipelineStep, bodies: BodyDeclarations): boolean {
+  if (showsDiff({ bodyKey, config })) return true;
   const body = bodies.get(bodyKey ?? '');
   if (!body || kind === 'trigger' || kind === 'terminal' || (body.asksForAnswer && !config.agentId)) return false;
   return extrasOf(body)?.includes('cwd') ?? true;

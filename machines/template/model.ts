@@ -78,7 +78,21 @@ export interface StepExtras {
   [extra: string]: unknown;
 }
 
-export interface PipelineNodeConfig {
+/** A gate shows the approver the changes in the run's checkout, or a text. */
+export type ShowItem = 'diff' | { markdown: string } | { artifact: string };
+
+/** These are fields of an `ask`, and extras of `human.gate`. */
+export interface GateFields {
+  /** Only these people, and the members of each `group:<name>`, may answer. */
+  approvers?: string[];
+  /** This many different people must approve. */
+  quorum?: number;
+  /** Whoever started, retried, replayed or forked the run may not approve it. */
+  notStarter?: boolean;
+  show?: ShowItem[];
+}
+
+export interface PipelineNodeConfig extends GateFields {
   prompt?: string;
   script?: string;
   agentId?: string;

@@ -89,6 +89,19 @@ export const commonExtrasSchema = z.looseObject({
 
 export const triggerExtrasSchema = commonExtrasSchema.extend({ eventType: name.optional() });
 
+const showItem = z.union([z.literal('diff'), z.strictObject({ markdown: name }), z.strictObject({ artifact: name })], {
+  error: 'expected diff, or { markdown: <text> }',
+});
+
+export const gateFieldsSchema = z
+  .object({
+    approvers: z.array(name).min(1).describe('Only these may answer: names, and groups as "group:<name>".'),
+    quorum: positive.describe('How many different people must approve.'),
+    notStarter: z.boolean().describe('Whoever started, retried, replayed or forked the run may not approve it.'),
+    show: z.array(showItem).max(20).describe('What the approver sees: diff, and { markdown: <text> }.'),
+  })
+  .partial();
+
 export const configSchema = z
   .strictObject({
     prompt: z.string().describe('What an agent or a person is asked.'),
@@ -114,6 +127,7 @@ export const configSchema = z
     timeoutMs: duration(positive).describe('Bounds one attempt, with its waits.'),
     run: name.describe('A script that stops at the first command that fails.'),
     ask: name.describe('A question for a person. The steps after it run if it is approved.'),
+    ...gateFieldsSchema.shape,
     checkout: name.describe('The repository of a worktree for this run. The steps after it work there.'),
     ref: name.describe('The branch, tag, commit or full ref to check out.'),
     branch: name.describe('The branch to commit on.'),

@@ -26,7 +26,7 @@ function checkStep({ step, written, config, renderedTexts }: ReadStep, byId: Ste
   const textsOf = (...fields: string[]): Written[] => fields.flatMap((field) => textsIn(at(config, field)));
   const values = [...textsOf('checkout', 'ref', 'branch', 'env', 'cwd'), ...textsIn(at(written, 'each'))];
   const rendered = new Set(renderedTexts);
-  const others = textsOf('prompt', 'model', 'extras').filter(({ value }) => rendered.has(value as string));
+  const others = textsOf('prompt', 'show', 'model', 'extras').filter(({ value }) => rendered.has(value as string));
   // The bodies of `run` and `script` report ${{ }} themselves.
   for (const text of [...values, ...others, ...textsOf('ask', 'run', 'script')]) checkPlaceholders(text, byId, report);
   for (const text of values) checkForeignSyntax(text, 'error', report);

@@ -3,6 +3,7 @@ import { askBodyKey, routesOfAsk } from './ask.ts';
 import { checkBodyConfig, extrasOf, gatherConfig, readConfig, warnOfUnknownExtras } from './config.ts';
 import { type BodyDeclarations, keysOf } from './declaration.ts';
 import { compact, expectObject, parseWritten, readFields, readList, renameFields } from './fields.ts';
+import { checkGateFields } from './gate-fields.ts';
 import { readEach, readRepeat } from './loop.ts';
 import type { JsonSchema, PipelineNodeConfig, PipelineStep, StepConfig, StepKind, StepTrigger } from './model.ts';
 import type { Report } from './report.ts';
@@ -124,6 +125,7 @@ export function readStep(
     y,
   });
   checkStepFields(step, written, config, report);
+  checkGateFields(step, config, report);
   return {
     step,
     written,

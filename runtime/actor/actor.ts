@@ -122,6 +122,7 @@ export class Actor {
         limits: settings.limits,
         evaluator: settings.evaluator,
         publicUrl: settings.publicUrl,
+        notify: settings.notify,
         nodeId: lease.id,
         acceptsRuns: acceptsRuns(),
         isHandingOver: this.#isHandingOver,

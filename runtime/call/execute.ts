@@ -4,6 +4,7 @@ import type { StepResult } from '../contract/step-result.ts';
 import { type AttemptResult, resultOfOutcome } from '../core/attempt-result.ts';
 import { bindStep } from '../core/bound-step.ts';
 import type { Visible } from '../core/values.ts';
+import { withShown } from './capture-shown.ts';
 import { createContext } from './context.ts';
 import { inspectFiles } from './inspect-files.ts';
 import type { CallHost, CallRequest, CallResponse, Execution } from './request.ts';
@@ -54,5 +55,6 @@ async function executeBody(call: Execution): Promise<AttemptResult> {
     if (error instanceof Error && error.stack) host.output.log(error.stack);
     throw error;
   }
-  return resultOfBody(call, result);
+  const checked = resultOfBody(call, result);
+  return checked.type === 'step.suspended' ? withShown(call, context, checked) : checked;
 }

@@ -20,7 +20,7 @@ export class GitTrees {
 
   /** Returns the top folder of the checkout that a folder belongs to. It throws if there is none. */
   async checkoutOf(folder: string): Promise<string> {
-    const top = await this.#git(folder, ['rev-parse', '--show-toplevel']).then(
+    const top = await this.git(folder, ['rev-parse', '--show-toplevel']).then(
       (output) => output.replace(/\n$/, ''),
       (cause: Error) => {
         throw new Error(`${folder} is not a git checkout. ${existsSync(folder) ? cause.message : 'It is missing'}`);
@@ -29,7 +29,7 @@ export class GitTrees {
     const real = await realpath(folder);
     if (real === top) return top;
     // Git searches upward, and may find a repository whose tree has none of this folder's files.
-    const isIgnored = await this.#git(top, ['check-ignore', '--quiet', '--', join(real, '/')]).then(
+    const isIgnored = await this.git(top, ['check-ignore', '--quiet', '--', join(real, '/')]).then(
       () => true,
       () => false,
     );
@@ -60,7 +60,7 @@ export class GitTrees {
       if (from === to) continue;
       // Git prunes a tree that no commit holds after two weeks. The ids still differ, and the folder is named instead.
       const args = ['diff-tree', '-r', '-z', '--name-only', '--ignore-submodules=none', `${from}`, `${to}`];
-      const listed = from && to ? await this.#git(join(after.gitFolder, path), args).catch(() => '') : '';
+      const listed = from && to ? await this.git(join(after.gitFolder, path), args).catch(() => '') : '';
       const files = listed.split('\0').filter(Boolean);
       for (const file of files.length > 0 ? files : ['.']) names.add(join(path, file));
     }
@@ -72,15 +72,15 @@ export class GitTrees {
     try {
       // The new index has only the names of the real one. Its timestamps and flags, such as assume-unchanged, could hide a change.
       const index = join(scratch, 'index');
-      const input = await this.#git(folder, ['ls-files', '--stage', '-z'], { encoding: 'latin1' });
-      await this.#git(folder, ['update-index', '-z', '--index-info'], { index, input: Buffer.from(input, 'latin1') });
+      const input = await this.git(folder, ['ls-files', '--stage', '-z'], { encoding: 'latin1' });
+      await this.git(folder, ['update-index', '-z', '--index-info'], { index, input: Buffer.from(input, 'latin1') });
       // A pattern is used because git refuses a literal path that is ignored, even one that is only excluded.
       const home = relative(folder, this.#home).replace(/[*?[\\]/g, '\\$&');
       const excluded = home && isWithin(folder, this.#home) ? [`:(exclude,glob)[${home[0]}]${home.slice(1)}/**`] : [];
-      await this.#git(folder, ['add', '--all', '--', '.', ...excluded], { index });
-      const entries = (await this.#git(folder, ['ls-files', '--stage', '-z'], { index })).split('\0');
+      await this.git(folder, ['add', '--all', '--', '.', ...excluded], { index });
+      const entries = (await this.git(folder, ['ls-files', '--stage', '-z'], { index })).split('\0');
       return {
-        tree: (await this.#git(folder, ['write-tree'], { index })).trim(),
+        tree: (await this.git(folder, ['write-tree'], { index })).trim(),
         submodules: entries.flatMap((entry) => /^160000 \w+ \d\t(.*)/s.exec(entry)?.[1] ?? []),
       };
     } finally {
@@ -88,16 +88,19 @@ export class GitTrees {
     }
   }
 
-  #git(cwd: string, args: string[], { index, input, encoding = 'utf8' }: GitOptions = {}): Promise<string> {
+  /** Runs git with no hooks, and with none of the settings that could hide a change. */
+  git(cwd: string, args: string[], { index, input, encoding = 'utf8', maxBytes }: GitOptions = {}): Promise<string> {
     const off = ['fsmonitor', 'splitIndex', 'sparseCheckout', 'ignoreStat', 'safecrlf'].map(
       (name) => `core.${name}=false`,
     );
     const settings = [...off, 'core.hooksPath=/dev/null'].flatMap((setting) => ['-c', setting]);
     const env = { ...withoutRepositoryVariables(process.env), LC_ALL: 'C', GIT_INDEX_FILE: index };
-    const options = { cwd, env, encoding, signal: this.#signal, maxBuffer: Number.POSITIVE_INFINITY };
+    const options = { cwd, env, encoding, signal: this.#signal, maxBuffer: maxBytes ?? Number.POSITIVE_INFINITY };
     return new Promise((resolve, reject) => {
       const child = execFile('git', [...settings, ...args], options, (error, stdout, stderr) =>
-        error ? reject(new Error(`git ${args[0]} failed: ${stderr.trim() || error.message}`)) : resolve(stdout),
+        error && error.code !== 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER'
+          ? reject(new Error(`git ${args[0]} failed: ${stderr.trim() || error.message}`))
+          : resolve(stdout),
       );
       child.stdin?.on('error', () => {}).end(input);
     });
@@ -107,6 +110,8 @@ export class GitTrees {
 interface GitOptions {
   index?: string;
   input?: Buffer;
+  /** Git is stopped once it has written this much, and what it has written is returned. */
+  maxBytes?: number;
   /** With `latin1`, the bytes of a file name that is not UTF-8 are kept. */
   encoding?: 'utf8' | 'latin1';
 }

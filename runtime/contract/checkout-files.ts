@@ -20,6 +20,8 @@ export interface CheckoutRecord {
   source: string;
   url: string | null;
   submodules: boolean;
+  /** The worktree began at this commit. */
+  commit: string;
   /** A worktree is `superseded` once another checkout has taken its branch. No step may then work in it. */
   state: 'incomplete' | 'ready' | 'superseded';
 }

@@ -44,7 +44,16 @@ export function resultOfOutcome(
     const gathered =
       outputs !== undefined && output === outputs && !(isObject(outputSchema) && outputSchema.type === 'array');
     const written = outputKey === undefined ? {} : { [outputKey]: output };
-    const writes = output === undefined ? undefined : checkWrites(bound, written, limits, gathered);
+    let writes = output === undefined ? undefined : checkWrites(bound, written, limits, gathered);
+    // The engine adds `approvers` itself, so a schema that allows no other fields must not refuse it.
+    if (answer?.approvers && outputKey !== undefined && isObject(answer.output)) {
+      writes = toJson(
+        { [outputKey]: { ...answer.output, approvers: answer.approvers } },
+        'answer',
+        limits,
+        1,
+      ) as JsonObject;
+    }
     return { type: 'completed', completion: { step, writes }, endsRun: false };
   } catch (error) {
     return failure(step, messageOf(error));

@@ -12,8 +12,10 @@ import type { Commit, NewRun, WaitRow } from '../../machines/commit.ts';
 import { unclaimed } from '../../machines/commit.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { budgetCrossedData, runEndedRow } from './end-events.ts';
+import { gateEventsOf } from './gate-events.ts';
 import type { Signal } from './messages.ts';
 import { newRun } from './new-run.ts';
+import { noticeRowsOf } from './notices.ts';
 import type { Run } from './run.ts';
 import { replayCostOf, startersOf } from './run.ts';
 import { newRowOf, rowOf } from './run-row.ts';
@@ -72,6 +74,12 @@ export class CommitPlan {
     if (turn.logs.length > 0) this.#addLogs();
     this.#signalParent();
     if (snapshot.context.dryRun) return;
+    const gates = gateEventsOf(turn);
+    for (const { type, data } of gates) {
+      const { lineage } = before.identity;
+      this.add('ended', { type, templateId: template.definition.id, depth: lineage.depth, data: JSON.stringify(data) });
+    }
+    if (turn.notify.length > 0) for (const row of noticeRowsOf(turn, gates)) this.add('notices', row);
     if (turn.crossedBudget) {
       this.add('ended', {
         ...runEndedRow(this.after),

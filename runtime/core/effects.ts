@@ -19,6 +19,7 @@ export type Effect =
   | { type: 'wakeRun'; id: string; awaited: boolean }
   /** A step has begun to wait for a task, which may have ended already. */
   | { type: 'deliverEndedTasks' }
+  | { type: 'sendNotices' }
   | { type: 'runEnded' }
   | { type: 'runRetried' };
 
@@ -32,6 +33,7 @@ export function effectsOf({ after, commit, signals }: CommitPlan, before: Run): 
       effects.push(status === 'queued' ? { type: 'admitQueued', templateId } : { type: 'wakeRun', id, awaited: false });
   }
   if (commit.waitsBegun?.some(({ kind }) => kind === 'task')) effects.push({ type: 'deliverEndedTasks' });
+  if (commit.notices) effects.push({ type: 'sendNotices' });
   if (hasEnded(after.status) && !hasEnded(before.status)) {
     effects.push({ type: 'runEnded' });
     const key = concurrencyKeyOf(definition, after.snapshot.context);

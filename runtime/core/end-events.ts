@@ -3,10 +3,17 @@ import type { Run } from './run.ts';
 
 /** Gives the outbox row for `RunEnded`. Its `data` is JSON text. */
 export function runEndedRow({ identity, snapshot, status }: Run): { templateId: string; depth: number; data: string } {
-  const { workspace, id, template, lineage } = identity;
+  const { workspace, id, template, lineage, parentId } = identity;
   const templateId = template.definition.id;
   const error = snapshot.context.error ?? undefined;
-  const data = JSON.stringify({ run_id: id, template_id: templateId, status, error, workspace_id: workspace });
+  const data = JSON.stringify({
+    run_id: id,
+    template_id: templateId,
+    status,
+    error,
+    parent_run_id: parentId,
+    workspace_id: workspace,
+  });
   return { templateId, depth: lineage.depth, data };
 }
 

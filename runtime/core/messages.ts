@@ -6,11 +6,17 @@ import type { AttemptResult } from './attempt-result.ts';
 
 // Commands and signals can be stored in the inbox table, so their shapes are part of the stored format.
 
+/** The person whom a command is for. A command from the admin token, or from a program that names nobody, has none. */
+export interface Person {
+  name: string;
+  groups: readonly string[];
+}
+
 /** What a caller asks of a run. It may be refused. */
 export type Command =
   | { type: 'send'; event: OutsideEvent }
-  | { type: 'submit'; step: string; output: Json; actor: string | null; opening?: string }
-  | { type: 'kill'; step: string; keepGates?: boolean }
+  | { type: 'submit'; step: string; output: Json; actor: string | null; opening?: string; person?: Person }
+  | { type: 'kill'; step: string; keepGates?: boolean; person?: Person }
   | { type: 'cancel' }
   /** The steps in `redo` run again although they have settled, with all that follows them. */
   | { type: 'retry'; redo?: string[]; actor?: string }

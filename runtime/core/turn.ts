@@ -14,7 +14,9 @@ import { failure, resultOfOutcome } from './attempt-result.ts';
 import { decisionFor, nextUndecided } from './decisions.ts';
 import type { Evaluator } from './evaluator.ts';
 import { standardEvaluator } from './evaluator.ts';
+import { contradictionOf } from './held-steps.ts';
 import type { Report } from './messages.ts';
+import type { Receiver } from './receiver.ts';
 import type { Run, RunIdentity } from './run.ts';
 
 /** Warnings are returned with each run in a list, so their number is capped. */
@@ -28,6 +30,7 @@ export interface TurnOptions {
   limits: Limits;
   evaluator?: Evaluator;
   publicUrl?: string;
+  notify?: readonly Receiver[];
 }
 
 /**
@@ -41,6 +44,7 @@ export class Turn {
   readonly limits: Limits;
   readonly evaluator: Evaluator;
   readonly publicUrl: string | undefined;
+  readonly notify: readonly Receiver[];
   readonly entries: JournalEntry[];
   readonly logs: Extract<Report, { type: 'log' }>[] = [];
   snapshot: RunSnapshot;
@@ -53,7 +57,7 @@ export class Turn {
   /** For a new run, `uncommitted` is the first entry of its journal. */
   constructor(
     before: Run,
-    { now, limits, evaluator = standardEvaluator, publicUrl }: TurnOptions,
+    { now, limits, evaluator = standardEvaluator, publicUrl, notify = [] }: TurnOptions,
     uncommitted?: JournalEntry,
   ) {
     this.before = before;
@@ -62,6 +66,7 @@ export class Turn {
     this.limits = limits;
     this.evaluator = evaluator;
     this.publicUrl = publicUrl;
+    this.notify = notify;
     this.entries = uncommitted ? [uncommitted] : [];
     this.snapshot = before.snapshot;
     this.#seq = before.seq;
@@ -98,7 +103,11 @@ export class Turn {
    * reducer refuses the event or the state would pass its limit.
    */
   apply(event: RunEvent, frame = rootFrame): void {
-    this.#record(event, frame);
+    const { lineage, template } = this.identity;
+    const error =
+      lineage.forkOf && !this.isEnding && contradictionOf(template.chart.scopes, this.snapshot, event, frame);
+    if (error) this.#record({ type: 'run.failed', error }, rootFrame);
+    else this.#record(event, frame);
     this.#makeDecisions();
   }
 

@@ -7,5 +7,6 @@ export const runEnded = defineEvent({
     template_id: z.string(),
     status: z.enum(['completed', 'failed', 'cancelled']),
     error: z.string().nullish(),
+    parent_run_id: z.string().nullish(),
   }),
 });

@@ -6,6 +6,7 @@ import type { CommitPlan } from '../core/commit-plan.ts';
 import { type Effect, effectsOf } from '../core/effects.ts';
 import type { Run } from '../core/run.ts';
 import type { Lifecycle } from '../lifecycle.ts';
+import type { Notifier } from '../notices/notifier.ts';
 import type { RunCounters } from '../observe/run-counters.ts';
 import { traceRun } from '../observe/trace.ts';
 import type { Settings } from '../settings.ts';
@@ -21,6 +22,7 @@ export interface EffectParts {
   database: Database;
   actors: ActorRegistry;
   stopping: StoppingCalls;
+  notifier: Notifier;
   peers: Peers;
   queues: Queues;
   sweeper: Sweeper;
@@ -71,6 +73,9 @@ function perform(parts: EffectParts, effect: Effect, run: Run): Promise<unknown>
     case 'deliverEndedTasks':
       if (lifecycle.closing) return [];
       deliverEndedTasks(database).then((runs) => runs.map((each) => actors.wake(each)), lifecycle.warn);
+      return [];
+    case 'sendNotices':
+      parts.notifier.poll();
       return [];
     case 'runEnded': {
       parts.counters.count(run);

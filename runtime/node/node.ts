@@ -9,6 +9,7 @@ import { StoppingCalls } from '../actor/stopping-calls.ts';
 import { AuditLog } from '../audit-log.ts';
 import { publishEvent } from '../events/publish.ts';
 import { Lifecycle } from '../lifecycle.ts';
+import { Notifier } from '../notices/notifier.ts';
 import { RunCounters } from '../observe/run-counters.ts';
 import type { Settings } from '../settings.ts';
 import type { StartParts } from '../start.ts';
@@ -85,6 +86,7 @@ export function createNode(database: Database, settings: Settings): Node {
   const watchers = new Watchers({ database, catalog, actors });
   const maintenance = new Maintenance({ ...base, committer });
   const retention = new Retention(base);
+  const notifier = new Notifier({ ...base, nodeId: lease.id });
   const triggers = new TriggerDriver({ ...base, catalog, actors, queues });
   const sweeper: Sweeper = new Sweeper({
     ...base,
@@ -95,6 +97,7 @@ export function createNode(database: Database, settings: Settings): Node {
     watchers,
     onPoll() {
       maintenance.poll();
+      notifier.poll();
       triggers.poll();
     },
   });
@@ -107,6 +110,7 @@ export function createNode(database: Database, settings: Settings): Node {
     slots,
     stopping,
     actors,
+    notifier,
     peers,
     queues,
     sweeper,
@@ -131,6 +135,7 @@ export function createNode(database: Database, settings: Settings): Node {
     await sweeper.stop();
     await retention.stop();
     await triggers.stop();
+    await notifier.stop();
     await queues.drained();
     await audit.drained();
     await maintenance.stop().catch((err) => settings.logger.warn({ err }, 'tidying the database failed'));

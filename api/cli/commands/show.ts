@@ -22,6 +22,7 @@ function printRun(invocation: Invocation, { root: run, children, waits }: RunTre
     ['Template', `${oneLine(run.templateId)}, version ${run.templateVersion}`],
     ['Status', statusWord(run.status)],
     ['Started', localTime(run.createdAt)],
+    ['Started by', run.startedBy && oneLine(run.startedBy)],
     ['Took', duration(run.createdAt, run.finishedAt)],
     ['Cost', run.costCents > 0 || run.tokens > 0 ? `${run.costCents} cents, ${run.tokens} tokens` : null],
     ['Parent', run.parentPipelineRunId],

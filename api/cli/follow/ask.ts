@@ -5,7 +5,8 @@ import { parseJson } from '../../../machines/parse-json.ts';
 import { instancesOf, type PipelineRun } from '../../../machines/run.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
 import { localUser } from '../connection/local-server.ts';
-import { indent, jsonLine, note, paint } from '../print/terminal.ts';
+import { printQuestion } from '../print/question.ts';
+import { jsonLine, note, paint } from '../print/terminal.ts';
 import { takesDecision } from '../print/waits.ts';
 import type { OutsideWait } from './run-tree.ts';
 
@@ -31,7 +32,7 @@ export async function askAt(workspace: WorkspaceClient, gate: Gate, stop: AbortS
     .finally(() => done.abort());
 
   note('\n', paint('bold', label), ' asks:');
-  if (waitingFor.prompt) note(indent(waitingFor.prompt.trimEnd(), 2));
+  printQuestion(note, waitingFor);
   const decides = takesDecision(waitingFor.schema);
   if (!decides) note(paint('dim', `  The answer must fit ${jsonLine(waitingFor.schema)}`));
 

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { RunchartError } from '../../../machines/errors.ts';
 import { hasEnded, type PipelineRun } from '../../../machines/run.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
-import { RequestError } from '../../http/problem.ts';
 import type { Connection } from '../connection/connection.ts';
+import { localUser } from '../connection/local-server.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { commandLine } from '../print/command-line.ts';
@@ -44,7 +45,7 @@ export function showUntilStill({ signal }: Invocation, connection: Connection, i
 
 /** A token without the scope `run` cannot resume a run. It can still follow one, because a server moves every run. */
 function unlessForbidden(error: unknown): void {
-  if (!(error instanceof RequestError && error.code === 'forbidden')) throw error;
+  if (!(error instanceof RunchartError && error.code === 'forbidden')) throw error;
 }
 
 async function untilStill(
@@ -64,7 +65,7 @@ async function untilStill(
       if (hasEnded(tree.root.status)) return tree;
 
       const gates = tree.waits.filter((wait): wait is Gate => wait.waitingFor.kind === 'answer');
-      const gate = canAsk() ? gates.find((wait) => !asked.has(keyOf(wait))) : undefined;
+      const gate = canAsk() ? gates.find((wait) => !asked.has(keyOf(wait)) && !hasVoted(wait)) : undefined;
       if (gate) {
         await askAt(workspace, gate, signal);
         asked.add(keyOf(gate));
@@ -84,6 +85,11 @@ async function untilStill(
     // The outcome is already known, so an error from the stream no longer matters.
     await changes.return?.().catch(() => {});
   }
+}
+
+/** A gate that is short of its quorum keeps waiting, and must not ask the same person again. */
+function hasVoted({ waitingFor }: Gate): boolean {
+  return waitingFor.approval?.approvedBy.includes(localUser()) ?? false;
 }
 
 /** The key changes each time that a gate opens, so that the user is asked in every item, round and retry. */

@@ -5,8 +5,9 @@ import { isRunId } from '../../../runtime/names.ts';
 import type { OutsideWait } from '../follow/run-tree.ts';
 import type { Invocation } from '../invocation.ts';
 import { commandLine } from './command-line.ts';
+import { printQuestion } from './question.ts';
 import { localTime } from './run.ts';
-import { indent, jsonLine, oneLine, paint, type Write } from './terminal.ts';
+import { jsonLine, oneLine, paint, type Write } from './terminal.ts';
 
 /** Tells whether `approved` or `rejected` is a complete answer for a gate. */
 export function takesDecision(schema: JsonSchema | null): boolean {
@@ -38,7 +39,7 @@ export function printWaits(write: Write, invocation: Invocation, waits: OutsideW
 
     if (waitingFor.kind === 'answer') {
       heading('an answer');
-      if (waitingFor.prompt) write(indent(waitingFor.prompt.trimEnd(), 2));
+      printQuestion(write, waitingFor);
       if (takesDecision(waitingFor.schema)) {
         offer('approve', address);
         offer('reject', address);

@@ -2,6 +2,7 @@ import './gate.css';
 import { Check, Hand, X } from 'lucide-react';
 import { type MouseEvent, type ReactNode, useId } from 'react';
 import type { StepInLoop } from '../../../machines/run.ts';
+import { describeApproval } from '../../../machines/template/approval.ts';
 import { useLack } from '../client/caller.ts';
 import { send } from '../client/request.ts';
 import { useAction } from '../client/use-action.ts';
@@ -12,6 +13,7 @@ import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { When } from '../ui/time.tsx';
 import { answerFormOf } from './answer-form.ts';
+import { ShownItem } from './shown.tsx';
 
 /** Builds the API path of a step. No path can hold the ids `.` and `..`, so every id goes in the query. */
 export function stepPath(runId: string, stepId: string, action: 'output' | 'kill', opening?: string): string {
@@ -29,7 +31,7 @@ export function Gate({ runId, step, about }: { runId: string; step: StepInLoop; 
   const lack = useLack('approve');
   const titleId = useId();
   if (step.waitingFor?.kind !== 'answer') return null;
-  const { prompt, schema, deadline, opening } = step.waitingFor;
+  const { prompt, schema, deadline, opening, approval, show = [] } = step.waitingFor;
   const { fields, decisions, read } = answerFormOf(schema);
 
   // The form has no submit button, because pressing Enter in a field would then approve.
@@ -58,6 +60,10 @@ export function Gate({ runId, step, about }: { runId: string; step: StepInLoop; 
       <div className="stack">
         {about}
         {prompt && <p className="gate-prompt">{prompt}</p>}
+        {[...show.entries()].map(([position, item]) => (
+          <ShownItem key={position} item={item} />
+        ))}
+        {approval && <p className="muted">{describeApproval(approval)}</p>}
         {!lack && <Fields fields={fields} />}
         {error && <Notice tone="bad">{error}</Notice>}
         <div className="actions">

@@ -27,7 +27,7 @@ export function describe(entry: HistoryEntry): string {
     case 'run.started':
       return 'Run started';
     case 'run.retried':
-      return 'Run retried';
+      return `Run retried${entry.actor ? ` by ${entry.actor}` : ''}`;
     case 'run.cancelled':
       return entry.by === 'newerRun' ? 'Run cancelled by a newer run' : 'Run cancelled';
     case 'run.aborted':
@@ -58,6 +58,8 @@ export function describe(entry: HistoryEntry): string {
       return `${name} waits for ${{ answer: 'an answer', event: 'an event', tasks: 'tasks', time: 'a time' }[entry.wait.kind]}`;
     case 'step.interrupted':
       return `${name} was interrupted`;
+    case 'step.voted':
+      return `${name} was approved by ${entry.actor}, and needs more approvals`;
     case 'step.answered':
       return `${name} was answered${entry.actor ? ` by ${entry.actor}` : ''}: ${asText(entry.output)}`;
     case 'step.progress':

@@ -30,6 +30,7 @@ export function RunHeader({ view: { live: run, template, history } }: { view: Ru
       </Link>
     ),
     Started: <When at={run.createdAt} />,
+    'Started by': run.startedBy,
     Duration: <Duration from={run.createdAt} to={run.finishedAt} />,
     Cost: costText(run),
     'Called by': run.parentPipelineRunId && <RunLink id={run.parentPipelineRunId} />,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { markdownTextsOf } from '../../../machines/template/approval.ts';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
 import { ask, askConfig } from '../../human/ask.ts';
 import { gate, gateConfig } from '../../human/gate.ts';
@@ -6,7 +7,7 @@ import { dispatching } from '../dispatch.ts';
 import type { AgentTaskService } from '../task-service.ts';
 import { placeExtras, renderedTexts } from './config.ts';
 
-const config = gateConfig.extend({ extras: z.object(placeExtras) });
+const config = gateConfig.extend({ extras: gateConfig.shape.extras.extend(placeExtras) });
 type Config = z.infer<typeof config>;
 
 /** Builds `human.gate`. An agent answers it if the step names one, and otherwise a person does. */
@@ -18,7 +19,7 @@ export function gateWithApprover(service: () => AgentTaskService): Body {
   return defineBody<Config>({
     ...gate,
     config,
-    renders: renderedTexts,
+    renders: (step) => [...renderedTexts(step), ...markdownTextsOf(step.extras)],
     run: (ctx) => (ctx.config.agentId ? byAgent.run(ctx) : gate.run(ctx)),
     resume: byAgent.resume,
     resumes: ({ agentId }) => Boolean(agentId),
@@ -36,7 +37,8 @@ export function askWithApprover(service: () => AgentTaskService): Body {
   return defineBody<z.infer<typeof askWithAgent>>({
     ...ask,
     config: askWithAgent,
-    renders: (step) => (step.agentId ? renderedTexts({ ...step, prompt: step.ask }) : [step.ask]),
+    renders: (step) =>
+      step.agentId ? renderedTexts({ ...step, prompt: step.ask }) : [step.ask, ...markdownTextsOf(step)],
     run: (ctx) => (ctx.config.agentId ? byAgent.run(ctx) : ask.run(ctx)),
     resume: byAgent.resume,
     resumes: ({ agentId }) => Boolean(agentId),

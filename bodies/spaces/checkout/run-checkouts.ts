@@ -50,7 +50,14 @@ export class RunCheckouts {
       const pinned = pinnedCommit(folder);
       const commit = await prepareCommit(repository, { ...request, ref: pinned ?? request.ref }, ctx);
       const submodules = request.submodules ?? (await mayFetchSubmodules(repository, commit, ctx));
-      const record = { workspace: ctx.workspaceId, stepId: ctx.stepId, source: git.folder, url: repo.url, submodules };
+      const record = {
+        workspace: ctx.workspaceId,
+        stepId: ctx.stepId,
+        source: git.folder,
+        url: repo.url,
+        submodules,
+        commit,
+      };
       writeCheckout(folder, { ...record, state: 'incomplete' });
       await addWorktree(repository, { folder, commit, branch, submodules }, ctx);
       writeCheckout(folder, { ...record, state: 'ready' });

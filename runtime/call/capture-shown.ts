@@ -1,0 +1,44 @@
+// Captures what a gate shows, as it opens. It is stored with the wait, so every approver sees the same on every node.
+import { realpath } from 'node:fs/promises';
+import type { Shown } from '../../machines/shown.ts';
+import { gateFieldsOf } from '../../machines/template/approval.ts';
+import type { BodyContext } from '../contract/body-context.ts';
+import { readCheckout } from '../contract/checkout-files.ts';
+import type { AttemptResult } from '../core/attempt-result.ts';
+import { readDiff } from './checkout-diff.ts';
+import { GitTrees } from './git-tree.ts';
+import type { Execution } from './request.ts';
+
+const maxMarkdownLength = 32 * 1024;
+
+/** Adds the step's `show` to a result that waits for an answer. Any other result is returned as it is. */
+export async function withShown(
+  call: Execution,
+  context: BodyContext,
+  result: Extract<AttemptResult, { type: 'step.suspended' }>,
+): Promise<AttemptResult> {
+  if (result.wait.kind !== 'answer') return result;
+  const items = gateFieldsOf(call.request.source).show;
+  // Version 0.1.0 stored any extra, so a template from then may have a `show` that means something else.
+  if (!Array.isArray(items)) return result;
+  const show: Shown[] = [];
+  for (const item of new Set(items)) {
+    if (item === 'diff') show.push(await captureDiff(call, context));
+    else if (typeof item === 'object' && 'markdown' in item) {
+      const text = call.host.output.mask(context.render(item.markdown));
+      show.push({ type: 'markdown', text: text.slice(0, maxMarkdownLength), isCut: text.length > maxMarkdownLength });
+    }
+  }
+  return { ...result, wait: { ...result.wait, show } };
+}
+
+async function captureDiff({ host }: Execution, context: BodyContext): Promise<Shown> {
+  const git = new GitTrees(await realpath(host.home), host.signal());
+  const folder = context.workDir();
+  const top = await git.checkoutOf(folder).catch(() => folder);
+  const base = readCheckout(top)?.commit;
+  if (base === undefined)
+    throw new Error(`It shows a diff, and it works in ${folder}, which no checkout step has made`);
+  const diff = await readDiff(git, top, base);
+  return { ...diff, files: diff.files.map((file) => ({ ...file, patch: host.output.mask(file.patch) })) };
+}
