@@ -23,6 +23,8 @@ export const codex: KnownAgent = {
     }
     const own = settingsIn(env, 'CODEX_CONFIG');
     const config = {
+      // By default it waits only a moment for its MCP servers, and then asks its model without their tools.
+      mcp_optional_startup_grace_ms: 30_000,
       ...own,
       ...(model && { model }),
       ...(env.OPENAI_BASE_URL && { openai_base_url: env.OPENAI_BASE_URL }),
