@@ -26,7 +26,7 @@ export async function probeSandbox(): Promise<SandboxSupport> {
   }
   if (program === workingProgram) return { available: true, program };
   try {
-    const args = [...isolationArguments, ...systemArguments(), '--', '/bin/sh', '-c', ':'];
+    const args = [...isolationArguments(), ...systemArguments(), '--', '/bin/sh', '-c', ':'];
     await promisify(execFile)(program, args, { cwd: '/', env: {}, timeout: timeoutMs });
   } catch (error) {
     const printed = (error as { stderr?: string }).stderr?.trim() || messageOf(error);

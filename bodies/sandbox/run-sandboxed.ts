@@ -62,7 +62,7 @@ async function runBubblewrap(
   // The variables go through a pipe. Every user could read them on the command line, and in bubblewrap's own
   // environment one such as LD_PRELOAD would take effect outside the sandbox.
   const settings = [
-    ...isolationArguments,
+    ...isolationArguments(),
     ...mountArguments(mounts),
     ...['--chdir', folder],
     ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),

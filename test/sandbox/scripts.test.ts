@@ -114,6 +114,10 @@ describeSandbox('a sandboxed script', () => {
     expect(error).toContain('The sandbox could not be set up: /no/such/program is not on the PATH, or is hidden');
   });
 
+  test('can make a sandbox of its own, as some agents do', async () => {
+    expect(await outcomeOf('bwrap --unshare-user --unshare-net --ro-bind / / echo inner')).toBe('inner');
+  });
+
   test('sees only its own processes, and none outlives it', async () => {
     const name = randomUUID();
     const script = `setsid bash -c 'exec -a ${name} sleep 300' &>/dev/null &\n${succeeding(`kill -0 ${process.pid}`)}`;

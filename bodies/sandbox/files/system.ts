@@ -4,8 +4,12 @@ import { join } from 'node:path';
 import { type Mount, mountArguments, mountWithAlias } from './mounts.ts';
 import { lstatOf, realPathOf } from './paths.ts';
 
-export const isolationArguments = [
+const nobody = '65534';
+
+export const isolationArguments = (): string[] => [
   '--unshare-all',
+  // Root without capabilities cannot make a sandbox of its own, as Codex does for every command. Any other user can.
+  ...(process.getuid?.() === 0 ? ['--unshare-user', '--uid', nobody, '--gid', nobody] : []),
   // Bubblewrap leaves root its capabilities, with which it could undo the mounts.
   ...['--cap-drop', 'ALL'],
   ...['--dev', '/dev', '--proc', '/proc'],
