@@ -46,7 +46,8 @@ export async function approve(
   for (const key of keys) requireKey(row, key);
 
   // The run is started first, and its gates hold it. After a crash here, the next approval finds it by its dedup key.
-  const startedRunId = row.status === 'proposed' ? await startRun(orchestrations.host, row) : undefined;
+  const startedRunId =
+    row.status === 'proposed' ? await startRun(orchestrations.host, row, actor ?? undefined) : undefined;
   try {
     await orchestrations.change(row.workspace, row.id, async (progress) => {
       await progress.follow();
@@ -84,7 +85,11 @@ export async function remove(orchestrations: Orchestrations, workspace: string, 
 }
 
 /** Returns the run's id. A missing agent is refused here, because the run would tolerate the sub-ticket's failure. */
-async function startRun(host: PluginHost, { workspace, id, ticketId, proposal }: OrchestrationRow): Promise<string> {
+async function startRun(
+  host: PluginHost,
+  { workspace, id, ticketId, proposal }: OrchestrationRow,
+  actor: string | undefined,
+): Promise<string> {
   const agents = await host.servicesOf(agentsPlugin).agents.list(workspace);
   for (const { role } of [...proposal.subTickets, proposal.synthesis]) {
     const agentId = agentOf(roleNamed(proposal, role));
@@ -95,7 +100,11 @@ async function startRun(host: PluginHost, { workspace, id, ticketId, proposal }:
     );
   }
   const template = await host.putTemplate(workspace, templateOf(id, proposal));
-  return host.startRun(workspace, template.id, { input: { orchestration_id: id, ticket_id: ticketId }, dedupKey: id });
+  return host.startRun(workspace, template.id, {
+    input: { orchestration_id: id, ticket_id: ticketId },
+    dedupKey: id,
+    actor,
+  });
 }
 
 /** While the run was starting, the orchestration may have been cancelled or taken over by another run. */

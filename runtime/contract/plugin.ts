@@ -125,7 +125,11 @@ export interface PluginHost {
   /** Throws `not-found` if there is no such template. */
   deleteTemplate(workspace: string, id: string): Promise<void>;
   /** Starts a run as `engine.start` does, and returns its id. */
-  startRun(workspace: string, templateId: string, options: { input?: object; dedupKey?: string }): Promise<string>;
+  startRun(
+    workspace: string,
+    templateId: string,
+    options: { input?: object; dedupKey?: string; actor?: string },
+  ): Promise<string>;
   completeTask(workspace: string, taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
   /** Adds to the totals of a task, its step and its run, whether or not the step's body is executing. */
   addTaskCost(workspace: string, taskId: string, cost: { cents: number; tokens: number }): Promise<void>;
