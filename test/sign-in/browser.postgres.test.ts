@@ -68,12 +68,9 @@ describe.skipIf(!findChromium() || !findNginx())('two nodes behind nginx, under 
 
     // Omar has the scope to approve, but is not one of this gate's approvers.
     const omar = await signIn('omar');
-    await button(omar, 'Approve').waitFor();
-    const refused = await omar.evaluate(
-      (path) => fetch(path, { method: 'POST', body: '{"decision": "approved"}' }).then((response) => response.json()),
-      `v1/runs/${id}/steps/review/output`,
-    );
-    expect([refused.code, stepOf(await admin.getRun(id), 'review').status]).toEqual(['forbidden', 'suspended']);
+    await button(omar, 'Approve').click();
+    await omar.getByText(/Only .*group:sre.* may answer "review"/).waitFor();
+    expect(stepOf(await admin.getRun(id), 'review').status).toBe('suspended');
 
     await button(dana, 'Approve').click();
     await stepBox(dana, 'review', 'completed').waitFor();
