@@ -43,6 +43,10 @@ export interface EngineOptions extends CatalogueOptions {
   leaseMs?: number;
   /** How long a step may wait for an answer, an event or tasks. Default 24 hours. */
   suspendedStepTimeoutMs?: number;
+  /** A secret is read from the file with its name in this folder each time it is used, and else from the environment. */
+  secrets?: { dir: string };
+  /** Gives a secret each time it is used. If it gives undefined, `secrets.dir` and the environment are asked. */
+  secret?: (name: string) => string | undefined;
   /** What starting a template with an unregistered body does. Default `skip`, or `refuse` if `catalogue` is given. */
   unknownBody?: 'skip' | 'refuse';
   /**

@@ -3,6 +3,7 @@ import type { Limits } from '../machines/limits.ts';
 import type { Clock } from './clock.ts';
 import type { Body } from './contract/body.ts';
 import type { BuiltInTemplate } from './contract/built-in.ts';
+import type { SecretSource } from './contract/secrets.ts';
 import type { Evaluator } from './core/evaluator.ts';
 import type { Receiver } from './core/receiver.ts';
 import type { Inspect } from './inspect.ts';
@@ -31,6 +32,9 @@ export interface Settings {
   limits: Limits;
   logger: Logger;
   clock: Clock;
+  secret: SecretSource;
+  /** The folder that secrets are read from, as an absolute path. A sandbox hides it. */
+  secretsDir?: string;
   inspect?: Inspect;
   /** Only generated tests set this. */
   evaluator?: Evaluator;

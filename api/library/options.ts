@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
@@ -5,10 +6,12 @@ import { agentSchema, listOf, mcpServersSchema, teamSchema } from '../../bodies/
 import { catalogueOptionFields } from '../../bodies/catalogue.ts';
 import { repoSchema } from '../../bodies/spaces/repos.ts';
 import type { CheckOptions } from '../../machines/check/check.ts';
+import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { keysAt } from '../../machines/template/zod-keys.ts';
 import { type Clock, systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
+import { firstSecretOf, folderSecrets, type SecretSource } from '../../runtime/contract/secrets.ts';
 import type { Inspect } from '../../runtime/inspect.ts';
 import { checkName } from '../../runtime/names.ts';
 import { receiversSchema, requireUrl } from '../../runtime/notices/receivers.ts';
@@ -54,6 +57,7 @@ export const plainOptions = {
     .optional(),
   auditRetentionDays: z.number().positive().optional(),
   notify: receiversSchema.optional(),
+  secrets: z.strictObject({ dir: z.string().min(1) }).optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
   mcpServers: mcpServersSchema.default({}),
@@ -70,6 +74,7 @@ const optionsSchema = z.strictObject({
   plugins: z.array(pluginSchema).default([]),
   moves: z.enum(['all', 'own']).default('all'),
   inspect: z.custom<Inspect>(isObserver, 'Expected a function, or an observer with `next`').optional(),
+  secret: z.custom<SecretSource>((value) => typeof value === 'function', 'Expected a function').optional(),
   clock: z.custom<Clock>(isClock, 'Expected an object with the methods `now` and `at`').optional(),
   logger: z
     .custom<Logger>((value) => typeof (value as Logger | null)?.warn === 'function', 'Expected a pino logger')
@@ -93,7 +98,20 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
     limits: Object.freeze({ ...defaultLimits, ...options.limits }),
     logger: options.logger ?? pino({ enabled: false }),
     clock: options.clock ?? systemClock,
+    ...secretSettings(options),
   };
+}
+
+function secretSettings({
+  secret,
+  secrets,
+}: Pick<EngineOptions, 'secret' | 'secrets'>): Pick<Settings, 'secret' | 'secretsDir'> {
+  const secretsDir = secrets && resolve(secrets.dir);
+  if (secretsDir && !statSync(secretsDir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new RunchartError('invalid-input', `Wrong engine options. secrets.dir: There is no folder ${secretsDir}`);
+  }
+  const sources = [secret ?? [], secretsDir ? folderSecrets(secretsDir) : []].flat();
+  return { secret: firstSecretOf(sources), secretsDir };
 }
 
 /** The options that decide what a template means. */

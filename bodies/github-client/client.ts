@@ -25,10 +25,11 @@ const maxResponseBytes = 100 * 1024 * 1024;
 /** A client of GitHub's REST API, for one call of a body. It throws a `GitHubError`, and never repeats a write. */
 export class GitHub {
   readonly #ctx: BodyContext;
-  readonly #settings: GitHubSettings = gitHubSettings();
+  readonly #settings: GitHubSettings;
 
   constructor(ctx: BodyContext) {
     this.#ctx = ctx;
+    this.#settings = gitHubSettings(ctx.engineSecret);
     if (this.#settings.token) ctx.mask(this.#settings.token);
   }
 

@@ -1,10 +1,11 @@
+import type { SecretSource } from '../../runtime/contract/secrets.ts';
 import { gitHubSettings } from './settings.ts';
 
 export type GitSetting = readonly [key: string, value: string];
 
 /** Returns the git settings that send `GITHUB_TOKEN` to GitHub's host alone, and the form in which they hold it. */
-export function gitHubCredential(): { settings: GitSetting[]; encoded?: string } {
-  const { token, webOrigin } = gitHubSettings();
+export function gitHubCredential(secret: SecretSource): { settings: GitSetting[]; encoded?: string } {
+  const { token, webOrigin } = gitHubSettings(secret);
   if (!token) return { settings: [] };
   const encoded = Buffer.from(`x-access-token:${token}`).toString('base64');
   const key = `http.${webOrigin}/.extraHeader`;

@@ -57,8 +57,8 @@ export function environmentOf(ctx: BodyContext, options: EnvironmentOptions): En
     return name.startsWith('GIT_CONFIG_VALUE_') ? [[name, '']] : [];
   });
   const granted = listed.map((name): Variable => [name, ctx.secret(name)]);
-  const { GITHUB_TOKEN } = process.env;
-  if (GITHUB_TOKEN && !onlyListedCredentials) granted.push(['GITHUB_TOKEN', GITHUB_TOKEN]);
+  const gitHubToken = !onlyListedCredentials && ctx.engineSecret('GITHUB_TOKEN');
+  if (gitHubToken) granted.push(['GITHUB_TOKEN', gitHubToken]);
 
   const defaults = Object.entries(options.defaults ?? {}).map(([name, value]): Variable => [name, asText(value)]);
   const additions = [...defaults, ...renderedVariables(ctx, options.stepVariables), ...overrides];
@@ -72,7 +72,7 @@ export function environmentOf(ctx: BodyContext, options: EnvironmentOptions): En
     ...inherited.flatMap(([name, value]) => credentialInGitSetting(name, value)),
   ];
   if (listed.includes('GITHUB_TOKEN') && onlyListedCredentials) {
-    const { settings, encoded } = gitHubCredential();
+    const { settings, encoded } = gitHubCredential(ctx.engineSecret);
     Object.assign(variables, gitSettingVariables(variables, settings));
     if (encoded) secrets.push(encoded);
   }

@@ -34,7 +34,7 @@ export class Checkouts {
   /** Makes the worktree, unless it exists. For a pull request, it moves to the head and returns the commits. */
   open(ctx: BodyContext, space: SpaceRow, checkout: Checkout): Promise<PullCommits | undefined> {
     const { repo, ref, pullRequest } = checkout;
-    const git = new Git(this.#folders.ofRepo(repo), ctx.signal);
+    const git = new Git(this.#folders.ofRepo(repo), ctx.signal, ctx.engineSecret);
     const record = { workspace: space.workspace, spaceId: space.id, repoId: repo.id, source: git.folder };
     const folder = this.#folders.ofWorktree(record);
 
@@ -73,7 +73,7 @@ export class Checkouts {
 
   async #discard(worktree: WorktreeRow, ctx: BodyContext): Promise<void> {
     const folder = this.#folders.ofWorktree(worktree);
-    const git = existsSync(worktree.source) && new Git(worktree.source, ctx.signal);
+    const git = existsSync(worktree.source) && new Git(worktree.source, ctx.signal, ctx.engineSecret);
     // No step has worked in a worktree that never became ready.
     if (git && worktree.ready) await saveWorktreeCommits(git, folder, ctx);
     await this.#folders.remove(folder);

@@ -104,7 +104,7 @@ async function requestedCheckouts(
     if (!name) continue;
     const repo = await repos.require(ctx.workspaceId, name);
     const ref = rest.join('@') || undefined;
-    if (ref) await checkBranchName(new Git(ctx.home, ctx.signal), ref);
+    if (ref) await checkBranchName(new Git(ctx.home, ctx.signal, ctx.engineSecret), ref);
     const other = wanted.get(repo.id)?.ref;
     if (other && other !== ref) throw new Error(`A space has one checkout of "${repo.id}", and repoIds asks for two`);
     wanted.set(repo.id, { repo, ref });

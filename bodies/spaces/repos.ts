@@ -66,7 +66,7 @@ export class Repos {
     const stored = await findRepo(this.#host.database.orm, workspace, id);
     if (stored && isDeepStrictEqual(stored, { ...repo, fullName: fullName ?? stored.fullName })) return stored;
 
-    const git = new Git(this.#folders.ofRepo(repo), this.#closing);
+    const git = new Git(this.#folders.ofRepo(repo), this.#closing, this.#host.secret);
     // The lock is held until the record is saved, because cleanup removes a clone that has none.
     return this.#folders.lock(git.folder, this.#closing, async () => {
       const address = await this.#checkOrClone(git, repo);

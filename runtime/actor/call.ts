@@ -43,7 +43,7 @@ export class Call {
   constructor(host: ActorHost, owner: CallOwner, run: Run, instance: StepInstance) {
     const { frame, step, record } = instance;
     const { call = 0, attempts = 1 } = record;
-    const { limits, clock } = host.settings;
+    const { limits, clock, secret } = host.settings;
     this.instance = instance;
     this.number = call;
     this.#host = host;
@@ -55,6 +55,7 @@ export class Call {
       call,
       attempt: attempts,
       secrets: run.identity.template.secrets,
+      secret,
       limits,
       now: () => clock.now(),
       report: owner.report,
@@ -167,7 +168,7 @@ export class Call {
 
   #callHost(): CallHost {
     const { settings, publish, lifecycle } = this.#host;
-    const { bodies, home, startedIn, limits, suspendedStepTimeoutMs, clock } = settings;
+    const { bodies, home, startedIn, limits, suspendedStepTimeoutMs, secret, clock } = settings;
     const { workspace, lineage } = this.#run.identity;
     return {
       bodies,
@@ -175,6 +176,7 @@ export class Call {
       startedIn,
       limits,
       suspendedStepTimeoutMs,
+      secret,
       output: this.#output,
       signal: this.#signal,
       now: () => clock.now(),

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { v7 as timeOrderedId } from 'uuid';
 import { pathOf } from '../../machines/chart/frame.ts';
-import { asText, type Json, type JsonObject, own, thaw } from '../../machines/json.ts';
+import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
 import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
 import { readKey, valueOfPlaceholder } from '../core/values.ts';
@@ -23,7 +23,20 @@ export function createContext(call: Execution): BodyContext {
   const { config } = call.bound;
 
   const read = (key: string): Json | undefined => readKey(visible, step.id, key);
-  const secret = (name: string): string => readSecret([...template.secrets, ...(config.secrets ?? [])], name);
+  const engineSecret = (name: string): string | undefined => {
+    const value = host.secret(name);
+    // The value may have been rotated since the log began to mask it.
+    if (value) output.hide(value);
+    return value;
+  };
+  const secret = (name: string): string => {
+    const isListed = template.secrets.includes(name) || config.secrets?.includes(name);
+    if (!isListed) throw new Error(`The secret ${name} is not listed under the template's "secrets"`);
+    const value = engineSecret(name);
+    if (value === undefined)
+      throw new Error(`The secret ${name} is not set in the engine's environment, nor among its secrets`);
+    return value;
+  };
   const resolve = (placeholder: Placeholder, options: RenderOptions = {}): Json | undefined => {
     if (placeholder.source === 'secret' && options.secrets) return secret(placeholder.key);
     const lenient = options.lenient || dryRun || config.extras.allowUnresolvedPlaceholders;
@@ -66,6 +79,7 @@ export function createContext(call: Execution): BodyContext {
     runDir,
     workDir: () => workFolderOf(call, { render, runDir }),
     secret,
+    engineSecret,
     mask: (text) => output.hide(text),
     read,
     render,
@@ -86,11 +100,4 @@ export function createContext(call: Execution): BodyContext {
       return id;
     },
   };
-}
-
-function readSecret(listed: readonly string[], name: string): string {
-  if (!listed.includes(name)) throw new Error(`The secret ${name} is not listed under the template's "secrets"`);
-  const value = own(process.env, name);
-  if (value === undefined) throw new Error(`The secret ${name} is not set in the engine's environment`);
-  return value;
 }

@@ -1,8 +1,9 @@
 import type { LogStream } from '../../machines/commit.ts';
-import { byteSize, type Json, own, toJson } from '../../machines/json.ts';
+import { byteSize, type Json, toJson } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
 import { overLimit } from '../../machines/limits.ts';
 import { Masker } from '../contract/masker.ts';
+import type { SecretSource } from '../contract/secrets.ts';
 import type { Report } from '../core/messages.ts';
 
 const progressEveryMs = 250;
@@ -15,8 +16,9 @@ export interface OutputTarget {
   step: string;
   call: number;
   attempt: number;
-  /** The names of the environment variables whose values are masked. */
+  /** The names of the secrets whose values are masked. */
   secrets: readonly string[];
+  secret: SecretSource;
   limits: Limits;
   now(): number;
   report(report: Report): void;
@@ -119,7 +121,13 @@ export class CallOutput {
   #secrets(): Masker {
     if (this.#masker) return this.#masker;
     this.#masker = new Masker();
-    for (const name of this.#target.secrets) this.#masker.add(own(process.env, name));
+    for (const name of this.#target.secrets) {
+      try {
+        this.#masker.add(this.#target.secret(name));
+      } catch {
+        // A secret that cannot be read fails the step that asks for it, and must not keep others from logging.
+      }
+    }
     return this.#masker;
   }
 

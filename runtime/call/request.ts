@@ -8,6 +8,7 @@ import type { JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
 import type { PipelineDefinition, PipelineStep } from '../../machines/template/model.ts';
 import type { Body } from '../contract/body.ts';
+import type { SecretSource } from '../contract/secrets.ts';
 import type { AttemptResult } from '../core/attempt-result.ts';
 import type { BoundStep } from '../core/bound-step.ts';
 import { type ExpectedFiles, expectedFilesOf } from '../core/rules.ts';
@@ -55,6 +56,7 @@ export interface CallHost {
   readonly startedIn: string;
   readonly limits: Limits;
   readonly suspendedStepTimeoutMs: number;
+  readonly secret: SecretSource;
   /** Takes the body's log, progress, cost and warnings. */
   readonly output: CallOutput;
   /** Gives the signal that aborts when the call is stopped. */

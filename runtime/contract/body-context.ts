@@ -63,8 +63,10 @@ export interface BodyContext<Config = unknown> {
   runDir(): string;
   /** Where the step works: its `cwd`, else the template's, else its nearest checkout, else `runDir()`. */
   workDir(): string;
-  /** A variable of the engine's environment that the template or the step lists in `secrets`. Throws if it is not, or is unset. */
+  /** A secret that the template or the step lists in `secrets`. Throws if it is not listed, or is unset. */
   secret(name: string): string;
+  /** A secret that the body itself needs, such as `GITHUB_TOKEN`. It need not be listed, so take no name from a template. */
+  engineSecret(name: string): string | undefined;
   /** Hides this text in the step's log and error, as the template's secrets are. */
   mask(text: string): void;
   /** A key or dotted path from the state, else the input. */

@@ -115,6 +115,8 @@ export interface PluginHost {
   readonly database: Database;
   /** The tools that all plugins offer to agents, by name. It is complete once every plugin is open. */
   readonly agentTools: ReadonlyMap<string, AgentTool>;
+  /** Gives the present value of one of the engine's secrets. */
+  secret(name: string): string | undefined;
   /** The engine's time in milliseconds, which tests can simulate. */
   now(): number;
   /** Commits a change to tables together with its events, both or neither. It resolves once the events have acted. */

@@ -17,6 +17,7 @@ export function pluginHost(parts: StartParts): PluginHost {
     limits,
     database: parts.database,
     agentTools: plugins.agentTools,
+    secret: settings.secret,
     now: () => clock.now(),
     transaction: (workspace, work) => transaction(parts, workspace, work),
     validateTemplate: (template) => void loadTemplate(template, { bodies, limits }),

@@ -3,7 +3,7 @@ import type { Orm } from '../../db/database.ts';
 import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
 import { findWebhook, type LiveTrigger } from '../../db/triggers.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
-import { type Json, own, toJson } from '../../machines/json.ts';
+import { type Json, toJson } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import type { AuditLog } from '../audit-log.ts';
 import type { Change } from '../contract/plugin.ts';
@@ -97,7 +97,7 @@ async function readSigned({ settings }: StartParts, trigger: LiveTrigger, reques
   };
   const sent = await readBody(request, limits.webhookBytes).catch(unreadable);
   if (!sent) throw new RunchartError('limit', overLimit("The webhook's body", 'webhookBytes', limits));
-  const isSigned = signatureCheck(trigger, request.headers.get('X-Hub-Signature-256'));
+  const isSigned = signatureCheck(settings, trigger, request.headers.get('X-Hub-Signature-256'));
   const bytes = await decompress(sent, request.headers.get('Content-Encoding'), limits);
   // Some senders sign the body before they compress it, and others after.
   if (!isSigned(sent) && (bytes === sent || !isSigned(bytes))) {
@@ -108,11 +108,12 @@ async function readSigned({ settings }: StartParts, trigger: LiveTrigger, reques
 
 /** Gives a test of whether some bytes have the header's signature. It throws if there is no signature or no secret. */
 function signatureCheck(
+  settings: StartParts['settings'],
   { token, config: { secretEnv } }: LiveTrigger,
   header: string | null,
 ): (body: Buffer) => boolean {
   const refusal = (message: string): RunchartError => new RunchartError('bad-signature', message);
-  const secret = secretEnv === undefined ? token : own(process.env, secretEnv);
+  const secret = secretEnv === undefined ? token : settings.secret(secretEnv);
   if (!secret) throw refusal(`The signature cannot be checked: ${secretEnv} is not set in the server's environment`);
   const offered = /^sha256=([0-9a-f]{64})$/i.exec(header ?? '')?.[1];
   if (!offered) throw refusal('Send the signature as "X-Hub-Signature-256: sha256=<hex HMAC-SHA256 of the body>"');

@@ -31,7 +31,7 @@ function prepare(body) {
 
   const execute = async (request) => {
     const reports = [];
-    const shared = { limits: defaultLimits, now: () => simulation.now };
+    const shared = { secret: () => undefined, limits: defaultLimits, now: () => simulation.now };
     const report = (each) => reports.push(each);
     const output = new CallOutput({ ...shared, step: 'second', call: 1, attempt: 1, secrets: [], report });
     const response = await executeCall(request, { ...shared, bodies, output, suspendedStepTimeoutMs: 1000 });

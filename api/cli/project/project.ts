@@ -32,6 +32,7 @@ export function sectionsFor(folder: string) {
     auth: authSchema.optional().describe('Single sign-on for the console.'),
     ...plainOptions,
     home: path.optional(),
+    secrets: z.strictObject({ dir: path }).optional(),
     ...catalogueOptionFields(folder),
   });
 }

@@ -38,7 +38,7 @@ export class RunCheckouts {
   /** Makes a clean worktree in `folder`, in place of any that an earlier attempt left. It returns the commit. */
   async make(ctx: BodyContext, folder: string, request: CheckoutRequest): Promise<string> {
     const { repo, branch } = request;
-    const git = new Git(this.#folders.ofRepo(repo), ctx.signal);
+    const git = new Git(this.#folders.ofRepo(repo), ctx.signal, ctx.engineSecret);
     if (branch !== undefined) await checkBranchName(git.in(ctx.home), branch);
     await this.remove(folder, ctx.signal, ctx);
 
@@ -72,7 +72,7 @@ export class RunCheckouts {
     const gone = new RunchartError('conflict', `The checkout ${from} was removed while it was forked. Fork again`);
     const record = readCheckout(from);
     if (!record) throw gone;
-    const git = new Git(record.source, this.#closing);
+    const git = new Git(record.source, this.#closing, this.#host.secret);
     await this.#folders.lock(git.folder, this.#closing, async () => {
       if (!existsSync(from)) throw gone;
       const branch = (await git.in(from).ask('branch', '--show-current')) || undefined;
@@ -94,7 +94,7 @@ export class RunCheckouts {
     if (!record) return;
     if (!existsSync(record.source)) return this.#folders.remove(folder);
     await this.#folders.lock(record.source, signal, () =>
-      this.#discard(new Git(record.source, signal), folder, reporter),
+      this.#discard(new Git(record.source, signal, this.#host.secret), folder, reporter),
     );
   }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withoutRepositoryVariables } from '../../../runtime/contract/git-environment.ts';
+import { environmentSecrets, type SecretSource } from '../../../runtime/contract/secrets.ts';
 import { gitHubCredential, gitSettingVariables } from '../../github-client/git-settings.ts';
 import { OutputTail } from '../../shell/process/output-tail.ts';
 import { runProcess } from '../../shell/process/run-process.ts';
@@ -25,21 +26,24 @@ export interface Reporter {
 export class Git {
   readonly folder: string;
   readonly #signal: AbortSignal;
+  readonly #secret: SecretSource;
   readonly #config: Record<string, string>;
 
-  constructor(folder: string, signal: AbortSignal, config: Record<string, string> = {}) {
+  /** Commands that reach GitHub take their token from `secret`. */
+  constructor(folder: string, signal: AbortSignal, secret = environmentSecrets, config: Record<string, string> = {}) {
+    this.#secret = secret;
     this.#config = config;
     this.folder = folder;
     this.#signal = signal;
   }
 
   in(folder: string): Git {
-    return new Git(folder, this.#signal, this.#config);
+    return new Git(folder, this.#signal, this.#secret, this.#config);
   }
 
   /** Returns a `Git` whose commands have these settings, as with `git -c`. No config file changes. */
   with(config: Record<string, string>): Git {
-    return new Git(this.folder, this.#signal, { ...this.#config, ...config });
+    return new Git(this.folder, this.#signal, this.#secret, { ...this.#config, ...config });
   }
 
   /** Returns the trimmed output, or throws a `GitError`. A command that meets a lock is retried. */
@@ -83,7 +87,14 @@ export class Git {
     const stderr = new OutputTail([]);
     let stdout = '';
     const { exitCode } = await runProcess({
-      ...{ program: 'git', args, cwd: this.folder, env: environment(this.#config), input, signal: this.#signal },
+      ...{
+        program: 'git',
+        args,
+        cwd: this.folder,
+        env: environment(this.#config, this.#secret),
+        input,
+        signal: this.#signal,
+      },
       onOutput(text, stream) {
         if (stream === 'stdout') stdout += text;
         else stderr.add(text);
@@ -94,7 +105,7 @@ export class Git {
   }
 }
 
-function environment(config: Record<string, string>): Record<string, string> {
+function environment(config: Record<string, string>, secret: SecretSource): Record<string, string> {
   // A hook may be a file of the checkout, and so the work of whoever opened the pull request.
   const noHooks = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': 'false' };
   // A running sandbox keeps the `packed-refs` that it began with, and would miss the refs that moved there.
@@ -103,6 +114,6 @@ function environment(config: Record<string, string>): Record<string, string> {
     ...withoutRepositoryVariables(process.env),
     ...noPrompts,
     LC_ALL: 'C',
-    ...gitSettingVariables(process.env, [...settings, ...gitHubCredential().settings]),
+    ...gitSettingVariables(process.env, [...settings, ...gitHubCredential(secret).settings]),
   };
 }
