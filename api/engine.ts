@@ -1,3 +1,4 @@
+import type { BackfilledInstant } from '../runtime/triggers/backfill.ts';
 import type { Logger } from 'pino';
 import type { CatalogueMethods, CatalogueOptions } from '../bodies/catalogue.ts';
 import type { CheckResult } from '../machines/check/check.ts';
@@ -113,6 +114,21 @@ export interface RunFilter extends PageQuery {
   /** Lists only the runs that have a step waiting for this. */
   waitingFor?: WaitKind;
   parentPipelineRunId?: string;
+  /** Top-level keys of the input with their values, which are compared as text. */
+  input?: Record<string, string | number | boolean>;
+  /** A time, or an age such as `2d`. A run that started at `since` is listed, and one that started at `until` is not. */
+  since?: Date | string;
+  until?: Date | string;
+  startedBy?: string;
+}
+
+/** Names up to 1,000 runs, by their ids or by a filter. With `preview`, the runs are listed and not changed. */
+export type RunSelection = { ids: string[] } | { filter: Omit<RunFilter, keyof PageQuery>; preview?: boolean };
+
+export interface ChangedRuns {
+  items: { id: string; status: RunStatus }[];
+  /** The runs that were not changed, each with the error that a call for it alone would have given. */
+  refused: { id: string; code: string; message: string }[];
 }
 
 /** One event of a run's journal. `seq` counts from 1, and the other fields depend on `type`. */
@@ -208,6 +224,15 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
   /** Gives every transition of the run's machine: those of the past, then each as it is committed, until it ends. */
   replay(id: string, options?: { blocks?: boolean; signal?: AbortSignal }): AsyncIterable<RunTransition>;
+  /** Retries each run. A filter selects failed runs, unless its `status` is `cancelled`. */
+  retryRuns(selection: RunSelection & { actor?: string }): Promise<ChangedRuns>;
+  /** Cancels each run. A filter selects unfinished runs. Unlike a second `cancel`, this never stops a run's handlers. */
+  cancelRuns(selection: RunSelection): Promise<ChangedRuns>;
+  /** Starts a run for each instant that the template's schedules planned from `from` to `to`, unless it has one. */
+  backfill(
+    templateId: string,
+    range: { from: Date | string; to: Date | string; actor?: string },
+  ): Promise<{ items: BackfilledInstant[] }>;
   /** Deletes an ended run, with its logs and its folder. */
   deleteRun(id: string): Promise<void>;
 

@@ -21,6 +21,9 @@ const insertRuns = `insert into runchart.runs (workspace, id, template_id, templ
     case when checkpoint is null then 0 else seq end, status, error, warnings, "costCents", tokens, ${time('"finishedAt"')},
     "concurrencyKey", "keyWait", "startedBy"`;
 
+const insertInputs =
+  'insert into runchart.run_inputs (term, workspace, run_id) select runchart.input_terms(input), workspace, id';
+
 const insertJournal =
   'insert into runchart.journal (workspace, run_id, seq, entries) select workspace, id, seq, entries';
 
@@ -52,6 +55,7 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
       where (select t.enabled and not t.deleted and (t.version = c."templateVersion" or c."forkOf" is not null)
         from runchart.templates t where t.workspace = c.workspace and t.id = c."templateId")
       on conflict do nothing returning id),
+    started_inputs as (${insertInputs} from starting where input <> '{}' and (id in (select id from started)) is true),
     started_journal as (${insertJournal} from starting where (id in (select id from started)) is true),
     started_audit as (${insertStartEntries('(select * from starting where (id in (select id from started)) is true)')})`,
 
@@ -71,6 +75,7 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
 
   children: (param) => `children as materialized ${fenced(param, newRunFields)},
     children_runs as (${insertRuns} from children),
+    children_inputs as (${insertInputs} from children),
     children_journal as (${insertJournal} from children)`,
 
   logs: (param) => `logs as (insert into runchart.logs (workspace, run_id, seq, frame, step, attempt, stream, text, at)

@@ -1,13 +1,12 @@
-import { and, desc, eq, getTableColumns, inArray, isNotNull, isNull, lt, or, type SQL } from 'drizzle-orm';
+import { and, eq, isNotNull, isNull, or, sql } from 'drizzle-orm';
 import type { Lineage, RunKey } from '../machines/commit.ts';
-import type { RunStatus, WaitKind } from '../machines/run.ts';
+import type { RunStatus } from '../machines/run.ts';
 import type { Database, Orm } from './database.ts';
 import { unreadMessages } from './inbox.ts';
 import { journal, logs } from './schema/history.ts';
 import { inbox } from './schema/inbox.ts';
-import { runs } from './schema/runs.ts';
+import { runInputs, runs } from './schema/runs.ts';
 import { tasks } from './schema/tasks.ts';
-import { waits } from './schema/waits.ts';
 
 /**
  * Holds everything needed to load a run. `lineage`, `input`, `bodies`, `warnings`, `tail` and `inbox` are JSON text.
@@ -51,38 +50,6 @@ export async function findRun(database: Database, { workspace, id }: RunKey): Pr
   return (await database.prepared<StoredRun>(selectRun, [workspace, id]))[0];
 }
 
-export interface RunQuery {
-  templateId?: string;
-  status?: RunStatus;
-  waitingFor?: WaitKind;
-  parentId?: string;
-  before?: string;
-  limit: number;
-}
-
-export type RunRow = Omit<typeof runs.$inferSelect, 'checkpoint'>;
-
-export function listRuns(orm: Orm, workspace: string, query: RunQuery): Promise<RunRow[]> {
-  const { checkpoint, ...columns } = getTableColumns(runs);
-  const waiting = (kind: WaitKind): SQL =>
-    inArray(
-      runs.id,
-      orm
-        .select({ id: waits.runId })
-        .from(waits)
-        .where(and(eq(waits.workspace, workspace), eq(waits.kind, kind))),
-    );
-  const conditions = and(
-    eq(runs.workspace, workspace),
-    query.templateId === undefined ? undefined : eq(runs.templateId, query.templateId),
-    query.parentId === undefined ? undefined : eq(runs.parentId, query.parentId),
-    query.before === undefined ? undefined : lt(runs.id, query.before),
-    query.status && eq(runs.status, query.status),
-    query.waitingFor && waiting(query.waitingFor),
-  );
-  return orm.select(columns).from(runs).where(conditions).orderBy(desc(runs.id)).limit(query.limit);
-}
-
 /** Finds the run that already holds one of these keys. A match on the idempotency key is preferred. */
 export async function findDuplicate(
   orm: Orm,
@@ -119,7 +86,13 @@ export async function findRunEnd(
 /** Deletes a run if it has ended, and returns whether it did. Call it in a transaction. */
 export async function deleteEndedRun(orm: Orm, { workspace, id }: RunKey): Promise<boolean> {
   const ended = and(eq(runs.workspace, workspace), eq(runs.id, id), isNotNull(runs.finishedAt));
-  if ((await orm.delete(runs).where(ended).returning({ id: runs.id })).length === 0) return false;
+  const [deleted] = await orm
+    .delete(runs)
+    .where(ended)
+    .returning({ terms: sql<string>`array(select runchart.input_terms(input))::text` });
+  if (!deleted) return false;
+  const hasTerm = sql`term = any(${deleted.terms}::text::uuid[])`;
+  await orm.delete(runInputs).where(and(hasTerm, eq(runInputs.workspace, workspace), eq(runInputs.runId, id)));
   for (const table of [journal, logs, tasks, inbox]) {
     await orm.delete(table).where(and(eq(table.workspace, workspace), eq(table.runId, id)));
   }

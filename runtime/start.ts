@@ -43,7 +43,8 @@ export interface Origin {
   /** This is `schedule`, `webhook` or an event's name. */
   eventType: string;
   depth: number;
-  delivery: string;
+  /** A backfill has no delivery. */
+  delivery?: string;
 }
 
 /** Resolves once the run is committed, or with the run that already has one of its keys. */
@@ -105,6 +106,17 @@ export async function startRun(
     if (typeof run === 'string') return { run: await requireRun(parts, { workspace, id: run }), duplicate: true };
   }
   return { run: await leaveQueue(parts, run), duplicate: false };
+}
+
+export function findByIdempotencyKey(
+  { database }: RunStore,
+  workspace: string,
+  templateId: string,
+  idempotencyKey: string,
+): Promise<string | undefined> {
+  return findDuplicate(database.orm, workspace, templateId, {
+    idempotencyKey: hashOf({ idempotencyKey }, 'idempotencyKey'),
+  });
 }
 
 /** Gives a queued run the chance to go ahead before its caller sees it. */

@@ -25,6 +25,21 @@ function between(min: number, max: number): (text: string) => number {
   };
 }
 
+function withFilter(command: Command): Command {
+  return command
+    .option('--template <id>', 'only runs of this template')
+    .addOption(new Option('--status <status>', 'only runs with this status').choices(runStatuses))
+    .addOption(new Option('--waiting-for <kind>', 'only runs with a step that waits for this').choices(waitKinds))
+    .option('-i, --input <key=value>', 'only runs with this input; may be repeated', repeated)
+    .option('--since <time>', 'only runs started since then, such as 2d, 2030-01-31 or 2030-01-31T09:00Z')
+    .option('--until <time>', 'only runs started before then')
+    .option('--started-by <name>', 'only runs that this person or token started');
+}
+
+function withSelection(command: Command): Command {
+  return withFilter(command).option('-y, --yes', 'do not ask before changing the runs that a filter finds');
+}
+
 const epilogue = `
 A command that moves a run follows it, and exits with
   0  when it completed
@@ -81,6 +96,11 @@ export function createProgram(): Command {
     .action(lazy(async () => (await import('./commands/check.ts')).check));
 
   program
+    .command('doctor')
+    .description('check the database, git, the sandbox and each agent, and say how to mend what fails')
+    .action(lazy(async () => (await import('./commands/doctor.ts')).doctor));
+
+  program
     .command('mcp')
     .description('serve MCP on stdio, so that your coding agent can write, check and run templates')
     .action(lazy(async () => (await import('./commands/mcp.ts')).mcp));
@@ -91,12 +111,8 @@ export function createProgram(): Command {
     .addOption(new Option('--format <format>', 'what to print').choices(['mermaid', 'xstate']).default('mermaid'))
     .action(lazy(async () => (await import('./commands/graph.ts')).graph));
 
-  program
-    .command('runs')
+  withFilter(program.command('runs'))
     .description('list runs, newest first')
-    .option('--template <id>', 'only runs of this template')
-    .addOption(new Option('--status <status>', 'only runs with this status').choices(runStatuses))
-    .addOption(new Option('--waiting-for <kind>', 'only runs with a step that waits for this').choices(waitKinds))
     .option('--limit <number>', 'how many to list', between(1, 1000), 50)
     .option('--cursor <cursor>', 'go on from an earlier list')
     .action(lazy(async () => (await import('./commands/runs.ts')).runs));
@@ -150,20 +166,25 @@ export function createProgram(): Command {
     .option('--opening <id>', 'refuse the answer if the gate has asked again since')
     .action(lazy(async () => (await import('./commands/supply.ts')).answer));
 
-  program
-    .command('cancel <run>')
+  withSelection(program.command('cancel [runs...]'))
     .description('cancel a run and its children, and wait for their handlers; a second cancel stops those')
-    .action(lazy(async () => (await import('./commands/cancel.ts')).cancel));
+    .action(lazy(async () => (await import('./commands/many-runs.ts')).cancel));
 
   program
     .command('kill <run> <step>')
     .description('fail one open step, named by its id or by an address such as test[2]')
     .action(lazy(async () => (await import('./commands/control.ts')).kill));
 
-  program
-    .command('retry <run>')
+  withSelection(program.command('retry [runs...]'))
     .description('run the rest of a failed or cancelled run')
-    .action(lazy(async () => (await import('./commands/control.ts')).retry));
+    .action(lazy(async () => (await import('./commands/many-runs.ts')).retry));
+
+  program
+    .command('backfill <template>')
+    .description("start a run for each instant that a template's schedule planned in the past, unless it has one")
+    .requiredOption('--from <time>', 'the start of the range, such as 2030-01-31, 2030-01-31T09:00Z or 7d')
+    .requiredOption('--to <time>', 'its end, which is included')
+    .action(lazy(async () => (await import('./commands/backfill.ts')).backfill));
 
   program
     .command('fork <run>')

@@ -71,8 +71,8 @@ function signInFor(engine: Engine, { auth, authenticate }: AppOptions): SignIn {
       'Single sign-on needs publicUrl, the address to which the provider sends people back',
     );
   }
-  const { publicUrl, database, audit } = internals;
-  const parts = { settings, publicUrl, orm: database.orm, audit };
+  const { publicUrl, database, audit, secret } = internals;
+  const parts = { settings, secret, publicUrl, orm: database.orm, audit };
   const sessions = new Sessions(parts);
   return {
     authenticate: firstOf(sessions.authenticate, byHost),

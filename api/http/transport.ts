@@ -53,7 +53,7 @@ export function createTransport(server: ServerAddress, workspace: string | undef
 
   async function request(method: string, path: string, options: RequestOptions): Promise<Response> {
     const given = Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined && value !== null);
-    const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
+    const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, queryText(value)]));
     const response = await fetch(`${server.url.replace(/\/+$/, '')}${path}?${query}`, {
       method,
       body: options.body,
@@ -111,6 +111,11 @@ export function createTransport(server: ServerAddress, workspace: string | undef
       throw new UnreachableError(server.url, 'it closed the connection', false);
     },
   };
+}
+
+function queryText(value: unknown): string {
+  if (value instanceof Date) return String(value.toJSON());
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
 
 /** Turns a server's refusal back into the error that its engine threw. */

@@ -83,7 +83,8 @@ const optionsSchema = z.strictObject({
 
 export function readOptions(given: EngineOptions): Settings & { databaseUrl?: string } {
   const options = parseArgument(optionsSchema, given, 'engine options');
-  if (options.moves === 'all') options.notify?.forEach(requireUrl);
+  const secrets = secretSettings(options);
+  if (options.moves === 'all') for (const receiver of options.notify ?? []) requireUrl(receiver, secrets.secret);
   const plugins = new Plugins([...choosePlugins(options), agentSetup(options)]);
   return {
     ...options,
@@ -98,7 +99,7 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
     limits: Object.freeze({ ...defaultLimits, ...options.limits }),
     logger: options.logger ?? pino({ enabled: false }),
     clock: options.clock ?? systemClock,
-    ...secretSettings(options),
+    ...secrets,
   };
 }
 

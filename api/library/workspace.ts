@@ -23,6 +23,7 @@ export function createWorkspace(
     database: node.database,
     audit: node.audit,
     publicUrl: node.settings.publicUrl,
+    secret: node.settings.secret,
     operations: all.map(({ operation }) => operation),
     methodsFor: (caller) => createMethods(all, { ...target, caller }),
   };

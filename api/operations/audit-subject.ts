@@ -1,10 +1,13 @@
 // Chooses what an operation's audit entry says. Only ids, names and switches are taken from its input and its result,
 // because anything else, such as a template's text or an answer, may hold a secret.
+
 import type { AuditDetails } from '../../db/values/audit.ts';
 import { isObject } from '../../machines/json.ts';
 import type { AuditSubject } from '../../runtime/audit-log.ts';
 import { type Operation, pathParameters } from '../../runtime/contract/operation.ts';
-import { isName } from '../../runtime/names.ts';
+import { isName, isRunId } from '../../runtime/names.ts';
+import type { BackfilledInstant } from '../../runtime/triggers/backfill.ts';
+import type { ChangedRuns } from '../engine.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -21,6 +24,12 @@ export function needsAuditEntry({ mutates, name }: Operation): boolean {
 const fieldOf = (value: unknown, name: string): unknown => (isObject(value) ? value[name] : undefined);
 const nameOf = (value: unknown): string | undefined => (isName(value) ? value : undefined);
 
+type Backfilled = { items: BackfilledInstant[] } | undefined;
+
+const changedRuns = ({ preview }: Fields, result: unknown): AuditDetails => ({
+  runIds: preview ? undefined : (result as ChangedRuns | undefined)?.items.map(({ id }) => id),
+});
+
 /** What the entries of some of the engine's operations say besides. */
 const extraDetails = new Map<string, (input: Fields, result: unknown) => AuditDetails>([
   [
@@ -31,6 +40,14 @@ const extraDetails = new Map<string, (input: Fields, result: unknown) => AuditDe
   ['publish', ({ event }) => ({ type: nameOf(fieldOf(event, 'type')) })],
   ['putTemplate', (_, result) => ({ version: fieldOf(result, 'version') as number | undefined })],
   ['createToken', ({ name, scopes, groups, expires }) => ({ name, scopes, groups, expires }) as AuditDetails],
+  ['retryRuns', changedRuns],
+  ['cancelRuns', changedRuns],
+  [
+    'backfill',
+    (_, result) => ({
+      runIds: (result as Backfilled)?.items.flatMap(({ outcome, runId }) => (outcome === 'started' && runId) || []),
+    }),
+  ],
   ['revokeToken', (_, result) => ({ name: nameOf(fieldOf(result, 'name')) })],
   [
     'fork',
@@ -48,7 +65,10 @@ export function auditSubjectOf(operation: Operation, input: Fields, result?: unk
     (field) => isName(input[field]) && !/token|secret|password|key/i.test(field),
   );
   const resultId = nameOf(fieldOf(result, 'id'));
-  const target = (first === undefined ? resultId : nameOf(input[first])) ?? null;
+  const named = first === undefined ? undefined : nameOf(input[first]);
+  // A run that was named by its short id is recorded with its full one.
+  const target =
+    (named === undefined || (isRunId(resultId) && resultId.slice(-8) === named) ? resultId : named) ?? null;
   const switches = Object.keys(operation.input.shape).filter((field) => typeof input[field] === 'boolean');
   return {
     target,

@@ -6,6 +6,7 @@ import { authoringOperations } from './authoring.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { eventOperations } from './events.ts';
 import { journalOperations } from './journal.ts';
+import { manyRunOperations } from './many-runs.ts';
 import { messageOperations } from './messages.ts';
 import { type BoundOperation, bindOperations } from './methods.ts';
 import { replay } from './replay.ts';
@@ -13,6 +14,7 @@ import { repoOperations } from './repos.ts';
 import { runCommandOperations } from './run-commands.ts';
 import { runOperations } from './runs.ts';
 import { serviceOperations } from './service.ts';
+import { withShortIds } from './short-ids.ts';
 import { spaceOperations } from './spaces.ts';
 import { stepOperations } from './steps.ts';
 import { taskOperations } from './tasks.ts';
@@ -27,6 +29,7 @@ const onNode = [
   ...authoringOperations,
   ...runOperations,
   ...runCommandOperations,
+  ...manyRunOperations,
   ...stepOperations,
   ...journalOperations,
   replay,
@@ -40,6 +43,7 @@ const onNode = [
   listAudit,
   ...serviceOperations,
 ];
+const withAnyRunId = onNode.map(withShortIds);
 const onAgentService = [...taskOperations, ...agentOperations];
 
 /** The engine's own operations. Plugins bring the others. */
@@ -47,5 +51,5 @@ export const engineOperations = [...onNode, ...onAgentService];
 
 export function bindEngineOperations(node: Node): BoundOperation[] {
   const agentService = node.settings.plugins.servicesOf(agentsPlugin);
-  return [...bindOperations(onNode, node), ...bindOperations(onAgentService, agentService)];
+  return [...bindOperations(withAnyRunId, node), ...bindOperations(onAgentService, agentService)];
 }

@@ -1,3 +1,4 @@
+import type { SecretSource } from '../../runtime/contract/secrets.ts';
 import type { AuditRow } from '../../db/audit.ts';
 import type { Database } from '../../db/database.ts';
 import { RunchartError } from '../../machines/errors.ts';
@@ -99,6 +100,7 @@ export interface Internals {
   database: Database;
   audit: AuditLog;
   publicUrl: string | undefined;
+  secret: SecretSource;
   /** The engine's own operations and those of its plugins. */
   operations: readonly Operation[];
   /** The methods of all these operations in this workspace, with the caller in their handlers' context. */

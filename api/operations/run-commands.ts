@@ -4,14 +4,14 @@ import { z } from 'zod';
 import { deleteEndedRun } from '../../db/runs.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { PipelineRun } from '../../machines/run.ts';
-import { prepareRetry } from '../../runtime/checkouts.ts';
 import { removeFolder } from '../../runtime/contract/remove-folder.ts';
 import { anyObject, lookupId } from '../../runtime/contract/schemas.ts';
 import { viewRun } from '../../runtime/core/run.ts';
 import { runFolder } from '../../runtime/folders.ts';
 import { forkRun } from '../../runtime/fork.ts';
+import { retryRun } from '../../runtime/retry.ts';
 import { requireRun } from '../../runtime/run.ts';
-import { leaveQueue, startRun } from '../../runtime/start.ts';
+import { startRun } from '../../runtime/start.ts';
 import { actorField } from './actor.ts';
 import { byId, engineOperation } from './define.ts';
 import { json } from './responses.ts';
@@ -114,10 +114,8 @@ const retry = engineOperation({
   input: byId.extend({ actor: actorField }),
   positional: ['id'],
   output: runSchema,
-  handler: async ({ id, actor }, { service: node, workspace }) => {
-    const redo = await prepareRetry(node, { workspace, id });
-    return viewRun(await leaveQueue(node, await node.actors.ask({ workspace, id }, { type: 'retry', redo, actor })));
-  },
+  handler: async ({ id, actor }, { service: node, workspace }) =>
+    viewRun(await retryRun(node, { workspace, id }, actor)),
   http: { method: 'post', path: '/v1/runs/{id}/retry', operationId: 'retryRun', callerField: 'actor' },
 });
 

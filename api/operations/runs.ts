@@ -1,15 +1,17 @@
 // The operations that read runs.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import * as db from '../../db/runs.ts';
+import * as db from '../../db/run-search.ts';
 import { noSuch } from '../../machines/errors.ts';
-import { hasEnded, type PipelineRunSummary, runStatuses, waitKinds } from '../../machines/run.ts';
+import { hasEnded, type PipelineRunSummary } from '../../machines/run.ts';
 import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { type Run, viewRun } from '../../runtime/core/run.ts';
-import { isName, isRunId } from '../../runtime/names.ts';
+import { isRunId } from '../../runtime/names.ts';
 import { requireRun, rewindRun } from '../../runtime/run.ts';
 import { engineOperation } from './define.ts';
 import { jsonOrEvents } from './responses.ts';
+import { queryOf, runFilter } from './run-filter.ts';
 import { runSchema, runSummarySchema } from './run-schemas.ts';
 
 /** Each event of a stream holds the whole run, so a busy run is sent at most this often. */
@@ -80,15 +82,10 @@ const listRuns = engineOperation({
   name: 'listRuns',
   summary: 'List runs, newest first',
   scope: 'read',
-  input: pageQuery(z.string().refine(isRunId, badCursor)).extend({
-    templateId: z.string().refine(isName, "Expected a template's id").optional(),
-    status: z.enum(runStatuses).optional(),
-    waitingFor: z.enum(waitKinds).optional(),
-    parentPipelineRunId: z.string().refine(isRunId, "Expected a run's id").optional(),
-  }),
+  input: pageQuery(z.string().refine(isRunId, badCursor)).extend(runFilter.shape),
   output: pageSchema(runSummarySchema),
-  async handler({ limit, cursor, parentPipelineRunId, ...filter }, { service: { database }, workspace }) {
-    const query = { ...filter, parentId: parentPipelineRunId, before: cursor, limit: limit + 1 };
+  async handler({ limit, cursor, ...filter }, { service: { database, settings }, workspace }) {
+    const query = { ...queryOf(filter, settings.clock.now()), before: cursor, limit: limit + 1 };
     const rows = await db.listRuns(database.orm, workspace, query);
     return pageOf(rows.map(viewSummary), limit, ({ id }) => id);
   },

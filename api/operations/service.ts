@@ -49,10 +49,10 @@ const listWorkspaces = engineOperation({
 
 const metrics = engineOperation({
   name: 'metrics',
-  summary: "Get the engine's metrics, which are totals over all workspaces",
+  summary: "Get the engine's metrics: totals over all workspaces, and figures for the caller's templates",
   scope: 'read',
   methodOn: 'engine',
-  handler: (_, { service: node }) => renderMetrics(node),
+  handler: (_, { service: node, caller }) => renderMetrics(node, caller?.workspace),
   http: {
     method: 'get',
     path: '/metrics',

@@ -5,8 +5,11 @@ import * as db from '../../db/triggers.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { triggerSchemas } from '../../machines/template/schema.ts';
 import { pageSchema } from '../../runtime/contract/schemas.ts';
+import { backfill as backfillRuns } from '../../runtime/triggers/backfill.ts';
 import { newToken, switchTrigger } from '../../runtime/triggers/stored.ts';
+import { actorField } from './actor.ts';
 import { byId, engineOperation } from './define.ts';
+import { timeField, timeOf } from './run-filter.ts';
 import { serveTrigger, triggerForCaller, triggerSchema, viewTrigger } from './trigger-view.ts';
 
 const listTriggers = engineOperation({
@@ -46,6 +49,31 @@ const setTriggerEnabled = engineOperation({
     return viewTrigger(row);
   },
   http: { method: 'patch', path: '/v1/triggers/{id}', serve: serveTrigger },
+});
+
+const backfill = engineOperation({
+  name: 'backfill',
+  summary: "Start a run for each instant that a template's schedules planned in a past range, unless it has one",
+  scope: 'run',
+  input: byId.extend({ from: timeField, to: timeField, actor: actorField }),
+  positional: ['id'],
+  output: z.object({
+    items: z.array(
+      z.object({
+        plannedAt: z.string(),
+        triggerId: z.string(),
+        outcome: z.enum(['started', 'exists', 'skipped']),
+        runId: z.string().nullable(),
+        reason: z.string().nullable(),
+      }),
+    ),
+  }),
+  async handler({ id, from, to, actor }, { service: node, workspace }) {
+    const now = node.settings.clock.now();
+    const range = { from: timeOf(from, now), to: timeOf(to, now) };
+    return { items: await backfillRuns(node, { workspace, templateId: id, ...range, actor }) };
+  },
+  http: { method: 'post', path: '/v1/templates/{id}/backfill', callerField: 'actor' },
 });
 
 const putGithubWebhook = engineOperation({
@@ -88,6 +116,7 @@ const deleteGithubWebhook = engineOperation({
 export const triggerOperations = [
   listTriggers,
   setTriggerEnabled,
+  backfill,
   putGithubWebhook,
   getGithubWebhook,
   deleteGithubWebhook,

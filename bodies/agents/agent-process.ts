@@ -141,7 +141,7 @@ export class AgentProcess implements RunningAgent {
     const mcp = { url: await service.mcpUrl(), token: claim.token };
     const sandbox = await agentSandbox(ctx, harness, task.request, mcp.url);
     const env = this.#environment(harness, mcp, sandbox !== undefined);
-    const servers = (task.request.mcpServers ?? []).map((name) => describeServer(service.mcpServers, name));
+    const servers = (task.request.mcpServers ?? []).map((name) => describeServer(service.mcpServers, name, ctx.engineSecret));
     this.log.hide(servers.flatMap(({ secrets }) => secrets));
     const job: Job = {
       ...(await resumptionOf(service, task)),
@@ -176,7 +176,7 @@ export class AgentProcess implements RunningAgent {
   }
 
   async #askModel(harness: ModelHarness, meter: Meter): Promise<{ output: unknown }> {
-    const secrets = secretsOf(harness).map(([, value]) => value);
+    const secrets = secretsOf(harness, this.#ctx.engineSecret).map(([, value]) => value);
     this.log.hide(secrets);
     const { runModel } = await import('./model/harness.ts');
     return runModel({
@@ -193,7 +193,7 @@ export class AgentProcess implements RunningAgent {
   }
 
   #environment(harness: ProgramHarness, mcp: Job['mcp'], isSandboxed: boolean): Record<string, string> {
-    const granted = secretsOf(harness);
+    const granted = secretsOf(harness, this.#ctx.engineSecret);
     const { schema, mode } = this.#task.request;
     const schemaText = schema === undefined ? '' : JSON.stringify(schema);
     const { variables, secrets } = environmentOf(this.#ctx, {

@@ -1,3 +1,4 @@
+import { environmentSecrets } from '../../runtime/contract/secrets.ts';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -25,14 +26,14 @@ const timeoutMs = 90_000;
  * nothing, and cannot tell whether a key is valid. Returns the name and version that the agent gives itself, or throws
  * with the cause and the remedy.
  */
-export async function tryHandshake(id: string, harness: AcpHarness): Promise<string> {
+export async function tryHandshake(id: string, harness: AcpHarness, secret = environmentSecrets): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'runchart-handshake-'));
   const stop = new AbortController();
   const timer = setTimeout(() => stop.abort(new Error(`opened no session in ${timeoutMs / 1000} s`)), timeoutMs);
   const masker = new Masker();
   let stderr = new OutputTail([]);
   try {
-    const granted = secretsOf(harness);
+    const granted = secretsOf(harness, secret);
     for (const [, value] of granted) masker.add(value);
     stderr = new OutputTail(granted.map(([, value]) => value));
     const job: Job = {

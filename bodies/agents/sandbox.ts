@@ -35,7 +35,7 @@ export async function agentSandbox(
 
   // A step's `env` is not read here, because it could then widen the harness's sandbox.
   const setting = (name: string): string | undefined => {
-    const value = harness.secrets?.includes(name) ? process.env[name] : harness.env?.[name];
+    const value = harness.secrets?.includes(name) ? ctx.engineSecret(name) : harness.env?.[name];
     return value === undefined ? undefined : asText(value);
   };
   const baseUrls = (known?.baseUrlVariables ?? []).flatMap((name) => setting(name) ?? []);

@@ -13,7 +13,7 @@ import { gatewaySocket, openGateway } from './network/gateway.ts';
 import type { Sandbox } from './policy.ts';
 import { closePrivateFolder, openPrivateFolder, recoverSandboxes } from './private-folder.ts';
 
-type Step = Pick<BodyContext, 'home' | 'log' | 'warn'>;
+type Step = Pick<BodyContext, 'home' | 'secretsDir' | 'log' | 'warn'>;
 
 /** The sandbox could not be set up, so its program never started. */
 export class SandboxError extends Error {
@@ -36,7 +36,7 @@ export async function runStepProcess(
 ): Promise<ProcessEnd> {
   await recoverSandboxes(step.home);
   if (!sandbox) return runProcess(request);
-  const layout = await layOut(sandbox, request, step.home).catch((error) => {
+  const layout = await layOut(sandbox, request, step.home, step.secretsDir).catch((error) => {
     throw new SandboxError(messageOf(error));
   });
   const canWrite = !sandbox.isReadOnly || Boolean(sandbox.write?.length);

@@ -84,3 +84,13 @@ export const runs = runchart.table(
       .where(sql`idempotency_key is not null`),
   ],
 );
+
+/**
+ * Finds runs by their input. A term is the hash of one top-level key with its text, number or boolean, as the database's
+ * function `runchart.input_terms` gives it. The rows are written once, so a step's commit does not pay for this index.
+ */
+export const runInputs = runchart.table(
+  'run_inputs',
+  { term: uuid('term').notNull(), workspace: text('workspace').notNull(), runId: uuid('run_id').notNull() },
+  (table) => [primaryKey({ columns: [table.term, table.workspace, table.runId] })],
+);

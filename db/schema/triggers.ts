@@ -38,6 +38,8 @@ export const triggers = runchart.table(
 /** Holds what a pending delivery needs to start its run, even if its trigger is changed or removed meanwhile. */
 export interface PlannedStart extends Pick<TriggerConfig, 'input' | 'if' | 'with'> {
   dedupKey?: string;
+  /** Without one, the delivery's id is the key. */
+  idempotencyKey?: string;
   /** This person replayed the delivery, or published its event. */
   actor?: string;
   depth: number;

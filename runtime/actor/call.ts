@@ -168,7 +168,7 @@ export class Call {
 
   #callHost(): CallHost {
     const { settings, publish, lifecycle } = this.#host;
-    const { bodies, home, startedIn, limits, suspendedStepTimeoutMs, secret, clock } = settings;
+    const { bodies, home, startedIn, limits, suspendedStepTimeoutMs, secret, secretsDir, clock } = settings;
     const { workspace, lineage } = this.#run.identity;
     return {
       bodies,
@@ -177,6 +177,7 @@ export class Call {
       limits,
       suspendedStepTimeoutMs,
       secret,
+      secretsDir,
       output: this.#output,
       signal: this.#signal,
       now: () => clock.now(),

@@ -80,6 +80,7 @@ export function createContext(call: Execution): BodyContext {
     workDir: () => workFolderOf(call, { render, runDir }),
     secret,
     engineSecret,
+    secretsDir: host.secretsDir,
     mask: (text) => output.hide(text),
     read,
     render,

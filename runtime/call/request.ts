@@ -57,6 +57,7 @@ export interface CallHost {
   readonly limits: Limits;
   readonly suspendedStepTimeoutMs: number;
   readonly secret: SecretSource;
+  readonly secretsDir?: string;
   /** Takes the body's log, progress, cost and warnings. */
   readonly output: CallOutput;
   /** Gives the signal that aborts when the call is stopped. */

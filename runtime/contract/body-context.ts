@@ -67,6 +67,8 @@ export interface BodyContext<Config = unknown> {
   secret(name: string): string;
   /** A secret that the body itself needs, such as `GITHUB_TOKEN`. It need not be listed, so take no name from a template. */
   engineSecret(name: string): string | undefined;
+  /** The folder that the engine reads secrets from, if it has one. A body that makes a sandbox must hide it. */
+  readonly secretsDir?: string;
   /** Hides this text in the step's log and error, as the template's secrets are. */
   mask(text: string): void;
   /** A key or dotted path from the state, else the input. */

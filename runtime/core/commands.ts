@@ -30,6 +30,7 @@ function applyOrThrow(turn: Turn, command: Command, journal: readonly JournalEnt
       return;
     case 'cancel':
       requireUnfinished(turn);
+      if (command.keepHandlers && turn.snapshot.context.cancels) return;
       // The first cancel lets the handlers run, and the second stops them.
       turn.apply({ type: turn.snapshot.context.cancels ? 'run.aborted' : 'run.cancelled' });
       return;

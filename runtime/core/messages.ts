@@ -17,7 +17,8 @@ export type Command =
   | { type: 'send'; event: OutsideEvent }
   | { type: 'submit'; step: string; output: Json; actor: string | null; opening?: string; person?: Person }
   | { type: 'kill'; step: string; keepGates?: boolean; person?: Person }
-  | { type: 'cancel' }
+  /** With `keepHandlers`, a run that is already being cancelled is left as it is. */
+  | { type: 'cancel'; keepHandlers?: boolean }
   /** The steps in `redo` run again although they have settled, with all that follows them. */
   | { type: 'retry'; redo?: string[]; actor?: string }
   /** This changes nothing. Its reply shows that the run has handled every earlier message. */

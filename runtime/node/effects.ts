@@ -41,6 +41,7 @@ export function performEffects(parts: EffectParts, plan: CommitPlan, before: Run
     parts.watchers.changed(after.identity.id, after);
     parts.peers.announceChange(after.identity.id);
   };
+  parts.counters.countCost(before, after);
   parts.inspection?.committed(before, plan.entries, after);
   const unfinished = effectsOf(plan, before).flatMap((effect) => perform(parts, effect, after));
   if (unfinished.length > 0) {

@@ -17,7 +17,7 @@ export function pluginHost(parts: StartParts): PluginHost {
     limits,
     database: parts.database,
     agentTools: plugins.agentTools,
-    secret: settings.secret,
+    secret: parts.settings.secret,
     now: () => clock.now(),
     transaction: (workspace, work) => transaction(parts, workspace, work),
     validateTemplate: (template) => void loadTemplate(template, { bodies, limits }),

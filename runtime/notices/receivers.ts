@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { RunchartError } from '../../machines/errors.ts';
-import { own } from '../../machines/json.ts';
+import type { SecretSource } from '../contract/secrets.ts';
 import type { Receiver } from '../core/receiver.ts';
 
 export const receiversSchema = z
@@ -17,12 +17,12 @@ export const receiversSchema = z
 const webUrl = z.url({ protocol: /^https?$/ }).regex(/^\w+:\/\/[^/@]*(\/|$)/);
 
 /** Gives a receiver's URL, if its variable holds one. The URL is a secret, so no message or log may quote it. */
-export function findUrl({ urlEnv }: Receiver): string | undefined {
-  return webUrl.safeParse(own(process.env, urlEnv)).data;
+export function findUrl({ urlEnv }: Receiver, secret: SecretSource): string | undefined {
+  return webUrl.safeParse(secret(urlEnv)).data;
 }
 
-export function requireUrl(receiver: Receiver): void {
-  if (findUrl(receiver) !== undefined) return;
+export function requireUrl(receiver: Receiver, secret: SecretSource): void {
+  if (findUrl(receiver, secret) !== undefined) return;
   const wanted = 'an http:// or https:// URL with no user name or password';
   throw new RunchartError(
     'invalid-input',

@@ -4,7 +4,7 @@ import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { isObject, type JsonObject } from '../../machines/json.ts';
 import { triggerInput } from '../../machines/trigger-input.ts';
 import type { StartParts } from '../start.ts';
-import { startRun } from '../start.ts';
+import { findByIdempotencyKey, startRun } from '../start.ts';
 import { parsePayload, type WebhookBody } from './payload.ts';
 
 /**
@@ -33,11 +33,17 @@ async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome>
       parts,
       workspace,
       templateId ?? '',
-      { input, dedupKey: plan?.dedupKey, idempotencyKey: `delivery ${id}`, actor: plan?.actor },
+      { input, dedupKey: plan?.dedupKey, idempotencyKey: plan?.idempotencyKey ?? `delivery ${id}`, actor: plan?.actor },
       { eventType: type, depth: plan?.depth ?? 0, delivery: id },
     );
     const { id: runId, lineage } = run.identity;
     if (lineage.delivery === id) return { status: 'dispatched', reason: null, runId };
+    if (
+      plan?.idempotencyKey &&
+      runId === (await findByIdempotencyKey(parts, workspace, templateId ?? '', plan.idempotencyKey))
+    ) {
+      return { status: 'ignored', reason: `A backfill has started this instant's run, ${runId}`, runId: null };
+    }
     const keys = [
       plan?.dedupKey !== undefined && `dedup key, ${JSON.stringify(plan.dedupKey)}`,
       (plan?.dedupKey === undefined || run.identity.template.definition.concurrency) && 'concurrency key',

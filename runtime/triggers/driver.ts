@@ -5,7 +5,7 @@ import { SingleFlight } from '../single-flight.ts';
 import type { StartParts } from '../start.ts';
 import { ignored, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
-import { scheduleOf } from './schedule.ts';
+import { scheduleOf, tickKey, tickOf } from './schedule.ts';
 
 const batchSize = 50;
 /** A tick that is handled later than this counts as missed even if the node was up, as when its host slept. */
@@ -75,8 +75,9 @@ export class TriggerDriver {
     const schedule = scheduleOf(trigger.config);
     const planned = schedule.latest(due.getTime(), now);
     const next = schedule.after(planned);
-    const data = { trigger_id: trigger.id, planned_at: new Date(planned).toISOString() };
+    const data = tickOf(trigger.id, planned);
     const delivery = newDelivery(settings, trigger, { data });
+    if (delivery.start) delivery.start.idempotencyKey = tickKey(data);
     const skips = trigger.config.catchUp === 'skip' && (planned < this.#upSince || now - planned > maxLatenessMs);
     await database.transaction(async (orm) => {
       if (!(await advanceSchedule(orm, trigger, due, next === undefined ? null : new Date(next)))) return;

@@ -5,10 +5,24 @@ import type { TriggerConfig } from '../../machines/trigger.ts';
 export interface Schedule {
   /** Gives the first instant after this time. */
   after(time: number): number | undefined;
+  /** Gives the first instant at or after this time. `planned` is any one of the instants. */
+  firstFrom(time: number, planned: number): number | undefined;
   /** Gives the last instant up to `now`. `planned` must be an instant that is no later than `now`. */
   latest(planned: number, now: number): number;
   /** Says whether this time is a planned instant. An instant that was stored under another version's rules may not be. */
   includes(time: number): boolean;
+}
+
+/** The data with which a schedule starts a run. */
+export type Tick = { trigger_id: string; planned_at: string };
+
+export function tickOf(triggerId: string, time: number): Tick {
+  return { trigger_id: triggerId, planned_at: new Date(time).toISOString() };
+}
+
+/** The schedule and a backfill start an instant's run with this idempotency key, so that it is started once. */
+export function tickKey({ trigger_id, planned_at }: Tick): string {
+  return `tick ${trigger_id} ${planned_at}`;
 }
 
 export function scheduleOf({ schedule = '', timezone = 'UTC' }: TriggerConfig): Schedule {
@@ -19,6 +33,7 @@ export function scheduleOf({ schedule = '', timezone = 'UTC' }: TriggerConfig): 
 function every(period: number): Schedule {
   return {
     after: (time) => time + period,
+    firstFrom: (time, planned) => planned + Math.ceil((time - planned) / period) * period,
     latest: (planned, now) => now - ((now - planned) % period),
     includes: () => true,
   };
@@ -28,6 +43,7 @@ function cron(pattern: string, timezone: string): Schedule {
   const after = parseCron(pattern, timezone);
   return {
     after,
+    firstFrom: (time) => after(Math.ceil(time / 1000) * 1000 - 1000),
     includes: (time) => after(time - 1000) === time,
     latest(planned, now) {
       // It looks back twice as far each time, because a year of downtime can be half a million instants.

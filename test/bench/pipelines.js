@@ -39,6 +39,6 @@ export async function completion(engine, id) {
   return run;
 }
 
-export async function runToEnd(engine, templateId) {
-  return completion(engine, (await engine.start(templateId)).id);
+export async function runToEnd(engine, templateId, input) {
+  return completion(engine, (await engine.start(templateId, { input })).id);
 }

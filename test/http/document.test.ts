@@ -105,7 +105,11 @@ test('every route succeeds with a response that fits the OpenAPI document, and e
   await post(`runs/${id}/steps/doomed/kill`);
   await host.ws.wait(id);
   await post(`runs/${id}/retry`);
+  await post('runs/cancel', { ids: [id] });
+  await post('runs/retry', { ids: [id] });
   await post(`runs/${id}/cancel`);
+  await save('templates/yearly', { on: [{ schedule: '@yearly' }], steps: [steps[1]] });
+  await post('templates/yearly/backfill', { from: '2020-01-01', to: '2020-06-01' });
   await host.ws.cancel((await post(`runs/${id}/fork`)).id);
   for (const part of ['events', 'logs', 'template', 'transitions']) await get(`runs/${id}/${part}`);
   records.push(`runs/${id}`);

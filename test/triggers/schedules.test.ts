@@ -142,3 +142,34 @@ test('a stored instant that the schedule does not include starts no run', async 
   await reach(id, '2030-01-06T00:00Z');
   expect(await plannedOf(id)).toEqual([iso('2030-01-06T00:00Z')]);
 });
+
+test('a backfill starts each planned instant once, and leaves those that the schedule started', async () => {
+  const id = await host.save({
+    on: [{ schedule: '0 9 * * *', timezone: 'Europe/Paris', input: { repo: 'app' } }],
+    steps,
+  });
+  await reach(id, '2030-01-01T08:00Z');
+  const range = { from: '2029-12-30T08:00Z', to: '2030-01-01T08:00Z' };
+  const [first, second] = await Promise.all([host.ws.backfill(id, range), host.ws.backfill(id, range)]);
+  const outcomes = first.items.map(({ outcome }, index) => [outcome, second.items[index].outcome].sort().join());
+  expect(outcomes).toEqual(['exists,started', 'exists,started', 'exists,exists']);
+  expect((await plannedOf(id)).sort()).toEqual(
+    ['2029-12-30T08:00Z', '2029-12-31T08:00Z', '2030-01-01T08:00Z'].map(iso),
+  );
+  expect((await host.ws.getRun(first.items[0].runId)).input.repo).toBe('app');
+
+  await expect(host.ws.backfill(id, { from: '1d', to: '2030-01-03' })).rejects.toThrow('in the future');
+  await expect(host.ws.backfill(id, { from: '1d', to: '2d' })).rejects.toThrow('later than');
+  await expect(host.ws.backfill(id, { from: '2020-01-01', to: '1d' })).rejects.toMatchObject({ code: 'limit' });
+  await expect(host.ws.backfill('other', range)).rejects.toThrow('has no schedule');
+});
+
+test("a backfill keeps an interval's rhythm, and says which instants a busy key skipped", async () => {
+  setTime('2030-01-01T00:10Z');
+  const concurrency = { key: 'one', onConflict: 'skip' };
+  const id = await host.save({ on: [{ schedule: 'every:3600' }], concurrency, steps: [{ id: 'go', ask: 'Go?' }] });
+  expect((await host.ws.backfill(id, { from: '2029-12-31T22:00Z', to: '2030-01-01' })).items).toMatchObject([
+    { plannedAt: iso('2029-12-31T22:10Z'), outcome: 'started' },
+    { plannedAt: iso('2029-12-31T23:10Z'), outcome: 'skipped', reason: expect.stringContaining('concurrency key') },
+  ]);
+});

@@ -1,3 +1,4 @@
+import { RunchartError } from '../../../machines/errors.ts';
 import { hasEnded, instancesOf, type PipelineRun } from '../../../machines/run.ts';
 import { type Connection, connected } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';
@@ -10,8 +11,9 @@ import { note, oneLine, paint, print, printJson } from '../print/terminal.ts';
 import { printWaits } from '../print/waits.ts';
 
 /** Cancels a run, and stays for the handlers that this sets off. With the embedded database, nothing else would run them. */
-export function cancel(invocation: Invocation, _options: object, id: string): Promise<number> {
+export function cancelOne(invocation: Invocation, given: string): Promise<number> {
   return connected(invocation, 'brief', async (connection) => {
+    const { id } = await connection.repeatable((workspace) => workspace.getRun(given));
     const related = await relatedRuns(connection, id);
     let run = await connection.once((workspace) => workspace.cancel(id));
     let exitCode: number = ExitCode.ok;
@@ -24,6 +26,22 @@ export function cancel(invocation: Invocation, _options: object, id: string): Pr
     else print(`Run ${run.id} of ${oneLine(run.templateId)} is `, statusWord(run.status));
     return exitCode;
   });
+}
+
+/** Returns the runs to follow once these are cancelled. Ask before the cancel, which ends the waits that lead to children. */
+export async function runsWithHandlers(connection: Connection, ids: string[]): Promise<string[]> {
+  const found = new Set<string>();
+  for (const id of ids) {
+    const run = await connection
+      .repeatable((workspace) => workspace.getRun(id))
+      .catch((error) => {
+        // The cancel itself reports an id that names no one run.
+        if (!(error instanceof RunchartError && ['not-found', 'conflict'].includes(error.code))) throw error;
+      });
+    const reached = run && !hasEnded(run.status) ? [run, ...(await relatedRuns(connection, run.id))] : [];
+    if (reached.some(hasHandlers)) for (const each of reached) found.add(each.id);
+  }
+  return [...found];
 }
 
 function hasHandlers({ steps }: PipelineRun): boolean {
@@ -39,7 +57,7 @@ function relatedRuns(connection: Connection, id: string): Promise<PipelineRun[]>
   });
 }
 
-async function followHandlers(invocation: Invocation, connection: Connection, ids: string[]): Promise<number> {
+export async function followHandlers(invocation: Invocation, connection: Connection, ids: string[]): Promise<number> {
   // A second cancel has to reach this process while it holds the database.
   await connection.share();
   const exitCodes: number[] = [];

@@ -6,7 +6,7 @@ export function resume(invocation: Invocation, _options: object, id: string): Pr
   return changeAndFollow(invocation, id);
 }
 
-export function retry(invocation: Invocation, _options: object, id: string): Promise<number> {
+export function retryOne(invocation: Invocation, id: string): Promise<number> {
   return changeAndFollow(invocation, id, (workspace) => workspace.retry(id, { actor: localUser() }));
 }
 

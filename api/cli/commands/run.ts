@@ -5,6 +5,7 @@ import { connected } from '../connection/connection.ts';
 import { localUser } from '../connection/local-server.ts';
 import { UsageError } from '../exit.ts';
 import { follow } from '../follow/follow.ts';
+import { parseInputs } from '../inputs.ts';
 import type { Invocation } from '../invocation.ts';
 import { note, oneLine, paint } from '../print/terminal.ts';
 import { loadProjectTemplates } from '../project/load-once.ts';
@@ -56,17 +57,4 @@ function checkIsCurrent(id: string, loadings: Loading[]): void {
   const broken = loadings.find((each) => each.outcome === 'refused');
   if (own?.outcome === 'saved') printIssues(own.file, own.template.warnings);
   else if (broken) throw new UsageError(`"${id}" was not started, since ${broken.file} has an error and may define it`);
-}
-
-/** Values stay text here. The engine converts those that the template declares. */
-export function parseInputs(pairs: string[]): Record<string, string> {
-  const input = new Map<string, string>();
-  for (const pair of pairs) {
-    const split = pair.indexOf('=');
-    if (split < 1) throw new UsageError(`An input is written as key=value, and "${pair}" is not`);
-    const key = pair.slice(0, split);
-    if (input.has(key)) throw new UsageError(`The input "${key}" is given twice`);
-    input.set(key, pair.slice(split + 1));
-  }
-  return Object.fromEntries(input);
 }

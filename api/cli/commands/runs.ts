@@ -1,25 +1,21 @@
-import type { RunStatus, WaitKind } from '../../../machines/run.ts';
 import { connected } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { commandLine } from '../print/command-line.ts';
 import { duration, localTime, statusWord } from '../print/run.ts';
 import { note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
+import { type FilterOptions, filterFlags, filterOf } from '../run-filter.ts';
 
-interface RunsOptions {
-  template?: string;
-  status?: RunStatus;
-  waitingFor?: WaitKind;
+interface RunsOptions extends FilterOptions {
   limit: number;
   cursor?: string;
 }
 
 export async function runs(invocation: Invocation, options: RunsOptions): Promise<number> {
-  const { template, status, waitingFor, limit, cursor } = options;
+  const { limit, cursor } = options;
+  const filter = filterOf(options);
   const page = await connected(invocation, 'brief', (connection) =>
-    connection.repeatable((workspace) =>
-      workspace.listRuns({ templateId: template, status, waitingFor, limit, cursor }),
-    ),
+    connection.repeatable((workspace) => workspace.listRuns({ ...filter, limit, cursor })),
   );
   if (invocation.json) {
     printJson(page);
@@ -37,7 +33,7 @@ export async function runs(invocation: Invocation, options: RunsOptions): Promis
       ]),
     ]);
     if (page.nextCursor !== null) {
-      const next = { template, status, 'waiting-for': waitingFor, limit: String(limit), cursor: page.nextCursor };
+      const next = { ...filterFlags(options), limit: String(limit), cursor: page.nextCursor };
       note('\nThere are more:\n  ', paint('cyan', commandLine(invocation, 'runs', [], next)));
     }
   }

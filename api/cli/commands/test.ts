@@ -2,11 +2,11 @@ import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import { describeGoal, type Goal, goalKinds, keyOf } from '../../../machines/paths/goals.ts';
 import { planSuite, type TestOptions } from '../../testing/suite.ts';
 import { ExitCode } from '../exit.ts';
+import { parseInputs } from '../inputs.ts';
 import type { Invocation } from '../invocation.ts';
 import { indent, note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
 import { loadModules } from '../project/modules.ts';
 import { readTemplateFile, TemplateFileError } from '../template-file.ts';
-import { parseInputs } from './run.ts';
 
 interface TestFlags {
   input?: string[];

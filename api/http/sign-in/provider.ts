@@ -1,7 +1,7 @@
 // The code flow with PKCE. This module is loaded when the first person signs in.
 import * as oidc from 'openid-client';
 import { messageOf } from '../../../machines/errors.ts';
-import { own } from '../../../machines/json.ts';
+import type { SecretSource } from '../../../runtime/contract/secrets.ts';
 import { isName } from '../../../runtime/names.ts';
 import { RequestError } from '../problem.ts';
 import type { OidcSettings } from './options.ts';
@@ -15,13 +15,15 @@ export interface Checks {
   codeVerifier: string;
 }
 
+type ProviderSettings = OidcSettings & { secret: SecretSource };
+
 export interface Person {
   name: string;
   groups: string[];
 }
 
 /** Returns the address at the provider to which the browser is sent. */
-export async function authorizationUrl(settings: OidcSettings, redirectUri: string, checks: Checks): Promise<string> {
+export async function authorizationUrl(settings: ProviderSettings, redirectUri: string, checks: Checks): Promise<string> {
   const config = await discover(settings);
   const supported = config.serverMetadata().scopes_supported ?? [];
   const others = settings.requestScopes ?? ['profile', 'groups'].filter((scope) => supported.includes(scope));
@@ -36,7 +38,7 @@ export async function authorizationUrl(settings: OidcSettings, redirectUri: stri
 }
 
 /** Exchanges the code in the address that the browser came back to, and returns whom the provider vouches for. */
-export async function identify(settings: OidcSettings, callbackUrl: URL, checks: Checks): Promise<Person> {
+export async function identify(settings: ProviderSettings, callbackUrl: URL, checks: Checks): Promise<Person> {
   const claims = await claimsOf(await discover(settings), settings, callbackUrl, checks).catch((error) => {
     throw new RequestError('unauthorized', `The provider's answer was not accepted: ${reasonOf(error)}`);
   });
@@ -68,8 +70,8 @@ async function claimsOf(
 }
 
 /** The provider is asked at each sign-in and never before, so one that is down holds up nothing else. */
-async function discover({ issuer, clientId, clientSecretEnv }: OidcSettings): Promise<oidc.Configuration> {
-  const secret = own(process.env, clientSecretEnv);
+async function discover({ issuer, clientId, clientSecretEnv, secret: readSecret }: ProviderSettings): Promise<oidc.Configuration> {
+  const secret = readSecret(clientSecretEnv);
   if (!secret) throw new RequestError('not-configured', `${clientSecretEnv} is not set in the server's environment`);
   const authenticateClient: oidc.ClientAuth = (server, ...rest) => {
     const takesBasic = server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;

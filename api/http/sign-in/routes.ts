@@ -13,7 +13,7 @@ const pendingLifetimeMs = 15 * 60_000;
 const maxReturnToLength = 4000;
 
 /** The routes that a browser passes through to sign in and out. */
-export function signInRoutes({ settings, publicUrl, orm }: SignInParts, sessions: Sessions): Route {
+export function signInRoutes({ settings, secret, publicUrl, orm }: SignInParts, sessions: Sessions): Route {
   const redirectUri = `${publicUrl}/auth/callback`;
   // This cookie ties a sign-in to the browser that began it, so that a link cannot sign its reader in as someone else.
   const browserCookie = new PrivateCookie('runchart-sign-in', publicUrl);
@@ -24,7 +24,7 @@ export function signInRoutes({ settings, publicUrl, orm }: SignInParts, sessions
     const browser = browserCookie.read(c.req.raw)?.match(/^[\w-]{43}$/)?.[0] ?? newSecret();
     const [state, nonce, codeVerifier] = [newSecret(), newSecret(), newSecret()];
     const { authorizationUrl } = await import('./provider.ts');
-    const location = await authorizationUrl(settings, redirectUri, { state, nonce, codeVerifier });
+    const location = await authorizationUrl({ ...settings, secret }, redirectUri, { state, nonce, codeVerifier });
     const hash = hashOf(settings, browser, state);
     await insertPendingSignIn(orm, { hash, nonce, codeVerifier, returnTo }, pendingLifetimeMs);
     return redirect(location, browserCookie.header(browser, pendingLifetimeMs));
@@ -41,7 +41,7 @@ export function signInRoutes({ settings, publicUrl, orm }: SignInParts, sessions
     }
     const { identify } = await import('./provider.ts');
     // Behind a proxy, the request's own address is not the one that the provider knows.
-    const person = await identify(settings, new URL(redirectUri + new URL(c.req.url).search), { ...pending, state });
+    const person = await identify({ ...settings, secret }, new URL(redirectUri + new URL(c.req.url).search), { ...pending, state });
     return redirect(pending.returnTo, await sessions.start(c.req.raw, person));
   }
 

@@ -1,3 +1,4 @@
+import type { SecretSource } from '../../../runtime/contract/secrets.ts';
 import { createHash, randomBytes } from 'node:crypto';
 import type { Orm } from '../../../db/database.ts';
 import * as db from '../../../db/sessions.ts';
@@ -13,6 +14,7 @@ import { requireSameOrigin } from './same-origin.ts';
 
 export interface SignInParts {
   settings: OidcSettings;
+  secret: SecretSource;
   publicUrl: string;
   orm: Orm;
   audit: AuditLog;

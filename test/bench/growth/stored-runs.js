@@ -12,7 +12,9 @@ const PAGE = 50;
 async function seeded(home, databaseUrl, runs) {
   const templates = ['oldest', 'common'].map((id) => ({ id, steps: chainSteps(1) }));
   const engine = await openEngine({ home, databaseUrl, templates });
-  await closedLoop(runs, 200, (i) => runToEnd(engine, i < PAGE ? 'oldest' : 'common'));
+  await closedLoop(runs, 200, (i) =>
+    runToEnd(engine, i < PAGE ? 'oldest' : 'common', { env: 'prod', ticket: `T-${i}`, batch: Math.floor(i / PAGE) }),
+  );
   return engine;
 }
 
@@ -35,6 +37,12 @@ const operations = {
   'Starting a run': startMs,
 };
 
+const searches = {
+  'an input that all have': listMs({ input: { env: 'prod' } }, PAGE),
+  'an input that the oldest 50 have': listMs({ input: { batch: 0 } }, PAGE),
+  'a common and a rare input': listMs({ input: { env: 'prod', ticket: 'T-7' } }, 1),
+};
+
 export async function measure({ home, databaseUrls, scaled }) {
   const [many, few] = [100_000, 1000].map((runs) => Math.max(scaled(runs), PAGE));
   const large = await seeded(join(home, 'large'), databaseUrls[0], many);
@@ -49,6 +57,19 @@ export async function measure({ home, databaseUrls, scaled }) {
     );
     const title = `${name} with ${rounded(many)} stored, against ${rounded(few)}`;
     figures.push(ratioFigure({ title, limit: 1.5 }, ...times));
+  }
+  for (const [name, search] of Object.entries(searches)) {
+    const times = await alternate(
+      { warmups: 20, samples: scaled(200) },
+      () => search(large),
+      () => listMs({}, PAGE)(large),
+    );
+    figures.push(
+      ratioFigure(
+        { title: `Searching ${rounded(many)} runs for ${name}, against an unfiltered page`, limit: 5 },
+        ...times,
+      ),
+    );
   }
   await Promise.all([large.close(), small.close()]);
   return figures;
