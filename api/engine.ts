@@ -1,4 +1,3 @@
-import type { BackfilledInstant } from '../runtime/triggers/backfill.ts';
 import type { Logger } from 'pino';
 import type { CatalogueMethods, CatalogueOptions } from '../bodies/catalogue.ts';
 import type { CheckResult } from '../machines/check/check.ts';
@@ -12,6 +11,7 @@ import type { Body, BodyFunction } from '../runtime/contract/body.ts';
 import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import type { Page, PageQuery } from '../runtime/contract/schemas.ts';
 import type { Inspect } from '../runtime/inspect.ts';
+import type { BackfilledInstant } from '../runtime/triggers/backfill.ts';
 import type { AgentDefinition, AgentMethods, McpServerDefinition, Team } from './agents.ts';
 import type { AuditEntry, AuditFilter } from './audit.ts';
 import type { Scope } from './scopes.ts';

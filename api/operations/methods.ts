@@ -1,10 +1,10 @@
-import type { SecretSource } from '../../runtime/contract/secrets.ts';
 import type { AuditRow } from '../../db/audit.ts';
 import type { Database } from '../../db/database.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { AuditedChange, AuditLog } from '../../runtime/audit-log.ts';
 import type { Caller } from '../../runtime/contract/caller.ts';
 import type { Operation, OperationContext } from '../../runtime/contract/operation.ts';
+import type { SecretSource } from '../../runtime/contract/secrets.ts';
 import { isName } from '../../runtime/names.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import { parseArguments } from './arguments.ts';

@@ -141,7 +141,9 @@ export class AgentProcess implements RunningAgent {
     const mcp = { url: await service.mcpUrl(), token: claim.token };
     const sandbox = await agentSandbox(ctx, harness, task.request, mcp.url);
     const env = this.#environment(harness, mcp, sandbox !== undefined);
-    const servers = (task.request.mcpServers ?? []).map((name) => describeServer(service.mcpServers, name, ctx.engineSecret));
+    const servers = (task.request.mcpServers ?? []).map((name) =>
+      describeServer(service.mcpServers, name, ctx.engineSecret),
+    );
     this.log.hide(servers.flatMap(({ secrets }) => secrets));
     const job: Job = {
       ...(await resumptionOf(service, task)),

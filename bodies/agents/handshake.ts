@@ -1,4 +1,3 @@
-import { environmentSecrets } from '../../runtime/contract/secrets.ts';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +5,7 @@ import { messageOf } from '../../machines/errors.ts';
 import { asText } from '../../machines/json.ts';
 import { defaultLimits } from '../../machines/limits.ts';
 import { Masker } from '../../runtime/contract/masker.ts';
+import { environmentSecrets } from '../../runtime/contract/secrets.ts';
 import { isWithheld } from '../shell/environment.ts';
 import { OutputTail } from '../shell/process/output-tail.ts';
 import { runProcess } from '../shell/process/run-process.ts';

@@ -1,9 +1,10 @@
 // These are the user's own MCP servers, which a step can hand to its agent.
-import type { SecretSource } from '../../runtime/contract/secrets.ts';
+
 import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk/unstable';
 import { RunchartError } from '../../machines/errors.ts';
 import { asText, own } from '../../machines/json.ts';
+import type { SecretSource } from '../../runtime/contract/secrets.ts';
 import type { McpServerDefinition } from './definitions.ts';
 import { readSecret } from './secrets.ts';
 
@@ -19,7 +20,11 @@ export function requireServer(servers: McpServers, name: string): McpServerDefin
 }
 
 /** Describes a server as ACP does. The description holds `secrets`, which must be masked. */
-export function describeServer(servers: McpServers, name: string, secret: SecretSource): { server: McpServer; secrets: string[] } {
+export function describeServer(
+  servers: McpServers,
+  name: string,
+  secret: SecretSource,
+): { server: McpServer; secrets: string[] } {
   const definition = requireServer(servers, name);
   if ('url' in definition) {
     const secrets = definition.tokenSecret ? [readSecret(definition.tokenSecret, secret)] : [];

@@ -7,6 +7,9 @@ export function readSecret(name: string, secret: SecretSource): string {
   return value;
 }
 
-export function secretsOf(holder: { secrets?: string[] }, secret: SecretSource): (readonly [name: string, value: string])[] {
+export function secretsOf(
+  holder: { secrets?: string[] },
+  secret: SecretSource,
+): (readonly [name: string, value: string])[] {
   return (holder.secrets ?? []).map((name) => [name, readSecret(name, secret)]);
 }

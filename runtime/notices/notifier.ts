@@ -58,7 +58,7 @@ export class Notifier {
   /** A round ends at its first failure, so a receiver that is down gets one request a round, however many notices wait. */
   async #sendDue(receiver: Receiver): Promise<void> {
     const { database, nodeId } = this.#parts;
-    const url = findUrl(receiver);
+    const url = findUrl(receiver, this.#parts.settings.secret);
     while (url !== undefined && !this.#isStopped) {
       const claimed = await claimNotice(database, receiver.urlEnv, nodeId);
       if (!claimed || this.#isStopped) return;

@@ -33,11 +33,7 @@ test('runs are searched, then retried and cancelled by filter or by short ids', 
 });
 
 test('backfill runs each instant once', async () => {
-  cli.write(
-    'pipelines/nightly.yaml',
-    'id: nightly\non: [{ schedule: "@daily" }]\nsteps:\n  - { id: a, run: "true" }\n',
-  );
-  await cli.run('run', 'pipelines/nightly.yaml');
+  await cli.run('run', cli.file('nightly', [{ id: 'a', run: 'true' }], { on: [{ schedule: '@daily' }] }));
   for (const outcome of ['started', 'exists']) {
     expect(await cli.json('backfill', 'nightly', '--from', '2020-01-01', '--to', '2020-01-02')).toMatchObject({
       code: 0,

@@ -51,11 +51,17 @@ async function* examine(invocation: Invocation): AsyncIterable<Finding> {
   const sandbox = await probeSandbox();
   yield sandbox.available
     ? { subject: 'Sandbox', status: 'ok', text: `${sandbox.program} can make one` }
-    : { subject: 'Sandbox', status: 'warning', text: `steps that need one will fail, since ${sandbox.problem}. ${sandbox.remedy}` };
+    : {
+        subject: 'Sandbox',
+        status: 'warning',
+        text: `steps that need one will fail, since ${sandbox.problem}. ${sandbox.remedy}`,
+      };
 
   const secret = firstSecretOf(engine.secrets ? [folderSecrets(engine.secrets.dir)] : []);
   for (const agent of agents) yield await attempt(`Agent "${agent.id}"`, () => checkAgent(agent, secret));
-  const unconfined = agents.filter(({ harness }) => 'command' in harness && !(harness.sandbox && harness.sandbox !== 'auto'));
+  const unconfined = agents.filter(
+    ({ harness }) => 'command' in harness && !(harness.sandbox && harness.sandbox !== 'auto'),
+  );
   if (unconfined.length > 0) {
     const names = unconfined.map(({ id }) => oneLine(id)).join(', ');
     const text = `outside a sandbox, an agent can use your files and inherits GITHUB_TOKEN and DATABASE_URL. These run so unless a step asks for one: ${names}. Set "sandbox: true" on their harnesses`;
@@ -84,6 +90,7 @@ async function checkAgent({ id, harness }: Agent, secret: SecretSource): Promise
   const [program = ''] = harness.command;
   // A relative path is looked up in the step's folder, which is not known here.
   if (/^[^/]+\//.test(program)) return `its secrets are set. ${program} is looked up when a step runs`;
-  if (!findProgram(program, harness.env?.PATH?.toString())) throw new Error(`${program} was not found. Install it, or give its full path`);
+  if (!findProgram(program, harness.env?.PATH?.toString()))
+    throw new Error(`${program} was not found. Install it, or give its full path`);
   return `${program} is installed. It was not started`;
 }

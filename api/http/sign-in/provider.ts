@@ -1,6 +1,7 @@
 // The code flow with PKCE. This module is loaded when the first person signs in.
 import * as oidc from 'openid-client';
 import { messageOf } from '../../../machines/errors.ts';
+import { own } from '../../../machines/json.ts';
 import type { SecretSource } from '../../../runtime/contract/secrets.ts';
 import { isName } from '../../../runtime/names.ts';
 import { RequestError } from '../problem.ts';
@@ -23,7 +24,11 @@ export interface Person {
 }
 
 /** Returns the address at the provider to which the browser is sent. */
-export async function authorizationUrl(settings: ProviderSettings, redirectUri: string, checks: Checks): Promise<string> {
+export async function authorizationUrl(
+  settings: ProviderSettings,
+  redirectUri: string,
+  checks: Checks,
+): Promise<string> {
   const config = await discover(settings);
   const supported = config.serverMetadata().scopes_supported ?? [];
   const others = settings.requestScopes ?? ['profile', 'groups'].filter((scope) => supported.includes(scope));
@@ -70,7 +75,12 @@ async function claimsOf(
 }
 
 /** The provider is asked at each sign-in and never before, so one that is down holds up nothing else. */
-async function discover({ issuer, clientId, clientSecretEnv, secret: readSecret }: ProviderSettings): Promise<oidc.Configuration> {
+async function discover({
+  issuer,
+  clientId,
+  clientSecretEnv,
+  secret: readSecret,
+}: ProviderSettings): Promise<oidc.Configuration> {
   const secret = readSecret(clientSecretEnv);
   if (!secret) throw new RequestError('not-configured', `${clientSecretEnv} is not set in the server's environment`);
   const authenticateClient: oidc.ClientAuth = (server, ...rest) => {

@@ -41,7 +41,10 @@ export function signInRoutes({ settings, secret, publicUrl, orm }: SignInParts, 
     }
     const { identify } = await import('./provider.ts');
     // Behind a proxy, the request's own address is not the one that the provider knows.
-    const person = await identify({ ...settings, secret }, new URL(redirectUri + new URL(c.req.url).search), { ...pending, state });
+    const person = await identify({ ...settings, secret }, new URL(redirectUri + new URL(c.req.url).search), {
+      ...pending,
+      state,
+    });
     return redirect(pending.returnTo, await sessions.start(c.req.raw, person));
   }
 

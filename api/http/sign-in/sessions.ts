@@ -1,9 +1,9 @@
-import type { SecretSource } from '../../../runtime/contract/secrets.ts';
 import { createHash, randomBytes } from 'node:crypto';
 import type { Orm } from '../../../db/database.ts';
 import * as db from '../../../db/sessions.ts';
 import { own } from '../../../machines/json.ts';
 import type { AuditedChange, AuditLog } from '../../../runtime/audit-log.ts';
+import type { SecretSource } from '../../../runtime/contract/secrets.ts';
 import { type Scope, withImplied } from '../../scopes.ts';
 import type { Authenticate } from '../access.ts';
 import { RequestError } from '../problem.ts';

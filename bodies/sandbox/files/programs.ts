@@ -11,10 +11,10 @@ const besideShims = ['bin', 'libexec', 'plugins', 'pyenv.d', 'rbenv.d', 'version
 
 const scannedFolders = new Map<string, { changedAt: number; mounts: Mount[] }>();
 
-/** Finds a program on the engine's own PATH. */
-export function findProgram(name: string): string | undefined {
-  return foldersOf(process.env.PATH)
-    .map((folder) => join(folder, name))
+/** Finds a program by its absolute path, or on a PATH, which by default is the engine's own. */
+export function findProgram(name: string, path = process.env.PATH): string | undefined {
+  return foldersOf(path)
+    .map((folder) => (name.startsWith('/') ? name : join(folder, name)))
     .find(isExecutable);
 }
 
