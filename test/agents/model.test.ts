@@ -79,6 +79,16 @@ describe.each(Object.keys(formats))('%s', (provider) => {
     expect((await host.run([question()])).error).toContain('was silent for 300 ms');
   });
 
+  test('a step chooses its model and continues a conversation, and cannot give it MCP servers', async () => {
+    const requests = await model([{ text: 'First.' }, { text: 'Second.' }]);
+    await host.run([
+      question(),
+      ask('more', 'quick', 'Why?', { after: 'answer', continues: 'answer', model: 'large' }),
+    ]);
+    expect(requests[1]).toMatchObject({ model: 'large', texts: ['Is it ready?', 'First.', 'Why?'] });
+    expect((await host.run([question({ mcpServers: ['notes'] })])).error).toContain('mcpServers');
+  });
+
   test('its cost counts toward the budget', async () => {
     await model([{ text: 'ok' }]);
     expect((await host.run({ maxCostCents: 1, steps: [question()] })).error).toContain('maxCostCents');

@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm';
+import { StepResult } from 'runchart';
 import { SimulatedClock } from 'runchart/testing';
 import { expect, test } from 'vitest';
 import { createClient } from '../../api/http/client.ts';
@@ -45,7 +46,7 @@ test('compares values as text, needs every key, and pages', async () => {
 test('finds a child run by its input', async () => {
   await host.save({ id: 'child', steps: [pass('a')] });
   const call = step('call', (ctx) =>
-    ctx.memo ? {} : { suspendUntilTasksComplete: [ctx.startChild('child', { input: { n: 1 } })] },
+    StepResult.suspendUntilTasksComplete([ctx.startChild('child', { input: { n: 1 } })]),
   );
   const parent = await host.run([call]);
   expect((await host.ws.listRuns({ input: { n: 1 } })).items).toMatchObject([{ parentPipelineRunId: parent.id }]);
@@ -100,7 +101,7 @@ test('retries the failed runs of a filter, and reports each id that refuses', as
   let broken = true;
   const flaky = step('a', ({ input }) => {
     if (broken && input.n !== 0) throw new Error('Down');
-    return {};
+    return StepResult.ok();
   });
   const ids = await startAll(
     [flaky],

@@ -1,3 +1,4 @@
+import { StepResult } from 'runchart';
 import { expect, test } from 'vitest';
 import { serveApi } from '../http/api.ts';
 import { ask, fail, hang, pass, step, until, useEngine } from '../support/index.ts';
@@ -44,7 +45,7 @@ test('metrics by template name only the workspace of the token, count cost once,
   const costly = step('a', (ctx) => {
     ctx.addCost({ cents: 5 });
     if (attempts++ === 0) throw new Error('Down');
-    return {};
+    return StepResult.ok();
   });
   const { id } = await host.run({ id: 'review', steps: [costly] });
   await host.ws.wait((await host.ws.retry(id)).id);

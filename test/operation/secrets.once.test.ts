@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createEngine } from 'runchart';
+import { createEngine, StepResult } from 'runchart';
 import { expect, test, vi } from 'vitest';
 import { standInGitHub, token } from '../github/stand-in.ts';
 import { freshFolder, logText, step, useEngine } from '../support/index.ts';
@@ -18,7 +18,10 @@ async function withFolder(options = {}) {
 test('each use reads the file anew, without its byte-order mark and last line break, and masks it', async () => {
   const { write } = await withFolder();
   vi.stubEnv('API_KEY', 'from-the-environment');
-  const template = { secrets: ['API_KEY'], steps: [{ id: 'a', run: 'echo "$API_KEY has ${#API_KEY}"' }] };
+  const template = {
+    secrets: ['API_KEY'],
+    steps: [{ id: 'a', run: 'echo "$API_KEY has" $(printf %s "$API_KEY" | wc -c)' }],
+  };
   const logOfRun = async () => logText(host.ws, (await host.run(template)).id);
   expect(await logOfRun()).toMatch(/\* has 20/);
   write('API_KEY', '\ufefffirst-value\r\n');
@@ -35,7 +38,7 @@ test('a value that is rotated during a step is masked too, and the function come
   write('API_KEY', 'unused');
   const logs = step('a', (ctx) => {
     for (const _ of [1, 2]) ctx.log(`key ${ctx.secret('API_KEY')}`);
-    return {};
+    return StepResult.ok();
   });
   const run = await host.run({ secrets: ['API_KEY'], steps: [logs] });
   expect(await logText(host.ws, run.id)).toMatch(/^key \*+\nkey \*+\n$/);
@@ -52,7 +55,7 @@ test('GITHUB_TOKEN and the secret of a webhook come from files', async () => {
   expect((await host.run(call)).status).toBe('completed');
 
   write('HOOK_SECRET', 'signing-secret\n');
-  const id = await host.save({ on: [{ webhook: { secretEnv: 'HOOK_SECRET' } }], steps: [{ id: 'a', run: 'true' }] });
+  const id = await host.save({ on: [{ webhook: true, secretEnv: 'HOOK_SECRET' }], steps: [{ id: 'a', run: 'true' }] });
   const [trigger] = (await host.ws.listTriggers(id)).items;
   const headers = { 'X-Hub-Signature-256': sign('{}', 'signing-secret') };
   const request = new Request('http://localhost/', { method: 'POST', body: '{}', headers });
