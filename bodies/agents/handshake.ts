@@ -22,9 +22,9 @@ type AcpHarness = Extract<Agent['harness'], { type: 'acp' }>;
 const timeoutMs = 90_000;
 
 /**
- * Starts an ACP agent in an empty folder, outside any sandbox, and opens a session. It sends no prompt, so it costs
- * nothing, and cannot tell whether a key is valid. Returns the name and version that the agent gives itself, or throws
- * with the cause and the remedy.
+ * Starts an ACP agent in an empty folder, outside any sandbox, and opens a session. No prompt is sent, so the check
+ * costs nothing, but it cannot tell whether an API key is valid. Returns the name and version that the agent reports,
+ * or throws an error with the cause and the end of the agent's stderr.
  */
 export async function tryHandshake(id: string, harness: AcpHarness, secret = environmentSecrets): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'runchart-handshake-'));
@@ -33,9 +33,9 @@ export async function tryHandshake(id: string, harness: AcpHarness, secret = env
   const masker = new Masker();
   let stderr = new OutputTail([]);
   try {
-    const granted = secretsOf(harness, secret);
-    for (const [, value] of granted) masker.add(value);
-    stderr = new OutputTail(granted.map(([, value]) => value));
+    const secrets = secretsOf(harness, secret);
+    for (const [, value] of secrets) masker.add(value);
+    stderr = new OutputTail(secrets.map(([, value]) => value));
     const job: Job = {
       assignment: { assignee: id, harness: 'acp', prompt: '', folder, mode: 'review', spaceId: '', conversationId: '' },
       command: harness.command,
@@ -43,7 +43,7 @@ export async function tryHandshake(id: string, harness: AcpHarness, secret = env
       env: Object.fromEntries([
         ...Object.entries(process.env).filter(([name]) => !isWithheld(name)),
         ...Object.entries(harness.env ?? {}).map(([name, value]) => [name, asText(value)]),
-        ...granted,
+        ...secrets,
       ]),
       mcp: { url: '', token: '' },
       log: { print: (text) => stderr.add(text), note: () => {} },

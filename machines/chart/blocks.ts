@@ -1,5 +1,6 @@
 // These functions change a block's record as its items or rounds start and end. The chart decides which one runs, and
-// `frame-tree.ts` then starts and stops the child frames that the record names.
+// `frame-tree.ts` then starts and stops the child frames that the record names. A block is a step that contains other
+// steps, such as an `each` or a `repeat`. A frame is one execution of those steps: one item, or one round.
 
 import { byteSize } from '../json.ts';
 import type { IndexedStep } from './chart-step.ts';
@@ -9,10 +10,10 @@ import { countItems, type ItemResult, type Items, labelOfItem, resultAt, withRes
 import { withItemFiles } from './recorded-files.ts';
 import { closeBlockDrafts } from './writes.ts';
 
-const noFrames: BlockRecord = { since: 0, next: 0, open: [], kept: [] };
+const emptyBlock: BlockRecord = { since: 0, next: 0, open: [], kept: [] };
 
 export function blockOf(context: RunContext, step: IndexedStep): BlockRecord {
-  return recordOf(context, step).block ?? noFrames;
+  return recordOf(context, step).block ?? emptyBlock;
 }
 
 function updateBlock(
@@ -24,15 +25,16 @@ function updateBlock(
   return updateStep(context, step, { ...record, block: { ...blockOf(context, step), ...change } });
 }
 
-/** Opens a block's first frames. After a retry or a fork, it goes on from where the block had got to. */
+/** Opens a block's first frames. After a retry or a fork, the block resumes from its earlier record. */
 export function beginBlock(context: RunContext, step: IndexedStep, items: Items | undefined): RunContext {
   const earlier = recordOf(context, step).block;
   const maxRounds = step.block?.maxRounds ?? 1;
-  // A block that was stopped in an earlier round has left its writes as drafts, and they are not this attempt's.
+  // If this block was stopped in an earlier round, its writes to the state are still provisional. They are kept now,
+  // so that a failure of the new attempt does not discard them.
   const opened = earlier?.resumes ? context : closeBlockDrafts(context, step, 'keep');
   const begin = (block: BlockRecord): RunContext => updateStep(opened, step, { deciding: undefined, block });
   if (!earlier?.resumes) {
-    const fresh = { ...noFrames, since: context.seq };
+    const fresh = { ...emptyBlock, since: context.seq };
     if (items) return begin(openItems(step, { ...fresh, items, results: [], bytes: byteSize(items) }));
     return begin(step.block?.type === 'repeat' ? { ...fresh, open: [1], next: 2, maxRounds } : { ...fresh, open: [0] });
   }
@@ -43,7 +45,7 @@ export function beginBlock(context: RunContext, step: IndexedStep, items: Items 
   return startRound(begin(ranOut ? { ...block, maxRounds: block.next - 1 + maxRounds } : block), step);
 }
 
-/** Opens as many further items as the block's `concurrency` has room for. An item that has completed is passed over. */
+/** Opens further items, up to the block's `concurrency`. An item that already has a result is skipped. */
 function openItems({ block: settings }: IndexedStep, block: BlockRecord): BlockRecord {
   const { items = [], results = [] } = block;
   const count = countItems(items);
@@ -78,24 +80,24 @@ export function takeFrameEnd(context: RunContext, step: IndexedStep, end: FrameE
   };
   if (outcomes) block.earlier = { ...block.earlier, ...outcomes };
   if (end.files && end.status === 'completed') block.files = withItemFiles(block.files, end.files);
-  const fails = end.failure;
-  // A retry goes on with a frame that ended while its block was stopping, so its failure is not stored as a result.
-  const isTolerated = fails !== undefined && tolerates(step, fails) && isLive(record);
+  const failure = end.failure;
+  // If a frame fails while its block is stopping, the failure is not stored as a result, so that a retry resumes the frame.
+  const isTolerated = failure !== undefined && tolerates(step, failure) && isLive(record);
   if (block.items && (end.status === 'completed' || isTolerated)) {
-    block = withFinishedItem(block, index, fails ? { error: fails.error } : { output: end.output ?? null });
+    block = withFinishedItem(block, index, failure ? { error: failure.error } : { output: end.output ?? null });
   } else if (isTolerated) {
-    block.cutShortBy = fails.error;
+    block.cutShortBy = failure.error;
   }
-  if (fails && !tolerates(step, fails)) {
-    // The first failure is the one that counts, but a later guard is not lost.
-    block.failure ??= { ...fails, error: `${placeOf(step, block, index)}${fails.error}` };
-    if (fails.isGuard) block.failure = { ...block.failure, isGuard: true };
+  if (failure && !tolerates(step, failure)) {
+    // The block reports its first failure. If a later one comes from a guard, `isGuard` is still set, to prevent a retry.
+    block.failure ??= { ...failure, error: `${errorPrefixOf(step, block, index)}${failure.error}` };
+    if (failure.isGuard) block.failure = { ...block.failure, isGuard: true };
   }
   if (block.items && isLive(record) && !block.failure) block = openItems(step, block);
   return updateStep(context, step, { block });
 }
 
-/** Says whether a block wants its open frames to go on. */
+/** Says whether a block is running and has not failed, in which case its open frames continue. */
 export function isLive({ status, block }: StepRecord): boolean {
   return status === 'running' && block?.failure === undefined;
 }
@@ -105,7 +107,7 @@ function tolerates({ block }: IndexedStep, { steps, isGuard }: Failure): boolean
   return block?.onItemFailure === 'continue' || steps.some((id) => block?.untilSteps?.includes(id));
 }
 
-/** Of the items that have finished, only the latest keeps its frame, so that there is one to show. */
+/** Stores an item's result. The frames of earlier finished items are dropped, and this one is kept for display. */
 function withFinishedItem(block: BlockRecord, index: number, result: ItemResult): BlockRecord {
   const { results = [], bytes = 0, completed = 0, failed = 0 } = block;
   return {
@@ -117,12 +119,12 @@ function withFinishedItem(block: BlockRecord, index: number, result: ItemResult)
   };
 }
 
-function placeOf(step: IndexedStep, { items }: BlockRecord, index: number): string {
+function errorPrefixOf(step: IndexedStep, { items }: BlockRecord, index: number): string {
   if (items) return `${labelOfItem(items, index)}: `;
   return step.block?.type === 'repeat' ? `round ${index}: ` : '';
 }
 
-/** Records what did not hold in the round that has ended, and sets the delay before the next one. */
+/** Records why `until` was not met in the round that has ended, and sets the delay before the next round. */
 export function noteUnmet(context: RunContext, step: IndexedStep, unmet: string): RunContext {
   const noted = updateBlock(context, step, { unmet }, { deciding: undefined });
   return { ...noted, delayMs: step.block?.delayMs ?? 0 };
@@ -138,14 +140,17 @@ export function runOutOfRounds(context: RunContext, step: IndexedStep, unmet: st
   return stopBlock(noteUnmet(context, step, unmet), step, { error, steps: [], mayRetry: true });
 }
 
-/** Has a block's attempt fail once its open frames have ended. The first failure gives the error, and any can rule out a retry. */
+/**
+ * Marks a block's attempt to fail once its open frames have ended. The block keeps the error of its first failure,
+ * and may be retried only if every failure allows that.
+ */
 export function stopBlock(context: RunContext, step: IndexedStep, failure: Failure): RunContext {
   const first = blockOf(context, step).failure ?? failure;
   const mayRetry = first.mayRetry && failure.mayRetry;
   return updateBlock(context, step, { failure: { ...first, mayRetry } }, { deciding: undefined });
 }
 
-/** Forgets the failure of an attempt that another will follow. */
+/** Clears the failure of a block's attempt, before the block is tried again. */
 export function clearFailure(context: RunContext, step: IndexedStep): RunContext {
   return updateBlock(context, step, { failure: undefined });
 }

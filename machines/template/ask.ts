@@ -3,10 +3,10 @@ import type { JsonSchema, PipelineNodeConfig } from './model.ts';
 
 export const askBodyKey = 'pipeline.ask';
 
-/** An edge out of an `ask` that names no route takes this one. */
+/** This is the default route of an edge that leaves an `ask` step. */
 export const approvedRoute = 'approved';
 
-/** Returns the routes that an `ask` can choose. A form, whose `outputSchema` has no `decision`, has none. */
+/** Returns the routes that an `ask` can choose. If its `outputSchema` has no `decision`, it is a form and has no routes. */
 export function routesOfAsk({ outputSchema }: Pick<PipelineNodeConfig, 'outputSchema'>): string[] {
   const decision = outputSchema === undefined ? true : decisionOf(outputSchema);
   if (decision === undefined) return [];

@@ -5,41 +5,41 @@ import { mcpServerFor } from './mcp-server.ts';
 
 const methods = acp.methods.agent.session;
 
-type Opened = Pick<acp.NewSessionResponse, 'sessionId' | 'configOptions'>;
+type OpenedSession = Pick<acp.NewSessionResponse, 'sessionId' | 'configOptions'>;
 
-/** Opens a session with the step's servers, mode and model. Returns it with the prompt that it has to be sent. */
+/** Opens a session with the step's servers, mode and model. Returns its id and the prompt to send to it. */
 export async function openSession(job: Job, connection: Connection): Promise<{ sessionId: string; prompt: string }> {
   const { assignment, earlier } = job;
   const { agent, session, setup } = connection;
   const request = { cwd: assignment.folder, mcpServers: serversFor(job, connection), ...setup.session };
-  const loaded = await loadEarlier(job, connection, request);
-  const opened: Opened = loaded ?? (await agent.request<acp.NewSessionResponse>(methods.new, request));
+  const loaded = await loadEarlierSession(job, connection, request);
+  const opened: OpenedSession = loaded ?? (await agent.request<acp.NewSessionResponse>(methods.new, request));
   const { sessionId } = opened;
   if (setup.modeId) await agent.request(methods.setMode, { sessionId, modeId: setup.modeId });
-  // A known agent was started with its model.
+  // A known agent was given its model at launch. Any other agent is asked to select it now.
   if (assignment.model !== undefined && !job.known) await chooseModel(agent, opened, assignment.model);
-  // An agent that has lost a session may load an empty one without a word.
-  const remembers = loaded && earlier && session.hasReplayed;
-  if (remembers) session.centsBefore = earlier.cents;
+  // An agent that has lost a session may load an empty one and report no error, so check that it replayed the history.
+  const hasHistory = loaded && earlier && session.hasReplayed;
+  if (hasHistory) session.centsBefore = earlier.cents;
   await job.keepSession?.({ sessionId, centsBefore: session.centsBefore });
-  return { sessionId, prompt: remembers ? earlier.prompt : assignment.prompt };
+  return { sessionId, prompt: hasHistory ? earlier.prompt : assignment.prompt };
 }
 
 function serversFor({ mcp, mcpServers = [] }: Job, { greeting, setup }: Connection): acp.McpServer[] {
-  const speaksHttp = Boolean(greeting.agentCapabilities?.mcpCapabilities?.http);
-  const unreachable = mcpServers.find((server) => 'url' in server && !speaksHttp);
+  const supportsHttp = Boolean(greeting.agentCapabilities?.mcpCapabilities?.http);
+  const unreachable = mcpServers.find((server) => 'url' in server && !supportsHttp);
   if (unreachable) {
     const remedy = 'Define that server with a command';
     throw new Refusal(`cannot honour the step's mcpServers: it cannot reach "${unreachable.name}" by HTTP. ${remedy}`);
   }
-  return [...(mcp.url ? [mcpServerFor(mcp, speaksHttp && !setup.needsRelay)] : []), ...mcpServers];
+  return [...(mcp.url ? [mcpServerFor(mcp, supportsHttp && !setup.needsRelay)] : []), ...mcpServers];
 }
 
-async function loadEarlier(
+async function loadEarlierSession(
   { earlier, log }: Job,
   { agent, greeting }: Connection,
   request: acp.NewSessionRequest,
-): Promise<Opened | undefined> {
+): Promise<OpenedSession | undefined> {
   if (!earlier || !greeting.agentCapabilities?.loadSession) return undefined;
   const { sessionId } = earlier;
   try {
@@ -53,7 +53,7 @@ async function loadEarlier(
 
 async function chooseModel(
   agent: acp.ClientContext,
-  { sessionId, configOptions }: Opened,
+  { sessionId, configOptions }: OpenedSession,
   model: string,
 ): Promise<void> {
   const refusal = (reason: string): Refusal => new Refusal(`cannot honour the step's model "${model}": ${reason}`);

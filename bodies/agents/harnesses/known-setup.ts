@@ -6,11 +6,14 @@ import type { Setup } from '../known/known-agent.ts';
 import { forbiddenByMode, forbiddenByStep } from '../permissions.ts';
 import type { Job } from './job.ts';
 
-/** Calls `run` with the job as its known agent needs it. The files that were written for it are removed afterwards. */
+/**
+ * Adds the arguments, variables and temporary files that a known agent (one that Runchart has been tested with) needs
+ * to the job, and calls `run` with it. The files are removed afterwards. Any other agent's job is passed on unchanged.
+ */
 export async function withSetup<Result>(job: Job, run: (job: Job, setup: Setup) => Promise<Result>): Promise<Result> {
   if (!job.known) return run(job, {});
   const { folder, mode, tools, model } = job.assignment;
-  const files = mkdtempSync(join(tmpdir(), 'runchart-agent-'));
+  const tempFolder = mkdtempSync(join(tmpdir(), 'runchart-agent-'));
   try {
     const setup = job.known.setUp({
       folder,
@@ -20,14 +23,14 @@ export async function withSetup<Result>(job: Job, run: (job: Job, setup: Setup) 
       model,
       trustFolder: Boolean(job.trustFolder),
       writeFile(name, content) {
-        writeFileSync(join(files, name), content);
-        return join(files, name);
+        writeFileSync(join(tempFolder, name), content);
+        return join(tempFolder, name);
       },
     });
     const command = [...job.command, ...(setup.args ?? [])];
     const env = { ...job.env, ...setup.env };
-    return await run({ ...job, command, env, runProcess: (request) => job.runProcess(request, files) }, setup);
+    return await run({ ...job, command, env, runProcess: (request) => job.runProcess(request, tempFolder) }, setup);
   } finally {
-    await rm(files, { recursive: true, force: true });
+    await rm(tempFolder, { recursive: true, force: true });
   }
 }

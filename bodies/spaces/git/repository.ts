@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { addressOf, ensureClone, refreshClone } from './clone.ts';
 import { type Git, GitError, type Reporter } from './git.ts';
 
-/** Refs are resolved in this view of a repository, which `openRepository` brings up to date. */
+/** Holds a repository and its refs, as they were when `openRepository` read them. */
 export interface Repository {
   git: Git;
   /** This is true for the engine's clone of a `url`, and false for a user's own repository, given by `path`. */
@@ -13,7 +13,7 @@ export interface Repository {
   refs: Map<string, string>;
 }
 
-/** Clones or fetches a repository that has a `url`, or checks one that has none. The caller holds its lock. */
+/** Clones or fetches the repository at `url`, or checks the local one if there is no `url`. The caller must hold its lock. */
 export async function openRepository(git: Git, url: string | null, reporter: Reporter): Promise<Repository> {
   if (url) {
     await ensureClone(git, url);
@@ -27,7 +27,7 @@ export async function openRepository(git: Git, url: string | null, reporter: Rep
   return { git, isClone: false, remote: (await git.ask('config', 'remote.origin.url')) && 'origin', refs };
 }
 
-/** Refuses a plain folder, from which git would search upwards and find a repository that nobody named. */
+/** Throws unless the folder is the top of a repository. Otherwise git could silently use one in a parent folder. */
 export async function checkRepository(git: Git): Promise<void> {
   if (!existsSync(`${git.folder}/.`)) throw new GitError(`There is no folder ${git.folder}`);
   if (existsSync(`${git.folder}/.git`) || (await git.ask('rev-parse', '--git-dir')) === '.') return;
