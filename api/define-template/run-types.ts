@@ -66,7 +66,7 @@ type Output<Step> = Step extends { outputSchema: infer Schema extends z.ZodType 
   : Step extends { outputSchema: unknown }
     ? Json
     : Step extends { ask: string }
-      ? { decision: 'approved' | 'rejected'; reason?: string }
+      ? { decision: 'approved' | 'rejected'; reason?: string; approvers?: string[] }
       : Json;
 type Stored<Step> = Step extends Reshaping
   ? Json

@@ -143,6 +143,7 @@ describe('RunEnded', () => {
     const [started] = await until(async () => (await runsOf(notifier)).length > 0 && runsOf(notifier));
     expect((await host.ws.wait(started.id)).input).toEqual({
       ...{ run_id: failed.id, template_id: failed.templateId, status: 'failed', error: failed.error },
+      parent_run_id: null,
       workspace_id: host.ws.name,
     });
     // Ends are published in order, so the notifier's own would come before this one.
