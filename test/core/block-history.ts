@@ -1,6 +1,8 @@
 // Plays one random history on the core and on the planner side by side, and compares the two after every move.
+
 import { expect } from 'vitest';
 import { ask } from '../../bodies/human/ask.ts';
+import { nextTimer } from '../../machines/chart/chart.ts';
 import { commitsStart } from '../../machines/chart/chart-step.ts';
 import { isOpen } from '../../machines/chart/context.ts';
 import { hasEnded } from '../../machines/run.ts';
@@ -23,6 +25,9 @@ export class BlockHistory {
   readonly moves: string[] = [];
   readonly #random: Random;
   readonly #seed: number;
+  #hasApproval = false;
+  /** The planner does not model that a fork may ask for an approval again. */
+  #mayAskAgain = false;
 
   constructor(seed: number) {
     this.#seed = seed;
@@ -36,12 +41,39 @@ export class BlockHistory {
   /** Plays until the moves run out, or until the planner can predict no more. */
   play(maxMoves: number): this {
     while (!this.planner.hasRaced) {
+      if (this.#mayAskAgain) return this.#playToEnd();
       this.#beginBodies();
       this.#compare();
       if (this.moves.length >= maxMoves) break;
       this.planner.now = ++this.#simulation.now;
       this.moves.push(this.#move());
     }
+    return this;
+  }
+
+  /** Lets every step succeed. The fork must then end, and must not fail for a gate that is approved again. */
+  #playToEnd(): this {
+    const simulation = this.#simulation;
+    const story = `Seed ${this.#seed}: ${JSON.stringify(this.template)}\n${this.moves.join('\n')}\n`;
+    for (this.#beginBodies(); !hasEnded(simulation.run.status); this.#beginBodies()) {
+      const [open] = this.#openBodies;
+      if (!open) {
+        const timer = nextTimer(simulation.run.snapshot);
+        expect(timer, `The fork is stuck. ${story}`).toBeDefined();
+        simulation.now = Math.max(simulation.now, timer.dueAt);
+        simulation.take({});
+      } else if (open.step.decisions) {
+        this.#command({ type: 'submit', step: open.address, output: { decision: 'approved' }, actor: null });
+      } else {
+        const { frame, step, record } = open;
+        const completion = { step: step.id, route: step.kind === 'router' ? 'left' : undefined };
+        const result = { type: 'completed', completion, endsRun: false };
+        simulation.take({
+          reports: [{ type: 'ended', frame, step: step.id, call: record.call, at: simulation.now, result }],
+        });
+      }
+    }
+    expect(simulation.run.snapshot.context.error ?? '', story).not.toContain('was not given again');
     return this;
   }
 
@@ -140,6 +172,7 @@ export class BlockHistory {
     const fromStep = this.#below(4) === 0 ? undefined : this.#pick(stepsIn(this.planner.root.scope)).id;
     this.simulations.push(this.#simulation.fork(fromStep));
     this.planner.fork(fromStep);
+    this.#mayAskAgain = this.#hasApproval;
     return `fork from ${fromStep}`;
   }
 
@@ -163,6 +196,7 @@ export class BlockHistory {
     if (step.isAsk) {
       const decision = drawn < 35 ? 'rejected' : 'approved';
       this.#command({ type: 'submit', step: address, output: { decision }, actor: null });
+      this.#hasApproval ||= decision === 'approved';
       planner.happen(() => scope.answer(step, decision));
       return `${address} ${decision}`;
     }

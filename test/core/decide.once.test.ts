@@ -84,7 +84,7 @@ test('a run has an owner exactly while it has bodies to execute, and each of its
     const ends = hasEnded(plan.after.status) && !hasEnded(before.status) ? 1 : 0;
     expect(plan.after.owner !== null).toBe(needsNode(plan.after.snapshot));
     expect(effectsOf(plan, before).filter(({ type }) => type === 'runEnded')).toHaveLength(ends);
-    expect(plan.commit.ended ?? []).toHaveLength(ends);
+    expect(plan.commit.ended?.filter(({ type }) => type === 'RunEnded') ?? []).toHaveLength(ends);
   }
 });
 

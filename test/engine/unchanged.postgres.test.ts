@@ -53,7 +53,8 @@ test('a folder that is no checkout fails the required step, even inside a reposi
 
 test('the record outlasts a restart, a retry and a fork', async () => {
   await host.ws.putRepo({ id: 'app', path: freshRepo() });
-  const steps = [{ id: 'code', checkout: 'app' }, { id: 'tests', after: 'code', ask: 'Good?' }, ship('tests')];
+  // A fork would ask an `ask` again, and so record the files anew.
+  const steps = [{ id: 'code', checkout: 'app' }, { id: 'tests', after: 'code', bodyKey: 'human.gate' }, ship('tests')];
   const { id, state } = await host.runUntilIdle({ rules, steps });
   await host.restart(undefined, () => writeFileSync(join(state.code.path, 'late'), ''));
   await host.ws.submit(id, 'tests', { decision: 'approved' });
