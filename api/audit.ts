@@ -19,6 +19,6 @@ export interface AuditFilter extends PageQuery {
   operation?: string;
   target?: string;
   /** A time in ISO 8601, or a duration before now such as `2d`. */
-  since?: string;
-  until?: string;
+  since?: Date | string;
+  until?: Date | string;
 }

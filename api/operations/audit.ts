@@ -1,27 +1,18 @@
 import { z } from 'zod';
 import { type AuditRow, listAuditEntries } from '../../db/audit.ts';
 import { auditOutcomes } from '../../db/values/audit.ts';
-import { duration } from '../../machines/template/duration.ts';
 import { idPage, pageOf, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isName } from '../../runtime/names.ts';
 import type { AuditEntry } from '../audit.ts';
 import { engineOperation } from './define.ts';
+import { timeField, timeOf } from './run-filter.ts';
 
 const name = z.string().refine(isName, 'Expected 1 to 200 characters with no control character').optional();
-const isoTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
-const ago = duration(z.int());
-const time = z
-  .string()
-  .refine(
-    (text) => isoTime.safeParse(text).success || ago.safeParse(text).success,
-    'Expected a time in ISO 8601, or a duration such as 2d',
-  )
-  .optional();
+const time = timeField.optional();
 
-function dateOf(text: string | undefined): Date | undefined {
-  if (text === undefined) return undefined;
-  const agoMs = ago.safeParse(text).data;
-  return new Date(Math.max(0, agoMs === undefined ? Date.parse(text) : Date.now() - agoMs));
+/** Entries are found by their ids, which follow the system's clock and cannot hold a time before 1970. */
+function dateOf(value: Date | string | undefined): Date | undefined {
+  return value === undefined ? undefined : new Date(Math.max(0, timeOf(value, Date.now()).getTime()));
 }
 
 const entrySchema = z

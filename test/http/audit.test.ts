@@ -3,9 +3,10 @@ import { sql } from 'drizzle-orm';
 import { defineOperation, definePlugin } from 'runchart/plugin';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
+import { createClient } from '../../api/http/client.ts';
 import { internalsOf } from '../../api/operations/methods.ts';
 import { ask, pass, stepOf, until, useEngine } from '../support/index.ts';
-import { all, serveApi } from './api.ts';
+import { all, serveApi, token } from './api.ts';
 
 const operations = [
   defineOperation({
@@ -106,7 +107,9 @@ test('the list is filtered and paged', async () => {
     { actor: 'x' },
   ];
   expect(await Promise.all(filters.map(count))).toEqual([1, 1, 1, 0, 0, 0]);
-  await expect(host.ws.listAudit({ since: 'Tuesday' })).rejects.toThrow('ISO 8601');
+  const remote = createClient({ url: (await serveApi(host)).url, token }, host.ws.name);
+  expect((await remote.listAudit({ target: id, since: new Date(at) })).items).toHaveLength(1);
+  await expect(host.ws.listAudit({ since: 'Tuesday' })).rejects.toThrow('Expected a time such as');
 });
 
 test('a change whose entry cannot be stored is not made', async () => {

@@ -6,7 +6,10 @@ import { commandLine } from '../print/command-line.ts';
 import { localTime } from '../print/run.ts';
 import { note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
 
-export async function audit(invocation: Invocation, options: AuditFilter): Promise<number> {
+export async function audit(
+  invocation: Invocation,
+  options: AuditFilter & { since?: string; until?: string },
+): Promise<number> {
   const { actor, operation, target, since, until, limit, cursor } = options;
   const filter = { actor, operation, target, since, until };
   const page = await connected(invocation, 'brief', (connection) =>
