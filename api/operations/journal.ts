@@ -25,7 +25,10 @@ const seqCursor = z
   .string()
   .regex(/^\d{1,9}$/, badCursor)
   .transform(Number);
-const entriesInput = pageQuery(seqCursor).extend({ id: lookupId });
+const entriesInput = pageQuery(seqCursor).extend({
+  id: lookupId,
+  stepId: z.string().optional().describe('Selects the log of one step. The history is given whole'),
+});
 
 const entry = { seq: z.int(), at: z.iso.datetime() };
 const historyPage = pageSchema(z.looseObject({ ...entry, type: z.string() }).meta({ id: 'HistoryEntry' }));
@@ -74,7 +77,7 @@ const logs = engineOperation({
   name: 'logs',
   summary: "Read or follow what a run's steps logged",
   scope: 'read',
-  input: entriesInput.extend({ stepId: z.string().optional() }),
+  input: entriesInput,
   positional: ['id'],
   output: logPage,
   async handler({ id, limit, cursor = 0, stepId }, { service: node, workspace }) {

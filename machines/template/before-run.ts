@@ -5,7 +5,7 @@ import { broughtKeys } from '../trigger.ts';
 import type { TriggerFields } from './model.ts';
 import type { Report } from './report.ts';
 import { didYouMean, listOf, show } from './wording.ts';
-import { at, itemsOf, membersOf, type Written } from './written.ts';
+import { at, textsIn, type Written } from './written.ts';
 
 export function checkConcurrencyKey(template: Written, report: Report): void {
   const written = at(template, 'concurrency', 'key');
@@ -63,9 +63,4 @@ function inputKeysIn(text: Written, name: string, report: Report): string[] {
 function refuseActionsSyntax(text: Written, name: string, report: Report): void {
   if (typeof text.value !== 'string' || !text.value.includes('${{')) return;
   report.error('schema', `${name} has "\${{", which is GitHub Actions' syntax. Write {{key}}, without the $.`, text);
-}
-
-function textsIn(written: Written): Written[] {
-  if (typeof written.value === 'string') return [written];
-  return [...itemsOf(written), ...membersOf(written).map(([, member]) => member)].flatMap(textsIn);
 }

@@ -35,6 +35,11 @@ test.each(versions)('what version %s stored opens whole, and its runs finish', a
     const response = await app.request(path, { headers: { Authorization: 'Bearer admin' } });
     expect(await response.json(), path).toMatchObject(body);
   }
+  for (const { id, input } of (await still.listRuns()).items) {
+    const searchable = Object.entries(input).filter(([, value]) => typeof value !== 'object');
+    const { items } = await still.listRuns({ input: Object.fromEntries(searchable) });
+    expect(items.map((run) => run.id)).toContain(id);
+  }
   await still.close();
 
   for (const id of [runs.failed, runs.interrupted]) {

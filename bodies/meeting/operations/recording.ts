@@ -9,10 +9,14 @@ import { meetingOperation } from './define.ts';
 import { segmentList } from './inputs.ts';
 import { meetingSchema, readMeeting } from './outputs.ts';
 
-const audioBytes = z.custom<Uint8Array | Bytes>(
-  (given) => typeof given === 'object' && given !== null && (Symbol.asyncIterator in given || Symbol.iterator in given),
-  'Expected bytes, or a stream of them',
-);
+const audioBytes = z
+  .custom<Uint8Array | Bytes>(
+    (given) =>
+      typeof given === 'object' && given !== null && (Symbol.asyncIterator in given || Symbol.iterator in given),
+    'Expected bytes, or a stream of them',
+  )
+  // A file that cannot be opened emits an error before the handler runs, which would end the process. Reading throws it again.
+  .overwrite((audio) => (audio instanceof Readable ? audio.on('error', () => {}) : audio));
 const turnSchema = z.object({
   channel: z.enum(channels),
   startMs: z.int(),
@@ -59,8 +63,6 @@ const putAudio = meetingOperation({
   positional: ['id', 'channel', 'audio'],
   output: meetingSchema,
   async handler({ id, channel, audio }, { service: meetings, workspace }) {
-    // A file that cannot be opened emits an error before it is read, which would end the process. Reading throws it again.
-    const stream = audio instanceof Readable ? audio.on('error', () => {}) : undefined;
     try {
       const meeting = await meetings.require(workspace, id);
       // The channel is checked here, and not by the schema, so that the stream is closed after a refusal.
@@ -68,7 +70,7 @@ const putAudio = meetingOperation({
       if (problem) throw new RunchartError('invalid-input', `Wrong channel. ${problem.message}`);
       await meetings.recordings.put(meeting.id, channel, audio instanceof Uint8Array ? [audio] : audio);
     } finally {
-      stream?.destroy();
+      if (audio instanceof Readable) audio.destroy();
     }
     return readMeeting(meetings, workspace, id);
   },
