@@ -17,15 +17,14 @@ steps:
   - id: diff
     after: space
     outputKey: pr_diff
-    extras: { cwd: "{{repo_local_path}}" }
-    script: |
+    cwd: "{{repo_local_path}}"
+    run: |
       if git diff --quiet --no-ext-diff --no-textconv {{pr_base_sha}} {{pr_head_sha}}; then
         echo "The pull request's diff is empty, so there is nothing to review" >&2
         exit 1
       fi
-      git log --no-color --max-count=50 --format="commit %h %s" {{pr_base_sha}}..{{pr_head_sha}} || exit
+      git log --no-color --max-count=50 --format="commit %h %s" {{pr_base_sha}}..{{pr_head_sha}}
       # The rest is read and dropped, so that git's exit code tells only of real failures.
-      set -o pipefail
       git diff --no-color --no-ext-diff --no-textconv --stat=200 --patch {{pr_base_sha}} {{pr_head_sha}} |
         { head -c 100000; cat >/dev/null; }
 
@@ -48,7 +47,7 @@ steps:
   - id: approval
     after: review
     bodyKey: human.gate
-    extras: { suspendTimeoutMs: 604800000 } # a week
+    extras: { suspendTimeoutMs: 7d }
     prompt: |
       Squash-merge {{repo_full_name}}#{{pr_number}} at {{pr_head_sha}}? A rejection posts your reason and this review.
 

@@ -18,15 +18,14 @@ steps:
   - id: diff
     after: space
     outputKey: pr_diff
-    extras: { cwd: "{{repo_local_path}}" }
-    script: |
+    cwd: "{{repo_local_path}}"
+    run: |
       if git diff --quiet --no-ext-diff --no-textconv {{pr_base_sha}} {{pr_head_sha}}; then
         echo "The pull request's diff is empty, so there is nothing to review" >&2
         exit 1
       fi
-      git log --no-color --max-count=50 --format="commit %h %s" {{pr_base_sha}}..{{pr_head_sha}} || exit
+      git log --no-color --max-count=50 --format="commit %h %s" {{pr_base_sha}}..{{pr_head_sha}}
       # The rest is read and dropped, so that git's exit code tells only of real failures.
-      set -o pipefail
       git diff --no-color --no-ext-diff --no-textconv --stat=200 --patch {{pr_base_sha}} {{pr_head_sha}} |
         { head -c 100000; cat >/dev/null; }
 
@@ -56,10 +55,10 @@ steps:
     agentId: role:qa
     sandbox: auto
     outputKey: qa_review
+    if: review_level in ["balanced", "thorough"]
     extras:
       spaceId: "{{review_space_id}}"
       conversationTitle: Tests
-      runWhen: { key: review_level, in: [balanced, thorough] }
     prompt: |
       Review the tests of {{repo_full_name}}#{{pr_number}}. For each changed behaviour, would a test fail if it broke?
       Look for untested failure paths, assertions that cannot fail, tests that were weakened or removed, and tests that
@@ -81,10 +80,10 @@ steps:
     agentId: role:architect
     sandbox: auto
     outputKey: architect_review
+    if: review_level in ["balanced", "thorough"]
     extras:
       spaceId: "{{review_space_id}}"
       conversationTitle: Design
-      runWhen: { key: review_level, in: [balanced, thorough] }
     prompt: |
       Review the design of {{repo_full_name}}#{{pr_number}} against the conventions that this repository already has.
       Look for code in the wrong layer, a second way to do what has one, more machinery than the problem needs, and
@@ -106,10 +105,10 @@ steps:
     agentId: role:security
     sandbox: auto
     outputKey: security_review
+    if: review_level == "thorough"
     extras:
       spaceId: "{{review_space_id}}"
       conversationTitle: Security
-      runWhen: { key: review_level, in: [thorough] }
     prompt: |
       Review {{repo_full_name}}#{{pr_number}} for security. Follow untrusted input to where it is used: queries, shells,
       paths, URLs, pages, parsers. Check who may call each new entry point, where secrets can end up, and what new
@@ -131,10 +130,10 @@ steps:
     agentId: role:performance
     sandbox: auto
     outputKey: performance_review
+    if: review_level == "thorough"
     extras:
       spaceId: "{{review_space_id}}"
       conversationTitle: Performance
-      runWhen: { key: review_level, in: [thorough] }
     prompt: |
       Review {{repo_full_name}}#{{pr_number}} for performance. Look for work that grows faster than its input, a query or
       request per item, memory or queues with no bound, and blocking calls on a hot path. Find out how often the code

@@ -74,8 +74,7 @@ steps:
   - id: commit
     after: implement
     outputKey: commit_sha
-    script: |
-      set -e
+    run: |
       git add --all
       git config user.email >/dev/null || identity=(-c user.name=Runchart -c user.email=runchart@localhost)
       git diff --cached --quiet || git "${identity[@]}" commit --quiet --file=- <<<{{ticket_title}} >&2
@@ -88,7 +87,7 @@ steps:
   - id: test
     after: commit
     outputKey: test_result
-    timeoutMs: 3600000
+    timeoutMs: 1h
     script: |
       command={{test_command?}}
       if [ -z "$command" ]; then echo "The pipeline ran no tests, because it was given no test command."; exit; fi
@@ -159,10 +158,10 @@ steps:
   - id: number
     kind: join
     after: [reuse_pr, open_pr]
-    script: echo {{pull_request.number}}
+    run: echo {{pull_request.number}}
     outputKey: pr_number
     extras: { parse: json }
-  - { id: head, after: number, script: "echo {{commit_sha}}", outputKey: pr_head_sha }
+  - { id: head, after: number, run: "echo {{commit_sha}}", outputKey: pr_head_sha }
 
   - id: self_review
     after: test

@@ -27,7 +27,7 @@ steps:
     after: has_dart
     route: true
     outputKey: dart_audit
-    timeoutMs: 600000
+    timeoutMs: 10m
     script: |
       dart pub outdated 2>&1 | head -c 40000; echo "Exit code ${PIPESTATUS[0]}"
 
@@ -39,7 +39,7 @@ steps:
     after: has_cargo
     route: true
     outputKey: cargo_audit
-    timeoutMs: 600000
+    timeoutMs: 10m
     script: |
       cargo audit 2>&1 | head -c 40000; echo "Exit code ${PIPESTATUS[0]}"
 
@@ -51,7 +51,7 @@ steps:
     after: has_npm
     route: true
     outputKey: npm_audit
-    timeoutMs: 600000
+    timeoutMs: 10m
     script: |
       npm audit 2>&1 | head -c 40000; echo "Exit code ${PIPESTATUS[0]}"
 
@@ -63,7 +63,7 @@ steps:
     after: has_pnpm
     route: true
     outputKey: pnpm_audit
-    timeoutMs: 600000
+    timeoutMs: 10m
     script: |
       pnpm audit 2>&1 | head -c 40000; echo "Exit code ${PIPESTATUS[0]}"
 
@@ -75,7 +75,7 @@ steps:
     after: has_yarn
     route: true
     outputKey: yarn_audit
-    timeoutMs: 600000
+    timeoutMs: 10m
     script: |
       # Yarn 2 and later begin their lock file with __metadata, and have another command.
       if grep -q '^__metadata:' yarn.lock; then audit=(npm audit --all --recursive); else audit=(audit); fi
