@@ -13,7 +13,8 @@ const anywhere: Readonly<Record<string, string>> = {
     'Write each, with a map of lists for a matrix. Beside it, concurrency and onItemFailure say how its items run.',
   matrix: 'Write each, with a map of lists.',
   'max-parallel': 'Write concurrency, beside each.',
-  'fail-fast': 'Write onItemFailure: fail or continue, beside each.',
+  'fail-fast':
+    'Remove it, and the first failed item fails the step. With onItemFailure: continue beside each, all items run, but the step completes even if some failed.',
   'continue-on-error': 'Write continueOnFail.',
   'timeout-minutes': 'Write timeoutMs on a step or under defaults, as in timeoutMs: 10m.',
   'working-directory': 'Write cwd.',

@@ -8,6 +8,7 @@ export type IssueCode =
   | 'unsafe-placeholder'
   | 'literal-placeholder'
   | 'ignored-shebang'
+  | 'ignored-failure'
   | 'limit'
   | 'unknown-body'
   | 'unknown-event'

@@ -82,8 +82,11 @@ export function checkWrites(
   if (output !== undefined && outputSchema !== undefined) {
     const gathers = Boolean(body?.gathers?.(config));
     const violations = violationsIn(outputSchema, output, gathered || gathers, gathers);
-    if (violations.length > 0)
-      throw new Error(`The output "${outputKey}" does not fit its outputSchema: ${violations.join('; ')}`);
+    if (violations.length > 0) {
+      const isUnparsed = (config.run ?? config.script) !== undefined && config.extras?.parse !== 'json';
+      const hint = isUnparsed ? ". A script's output is text, unless it has extras.parse: json" : '';
+      throw new Error(`The output "${outputKey}" does not fit its outputSchema: ${violations.join('; ')}${hint}`);
+    }
   }
   return writes;
 }

@@ -67,6 +67,49 @@ test('a script only warns of a first line and of the syntax of GitHub Actions', 
   expect(warnings.map(({ code }) => code).sort()).toEqual(['ignored-shebang', 'literal-placeholder']);
 });
 
+describe('a failure that bash ignores', () => {
+  const warningsOf = async (script: string, fields = {}) =>
+    (await host.ws.putTemplate({ id: 'ignored', steps: [step(script, fields)] })).warnings;
+
+  test.each([
+    ['! true\necho on', 1],
+    ['# A comment.\n! true {{$run.id}} | cat; echo on', 2],
+    ['false && true\necho on', 1],
+    ['true\r\nfalse &&\r\n  true\r\necho on', 2],
+    ['for x in a; do\n  false && true\n  echo on\ndone', 2],
+  ])('warns in %j', async (script, line) => {
+    expect(await outcomeOf(script)).toBe('on');
+    const message = expect.stringContaining(`line ${line} of the script`);
+    expect(await warningsOf(script)).toMatchObject([{ code: 'ignored-failure', message }]);
+    expect(await warningsOf(script, { extras: { allow: ['ignored-failure'] } })).toEqual([]);
+  });
+
+  test.each([
+    'a\n! b\n# The end.\n',
+    'a; b && c;',
+    '! a || exit 1\nb',
+    'a && b || exit 1\nc',
+    'if ! a; then b; fi; while a && b; do c; done; d',
+    '[ -f a ] && b\n[[ a && b ]] && c\n(( 1 )) && d\ne',
+    'a && b\nstatus=$?',
+    'a && b &\nwait',
+    'a && { b; c; }',
+    'a && (b) > file',
+    'f() { ! a; }\nf',
+    'echo "a && b"\ncat <<END\n! a\nb && c\nEND\nd',
+    'set +e\na && b\nc',
+    '#!/usr/bin/env node\na && b\nc',
+  ])('is not found in %j', async (script) => expect(await warningsOf(script)).toEqual([]));
+});
+
+test('text that does not fit the outputSchema names extras.parse', async () => {
+  const outputSchema = { type: 'object' };
+  expect(await outcomeOf('echo {}', { outputSchema })).toMatch(/unless it has extras\.parse: json$/);
+  expect(await outcomeOf('echo 1', { outputSchema, extras: { parse: 'json' } })).toMatch(
+    /must be an object, not [^.]*$/,
+  );
+});
+
 describe('credentials', () => {
   const names = ['GITHUB_TOKEN', 'DATABASE_URL', 'JDBC_URL', 'PLAIN_URL'];
   const listSet = `for name in ${names.join(' ')}; do [[ ! -v $name ]] || printf "$name "; done`;

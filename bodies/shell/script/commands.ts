@@ -8,7 +8,19 @@ import { scanHereDocument } from './here-documents.ts';
 import { scanWord, type Word } from './words.ts';
 
 /** A new command starts after each of these reserved words. */
-const wordsBeforeCommand = new Set(['!', '{', 'if', 'then', 'elif', 'else', 'while', 'until', 'do', 'time', 'coproc']);
+export const wordsBeforeCommand = new Set([
+  '!',
+  '{',
+  'if',
+  'then',
+  'elif',
+  'else',
+  'while',
+  'until',
+  'do',
+  'time',
+  'coproc',
+]);
 const redirection = /(\d+|\{\w+\})?(<<<|<<-|<<|[<>]&|>>|>\||<>|[<>](?!\())|&>>?/y;
 const esac = /esac(?![^\s;&|()<>])/y;
 
@@ -50,15 +62,22 @@ function skipBlanks(cursor: Cursor): void {
 function scanCommands(cursor: Cursor): void {
   cursor.nested(() => {
     for (skipSpace(cursor); !cursor.done && !cursor.peek(/\)|;[;&]/y) && !cursor.peek(esac); skipSpace(cursor)) {
-      if (cursor.take(/[;|]|&(?!>)/y) || tryDoubleParentheses(cursor)) continue;
-      if (cursor.take('(')) {
-        scanCommands(cursor);
-        cursor.take(')');
-      } else {
-        scanCommand(cursor);
-      }
+      const { position, scanState } = cursor;
+      scanToken(cursor);
+      if (scanState.depth > 1) continue;
+      scanState.topLevelTokens.push({ position, text: cursor.text.slice(position, cursor.position).trimEnd() });
     }
   });
+}
+
+function scanToken(cursor: Cursor): void {
+  if (cursor.take(/&&|\|[|&]?|;|&(?!>)/y) || tryDoubleParentheses(cursor)) return;
+  if (cursor.take('(')) {
+    scanCommands(cursor);
+    cursor.take(')');
+  } else {
+    scanCommand(cursor);
+  }
 }
 
 function scanCommand(cursor: Cursor): void {

@@ -20,6 +20,12 @@ export interface PlaceholderSite {
   unsafePlace?: string;
 }
 
+/** A token is an operator, a reserved word or a whole command, as it is written. */
+export interface Token {
+  position: number;
+  text: string;
+}
+
 /** Commands contain words, and words contain commands. A word's scanner reaches those of commands through this. */
 export interface CommandScanners {
   scanScript(cursor: Cursor): void;
@@ -37,6 +43,8 @@ export class ScanState {
   /** Bash evaluates a value that is assigned to one of these variables as arithmetic. */
   readonly integerVariables = new Set(['RANDOM', 'SRANDOM', 'SECONDS', 'OPTIND', 'HISTCMD']);
   readonly arrayVariables = new Set<string>();
+  /** These are the tokens outside every subshell, substitution and `case`. */
+  readonly topLevelTokens: Token[] = [];
   depth = 0;
 
   constructor(readonly commands: CommandScanners) {}

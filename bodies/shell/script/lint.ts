@@ -1,5 +1,6 @@
 import { placeholdersIn } from '../../../machines/placeholders.ts';
 import type { ConfigProblem } from '../../../machines/template/declaration.ts';
+import { ignoredFailures } from './ignored-failures.ts';
 import { interpreterOf, shebangOf } from './interpreter.ts';
 import { cleanScript, lintScript, placeholderText } from './placeholders.ts';
 
@@ -16,7 +17,7 @@ export function lintPlainScript(script: string): ConfigProblem[] {
   return problems;
 }
 
-/** Returns the problems of a `run`, all of which are errors. */
+/** Returns the problems of a `run`. */
 export function lintRun(given: string): ConfigProblem[] {
   const script = cleanScript(given);
   const error = (message: string): ConfigProblem[] => [
@@ -27,7 +28,9 @@ export function lintRun(given: string): ConfigProblem[] {
   const shebang = shebangOf(script) ?? '';
   const [inShebang] = placeholdersIn(shebang);
   if (inShebang) return error(`${placeholderText(inShebang)} cannot choose the program or its flags on the "#!" line.`);
-  if (interpreterOf(script).type === 'bash') return lintScript(script).map((each) => ({ ...each, path: ['run'] }));
+  if (interpreterOf(script).type === 'bash') {
+    return [...lintScript(script).map((each) => ({ ...each, path: ['run'] })), ...ignoredFailures(script)];
+  }
 
   return [...new Set(placeholdersIn(script).map(placeholderText))].flatMap((text) =>
     error(
