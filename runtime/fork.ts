@@ -16,6 +16,7 @@ import { overlaps } from '../machines/lookup.ts';
 import type { ScopeStep } from '../machines/template/scopes.ts';
 import { scopesAround } from '../machines/template/scopes.ts';
 import { didYouMean } from '../machines/template/wording.ts';
+import { refuseCalledApprovals } from './called-approvals.ts';
 import { copyCheckouts, findLostCheckouts, withPathsMoved } from './checkouts.ts';
 import { checkoutsFolder } from './contract/checkout-files.ts';
 import { copyFolder } from './contract/copy-folder.ts';
@@ -72,6 +73,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     const records = keptRecords(original, template.chart.scopes, entry, redo);
     const lost = findLostCheckouts(original, checkoutsFolder(settings.home, key.id), template, records);
     const kept = keep(original, template, entry, [...redo, ...lost.stepIds], changes);
+    await refuseCalledApprovals(parts, workspace, template, { kept, entry });
     const hasPaths = template.checkouts || template.chart.scopes.recorderIds.length > 0;
     const fork = {
       runId: key.id,

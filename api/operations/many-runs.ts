@@ -90,7 +90,7 @@ async function changeEach(
 
 /** Gives the runs oldest first. A child is left to its parent if that is selected too. */
 async function select(
-  { service: { database, settings }, workspace }: OperationContext<Node>,
+  { service: { catalog, database, settings }, workspace }: OperationContext<Node>,
   filter: z.output<typeof runFilter>,
   eligible: Partial<RunQuery>,
 ): Promise<{ id: string; status: RunStatus }[]> {
@@ -103,6 +103,8 @@ async function select(
   if (rows.length > maxRuns) {
     throw new RunchartError('limit', `The filter finds more than ${maxRuns} runs. Narrow it, for example by time`);
   }
+  // A misspelt template would otherwise look like one that has nothing to change.
+  if (rows.length === 0 && filter.templateId !== undefined) await catalog.head(workspace, filter.templateId);
   const ids = new Set(rows.map(({ id }) => id));
   return rows
     .filter(({ parentId, rootId }) => parentId === null || !(ids.has(parentId) || ids.has(rootId)))

@@ -31,6 +31,13 @@ export function timeOf(value: Date | string, now: number): Date {
   return new Date(ageMs === undefined ? value : now - ageMs);
 }
 
+/** As the end of a range, a date that has begun stands for all of that day up to now. */
+export function endOf(value: Date | string, now: number): Date {
+  const time = timeOf(value, now);
+  const isPastDate = z.iso.date().safeParse(value).success && time.getTime() <= now;
+  return isPastDate ? new Date(Math.min(time.getTime() + 86_400_000 - 1, now)) : time;
+}
+
 function isInputFilter(value: unknown): boolean {
   const values = isObject(value) ? Object.values(value) : undefined;
   const isScalar = (each: unknown): boolean => ['string', 'boolean'].includes(typeof each) || Number.isFinite(each);

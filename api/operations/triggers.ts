@@ -9,7 +9,7 @@ import { backfill as backfillRuns } from '../../runtime/triggers/backfill.ts';
 import { newToken, switchTrigger } from '../../runtime/triggers/stored.ts';
 import { actorField } from './actor.ts';
 import { byId, engineOperation } from './define.ts';
-import { timeField, timeOf } from './run-filter.ts';
+import { endOf, timeField, timeOf } from './run-filter.ts';
 import { serveTrigger, triggerForCaller, triggerSchema, viewTrigger } from './trigger-view.ts';
 
 const listTriggers = engineOperation({
@@ -62,7 +62,7 @@ const backfill = engineOperation({
       z.object({
         plannedAt: z.string(),
         triggerId: z.string(),
-        outcome: z.enum(['started', 'exists', 'skipped']),
+        outcome: z.enum(['started', 'exists', 'skipped', 'refused']),
         runId: z.string().nullable(),
         reason: z.string().nullable(),
       }),
@@ -70,7 +70,7 @@ const backfill = engineOperation({
   }),
   async handler({ id, from, to, actor }, { service: node, workspace }) {
     const now = node.settings.clock.now();
-    const range = { from: timeOf(from, now), to: timeOf(to, now) };
+    const range = { from: timeOf(from, now), to: endOf(to, now) };
     return { items: await backfillRuns(node, { workspace, templateId: id, ...range, actor }) };
   },
   http: { method: 'post', path: '/v1/templates/{id}/backfill', callerField: 'actor' },

@@ -30,7 +30,21 @@ export function withApprovalsAskedAgain(scopes: ScopeTree, kept: Seed, entry: st
     }, kept);
 }
 
-const takesApproval = ({ decisions, policy }: IndexedStep): boolean => Boolean(decisions ?? policy);
+export const takesApproval = ({ decisions, policy }: IndexedStep): boolean => Boolean(decisions ?? policy);
+
+function wouldRun(seed: FrameSeed, { index, kind, handler }: IndexedStep): boolean {
+  return !seed.hasFinishedSteps && !handler && kind !== 'terminal' && seed.steps[index]?.status === 'pending';
+}
+
+/** Finds the outermost steps whose work a fork keeps, and in or after which it would run a step. */
+export function keptBeforeNewWork(scopes: ScopeTree, kept: Seed, entry: string): IndexedStep[] {
+  const table = scopes.root.steps;
+  return table.all.filter((step) => {
+    const record = kept.steps[step.index] ?? pending;
+    const isKept = !step.handler && (record.status === 'completed' || record.block !== undefined);
+    return isKept && [...downstreamOf(table, entry, [step.id])].some((id) => wouldRun(kept, table.get(id)));
+  });
+}
 
 /** Finds the approvals that the fork has kept, and after which it would run a step. */
 function findSpentApprovals(scopes: ScopeTree, kept: Seed, entry: string): Approval[] {
@@ -38,15 +52,13 @@ function findSpentApprovals(scopes: ScopeTree, kept: Seed, entry: string): Appro
     const seed = seedIn(kept, frame);
     if (!seed) return [];
     const table = scopes.of(frame).steps;
-    const wouldRun = ({ index, kind, handler }: IndexedStep): boolean =>
-      !seed.hasFinishedSteps && !handler && kind !== 'terminal' && seed.steps[index]?.status === 'pending';
 
     return table.all.flatMap((step): Approval[] => {
       const gates = (step.block ? scopes.stepsWithin(step.id) : [step]).filter(takesApproval);
       if (gates.length === 0 || step.handler) return [];
       const record = seed.steps[step.index] ?? pending;
       const later = [...downstreamOf(table, frame === rootFrame ? entry : '', [step.id])].slice(1);
-      const isFollowed = isFollowedOutside || later.some((id) => wouldRun(table.get(id)));
+      const isFollowed = isFollowedOutside || later.some((id) => wouldRun(seed, table.get(id)));
       if (!step.block) {
         const decision = record.decision ?? record.route ?? null;
         const isSpent = isFollowed && record.status === 'completed' && decision !== 'rejected';

@@ -12,9 +12,9 @@ export interface BackfilledInstant {
   plannedAt: string;
   triggerId: string;
   /** `exists` means that the schedule or an earlier backfill started this instant's run. */
-  outcome: 'started' | 'exists' | 'skipped';
+  outcome: 'started' | 'exists' | 'skipped' | 'refused';
   runId: string | null;
-  /** Says why the instant was skipped. */
+  /** Says why the instant was skipped or refused. */
   reason: string | null;
 }
 
@@ -42,6 +42,11 @@ export async function backfill(parts: StartParts, request: BackfillRequest): Pro
   if (schedules.length === 0) {
     throw new RunchartError('invalid-input', `The template "${templateId}" has no schedule that is turned on`);
   }
+  const interval = schedules.find(({ config }) => config.schedule?.startsWith('every:'));
+  if (interval) {
+    const message = `"${interval.config.schedule}" counts from when it was last turned on, so its past instants are not known. Backfill needs a cron schedule`;
+    throw new RunchartError('invalid-input', message);
+  }
   const planned = schedules.flatMap((trigger) => instantsOf(trigger, request).map((time) => ({ trigger, time })));
   if (planned.length > maxInstants) {
     throw new RunchartError('limit', `This range has more than ${maxInstants} planned instants. Backfill it in parts`);
@@ -52,17 +57,17 @@ export async function backfill(parts: StartParts, request: BackfillRequest): Pro
     instants.push({
       plannedAt: tick.planned_at,
       triggerId: trigger.id,
-      ...(await start(parts, request, trigger, tick)),
+      ...(await start(parts, request, trigger, tick).catch(asRefused)),
     });
   }
   return instants;
 }
 
 /** Gives one instant more than the limit at most. */
-function instantsOf({ config, nextRunAt }: TriggerRow, { from, to }: BackfillRequest): number[] {
+function instantsOf({ config }: TriggerRow, { from, to }: BackfillRequest): number[] {
   const schedule = scheduleOf(config);
   const instants: number[] = [];
-  let time = schedule.firstFrom(from.getTime(), nextRunAt?.getTime() ?? 0);
+  let time = schedule.after(Math.ceil(from.getTime() / 1000) * 1000 - 1000);
   for (; time !== undefined && time <= to.getTime() && instants.length <= maxInstants; time = schedule.after(time)) {
     instants.push(time);
   }
@@ -89,5 +94,11 @@ async function start(
   if (!duplicate) return { outcome: 'started', runId, reason: null };
   return runId === (await findByIdempotencyKey(parts, workspace, templateId, idempotencyKey))
     ? { outcome: 'exists', runId, reason: null }
-    : { outcome: 'skipped', runId: null, reason: `The run ${runId} has the same concurrency key, and is unfinished` };
+    : { outcome: 'refused', runId: null, reason: `The run ${runId} has the same concurrency key, and is unfinished` };
+}
+
+/** An instant that cannot be started is reported, so that the caller still hears of those that were. */
+function asRefused(error: unknown): Pick<BackfilledInstant, 'outcome' | 'runId' | 'reason'> {
+  if (!(error instanceof RunchartError) || ['engine-closed', 'database-unavailable'].includes(error.code)) throw error;
+  return { outcome: 'refused', runId: null, reason: error.message };
 }

@@ -5,8 +5,6 @@ import type { TriggerConfig } from '../../machines/trigger.ts';
 export interface Schedule {
   /** Gives the first instant after this time. */
   after(time: number): number | undefined;
-  /** Gives the first instant at or after this time. `planned` is any one of the instants. */
-  firstFrom(time: number, planned: number): number | undefined;
   /** Gives the last instant up to `now`. `planned` must be an instant that is no later than `now`. */
   latest(planned: number, now: number): number;
   /** Says whether this time is a planned instant. An instant that was stored under another version's rules may not be. */
@@ -33,7 +31,6 @@ export function scheduleOf({ schedule = '', timezone = 'UTC' }: TriggerConfig): 
 function every(period: number): Schedule {
   return {
     after: (time) => time + period,
-    firstFrom: (time, planned) => planned + Math.ceil((time - planned) / period) * period,
     latest: (planned, now) => now - ((now - planned) % period),
     includes: () => true,
   };
@@ -43,7 +40,6 @@ function cron(pattern: string, timezone: string): Schedule {
   const after = parseCron(pattern, timezone);
   return {
     after,
-    firstFrom: (time) => after(Math.ceil(time / 1000) * 1000 - 1000),
     includes: (time) => after(time - 1000) === time,
     latest(planned, now) {
       // It looks back twice as far each time, because a year of downtime can be half a million instants.

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { set, statuses, stepOf, useEngine } from '../support/index.ts';
+import { set, statuses, stepOf, until, useEngine } from '../support/index.ts';
 import { answer, deploy, rejected, review } from './gates.ts';
 
 const host = useEngine();
@@ -101,4 +101,21 @@ test('two gates in a row both ask again, as do the gates of items', async () => 
 test('a fork that runs nothing after the gate keeps its approval', async () => {
   const fork = await forkAfterApproval([review(), deploy(), set('lint', 1)], ['review'], 'lint');
   expect([fork.status, await executedIn(fork.id)]).toEqual(['completed', ['lint']]);
+});
+
+test('a fork cannot go on from an approval that a called template took', async () => {
+  await host.save({ id: 'approval', steps: [review()] });
+  await host.save({
+    id: 'between',
+    steps: [{ id: 'inner', bodyKey: 'flow.callPipeline', extras: { templateId: 'approval' } }],
+  });
+  const id = await host.start([
+    { id: 'call', bodyKey: 'flow.callPipeline', extras: { templateId: 'between' } },
+    deploy('call'),
+  ]);
+  const child = await until(async () => (await host.ws.listRuns({ waitingFor: 'answer' })).items[0]);
+  await answer(host, child.id, 'dana');
+  expect((await host.ws.wait(id)).status).toBe('completed');
+  await expect(host.ws.fork(id, { fromStep: 'deploy' })).rejects.toThrow('Fork from "call", to ask again');
+  expect((await host.idle((await host.ws.fork(id, { fromStep: 'call' })).id)).status).toBe('suspended');
 });

@@ -27,7 +27,7 @@ describe('flow.sleep', () => {
     expect(startedAt).toBeLessThanOrEqual(Date.now());
   });
 
-  test.each([-1, '5s', 1e300, undefined])('refuses a duration of %s', async (durationMs) => {
+  test.each([-1, '5 seconds', 1e300, undefined])('refuses a duration of %s', async (durationMs) => {
     await expect(host.save([sleep(durationMs)])).rejects.toThrow('durationMs');
   });
 });

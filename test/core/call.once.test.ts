@@ -32,7 +32,8 @@ function prepare(body) {
   const execute = async (request) => {
     const reports = [];
     const shared = { secret: () => undefined, limits: defaultLimits, now: () => simulation.now };
-    const report = (each) => reports.push(each);
+    // A stack in the log names the test's own lines, which differ between the two ways.
+    const report = (each) => reports.push({ ...each, text: each.text?.replace(/\n +at .*/g, '') });
     const output = new CallOutput({ ...shared, step: 'second', call: 1, attempt: 1, secrets: [], report });
     const response = await executeCall(request, { ...shared, bodies, output, suspendedStepTimeoutMs: 1000 });
     output.close();

@@ -69,6 +69,7 @@ test('an analysis lists what is read, less macro variables and keys whose presen
   const text = 'a.b > input.c && list.all(x, x > 0) && (!has(state.d) || d.e) && steps["f g"].output.h == run.id';
   expect(analyzeExpression(text)).toEqual({
     keys: ['a.b', 'c', 'list'],
+    testedKeys: ['d'],
     steps: [{ id: 'f g', field: 'output', offset: text.indexOf('steps') }],
     run: [{ field: 'id', offset: text.indexOf('run') }],
   });

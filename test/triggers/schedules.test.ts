@@ -161,15 +161,18 @@ test('a backfill starts each planned instant once, and leaves those that the sch
   await expect(host.ws.backfill(id, { from: '1d', to: '2030-01-03' })).rejects.toThrow('in the future');
   await expect(host.ws.backfill(id, { from: '1d', to: '2d' })).rejects.toThrow('later than');
   await expect(host.ws.backfill(id, { from: '2020-01-01', to: '1d' })).rejects.toMatchObject({ code: 'limit' });
+  await expect(host.ws.backfill(await host.save({ on: [{ schedule: 'every:60' }], steps }), range)).rejects.toThrow(
+    'needs a cron',
+  );
   await expect(host.ws.backfill('other', range)).rejects.toThrow('has no schedule');
 });
 
-test("a backfill keeps an interval's rhythm, and says which instants a busy key skipped", async () => {
+test('a backfill takes the whole of its last day, and says which instants a busy key kept from starting', async () => {
   setTime('2030-01-01T00:10Z');
   const concurrency = { key: 'one', onConflict: 'skip' };
-  const id = await host.save({ on: [{ schedule: 'every:3600' }], concurrency, steps: [{ id: 'go', ask: 'Go?' }] });
-  expect((await host.ws.backfill(id, { from: '2029-12-31T22:00Z', to: '2030-01-01' })).items).toMatchObject([
+  const id = await host.save({ on: [{ schedule: '10 * * * *' }], concurrency, steps: [{ id: 'go', ask: 'Go?' }] });
+  expect((await host.ws.backfill(id, { from: '2029-12-31T22:00Z', to: '2029-12-31' })).items).toMatchObject([
     { plannedAt: iso('2029-12-31T22:10Z'), outcome: 'started' },
-    { plannedAt: iso('2029-12-31T23:10Z'), outcome: 'skipped', reason: expect.stringContaining('concurrency key') },
+    { plannedAt: iso('2029-12-31T23:10Z'), outcome: 'refused', reason: expect.stringContaining('concurrency key') },
   ]);
 });

@@ -1,5 +1,6 @@
 import { connected } from '../connection/connection.ts';
 import { localUser } from '../connection/local-server.ts';
+import { ExitCode } from '../exit.ts';
 import { exitCodeOfAll, followEach } from '../follow/follow-each.ts';
 import type { Invocation } from '../invocation.ts';
 import { statusWord } from '../print/run.ts';
@@ -36,6 +37,6 @@ export function backfill(invocation: Invocation, { from, to }: BackfillOptions, 
         ]),
       ]);
     }
-    return exitCodeOfAll(runs);
+    return items.some(({ outcome }) => outcome === 'refused') ? ExitCode.refused : exitCodeOfAll(runs);
   });
 }

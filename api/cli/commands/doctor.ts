@@ -58,15 +58,18 @@ async function* examine(invocation: Invocation): AsyncIterable<Finding> {
       };
 
   const secret = firstSecretOf(engine.secrets ? [folderSecrets(engine.secrets.dir)] : []);
-  for (const agent of agents) yield await attempt(`Agent "${agent.id}"`, () => checkAgent(agent, secret));
-  const unconfined = agents.filter(
-    ({ harness }) => 'command' in harness && !(harness.sandbox && harness.sandbox !== 'auto'),
-  );
+  for (const agent of agents)
+    yield await attempt(`Agent "${agent.id}"`, () => checkAgent(agent, secret, sandbox.available));
+  const unconfined = agents.filter(({ harness }) => 'command' in harness && !needsSandbox(harness));
   if (unconfined.length > 0) {
     const names = unconfined.map(({ id }) => oneLine(id)).join(', ');
     const text = `outside a sandbox, an agent can use your files and inherits GITHUB_TOKEN and DATABASE_URL. These run so unless a step asks for one: ${names}. Set "sandbox: true" on their harnesses`;
     yield { subject: 'Credentials', status: 'warning', text };
   }
+}
+
+function needsSandbox(harness: Agent['harness']): boolean {
+  return 'sandbox' in harness && Boolean(harness.sandbox) && harness.sandbox !== 'auto';
 }
 
 function attempt(subject: string, check: () => Promise<string>): Promise<Finding> {
@@ -82,7 +85,8 @@ async function gitVersion(): Promise<string> {
 }
 
 /** No model is asked, so this costs nothing, and cannot tell whether a key is valid. */
-async function checkAgent({ id, harness }: Agent, secret: SecretSource): Promise<string> {
+async function checkAgent({ id, harness }: Agent, secret: SecretSource, hasSandbox: boolean): Promise<string> {
+  if (!hasSandbox && needsSandbox(harness)) throw new Error('it needs the sandbox, which cannot be made here');
   if (harness.type === 'external') return 'it is external, and claims its tasks by itself';
   if (harness.type === 'acp') return `${await tryHandshake(id, harness, secret)} opens a session. No model was asked`;
   secretsOf(harness, secret);
