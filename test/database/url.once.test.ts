@@ -65,6 +65,15 @@ test('a password file gives each host its password, unless others can read it', 
 });
 
 test.each([
+  ['/var/run/postgresql', 'localhost:*:*:*:local\n*:*:*:*:any', 'local'],
+  ['/tmp', '/tmp:*:*:*:own\nlocalhost:*:*:*:local', 'own'],
+  ['/cloudsql/db', 'localhost:*:*:*:local', ''],
+  ['h', 'h:*:*:*\nh:*:*:*:ends\\', 'ends\\'],
+])('for the host %s, the password file %j gives %j', (host, text, password) => {
+  expect(read(`postgres://u@/d?host=${host}`, { PGPASSFILE: file(text) }).routes[0].password).toBe(password);
+});
+
+test.each([
   ['u:walnut/medlar@h/d', /password, percent-encode \//],
   ['u:4711/medlar@h/d', /password, percent-encode \//],
   ['u:x@walnut/medlar@h/d', /password, percent-encode \//],

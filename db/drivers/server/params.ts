@@ -97,8 +97,11 @@ function readService(service: string, env: NodeJS.ProcessEnv): Params {
   throw invalidSetting(`the service "${service}" is not defined in ${files.join(' or ')}`);
 }
 
-/** Gives the password from the first line of a password file that fits the host, port, database and user. */
-export function findPassword(file: string, wanted: string[], warn: (message: string) => void): string | undefined {
+/**
+ * Gives the password from the first line of a password file that fits. `wanted` lists the values that fit each field:
+ * the host, port, database and user.
+ */
+export function findPassword(file: string, wanted: string[][], warn: (message: string) => void): string | undefined {
   const stats = existsSync(file) ? statSync(file) : undefined;
   if (!stats?.isFile()) return undefined;
   if (stats.mode & 0o077) {
@@ -107,8 +110,8 @@ export function findPassword(file: string, wanted: string[], warn: (message: str
   }
   const unescaped = (field = ''): string => field.replace(/\\(.)/g, '$1');
   for (const line of readLines(file)) {
-    const fields = [...`${line}:`.matchAll(/((?:\\.|[^:\\])*):/g)].map(([, field]) => field);
-    const fits = wanted.every((value, index) => fields[index] === '*' || unescaped(fields[index]) === value);
+    const fields = [...`:${line}`.matchAll(/:((?:\\.|[^:])*)/g)].map(([, field]) => field);
+    const fits = wanted.every((values, index) => fields[index] === '*' || values.includes(unescaped(fields[index])));
     if (fits && fields.length > 4) return unescaped(fields[4]);
   }
   return undefined;

@@ -43,6 +43,8 @@ const clientParams = new Set([
   ...['max_connection_lifetime', 'max_idle_connection_lifetime', 'uselibpqcompat', 'pool_max_conns', 'pool_min_conns'],
   ...['currentSchema', 'prepareThreshold', 'serverVersion', 'charset', 'encoding', 'reconnect'],
 ]);
+/** In a password file, `localhost` also stands for libpq's default socket folder, which depends on how it was built. */
+const defaultSocketFolders = ['/var/run/postgresql', '/run/postgresql', '/tmp'];
 const tlsAttempts: Partial<Record<Sslmode, boolean[]>> = {
   disable: [false],
   allow: [false, true],
@@ -115,9 +117,9 @@ function routesOf(params: Params, mode: Sslmode, login: string[], warn: (message
       throw invalidSetting('its port (or PGPORT) must be from 1 to 65535');
     const isSocket = host.startsWith('/');
     const passfile = params.passfile ?? join(homedir(), '.pgpass');
-    const lookUp = (hostField: string): string | undefined =>
-      findPassword(passfile, [hostField, String(port), ...login], warn);
-    const password = params.password ?? lookUp(name) ?? (isSocket ? lookUp('localhost') : undefined) ?? '';
+    const names = defaultSocketFolders.includes(name) ? [name, 'localhost'] : [name];
+    const wanted = [names, [String(port)], ...login.map((value) => [value])];
+    const password = params.password ?? findPassword(passfile, wanted, warn) ?? '';
     // As in libpq, a unix socket never uses TLS.
     if (isSocket) {
       const path = join(host, `.s.PGSQL.${port}`);
