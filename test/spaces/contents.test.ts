@@ -52,6 +52,21 @@ test('a submodule follows its new address, and one that cannot be fetched fails 
   expect((await host.run([space(['app'], { submodules: false })])).status).toBe('completed');
 });
 
+test.each([
+  ['url', '.gitmodules', 'update', 'none'],
+  ['path', '.gitmodules', 'update', 'none'],
+  ['path', '.git/config', 'active', 'false'],
+])('a submodule that git skips gives a warning (%s, with %s setting %s to %s)', async (kind, file, key, value) => {
+  const origin = around(freshRepo());
+  git(origin, 'config', `--file=${file}`, `submodule.part.${key}`, value);
+  git(origin, 'commit', '--all', '--allow-empty', '-m', 'Skip the part');
+  await host.ws.putRepo({ id: 'app', [kind]: kind === 'url' ? `file://${origin}` : origin });
+  expect(await build(host, 'app', 'echo "[$(ls part)]"')).toMatchObject({
+    out: '[]',
+    warnings: [expect.stringContaining('The submodule part is not checked out')],
+  });
+});
+
 test("a pull request's submodules move with it, unless it changes their addresses", async () => {
   const inner = freshRepo();
   const origin = around(inner);

@@ -51,6 +51,15 @@ test('no repository, all of them, and a branch that is checked out elsewhere', a
   expect(await logText(host.ws, run.id)).toContain('main is checked out elsewhere');
 });
 
+test('a branch that is being bisected counts as checked out', async () => {
+  const repo = await registered();
+  for (const text of ['second', 'third']) commit(repo, text);
+  git(repo, 'bisect', 'start', 'main', 'main~2');
+  const run = await host.run([space(['app@main'])]);
+  expect(git(run.state.repo_local_path as string, 'branch', '--show-current')).toBe('');
+  expect(await logText(host.ws, run.id)).toContain('main is checked out elsewhere');
+});
+
 test("a branch's name stays text, or is refused before anything is made", async () => {
   const repo = await registered();
   const id = await host.save([space(['app@{{branch}}'])]);

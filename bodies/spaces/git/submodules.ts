@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Git, GitError } from './git.ts';
+import { type Git, GitError, type Reporter } from './git.ts';
 
 const hasSubmodules = (worktree: Git): boolean => existsSync(join(worktree.folder, '.gitmodules'));
 
@@ -8,6 +8,7 @@ const hasSubmodules = (worktree: Git): boolean => existsSync(join(worktree.folde
 export async function updateSubmodules(
   worktree: Git,
   { isClone, force }: { isClone: boolean; force: boolean },
+  reporter: Reporter,
 ): Promise<void> {
   if (!hasSubmodules(worktree)) return;
   // `sync` and `--init` write to the config that all worktrees share, which must not change in a user's repository.
@@ -16,9 +17,15 @@ export async function updateSubmodules(
   const options = [...(isClone ? ['--init'] : []), ...(force ? ['--force'] : [])];
   await git.run('submodule', '--quiet', 'update', '--recursive', '--no-recommend-shallow', ...options);
 
+  const status = (await git.ask('submodule', 'status', '--recursive')) ?? '';
   // A submodule that is set to `update = merge` or `rebase` can end up elsewhere without an error.
-  const [, misplaced] = /^\+\w+ (.+)/m.exec((await git.ask('submodule', 'status', '--recursive')) ?? '') ?? [];
+  const [, misplaced] = /^\+\w+ (.+)/m.exec(status) ?? [];
   if (misplaced) throw new GitError(`The submodule ${misplaced} is not at the commit that the repository records`);
+  for (const [, skipped] of status.matchAll(/^-\w+ (.+)/gm)) {
+    reporter.warn(
+      `The submodule ${skipped} is not checked out. Git skips one with "update = none" or "active = false"`,
+    );
+  }
 }
 
 /** Returns a `Git` for each submodule that is checked out, nested ones too. */

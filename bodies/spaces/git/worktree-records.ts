@@ -2,14 +2,15 @@ import { readdir, readFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import type { Git } from './git.ts';
 
-/** Returns the branches that a worktree has checked out or is rebasing. No second worktree may take them. */
+/** Returns the branches that a worktree has checked out, or is rebasing or bisecting. No second worktree may take them. */
 export async function branchesInUse(git: Git): Promise<Set<string>> {
   const listed = (await git.run('worktree', 'list', '--porcelain')).split('\n');
   const refs = listed.filter((line) => line.startsWith('branch ')).map((line) => line.slice('branch '.length));
-  // That list shows a worktree in the middle of a rebase as detached.
+  // That list shows a worktree in the middle of a rebase or a bisection as detached.
   const { main, linked } = await gitFolders(git);
   for (const folder of [main, ...linked]) {
     for (const kind of ['rebase-merge', 'rebase-apply']) refs.push(await readLine(join(folder, kind, 'head-name')));
+    refs.push(`refs/heads/${await readLine(join(folder, 'BISECT_START'))}`);
   }
   return new Set(refs.map((ref) => ref.slice('refs/heads/'.length)));
 }

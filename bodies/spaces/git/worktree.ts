@@ -58,7 +58,7 @@ async function completeCheckout(
   const worktree = git.in(folder);
   await warnOfMissingFilters(worktree, basename(folder), reporter);
   if (!submodules) return;
-  await updateSubmodules(worktree, { isClone, force });
+  await updateSubmodules(worktree, { isClone, force }, reporter);
   for (const submodule of await listSubmodules(worktree)) {
     await submodule.run('update-ref', startRef, 'HEAD');
     await warnOfMissingFilters(submodule, relative(dirname(folder), submodule.folder), reporter);
