@@ -139,3 +139,11 @@ test.each([
 ])('the command %j is known as %s', (command, name) => {
   expect(knownAgentOf({ type: 'acp', command })?.name).toBe(name);
 });
+
+test.each([
+  ['opencode', 'its list of models', 'models.opencode.ai'],
+  ['qwen', 'the Coding Plan', 'coding-intl.dashscope.aliyuncs.com'],
+  ['qwen', 'the Token Plan', 'token-plan.ap-southeast-1.maas.aliyuncs.com'],
+])('the own hosts of %s include that of %s', (program, _, apiHost) => {
+  expect(knownAgentOf({ type: 'acp', command: [program] })?.apiHosts).toContain(apiHost);
+});

@@ -37,9 +37,20 @@ export const opencode: KnownAgent = {
   program: 'opencode',
   package: 'opencode-ai',
   // OpenCode works with many providers. Any but these must be listed in the sandbox's `network`.
-  apiHosts: ['opencode.ai', 'models.dev', 'api.anthropic.com', 'api.openai.com', 'generativelanguage.googleapis.com'],
+  apiHosts: [
+    'opencode.ai',
+    'models.opencode.ai',
+    'api.anthropic.com',
+    'api.openai.com',
+    'generativelanguage.googleapis.com',
+  ],
   baseUrlVariables: ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL'],
-  signInPaths: ['.local/share/opencode/auth.json', '.config/opencode/opencode.json', '.config/opencode/opencode.jsonc'],
+  signInPaths: [
+    '.local/share/opencode/auth.json',
+    '.config/opencode/config.json',
+    '.config/opencode/opencode.json',
+    '.config/opencode/opencode.jsonc',
+  ],
   signIn: 'List its provider\'s key in its harness\'s secrets, or run "opencode auth login"',
   setUp({ folder, env, forbidden, model, trustFolder, writeFile }) {
     // The variable that turns a project's settings off does not keep all of these from running.
