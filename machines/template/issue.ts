@@ -9,6 +9,7 @@ export type IssueCode =
   | 'literal-placeholder'
   | 'ignored-shebang'
   | 'ignored-failure'
+  | 'ignored-rejection'
   | 'limit'
   | 'unknown-body'
   | 'unknown-event'

@@ -4,6 +4,7 @@ import { type Limits, overLimit } from '../limits.ts';
 import { approvedRoute, askBodyKey } from './ask.ts';
 import { routeEdgesFromAsks } from './ask-edges.ts';
 import { checkEdges, checkTriggerSteps, expectRoute, findStep, type StepsById, sortSteps } from './graph.ts';
+import { warnOfIgnoredRejections } from './ignored-rejection.ts';
 import { placedConditions } from './loop.ts';
 import { isBlock, type PipelineDefinition, type UntilCondition } from './model.ts';
 import type { Report } from './report.ts';
@@ -66,6 +67,7 @@ function checkUntil(loop: ReadStep, byId: StepsById, report: Report): void {
   repeat.until = placedConditions(repeat, loop.written).map(([condition, place]) =>
     checkCondition(condition, place, loop, byId, report),
   );
+  warnOfIgnoredRejections(loop, report);
 }
 
 /** Returns the condition to store. Like an edge, one that names an `ask` and no route means `approved`. */

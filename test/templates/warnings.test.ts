@@ -38,6 +38,29 @@ test('only an event that is close to a known one warns', () => {
   ]);
 });
 
+describe('ignored-rejection', () => {
+  const completed = 'steps.review.status == "completed"';
+  const review = { id: 'review', ask: 'Good?' };
+  const loop = (until, fields = {}) => template([{ id: 'loop', repeat: { until }, steps: [review], ...fields }]);
+
+  test.each([
+    ['a block', loop(completed)],
+    ['a loop of one step', template([{ ...review, repeat: { until: completed } }])],
+  ])('warns in %s', (_name, source) => {
+    expect(warningsOf(source)).toEqual([issue('ignored-rejection', '{ step: "review", route: approved }')]);
+  });
+
+  test.each([
+    ['with a step and no route, which means approved', loop([completed, { step: 'review' }])],
+    ['when the route is read', loop(`${completed} && steps.review.route == "approved"`)],
+    ['when the answer is read', loop([completed, 'review.decision == "approved"'])],
+    ['when the ask is not named', loop('round == 2')],
+    ['when allowed', loop(completed, { extras: { allow: ['ignored-rejection'] } })],
+  ])('is silent %s', (_name, source) => {
+    expect(warningsOf(source)).toEqual([]);
+  });
+});
+
 describe('write-race', () => {
   const writer = (id, after?, fields = {}) => step(id, after, { outputKey: 'k', ...fields });
   const when = (...values) => ({ extras: { runWhen: { key: 'env', in: values } } });
