@@ -6,6 +6,7 @@ import { throttling } from '@octokit/plugin-throttling';
 import { messageOf } from '../../machines/errors.ts';
 import type { Json } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
+import { withTimeout } from '../../runtime/contract/with-timeout.ts';
 import { readBytes } from '../http/response.ts';
 import { send } from '../http/send.ts';
 import { GitHubError } from './error.ts';
@@ -100,7 +101,7 @@ export class GitHub {
 
   /** The whole body is read here, because Octokit would take one that breaks off for an empty one. */
   async #fetch(url: string, { method, headers, body }: FetchOptions): Promise<Response> {
-    const signal = AbortSignal.any([this.#ctx.signal, AbortSignal.timeout(requestTimeoutMs)]);
+    const signal = withTimeout(this.#ctx.signal, requestTimeoutMs);
     const request = { method, url: new URL(url), headers: new Headers(headers), body };
     const response = await send(request, { signal, warn: this.#ctx.warn });
     const bytes = await readBytes(response, maxResponseBytes);

@@ -45,7 +45,8 @@ export function performEffects(parts: EffectParts, plan: CommitPlan, before: Run
   parts.inspection?.committed(before, plan.entries, after);
   const unfinished = effectsOf(plan, before).flatMap((effect) => perform(parts, effect, after));
   if (unfinished.length > 0) {
-    return Promise.all(unfinished.map((work) => work.catch(parts.lifecycle.warn))).then(tellWatchers);
+    const done = Promise.all(unfinished.map((work) => work.catch(parts.lifecycle.warn))).then(tellWatchers);
+    return parts.watchers.holdEndUntil(after.identity.id, done);
   }
   tellWatchers();
   return undefined;

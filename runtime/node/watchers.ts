@@ -2,6 +2,7 @@ import type { Database } from '../../db/database.ts';
 import { isOutage } from '../../db/database.ts';
 import { versionsOf } from '../../db/runs.ts';
 import type { RunKey } from '../../machines/commit.ts';
+import { hasEnded } from '../../machines/run.ts';
 import type { ActorRegistry } from '../actor/registry.ts';
 import type { Run } from '../core/run.ts';
 import { engineClosed } from '../refusals.ts';
@@ -28,6 +29,8 @@ export class Watchers {
   readonly #byRun = new Map<string, Set<Watcher>>();
   /** A caller that answers a run often waits for it next. A completed run cannot change, so it is cached for a moment. */
   readonly #justCompleted = new Map<string, Run>();
+  /** This is the work that follows from a run's last commit, while it is under way on this node. */
+  readonly #effects = new Map<string, Promise<void>>();
   #closed = false;
 
   constructor(parts: WatchersParts) {
@@ -70,6 +73,7 @@ export class Watchers {
         const run = known ?? (await this.#read(key, watcher.version >= 0));
         if (!run || run.version <= watcher.version) continue;
         watcher.version = run.version;
+        if (hasEnded(run.status) && this.#effects.has(key.id)) await this.#effects.get(key.id);
         if (wanted(run)) yield run;
       }
     } finally {
@@ -77,6 +81,15 @@ export class Watchers {
       watchers.delete(watcher);
       if (watchers.size === 0) this.#byRun.delete(key.id);
     }
+  }
+
+  /** A caller who begins to follow a run just after its end still hears of that only once these effects are done. */
+  holdEndUntil(id: string, effects: Promise<void>): Promise<void> {
+    const held = effects.finally(() => {
+      if (this.#effects.get(id) === held) this.#effects.delete(id);
+    });
+    this.#effects.set(id, held);
+    return held;
   }
 
   changed(id: string, run?: Run): void {

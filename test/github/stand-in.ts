@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, vi } from 'vitest';
-import { findOperation, replyProblems, requestProblems } from './description.ts';
+import { examples, findOperation, replyProblems, requestProblems } from './description.ts';
 
 export const token = 'ghp_standInToken0123456789';
 

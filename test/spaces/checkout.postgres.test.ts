@@ -37,8 +37,7 @@ test('steps and handlers work in the worktree, which goes when the run completes
     inner: `${path}/web`,
     last: path,
   });
-  await until(() => !existsSync(dirname(path)));
-  expect(worktreesOf(origin)).toEqual([]);
+  expect([existsSync(dirname(path)), worktreesOf(origin)]).toEqual([false, []]);
   const saved = git(origin, 'branch', '--list', '--format=%(refname)', 'runchart-saved-*');
   expect(git(origin, 'show', `${saved}:file.txt`)).toBe('work');
 });

@@ -74,6 +74,8 @@ test('commits and full refs are checked out, on a branch or not, and unknown one
   const loose = publish(origin, 'refs/other/x', 'loose');
   git(origin, 'update-ref', '-d', 'refs/other/x');
   expect(await text(`app@${first.slice(0, 7)}`)).toBe('first');
+  expect(await text(`app@v1-3-g${first.slice(0, 7)}`)).toBe('first');
+  expect(await text('app@v1-3-g1111111')).toContain('does not have');
   expect(await build(host, `app@${pull.slice(0, 8)}`)).toMatchObject({ out: 'proposed', warnings: [] });
   expect(await text('app@refs/pull/7/head')).toBe('proposed');
   expect(await text(`app@${loose}`)).toBe('loose');

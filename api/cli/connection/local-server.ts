@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setProjectFiles } from '../../../bodies/sandbox/files/project-files.ts';
 import { RunchartError } from '../../../machines/errors.ts';
+import { withTimeout } from '../../../runtime/contract/with-timeout.ts';
 import type { Engine, EngineOptions } from '../../engine.ts';
 import type { ServerAddress } from '../../http/transport.ts';
 import { note } from '../print/terminal.ts';
@@ -78,7 +79,7 @@ async function findLocalServer(home: string, signal: AbortSignal): Promise<Local
     process.kill(localServer.pid, 0);
     const response = await fetch(`${localServer.url}/v1/bodies`, {
       headers: { Authorization: `Bearer ${localServer.token}`, Connection: 'close' },
-      signal: AbortSignal.any([signal, AbortSignal.timeout(quietMs)]),
+      signal: withTimeout(signal, quietMs),
     });
     const { items } = (await response.json()) as { items?: unknown };
     return Array.isArray(items) ? localServer : undefined;

@@ -43,7 +43,12 @@ export async function resolveRef(
     return { kind, name: found.name, commit: await fetchCommit(repository, repository.refs.get(ref) as string, ref) };
   }
   if (name.startsWith('refs/')) return resolveAtRemote(repository, name);
-  return shortId.test(name) ? resolveShortId(repository, name, reporter) : undefined;
+  // `git describe` ends its names with the id of the commit.
+  const id = /-\d+-g([0-9a-f]{7,})$/.exec(name)?.[1] ?? name;
+  const resolved = shortId.test(id) ? await resolveShortId(repository, id, reporter) : undefined;
+  if (!resolved && id !== name)
+    throw new GitError(`${name} names the commit ${id}, which the repository does not have`);
+  return resolved;
 }
 
 type Candidate = Omit<ResolvedRef, 'commit'> & { ref: string };
