@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useCli } from './cli.ts';
 
@@ -33,7 +35,8 @@ test('runs are searched, then retried and cancelled by filter or by short ids', 
 });
 
 test('backfill runs each instant once', async () => {
-  await cli.run('run', cli.file('nightly', [{ id: 'a', run: 'true' }], { on: [{ schedule: '@daily' }] }));
+  const file = cli.file('nightly', [{ id: 'a', run: 'true' }], { on: [{ schedule: '@daily' }] });
+  writeFileSync(join(cli.cwd, 'runchart.yaml'), JSON.stringify({ templates: [file] }));
   for (const outcome of ['started', 'exists']) {
     expect(await cli.json('backfill', 'nightly', '--from', '2020-01-01', '--to', '2020-01-02')).toMatchObject({
       code: 0,

@@ -5,6 +5,8 @@ import { exitCodeOfAll, followEach } from '../follow/follow-each.ts';
 import type { Invocation } from '../invocation.ts';
 import { statusWord } from '../print/run.ts';
 import { note, oneLine, paint, print, printJson, table } from '../print/terminal.ts';
+import { checkIsCurrent } from '../project/check-current.ts';
+import { loadProjectTemplates } from '../project/load-once.ts';
 
 interface BackfillOptions {
   from: string;
@@ -14,6 +16,7 @@ interface BackfillOptions {
 /** The runs that an earlier backfill started are followed too, so repeating the command finishes an interrupted one. */
 export function backfill(invocation: Invocation, { from, to }: BackfillOptions, templateId: string): Promise<number> {
   return connected(invocation, 'lasting', async (connection) => {
+    checkIsCurrent(templateId, await loadProjectTemplates(invocation, connection));
     const { items } = await connection.once((workspace) =>
       workspace.backfill(templateId, { from, to, actor: localUser() }),
     );

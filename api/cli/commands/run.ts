@@ -3,14 +3,13 @@ import { stat } from 'node:fs/promises';
 import { RunchartError } from '../../../machines/errors.ts';
 import { connected } from '../connection/connection.ts';
 import { localUser } from '../connection/local-server.ts';
-import { UsageError } from '../exit.ts';
 import { follow } from '../follow/follow.ts';
 import { parseInputs } from '../inputs.ts';
 import type { Invocation } from '../invocation.ts';
 import { note, oneLine, paint } from '../print/terminal.ts';
+import { checkIsCurrent } from '../project/check-current.ts';
 import { loadProjectTemplates } from '../project/load-once.ts';
-import type { Loading } from '../project/template-loader.ts';
-import { printIssues, readTemplateFile, saveTemplateFile } from '../template-file.ts';
+import { readTemplateFile, saveTemplateFile } from '../template-file.ts';
 
 interface RunOptions {
   input?: string[];
@@ -49,12 +48,4 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
       return exitCode;
     });
   });
-}
-
-/** Refuses to start if the template's file is broken, because its author does not mean to run the previous version. */
-function checkIsCurrent(id: string, loadings: Loading[]): void {
-  const own = loadings.find((each) => each.outcome === 'saved' && each.template.id === id);
-  const broken = loadings.find((each) => each.outcome === 'refused');
-  if (own?.outcome === 'saved') printIssues(own.file, own.template.warnings);
-  else if (broken) throw new UsageError(`"${id}" was not started, since ${broken.file} has an error and may define it`);
 }
