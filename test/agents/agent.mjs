@@ -75,6 +75,7 @@ acp
     [server] = params.mcpServers;
     return { sessionId };
   })
+  .onRequest(ours.session.setMode, () => ({}))
   .onRequest(ours.session.prompt, async ({ params, client }) => {
     const response = { stopReason: 'end_turn' };
     const update = (update) => client.notify(theirs.session.update, { sessionId, update });

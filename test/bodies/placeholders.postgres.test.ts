@@ -31,7 +31,7 @@ test('without a prefix they stay as they are, and the run warns if they follow a
 
 test.each([
   ['{{list[0].name}}', 'write {{list.0.name}}'],
-  ['{{ out["a b"] }}', 'need $state or $trigger'],
+  ['{{ out["a b"] }}', 'need $state, $trigger or $steps'],
   ['{{$state.list[-1]}}', 'an index from 0'],
 ])('saving a template warns of %s', async (text, advice) => {
   const { warnings } = await host.ws.putTemplate({ id: 't', inputs: [{ key: 'list' }], steps: [say(text)] });
