@@ -47,6 +47,6 @@ export { type DefinedTemplate, defineTemplate } from './define-template/define-t
 export type { Engine, EngineOptions, RunTransition, Token, Workspace } from './engine.ts';
 export { fromRun, type RunActorInput, type RunActorSnapshot } from './from-run.ts';
 export { createApp } from './http/app.ts';
-export type { Identity } from './http/sign-in/host.ts';
+export type { Identity } from './http/sign-in/options.ts';
 export type { Scope } from './scopes.ts';
 export type { Conversation, Message, Repo, RepoDefinition, Space } from './spaces.ts';

@@ -73,3 +73,14 @@ export interface Delivery {
   replayOf: string | null;
   receivedAt: string;
 }
+
+/** What a backfill did for one of a schedule's planned instants. */
+export interface BackfilledInstant {
+  plannedAt: string;
+  triggerId: string;
+  /** `exists` means that the schedule or an earlier backfill started this instant's run. */
+  outcome: 'started' | 'exists' | 'skipped' | 'refused';
+  runId: string | null;
+  /** Says why the instant was skipped or refused. */
+  reason: string | null;
+}

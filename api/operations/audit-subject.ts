@@ -3,10 +3,10 @@
 
 import type { AuditDetails } from '../../db/values/audit.ts';
 import { isObject } from '../../machines/json.ts';
+import type { BackfilledInstant } from '../../machines/trigger.ts';
 import type { AuditSubject } from '../../runtime/audit-log.ts';
 import { type Operation, pathParameters } from '../../runtime/contract/operation.ts';
 import { isName, isRunId } from '../../runtime/names.ts';
-import type { BackfilledInstant } from '../../runtime/triggers/backfill.ts';
 import type { ChangedRuns } from '../engine.ts';
 
 type Fields = Record<string, unknown>;

@@ -2,21 +2,12 @@
 import { listRuns } from '../../db/run-search.ts';
 import { findTriggersOf, type TriggerRow } from '../../db/triggers.ts';
 import { RunchartError } from '../../machines/errors.ts';
+import type { BackfilledInstant } from '../../machines/trigger.ts';
 import { triggerInput } from '../../machines/trigger-input.ts';
 import { findByIdempotencyKey, type StartParts, startRun } from '../start.ts';
 import { scheduleOf, type Tick, tickKey, tickOf } from './schedule.ts';
 
 const maxInstants = 1000;
-
-export interface BackfilledInstant {
-  plannedAt: string;
-  triggerId: string;
-  /** `exists` means that the schedule or an earlier backfill started this instant's run. */
-  outcome: 'started' | 'exists' | 'skipped' | 'refused';
-  runId: string | null;
-  /** Says why the instant was skipped or refused. */
-  reason: string | null;
-}
 
 export interface BackfillRequest {
   workspace: string;

@@ -1,23 +1,9 @@
 import { z } from 'zod';
 import { issuesInWords } from '../../../machines/errors.ts';
-import { type Scope, scopes, withImplied } from '../../scopes.ts';
+import { scopes, withImplied } from '../../scopes.ts';
 import type { Authenticate } from '../access.ts';
-import { nameSchema } from './options.ts';
+import { type AuthenticateRequest, nameSchema } from './options.ts';
 import { requireSameOrigin } from './same-origin.ts';
-
-/** Who a host service says that a request comes from. */
-export interface Identity {
-  name: string;
-  groups?: readonly string[];
-  scopes: readonly Scope[];
-  /** The only workspace that the caller can reach. Default: `default`. */
-  workspace?: string;
-}
-
-/** Returns nothing for a request that the host does not recognise. It must not read the request's body. */
-export type AuthenticateRequest = (
-  request: Request,
-) => Identity | null | undefined | Promise<Identity | null | undefined>;
 
 const identitySchema = z.object({
   name: nameSchema,

@@ -3,6 +3,20 @@ import { duration } from '../../../machines/template/duration.ts';
 import { isName } from '../../../runtime/names.ts';
 import { type Scope, scopes } from '../../scopes.ts';
 
+/** Who a host service says that a request comes from. */
+export interface Identity {
+  name: string;
+  groups?: readonly string[];
+  scopes: readonly Scope[];
+  /** The only workspace that the caller can reach. Default: `default`. */
+  workspace?: string;
+}
+
+/** Returns nothing for a request that the host does not recognise. It must not read the request's body. */
+export type AuthenticateRequest = (
+  request: Request,
+) => Identity | null | undefined | Promise<Identity | null | undefined>;
+
 export interface OidcOptions {
   /** The provider's address, below which it serves `/.well-known/openid-configuration`. */
   issuer: string;
