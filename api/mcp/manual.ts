@@ -7,5 +7,5 @@ export const manualPages = ['language', 'templates', 'bodies', 'triggers', 'chec
 
 export function readManualPage(page: (typeof manualPages)[number]): Promise<string> {
   const root = dirname(createRequire(import.meta.url).resolve('runchart/package.json'));
-  return readFile(join(root, 'docs', `${page}.md`), 'utf8');
+  return readFile(join(root, 'docs/reference', `${page}.md`), 'utf8');
 }

@@ -1,4 +1,4 @@
-// Makes docs/body-reference.md from the declarations. After a change to one: npx vitest run reference --update
+// Makes docs/reference/body-reference.md from the declarations. After a change to one: npx vitest run reference --update
 import { BuiltInBodyKeys } from 'runchart';
 import { expect, test } from 'vitest';
 import { serveApi } from '../http/api.ts';
@@ -10,11 +10,11 @@ const builtIn: string[] = Object.values(BuiltInBodyKeys);
 /** The page that explains the bodies whose keys start so. The others are in bodies.md. */
 const pages = {
   'agents.md#steps': ['conversation', 'team', 'flow.forEach'],
-  'code.md': ['code', 'skills'],
-  'meetings.md': ['meeting'],
-  'review.md': ['github', 'prReview'],
-  'spaces.md': ['messaging', 'repos', 'pipeline.checkout'],
-  'tickets.md': ['orchestration'],
+  'catalogue/code.md': ['code', 'skills'],
+  'catalogue/meetings.md': ['meeting'],
+  'catalogue/review.md': ['github', 'prReview'],
+  'catalogue/spaces.md': ['messaging', 'repos', 'pipeline.checkout'],
+  'catalogue/tickets.md': ['orchestration'],
 };
 const pageOf = (key: string) =>
   Object.entries(pages).find(([, starts]) => starts.some((start) => key.startsWith(start)))?.[0] ?? 'bodies.md';
@@ -58,6 +58,6 @@ test('GET /v1/bodies lists every built-in body, and the reference says what they
   const heading =
     "# Reference of bodies\n\nThis page is generated from the bodies' declarations, which `GET /v1/bodies` gives as JSON.";
   await expect(`${[heading, ...bodies.map(sectionOf)].join('\n\n')}\n`).toMatchFileSnapshot(
-    '../../docs/body-reference.md',
+    '../../docs/reference/body-reference.md',
   );
 });

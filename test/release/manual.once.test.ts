@@ -8,9 +8,10 @@ import { createProgram } from '../../api/cli/program.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const read = (file) => readFileSync(join(root, file), 'utf8');
-const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
+const manual = readdirSync(join(root, 'docs'), { recursive: true, encoding: 'utf8' }).filter((name) =>
   name.endsWith('.md'),
 );
+const pages = ['README.md', ...manual.map((name) => `docs/${name}`)];
 const prose = (page) => read(page).replace(/^```.*?^```/gms, '');
 const blocks = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, text]) => text);
@@ -22,8 +23,8 @@ const anchors = (page) =>
       .replaceAll(' ', '-'),
   );
 
-test('the README lists every page', () => {
-  expect(pages.slice(1).filter((page) => !read('README.md').includes(`](${page})`))).toEqual([]);
+test('the table of contents lists every page', () => {
+  expect(manual.filter((page) => !read('docs/README.md').includes(`](${page})`))).toEqual(['README.md']);
 });
 
 test.each(pages)('the links of %s lead somewhere', (page) => {

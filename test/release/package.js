@@ -32,7 +32,7 @@ after(() => rmSync(cwd, { recursive: true, force: true }));
 
 test('the command takes a newcomer through "Getting started"', async () => {
   await runchart('init');
-  const ship = firstExample('getting-started.md', 'yaml');
+  const ship = firstExample('guides/first-pipeline.md', 'yaml');
   write('broken.yaml', ship.replace('after: review', 'after: build'));
   assert.match((await runchart('check', 'broken.yaml')).stdout, /5:5: error: Rule 1 .* does not wait for "review"/);
 
@@ -58,13 +58,13 @@ test('the server has the console, and a built-in template indexes code', async (
 });
 
 test("the library runs the manual's first example", async () => {
-  write('greet.js', firstExample('library.md', 'ts'));
+  write('greet.js', firstExample('reference/library.md', 'ts'));
   assert.match((await here`${process.execPath} greet.js`).stdout, /hello: 'Ada'/);
 });
 
 test('the example plugin works in the library and on the command line', async () => {
   copyFileSync(join(root, 'docs/examples/releases-plugin.js'), join(cwd, 'releases-plugin.js'));
-  write('release.js', firstExample('plugins.md', 'js'));
+  write('release.js', firstExample('reference/plugins.md', 'js'));
   assert.equal((await here`${process.execPath} release.js`).stdout, "[ '1.2.0' ] 1");
 
   write('runchart.yaml', 'home: .releases\nplugins: [./releases-plugin.js]');
