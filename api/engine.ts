@@ -106,6 +106,8 @@ export interface ForkOptions extends ActorOption {
   state?: Record<string, unknown>;
   /** Runs on the template's latest version. A step that has changed runs again, with all that follows it. */
   latest?: boolean;
+  /** If this run has been forked with this key, `fork` returns that fork. */
+  idempotencyKey?: string;
 }
 
 export interface RunFilter extends PageQuery {
@@ -245,12 +247,12 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
     id: string,
     stepId: string,
     output: unknown,
-    options?: { actor?: string; groups?: string[]; opening?: string },
+    options?: { actor?: string; groups?: string[]; opening?: string; idempotencyKey?: string },
   ): Promise<PipelineRun>;
   completeTask(taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
   cancel(id: string): Promise<PipelineRun>;
-  /** Runs the rest of a failed or cancelled run, and keeps what settled. */
-  retry(id: string, options?: ActorOption): Promise<PipelineRun>;
+  /** Runs the rest of a failed or cancelled run, and keeps what settled. A second retry with one key does nothing. */
+  retry(id: string, options?: ActorOption & { idempotencyKey?: string }): Promise<PipelineRun>;
   /** Starts a new run that keeps some of this one's work, and gives the new run. */
   fork(id: string, options?: ForkOptions): Promise<PipelineRun>;
   /** Fails one open step. `keepGates` refuses a gate with `continueOnFail`, which the run would go on past. */

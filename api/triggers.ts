@@ -18,7 +18,7 @@ export interface TriggerMethods {
   /** `data` is an event's data, a schedule's input, or a webhook's `{ contentType, body }`. */
   getDelivery(id: string): Promise<Delivery & { data: Json }>;
   /** Sends a delivery to its trigger again, with the trigger's current settings, and returns the new delivery. */
-  replayDelivery(id: string, options?: { actor?: string }): Promise<Delivery>;
+  replayDelivery(id: string, options?: { actor?: string; idempotencyKey?: string }): Promise<Delivery>;
 
   /** Creates the webhook that publishes the pull-request events, or changes its secret and keeps its token. */
   putGithubWebhook(options?: { secretEnv?: string }): Promise<StoredTrigger>;

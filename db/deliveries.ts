@@ -30,6 +30,17 @@ export async function findDelivery(orm: Orm, key: DeliveryKey): Promise<Delivery
   return (await orm.select().from(deliveries).where(hasKey(key)))[0];
 }
 
+/** Finds the delivery with this key that its trigger has accepted. */
+export async function findAccepted(
+  orm: Orm,
+  { workspace, triggerId, key }: Pick<DeliveryRow, 'workspace' | 'triggerId' | 'key'>,
+): Promise<DeliveryRow | undefined> {
+  if (key === null) return undefined;
+  const accepted = sql`status in ('pending', 'dispatched')`;
+  const isSame = and(eq(deliveries.key, key), eq(deliveries.triggerId, triggerId), eq(deliveries.workspace, workspace));
+  return (await orm.select().from(deliveries).where(and(isSame, accepted)))[0];
+}
+
 /** Lists pending deliveries, oldest first. It returns only their keys, because each row may hold megabytes. */
 export function findPending(orm: Orm, limit: number): Promise<DeliveryKey[]> {
   return orm

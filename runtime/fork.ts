@@ -26,6 +26,7 @@ import { type Run, startersOf } from './core/run.ts';
 import type { TemplateVersion } from './core/template-version.ts';
 import { runFolder } from './folders.ts';
 import { resolveInputs } from './input-types.ts';
+import { requestKeyOf } from './request-key.ts';
 import { requireRun } from './run.ts';
 import type { StartParts } from './start.ts';
 import { findKeyRival, leaveQueue } from './start.ts';
@@ -35,6 +36,7 @@ export interface ForkRequest {
   state?: unknown;
   latest?: boolean;
   actor?: string;
+  idempotencyKey?: string | null;
 }
 
 /** Resolves once the new run is committed. It holds all that it kept, so it outlives the original. */
@@ -50,19 +52,26 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
   if (journal.length < source.seq || dedupKey === undefined) throw noSuch('run', key.id);
   const { definition, chart } = source.identity.template;
   const original = { scopes: chart.scopes, run: source.snapshot, journal };
-  refuseSecondExecution(source);
-  const keys = { dedupKey: dedupKey ?? undefined };
+  const idempotencyKey = requestKeyOf(request.idempotencyKey, 'fork', key.id);
+  const keys = { dedupKey: dedupKey ?? undefined, idempotencyKey };
   const entered = definition.steps.find(({ id }) => id === original.run.context.entry);
   const eventType = entered?.config.extras?.eventType ?? '';
+  // A repeat of this request may commit its fork at any moment, and that fork is no rival.
+  const findEarlier = (): Promise<string | undefined> =>
+    findDuplicate(database.orm, workspace, definition.id, { idempotencyKey });
 
   // A commit is refused when the template has just been switched off or the key taken, which the next round finds.
   for (;;) {
+    const earlier = await findEarlier();
+    if (earlier) return requireRun(parts, { workspace, id: earlier });
+    refuseSecondExecution(source);
     const head = await catalog.head(workspace, definition.id);
     const version = request.latest ? head.version : source.identity.template.version;
     const template = await catalog.version(workspace, definition.id, version);
     let input = checkStart(settings, head, template, original.run.context.input);
     if (request.latest) input = await resolveInputs(settings.plugins, workspace, template.definition, input);
     const holder = await findDuplicate(database.orm, workspace, definition.id, keys);
+    if (holder && (await findEarlier())) continue;
     if (holder) throw new RunchartError('conflict', `The run ${holder} has the same dedupKey, and is unfinished`);
 
     const entry = entryFor(template.definition, eventType);
@@ -99,6 +108,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     }
 
     const rival = await findKeyRival(parts, run);
+    if (rival && (await findEarlier())) continue;
     if (rival) throw new RunchartError('conflict', `The run ${rival} has the same concurrency key, and is unfinished`);
 
     const folder = runFolder(settings.home, id);

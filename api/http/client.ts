@@ -32,15 +32,20 @@ export function createClient(
 }
 
 function remoteMethod(transport: Transport, operation: Operation, route: OperationRoute): Method {
-  const send = ({
-    method = route.method,
-    path = route.path,
-    params = {},
-    ...options
-  }: RemoteRequest): Promise<RemoteReply> => transport.send(method.toUpperCase(), fillPath(path, params), options);
-
   return async (...args) => {
     const input = inputOf(operation, args);
+    const key = route.idempotencyField && input[route.idempotencyField];
+    const keyHeader = typeof key === 'string' ? { 'Idempotency-Key': key } : undefined;
+    const send = ({
+      method = route.method,
+      path = route.path,
+      params = {},
+      ...options
+    }: RemoteRequest): Promise<RemoteReply> =>
+      transport.send(method.toUpperCase(), fillPath(path, params), {
+        ...options,
+        headers: { ...keyHeader, ...options.headers },
+      });
     if (route.remote) return route.remote(input, send);
     const pick = (fields: string[]): Record<string, unknown> =>
       Object.fromEntries(fields.map((name) => [name, input[name]]));

@@ -29,7 +29,7 @@ export function operationRoutes(operation: Operation): Route[] {
       scope: operation.scope,
       allowsTaskToken: route.allowsTaskToken,
       query: route.query ?? querySchema(operation, route),
-      headers: route.headers,
+      headers: route.idempotencyField ? { ...route.headers, 'Idempotency-Key': z.string().optional() } : route.headers,
       body: bodySchema(operation, route),
       rawBody: route.rawBody,
       responses: route.responses ?? { [status]: output ? json('The result', output) : { description: 'Done' } },
@@ -71,6 +71,7 @@ function operationRequest(
   const fromPath = Object.entries<string>(params).filter(([name]) => Object.hasOwn(operation.input.shape, name));
   const input: Fields = { ...fromBody, ...Object.fromEntries(fromPath), ...query };
   if (route.callerField) input[route.callerField] = caller.name;
+  if (route.idempotencyField) input[route.idempotencyField] = c.req.header('Idempotency-Key') || undefined;
 
   return {
     raw: c.req.raw,

@@ -7,9 +7,11 @@ type Fields = Record<string, unknown>;
 
 /** Gathers a method's arguments into one object, which has not been checked against the input's schema yet. */
 export function inputOf({ input, positional }: Operation, args: unknown[]): Fields {
-  // A method with no options, or with `actor` alone, ignores further arguments such as the index that `map` passes.
+  // A method with no options, or with only these two, ignores further arguments such as the index that `map` passes.
   const names = Object.keys(input.shape).filter((name) => !positional.includes(name));
-  const takesOptions = names.some((name) => name !== 'actor' || isObject(args[positional.length]));
+  const takesOptions = names.some(
+    (name) => !['actor', 'idempotencyKey'].includes(name) || isObject(args[positional.length]),
+  );
   const options = (takesOptions ? args[positional.length] : undefined) ?? {};
   if (!isObject(options)) throw wrong('options', `Expected an object, and found ${typeof options}`);
   const repeated = positional.find((field) => Object.hasOwn(options, field));

@@ -8,3 +8,6 @@ export const engineOperation: DefineOperation<Node> = defineOperation;
 
 /** The input of an operation on one record. */
 export const byId = z.strictObject({ id: lookupId });
+
+/** A call that repeats an earlier one's key changes nothing, and gives what that one made. */
+export const idempotencyKeyField = z.string().min(1).nullish();

@@ -8,7 +8,7 @@ import { isName, isRunId } from '../../runtime/names.ts';
 import { replay } from '../../runtime/triggers/replay.ts';
 import { receiveWebhook } from '../../runtime/triggers/webhook.ts';
 import { actorField } from './actor.ts';
-import { byId, engineOperation } from './define.ts';
+import { byId, engineOperation, idempotencyKeyField } from './define.ts';
 import { json } from './responses.ts';
 
 const deliverySchema = z
@@ -62,15 +62,16 @@ const replayDelivery = engineOperation({
   name: 'replayDelivery',
   summary: 'Have a delivery reach its trigger again',
   scope: 'run',
-  input: byId.extend({ actor: actorField }),
+  input: byId.extend({ actor: actorField, idempotencyKey: idempotencyKeyField }),
   positional: ['id'],
   output: deliverySchema,
-  handler: async ({ id, actor }, { service: node, workspace }) =>
-    viewDelivery(await replay(node, await requireDelivery(node.database.orm, workspace, id), actor)),
+  handler: async ({ id, ...request }, { service: node, workspace }) =>
+    viewDelivery(await replay(node, await requireDelivery(node.database.orm, workspace, id), request)),
   http: {
     method: 'post',
     path: '/v1/deliveries/{id}/replay',
     callerField: 'actor',
+    idempotencyField: 'idempotencyKey',
     responses: {
       200: json('The new delivery, which started nothing', deliverySchema),
       202: json('The new delivery, which was accepted', deliverySchema),

@@ -9,7 +9,7 @@ export interface RequestLayout {
 
 /** The server reads requests by this layout, and the remote client writes them by it. */
 export function requestLayout({ input }: Operation, route: OperationRoute): RequestLayout {
-  const elsewhere = [...pathParameters(route.path), route.callerField, route.bodyField];
+  const elsewhere = [...pathParameters(route.path), route.callerField, route.idempotencyField, route.bodyField];
   const fields = Object.keys(input.shape).filter((field) => !elsewhere.includes(field));
   const inQuery = route.method === 'get' || route.method === 'delete' || route.bodyField !== undefined;
   if (inQuery) return { query: fields, body: [] };

@@ -13,11 +13,9 @@ import { retryRun } from '../../runtime/retry.ts';
 import { requireRun } from '../../runtime/run.ts';
 import { startRun } from '../../runtime/start.ts';
 import { actorField } from './actor.ts';
-import { byId, engineOperation } from './define.ts';
+import { byId, engineOperation, idempotencyKeyField } from './define.ts';
 import { json } from './responses.ts';
 import { runSchema } from './run-schemas.ts';
-
-const key = z.string().min(1).nullish();
 
 const start = engineOperation({
   name: 'start',
@@ -26,8 +24,8 @@ const start = engineOperation({
   input: z.strictObject({
     templateId: lookupId,
     input: z.unknown().optional(),
-    dedupKey: key,
-    idempotencyKey: key,
+    dedupKey: z.string().min(1).nullish(),
+    idempotencyKey: idempotencyKeyField,
     dryRun: z.boolean().nullish(),
     actor: actorField,
   }),
@@ -42,7 +40,7 @@ const start = engineOperation({
     path: '/v1/runs',
     operationId: 'startRun',
     callerField: 'actor',
-    headers: { 'Idempotency-Key': z.string().optional() },
+    idempotencyField: 'idempotencyKey',
     body: z.strictObject({
       templateId: z.string().min(1),
       input: anyObject.nullish(),
@@ -50,14 +48,12 @@ const start = engineOperation({
       dryRun: z.boolean().nullish(),
     }),
     responses: { 200: json('The run that already has this key', runSchema), 201: json('The new run', runSchema) },
-    async serve({ raw, input, run }) {
-      const idempotencyKey = raw.headers.get('Idempotency-Key') || undefined;
-      const { duplicate, ...started } = await run({ ...input, input: input.input ?? undefined, idempotencyKey });
+    async serve({ input, run }) {
+      const { duplicate, ...started } = await run({ ...input, input: input.input ?? undefined });
       return Response.json(started, { status: duplicate ? 200 : 201, headers: { Location: `runs/${started.id}` } });
     },
     async remote({ idempotencyKey, actor, ...fields }, send) {
-      const headers = idempotencyKey == null ? undefined : { 'Idempotency-Key': idempotencyKey };
-      const { status, body } = await send({ body: JSON.stringify(fields), headers });
+      const { status, body } = await send({ body: JSON.stringify(fields) });
       return Object.assign(body as PipelineRun, { duplicate: status === 200 });
     },
   },
@@ -71,12 +67,18 @@ const fork = engineOperation({
     fromStep: z.string().nullish(),
     state: anyObject.nullish(),
     latest: z.boolean().nullish(),
+    idempotencyKey: idempotencyKeyField,
     actor: actorField,
   }),
   positional: ['id'],
   output: runSchema,
-  async handler({ id, fromStep, state, latest, actor }, { service: node, workspace }) {
-    const options = { fromStep: fromStep ?? undefined, state: state ?? undefined, latest: latest ?? undefined, actor };
+  async handler({ id, fromStep, state, latest, ...rest }, { service: node, workspace }) {
+    const options = {
+      fromStep: fromStep ?? undefined,
+      state: state ?? undefined,
+      latest: latest ?? undefined,
+      ...rest,
+    };
     return viewRun(await forkRun(node, { workspace, id }, options));
   },
   http: {
@@ -84,6 +86,7 @@ const fork = engineOperation({
     path: '/v1/runs/{id}/fork',
     operationId: 'forkRun',
     callerField: 'actor',
+    idempotencyField: 'idempotencyKey',
     status: 201,
     optionalBody: true,
     async serve({ input, run, requireScope }) {
@@ -111,12 +114,18 @@ const retry = engineOperation({
   name: 'retry',
   summary: 'Run the rest of a failed or cancelled run',
   scope: 'run',
-  input: byId.extend({ actor: actorField }),
+  input: byId.extend({ actor: actorField, idempotencyKey: idempotencyKeyField }),
   positional: ['id'],
   output: runSchema,
-  handler: async ({ id, actor }, { service: node, workspace }) =>
-    viewRun(await retryRun(node, { workspace, id }, actor)),
-  http: { method: 'post', path: '/v1/runs/{id}/retry', operationId: 'retryRun', callerField: 'actor' },
+  handler: async ({ id, actor, idempotencyKey }, { service: node, workspace }) =>
+    viewRun(await retryRun(node, { workspace, id }, actor, idempotencyKey)),
+  http: {
+    method: 'post',
+    path: '/v1/runs/{id}/retry',
+    operationId: 'retryRun',
+    callerField: 'actor',
+    idempotencyField: 'idempotencyKey',
+  },
 });
 
 const resume = engineOperation({

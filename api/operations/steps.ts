@@ -4,8 +4,9 @@ import { anyValue, lookupId } from '../../runtime/contract/schemas.ts';
 import { viewRun } from '../../runtime/core/run.ts';
 import { checkName } from '../../runtime/names.ts';
 import { readOutput } from '../../runtime/outside-values.ts';
+import { submitAnswer } from '../../runtime/submit.ts';
 import { personFields, personOf } from './actor.ts';
-import { engineOperation } from './define.ts';
+import { engineOperation, idempotencyKeyField } from './define.ts';
 import { runSchema } from './run-schemas.ts';
 
 const stepInput = z.object({ id: lookupId, stepId: lookupId });
@@ -27,18 +28,20 @@ const submit = engineOperation({
   name: 'submit',
   summary: 'Answer a step that waits at a gate, or for one task of its own',
   scope: 'approve',
-  input: stepInput.extend({ output: z.unknown(), ...personFields, actor: z.string().optional(), opening }),
+  input: stepInput.extend({
+    output: z.unknown(),
+    ...personFields,
+    actor: z.string().optional(),
+    opening,
+    idempotencyKey: idempotencyKeyField,
+  }),
   positional: ['id', 'stepId', 'output'],
   output: runSchema,
-  async handler(input, { service: { actors, settings }, workspace, caller }) {
+  async handler(input, { service: node, workspace, caller }) {
     const actor = input.actor === undefined ? null : checkName(input.actor, 'The actor');
-    const output = readOutput(input.output, 'answer', settings.limits);
-    return viewRun(
-      await actors.ask(
-        { workspace, id: input.id },
-        { type: 'submit', step: input.stepId, output, actor, opening: input.opening, person: personOf(input, caller) },
-      ),
-    );
+    const output = readOutput(input.output, 'answer', node.settings.limits);
+    const answer = { step: input.stepId, output, actor, opening: input.opening, person: personOf(input, caller) };
+    return viewRun(await submitAnswer(node, { workspace, id: input.id }, answer, input.idempotencyKey));
   },
   http: {
     method: 'post',
@@ -48,6 +51,7 @@ const submit = engineOperation({
     body: anyValue,
     bodyField: 'output',
     callerField: 'actor',
+    idempotencyField: 'idempotencyKey',
     remote: async ({ id, stepId, output, opening }, send) =>
       (await send({ ...stepAddress(id, stepId), query: { stepId, opening }, body: JSON.stringify(output) })).body,
   },

@@ -48,7 +48,7 @@ export type RunEvent =
   /** `entry` is the trigger that the run enters at; `unregistered` are the steps whose bodies were missing. */
   | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean; fork?: Fork }
   | { type: 'run.started' }
-  | { type: 'run.retried'; seed: Seed; actor?: string }
+  | { type: 'run.retried'; seed: Seed; actor?: string; requestKey?: string }
   /** With `by`, the run's parent or a newer run with its key has cancelled it, and not a caller. */
   | { type: 'run.cancelled'; by?: 'parent' | 'newerRun' }
   /** The run ends without waiting for its handlers, at a second cancel or at an `error` of the engine's own. */
@@ -72,9 +72,16 @@ export type RunEvent =
   | { type: 'step.suspended'; step: string; wait: Wait; writes?: JsonObject; memo?: Json; spawns?: Spawn[] }
   | { type: 'step.interrupted'; step: string }
   /** This is an approval that leaves the gate short of its quorum. The one that reaches it is `step.answered`. */
-  | { type: 'step.voted'; step: string; output: Json; actor: string }
+  | { type: 'step.voted'; step: string; output: Json; actor: string; requestKey?: string }
   /** At a gate with a policy, `approvers` lists everyone who approved. */
-  | { type: 'step.answered'; step: string; output: Json; actor: string | null; approvers?: string[] }
+  | {
+      type: 'step.answered';
+      step: string;
+      output: Json;
+      actor: string | null;
+      approvers?: string[];
+      requestKey?: string;
+    }
   | { type: 'step.progress'; step: string; progress: Json }
   | { type: 'step.cost'; step: string; cents: number; tokens: number }
   /** With `step`, the event was published, and is for that step alone. */

@@ -21,6 +21,8 @@ export interface OperationRoute<Input = Record<string, unknown>, Result = unknow
   optionalBody?: boolean;
   /** This field is set to the caller's name, and a request cannot give it. */
   callerField?: keyof Input & string;
+  /** This field is set to the header `Idempotency-Key`. */
+  idempotencyField?: keyof Input & string;
   /** The token of the task that `{id}` names may call this route without the scope. */
   allowsTaskToken?: boolean;
 

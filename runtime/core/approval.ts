@@ -30,7 +30,7 @@ export function eventForAnswer(
   { step: { id: step }, record: { wait } }: StepInstance,
   policy: ApprovalPolicy,
   { output, actor, person }: Command & { type: 'submit' },
-): RunEvent {
+): Extract<RunEvent, { type: 'step.voted' | 'step.answered' }> {
   const votes = [...(wait?.votes ?? [])];
   if (person && votes.includes(person.name)) {
     const progress = `${votes.length} of the ${policy.quorum} approvals that it needs`;

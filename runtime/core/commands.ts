@@ -60,7 +60,10 @@ function send(turn: Turn, event: OutsideEvent): void {
   applySignal(turn, { type: 'sent', event });
 }
 
-function retry(turn: Turn, journal: readonly JournalEntry[], { redo = [], actor }: Command & { type: 'retry' }): void {
+function retry(turn: Turn, journal: readonly JournalEntry[], command: Command & { type: 'retry' }): void {
+  const { redo = [], actor, requestKey } = command;
+  const isSameRetry = (entry: JournalEntry): boolean => entry.type === 'run.retried' && entry.requestKey === requestKey;
+  if (requestKey !== undefined && (journal.some(isSameRetry) || turn.entries.some(isSameRetry))) return;
   // The run must have ended in an earlier commit, which stops its children and frees its place in the queue and its key.
   const { status } = turn.before;
   if ((status !== 'failed' && status !== 'cancelled') || !turn.hasEnded) {
@@ -76,5 +79,5 @@ function retry(turn: Turn, journal: readonly JournalEntry[], { redo = [], actor 
     keepsChildren: (step) => template.sourceOf(step).bodyKey === 'flow.callPipeline',
     redone: new Set([...redo, ...frames.flatMap(({ context }) => context.undone ?? [])]),
   });
-  turn.apply({ type: 'run.retried', seed, actor });
+  turn.apply({ type: 'run.retried', seed, actor, ...(requestKey && { requestKey }) });
 }

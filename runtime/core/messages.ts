@@ -12,15 +12,23 @@ export interface Person {
   groups: readonly string[];
 }
 
-/** What a caller asks of a run. It may be refused. */
+/** What a caller asks of a run. It may be refused. A `requestKey` is the hash of the caller's idempotency key. */
 export type Command =
   | { type: 'send'; event: OutsideEvent }
-  | { type: 'submit'; step: string; output: Json; actor: string | null; opening?: string; person?: Person }
+  | {
+      type: 'submit';
+      step: string;
+      output: Json;
+      actor: string | null;
+      opening?: string;
+      person?: Person;
+      requestKey?: string;
+    }
   | { type: 'kill'; step: string; keepGates?: boolean; person?: Person }
   /** With `keepHandlers`, a run that is already being cancelled is left as it is. */
   | { type: 'cancel'; keepHandlers?: boolean }
   /** The steps in `redo` run again although they have settled, with all that follows them. */
-  | { type: 'retry'; redo?: string[]; actor?: string }
+  | { type: 'retry'; redo?: string[]; actor?: string; requestKey?: string }
   /** This changes nothing. Its reply shows that the run has handled every earlier message. */
   | { type: 'catchUp' };
 

@@ -16,7 +16,7 @@ export function requireUnfinished(turn: Turn, more = ''): void {
 }
 
 export function submit(turn: Turn, command: Command & { type: 'submit' }): void {
-  const { step: address, output, actor, opening, person } = command;
+  const { step: address, output, actor, opening, person, requestKey } = command;
   const instances = instancesAt(turn, address);
   if (turn.hasEnded) requireUnfinished(turn, lastAnswerAt(turn, address));
   const waiting = instances.filter(
@@ -42,10 +42,10 @@ export function submit(turn: Turn, command: Command & { type: 'submit' }): void 
   const { id, policy } = instance.step;
   if (policy) requireApprover(policy, person, address);
   checkAnswer(wait?.kind === 'answer' ? wait.schema : schemaOfTask(soleTask(wait, tasks)?.spawn), output);
-  turn.apply(
-    policy ? eventForAnswer(turn, instance, policy, command) : { type: 'step.answered', step: id, output, actor },
-    instance.frame,
-  );
+  const event = policy
+    ? eventForAnswer(turn, instance, policy, command)
+    : { type: 'step.answered' as const, step: id, output, actor };
+  turn.apply({ ...event, ...(requestKey && { requestKey }) }, instance.frame);
 }
 
 /** Gives a sentence on who answered a step and what they decided, to end a message with. It is empty if nobody has. */

@@ -1,5 +1,6 @@
 import { v7 as timeOrderedId } from 'uuid';
-import type { DeliveryRow } from '../../db/deliveries.ts';
+import type { Orm } from '../../db/database.ts';
+import { addDelivery, type DeliveryRow, findAccepted } from '../../db/deliveries.ts';
 import type { LiveTrigger } from '../../db/triggers.ts';
 import { asText, type Json } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
@@ -36,16 +37,26 @@ export function ignored(delivery: DeliveryRow, reason: string): DeliveryRow {
   return { ...delivery, status: 'ignored', reason, start: null };
 }
 
+/** Stores a delivery. If its key has been accepted before, it is stored as ignored, and a replay gives the earlier one. */
+export async function addOnce(orm: Orm, delivery: DeliveryRow): Promise<DeliveryRow> {
+  if (await addDelivery(orm, delivery)) return delivery;
+  const earlier = delivery.replayOf === null ? undefined : await findAccepted(orm, delivery);
+  if (earlier) return earlier;
+  const duplicate = ignored(delivery, `A delivery with the key "${delivery.key}" was already accepted`);
+  await addDelivery(orm, duplicate);
+  return duplicate;
+}
+
 /** Makes the delivery of an event. `depth` is the depth that its run would have in a chain of runs. */
 export function eventDelivery(
   settings: Settings,
   trigger: LiveTrigger,
-  { data = null, replayOf = null, actor }: Arrival,
+  { key: replayKey, data = null, replayOf = null, actor }: Arrival,
   depth: number,
 ): DeliveryRow {
   const { limits, plugins } = settings;
   const { type, config } = trigger;
-  const delivery = newDelivery(settings, trigger, { event: type, data, replayOf, actor });
+  const delivery = newDelivery(settings, trigger, { event: type, key: replayKey, data, replayOf, actor });
   if (!delivery.start) return delivery;
   const reason =
     mismatch(config.match, data) ??

@@ -1,5 +1,4 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import type { Orm } from '../../db/database.ts';
 import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
 import { findWebhook, type LiveTrigger } from '../../db/triggers.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
@@ -12,7 +11,7 @@ import { isName } from '../names.ts';
 import { readBody } from '../request-body.ts';
 import type { StartParts } from '../start.ts';
 import { decompress } from './decompress.ts';
-import { type Arrival, ignored, mismatch, newDelivery } from './delivery.ts';
+import { type Arrival, addOnce, ignored, mismatch, newDelivery } from './delivery.ts';
 import { dispatch } from './dispatch.ts';
 import { decodeBody, parsePayload, type WebhookBody } from './payload.ts';
 
@@ -71,17 +70,10 @@ function publishFrom(parts: StartParts, delivery: DeliveryRow, payload: Json, ac
       : ignored(delivery, 'It stands for none of the events that this webhook publishes');
   const work = async ({ orm, publish }: Pick<Change, 'orm' | 'publish'>): Promise<DeliveryRow> => {
     const added = await addOnce(orm, { ...outcome, start: null });
-    if (added.status === 'dispatched') for (const event of events) await publish(event);
+    if (added.id === delivery.id && added.status === 'dispatched') for (const event of events) await publish(event);
     return added;
   };
   return changeAndPublish(parts, delivery.workspace, work, actor);
-}
-
-async function addOnce(orm: Orm, delivery: DeliveryRow): Promise<DeliveryRow> {
-  if (await addDelivery(orm, delivery)) return delivery;
-  const duplicate = ignored(delivery, `A delivery with the key "${delivery.key}" was already accepted`);
-  await addDelivery(orm, duplicate);
-  return duplicate;
 }
 
 function unwantedEvent(wanted: string[] | undefined, event: string | null): string | undefined {

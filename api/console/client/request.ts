@@ -1,26 +1,16 @@
-import type { Issue } from '../../../machines/template/issue.ts';
 import { currentWorkspace, root, withQuery } from '../navigation/address.ts';
+import { Refusal } from './refusal.ts';
 import { session } from './session.ts';
+
+export { Refusal };
 
 export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
 }
 
-/** A failed request, with a message that can be shown to the user. */
-export class Refusal extends Error {
-  /** The API's code, or `unreachable`. */
-  readonly code: string;
-  readonly issues: Issue[];
-
-  constructor({ code, detail, issues = [] }: { code: string; detail: string; issues?: Issue[] }) {
-    super(detail);
-    this.code = code;
-    this.issues = issues;
-  }
-}
-
 const slowResponseMs = 10_000;
+const changeDeadlineMs = 15_000;
 
 function unreachable(detail = 'The server cannot be reached'): Refusal {
   session.trigger.reached({ isConnected: false });
@@ -45,10 +35,16 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
     session.trigger.reached({ isConnected: true });
     return response;
   }
+  if (response.status === 429) {
+    throw new Refusal({
+      code: 'too-many-requests',
+      detail: 'The server has too many requests. Try again in a moment.',
+    });
+  }
   // An error response with any other content type comes from a proxy.
   const isOurs = response.headers.get('Content-Type') === 'application/problem+json';
   const problem = isOurs ? await response.json() : { code: 'proxy', detail: `The reply was ${response.status}` };
-  if (response.status >= 502) throw unreachable(problem.detail);
+  if (response.status >= 502 || (!isOurs && [408, 500].includes(response.status))) throw unreachable(problem.detail);
   session.trigger.reached({ isConnected: true });
   if (response.status === 401 && token === session.get().context.token) {
     session.trigger.signedOut({ refusal: token === null ? null : problem.detail });
@@ -86,7 +82,18 @@ export function getPage<Item>(
   return get(path + (path.includes('?') ? paging.replace('?', '&') : paging), signal);
 }
 
-export async function send<Reply>(method: string, path: string, body?: unknown, headers?: HeadersInit): Promise<Reply> {
-  const response = await request(path, { method, headers, body: JSON.stringify(body) });
-  return response.status === 204 ? (undefined as Reply) : response.json();
+/** Asks for a change, with a JSON body. For one that must not be made twice, use `sendOnce`. */
+export function send<Reply>(method: string, path: string, body?: unknown, headers?: HeadersInit): Promise<Reply> {
+  return change(path, { method, headers, body: JSON.stringify(body) });
+}
+
+/** Gives up at a deadline, so that a request that hangs does not lock its form. It then throws the code `no-reply`. */
+export async function change<Reply>(path: string, init: RequestInit, deadlineMs = changeDeadlineMs): Promise<Reply> {
+  try {
+    const response = await request(path, { ...init, signal: AbortSignal.timeout(deadlineMs) });
+    return response.status === 204 ? (undefined as Reply) : await response.json();
+  } catch (error) {
+    if (error instanceof Refusal && error.code !== 'unreachable') throw error;
+    throw new Refusal({ code: 'no-reply', detail: 'No reply came, so this may or may not have been done.' });
+  }
 }

@@ -1,38 +1,83 @@
-import { useRef, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { toasts } from '../shell/toasts.tsx';
 import { changes } from './pacing.ts';
+import { hasCode } from './refusal.ts';
 
 export interface Action {
   isBusy: boolean;
   /** This is the error of the last attempt. */
   error: string | undefined;
-  /** Does the work unless it is already under way, so that a double click acts once. */
+  /** Forgets the error. Call it when the user changes what the error was about. */
+  clearError(): void;
+  /** Does the work unless it is under way or has only just begun, so that a double click acts once. */
   perform(work: () => Promise<unknown>): Promise<void>;
 }
 
-/** Runs a change that the user asks for. With `failure`, an error is shown in a toast that begins with those words. */
+/** The second half of a double click or a double tap comes within this time. */
+export const doubleClickMs = 700;
+
+let shieldTimer: ReturnType<typeof setTimeout> | undefined;
+
+/** An action may put another button under the pointer, so for a moment no button or link can be clicked. */
+function shieldFromSecondClick(): void {
+  const { dataset } = document.documentElement;
+  dataset.shielded = '';
+  clearTimeout(shieldTimer);
+  shieldTimer = setTimeout(() => delete dataset.shielded, doubleClickMs);
+}
+
+/**
+ * Runs a change that the user asks for. With `failure`, an error is shown in a toast that begins with those words.
+ * Otherwise the caller shows `error`, and a toast takes over if the caller has left the screen.
+ */
 export function useAction(failure?: string): Action {
   const [isBusy, setBusy] = useState(false);
   const [error, setError] = useState<string>();
   const underWay = useRef(false);
+  const toastText = useRef<string>(undefined);
+  const isShown = useRef(false);
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+    };
+  }, []);
+
+  const clearError = (): void => {
+    setError(undefined);
+    if (toastText.current) toasts.trigger.withdrawn({ text: toastText.current });
+  };
+  const report = (thrown: Error): void => {
+    setError(thrown.message);
+    if (!failure && isShown.current) return;
+    // Without a reply, it would be wrong to say that the change was not made.
+    const text = failure && !hasCode(thrown, 'no-reply') ? `${failure}. ${thrown.message}` : thrown.message;
+    toastText.current = text;
+    toasts.trigger.shown({ tone: 'bad', text });
+  };
+  const release = (): void => {
+    underWay.current = false;
+    setBusy(false);
+  };
+
   return {
     isBusy,
     error,
+    clearError,
     async perform(work) {
       if (underWay.current) return;
       underWay.current = true;
+      const began = performance.now();
+      shieldFromSecondClick();
       setBusy(true);
-      setError(undefined);
+      clearError();
       try {
         await work();
       } catch (thrown) {
-        const { message } = thrown as Error;
-        setError(message);
-        if (failure) toasts.trigger.shown({ tone: 'bad', text: `${failure}. ${message}` });
+        report(thrown as Error);
       }
-      underWay.current = false;
-      setBusy(false);
       changes.set((count) => count + 1);
+      setTimeout(release, began + doubleClickMs - performance.now());
     },
   };
 }

@@ -1,6 +1,8 @@
 import { useEffect, useEffectEvent, useState } from 'react';
 import { changes, isVisible, pause } from './pacing.ts';
-import { get, getList, type Page, Refusal } from './request.ts';
+import { Refusal } from './refusal.ts';
+import { get, getList, type Page } from './request.ts';
+import { session } from './session.ts';
 import { useStore } from './use-store.ts';
 
 /** A value that is kept current. It is still loading if it has neither a value nor a refusal. */
@@ -15,6 +17,8 @@ type Source<Value> = (signal: AbortSignal, give: (value: Value) => void) => Prom
 /** Pass this as `everyMs` for a value that never changes. */
 export const once = Infinity;
 const retryMs = 2000;
+/** These refusals say nothing about the value, so they must not take a page away, with whatever was typed in it. */
+const passingCodes = ['unreachable', 'too-many-requests'];
 
 /**
  * Keeps a value current while the tab is visible. Through an outage the last value stays, and it tries again.
@@ -27,6 +31,7 @@ export function useSource<Value>(key: string, source: Source<Value>, everyMs: nu
   const round = everyMs === once ? 0 : changeCount;
   const isFinal = everyMs === once && known?.key === key;
   const read = useEffectEvent(source);
+  const hasValue = useEffectEvent(() => known?.key === key && known.value !== undefined);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new round reads again at once
   useEffect(() => {
@@ -43,7 +48,11 @@ export function useSource<Value>(key: string, source: Source<Value>, everyMs: nu
           if (everyMs === once) return;
           await pause(everyMs, signal);
         } catch (error) {
-          if (error instanceof Refusal && error.code !== 'unreachable') know({ refusal: error });
+          if (error instanceof Refusal) {
+            const passes = passingCodes.includes(error.code) || (error.code === 'internal' && hasValue());
+            if (passes) session.trigger.reached({ isConnected: false });
+            else know({ refusal: error });
+          }
           await pause(retryMs, signal);
         }
       }

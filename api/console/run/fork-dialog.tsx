@@ -1,7 +1,7 @@
 import type { ReactNode, SubmitEvent } from 'react';
 import type { PipelineRun } from '../../../machines/run.ts';
 import { useLack } from '../client/caller.ts';
-import { send } from '../client/request.ts';
+import { sendOnce } from '../client/send-once.ts';
 import { useAction } from '../client/use-action.ts';
 import { type Field, readFields, readObject } from '../forms/field.ts';
 import { Fields } from '../forms/fields.tsx';
@@ -35,7 +35,7 @@ export function ForkDialog({
     const form = event.currentTarget;
     void perform(async () => {
       const options = { fromStep, ...readFields([latest], form), state: readObject(state, form) };
-      navigate(runHref((await send<PipelineRun>('POST', path`runs/${runId}/fork`, options)).id));
+      navigate(runHref((await sendOnce<PipelineRun>(path`runs/${runId}/fork`, options)).id));
     });
   };
   return (

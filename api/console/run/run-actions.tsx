@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { hasEnded, type PipelineRun } from '../../../machines/run.ts';
 import { useLack } from '../client/caller.ts';
 import { send } from '../client/request.ts';
+import { sendOnce } from '../client/send-once.ts';
 import { useAction } from '../client/use-action.ts';
 import { hrefOf, path } from '../navigation/address.ts';
 import { confirmed } from '../shell/confirmation.tsx';
@@ -38,7 +39,7 @@ export function RunActions({ run: { id, templateId, status } }: { run: PipelineR
           tone="primary"
           icon={RotateCcw}
           lack={lack}
-          onClick={() => retrying.perform(() => send('POST', path`runs/${id}/retry`))}
+          onClick={() => retrying.perform(() => sendOnce(path`runs/${id}/retry`))}
         >
           Retry
         </Button>

@@ -2,12 +2,14 @@ import { createStore } from '@xstate/store';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from '../client/use-store.ts';
+import { Link } from '../navigation/link.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { Notice, type NoticeTone } from '../ui/notice.tsx';
 
 interface Toast {
   tone: NoticeTone;
   text: string;
+  link?: { label: string; href: string };
 }
 
 const shownMs = 5000;
@@ -20,6 +22,8 @@ export const toasts = createStore({
       if (toast.tone !== 'bad') enqueue.effect(() => setTimeout(dismiss, shownMs, toast));
       return { all: [...all.filter(({ text }) => text !== toast.text).slice(-2), toast] };
     },
+    /** Takes a toast away because what it says is no longer so. */
+    withdrawn: ({ all }, { text }: { text: string }) => ({ all: all.filter((each) => each.text !== text) }),
     dismissed: ({ all }, { toast }: { toast: Toast }) => ({ all: all.filter((each) => each !== toast) }),
   },
 });
@@ -37,7 +41,7 @@ export function Toasts(): ReactNode {
           tone={toast.tone}
           action={<IconButton icon={X} label="Dismiss" onClick={() => dismiss(toast)} />}
         >
-          {toast.text}
+          {toast.text} {toast.link && <Link href={toast.link.href}>{toast.link.label}</Link>}
         </Notice>
       ))}
     </div>
