@@ -1,5 +1,7 @@
+import type { Readable } from 'node:stream';
 import type { Logger } from 'pino';
 import type { CatalogueMethods, CatalogueOptions } from '../bodies/catalogue.ts';
+import type { Artifact } from '../machines/artifact.ts';
 import type { CheckResult } from '../machines/check/check.ts';
 import type { Json, JsonObject } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
@@ -224,6 +226,10 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   history(id: string, query?: PageQuery): Promise<Page<HistoryEntry>>;
   /** Lists a run's log, oldest first. The cursor is an entry's `seq`, as text. */
   logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
+  /** Lists the files that the run's steps have stored in their latest attempts, in the order of the template. */
+  listArtifacts(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<Artifact>>;
+  /** Opens an artifact. Its `content` fails before its end if it does not match the artifact's checksum. */
+  readArtifact(id: string, artifactId: string): Promise<{ name: string; bytes: number; content: Readable }>;
   /** Gives every transition of the run's machine: those of the past, then each as it is committed, until it ends. */
   replay(id: string, options?: { blocks?: boolean; signal?: AbortSignal }): AsyncIterable<RunTransition>;
   /** Retries each run. A filter selects failed runs, unless its `status` is `cancelled`. */
@@ -235,7 +241,7 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
     templateId: string,
     range: { from: Date | string; to: Date | string; actor?: string },
   ): Promise<{ items: BackfilledInstant[] }>;
-  /** Deletes an ended run, with its logs and its folder. */
+  /** Deletes an ended run, with its logs, its artifacts and its folder. */
   deleteRun(id: string): Promise<void>;
 
   /** Sends an event to one run, which keeps it until a step waits for it. */

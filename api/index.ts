@@ -4,6 +4,7 @@ export type { Orchestration } from '../bodies/orchestration/methods.ts';
 export type { Finding } from '../bodies/review/values.ts';
 export type { Skill, SkillFile } from '../bodies/skills/methods.ts';
 export type { Ticket } from '../bodies/tickets/methods.ts';
+export type { Artifact } from '../machines/artifact.ts';
 export type { CheckResult } from '../machines/check/check.ts';
 export { type ErrorCode, RunchartError } from '../machines/errors.ts';
 export type { Json, JsonObject } from '../machines/json.ts';

@@ -1,6 +1,7 @@
 import { and, eq, isNotNull, isNull, or, sql } from 'drizzle-orm';
 import type { Lineage, RunKey } from '../machines/commit.ts';
 import type { RunStatus } from '../machines/run.ts';
+import { releaseUploads } from './artifacts.ts';
 import type { Database, Orm } from './database.ts';
 import { unreadMessages } from './inbox.ts';
 import { journal, logs } from './schema/history.ts';
@@ -96,6 +97,7 @@ export async function deleteEndedRun(orm: Orm, { workspace, id }: RunKey): Promi
   for (const table of [journal, logs, tasks, inbox]) {
     await orm.delete(table).where(and(eq(table.workspace, workspace), eq(table.runId, id)));
   }
+  await releaseUploads(orm, { workspace, id });
   return true;
 }
 

@@ -24,6 +24,8 @@ export type ErrorCode =
   | 'database-too-new'
   /** The database did not answer, so nothing was acknowledged. */
   | 'database-unavailable'
+  /** The storage of artifacts did not answer. The same request may work later. */
+  | 'storage-unavailable'
   | 'engine-closed';
 
 /**
@@ -63,7 +65,7 @@ export function messageOf(thrown: unknown): string {
 }
 
 export function noSuch(
-  thing: 'run' | 'template' | 'token' | 'step' | 'trigger' | 'delivery',
+  thing: 'run' | 'template' | 'token' | 'step' | 'trigger' | 'delivery' | 'artifact',
   id: unknown,
 ): RunchartError {
   return new RunchartError('not-found', `There is no ${thing} ${JSON.stringify(String(id).slice(0, 200))}`);

@@ -19,6 +19,9 @@ export interface Limits {
   webhookBytes: number;
   /** This limits the WAV file of one channel of a meeting. */
   audioBytes: number;
+  /** These two limit the artifacts that one attempt of a step stores: their total size, and their number. */
+  artifactBytes: number;
+  artifactFiles: number;
   /** This limits how many runs may start one another in a chain. */
   callDepth: number;
   /** This limits the events that were sent to one run and that no step has taken yet. */
@@ -45,6 +48,8 @@ export const defaultLimits: Readonly<Limits> = {
   requestBytes: 8 * MiB,
   webhookBytes: 25 * MiB,
   audioBytes: 2048 * MiB,
+  artifactBytes: 5120 * MiB,
+  artifactFiles: 20_000,
   callDepth: 16,
   keptEvents: 1000,
   items: 100_000,

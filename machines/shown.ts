@@ -1,5 +1,7 @@
 // What a gate shows its approver. It is captured when the gate opens, and stored with the wait.
 
+import type { Artifact } from './artifact.ts';
+
 export interface ChangedFile {
   path: string;
   change: 'added' | 'modified' | 'deleted';
@@ -12,7 +14,9 @@ export interface ChangedFile {
 export type Shown =
   | { type: 'markdown'; text: string; isCut: boolean }
   /** `base` is the commit that the checkout began at. `unlisted` counts the changed files that `files` has no room for. */
-  | { type: 'diff'; base: string; files: ChangedFile[]; unlisted: number };
+  | { type: 'diff'; base: string; files: ChangedFile[]; unlisted: number }
+  /** The file is at `GET /v1/runs/{runId}/artifacts/{id}`. */
+  | ({ type: 'artifact'; runId: string } & Artifact);
 
 /** Says what a line of a patch is, for choosing its colour. */
 export function kindOfLine(line: string): 'added' | 'removed' | 'context' | 'heading' {

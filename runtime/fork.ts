@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { v7 as timeOrderedId } from 'uuid';
+import { releaseUploads, shareUploads } from '../db/artifacts.ts';
 import { readJournal } from '../db/history.ts';
 import { findDedupKey, findDuplicate } from '../db/runs.ts';
 import type { IndexedStep } from '../machines/chart/chart-step.ts';
@@ -8,6 +9,7 @@ import { hasSettled, isOpen } from '../machines/chart/context.ts';
 import type { Fork } from '../machines/chart/events.ts';
 import { keptContributions, keptRecords, type Original } from '../machines/chart/fork.ts';
 import { rootFrame } from '../machines/chart/frame.ts';
+import { uploadsIn } from '../machines/chart/uploads.ts';
 import type { RunKey } from '../machines/commit.ts';
 import { noSuch, RunchartError } from '../machines/errors.ts';
 import { isObject, type JsonObject, toJson } from '../machines/json.ts';
@@ -117,6 +119,9 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
       const from = runFolder(settings.home, key.id);
       if ((fork.frames || fork.steps.some(hasSettled)) && existsSync(from)) await copyFolder(from, folder);
       if (template.checkouts) await copyCheckouts(settings, ids, { template, kept, lost });
+      const uploads = uploadsIn(template.chart.scopes, run.snapshot).map((upload) => upload.id);
+      if (uploads.length > 0 && !(await database.transaction((orm) => shareUploads(orm, key, id, uploads))))
+        throw noSuch('run', key.id);
     } catch (error) {
       await removeFolder(folder);
       throw error;
@@ -125,6 +130,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     const committed = await actors.create({ ...run, status: 'queued' }, created);
     if (committed) return leaveQueue(parts, committed);
     await removeFolder(folder);
+    await releaseUploads(database.orm, { workspace, id });
   }
 }
 

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { RunchartError } from '../../machines/errors.ts';
 import { hasEnded, type PipelineRun } from '../../machines/run.ts';
 import type { MethodsOf, Operation } from '../../runtime/contract/operation.ts';
@@ -28,7 +29,9 @@ export function createClient(
     if (route && operation.methodOn === 'workspace')
       methods[operation.name] = remoteMethod(transport, operation, route);
   }
-  return Object.assign(methods as MethodsOf<typeof engineOperations>, streamMethods(transport));
+  return Object.assign(methods as MethodsOf<typeof engineOperations>, streamMethods(transport), {
+    readArtifact: artifactReader(transport),
+  });
 }
 
 function remoteMethod(transport: Transport, operation: Operation, route: OperationRoute): Method {
@@ -75,6 +78,15 @@ function streamMethods({ stream }: Transport): Pick<Workspace, 'watch' | 'replay
         if (each) yield each;
       }
     },
+  };
+}
+
+function artifactReader({ download }: Transport): Workspace['readArtifact'] {
+  return async (id, artifactId) => {
+    const { headers, body } = await download(fillPath('/v1/runs/{id}/artifacts/{artifactId}', { id, artifactId }));
+    const name = decodeURIComponent(headers.get('Content-Disposition')?.split("''")[1] ?? '');
+    const content = Readable.from(body ?? [], { objectMode: false });
+    return { name, bytes: Number(headers.get('Content-Length')), content };
   };
 }
 

@@ -45,6 +45,7 @@ const statuses: Record<ProblemCode, number> = {
   'home-locked': 503,
   'database-too-new': 503,
   'database-unavailable': 503,
+  'storage-unavailable': 503,
   'engine-closed': 503,
 };
 

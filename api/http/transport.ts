@@ -31,6 +31,7 @@ interface RequestOptions {
 
 export interface Transport {
   send(method: string, path: string, options: RequestOptions): Promise<RemoteReply>;
+  download(path: string): Promise<Response>;
   /** Yields the data of server-sent events up to the last one, and throws if the stream is cut off before it. */
   stream<Data>(
     path: string,
@@ -89,6 +90,8 @@ export function createTransport(server: ServerAddress, workspace: string | undef
       const text = await response.text().catch(throwUnreachable);
       return { status: response.status, body: response.status === 204 ? undefined : read(text) };
     },
+
+    download: (path) => request('GET', path, {}),
 
     async *stream<Data>(
       path: string,

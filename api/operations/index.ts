@@ -1,6 +1,7 @@
 import { agentsPlugin } from '../../bodies/agents/plugin.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { agentOperations } from './agents.ts';
+import { artifactOperations } from './artifacts.ts';
 import { listAudit } from './audit.ts';
 import { authoringOperations } from './authoring.ts';
 import { deliveryOperations } from './deliveries.ts';
@@ -32,6 +33,7 @@ const onNode = [
   ...manyRunOperations,
   ...stepOperations,
   ...journalOperations,
+  ...artifactOperations,
   replay,
   ...eventOperations,
   ...triggerOperations,

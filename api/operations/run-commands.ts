@@ -146,7 +146,7 @@ const resume = engineOperation({
 
 const deleteRun = engineOperation({
   name: 'deleteRun',
-  summary: 'Delete an ended run, with its logs and its folder',
+  summary: 'Delete an ended run, with its logs, its artifacts and its folder',
   scope: 'admin',
   input: byId,
   positional: ['id'],
@@ -158,6 +158,7 @@ const deleteRun = engineOperation({
     node.watchers.changed(id);
     node.peers.announceChange(id);
     await removeFolder(runFolder(node.settings.home, id));
+    await node.artifacts.deleteUnused();
   },
   http: { method: 'delete', path: '/v1/runs/{id}' },
 });

@@ -1,7 +1,7 @@
 // Decides whether a program is confined, and what it is granted.
 import { parseHost, type SandboxGrants, type SandboxSetting } from '../../machines/template/sandbox.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
-import { absolutePath, isWithin } from './files/paths.ts';
+import { absolutePath, isWithin } from '../../runtime/contract/paths.ts';
 import { probeSandbox } from './probe.ts';
 
 export interface Policy extends SandboxGrants {

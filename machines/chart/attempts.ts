@@ -110,6 +110,7 @@ export function startAttempt(context: RunContext, step: IndexedStep): RunContext
     startedAt,
     since: seq,
   };
+  if (record.upload) record.upload = undefined;
   if (inspectsFiles(step)) Object.assign(record, { call: seq, inspecting: true, deciding: undefined });
   else if (step.block) record.deciding = 'items';
   else record.call = seq;
@@ -132,12 +133,13 @@ export function callBody(context: RunContext, step: IndexedStep): RunContext {
  * every result, so that reducers see them in the order in which they arrived.
  */
 export function recordResults(table: StepTable, context: RunContext, results: readonly Completion[]): RunContext {
-  return results.reduce((before, { step: id, writes, route }) => {
+  return results.reduce((before, { step: id, writes, route, upload }) => {
     const step = table.get(id);
     if (!isOpen(recordOf(before, step))) return before;
     const written = applyWrites(before, step, writes, 'final');
     if (step.continueOnFail && before.entry === blockEntry) written.state = withoutStepError(written.state, step);
     const change: Partial<StepRecord> = { status: 'completed', finishedAt: before.now, route, error: undefined };
+    if (upload) change.upload = upload;
     if (step.keepsOutput) change.output = outputOf(before, step, writes);
     const { block } = recordOf(before, step);
     if (block?.items) change.block = { ...block, items: undefined, results: undefined, bytes: undefined };

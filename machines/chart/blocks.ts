@@ -80,6 +80,8 @@ export function takeFrameEnd(context: RunContext, step: IndexedStep, end: FrameE
   };
   if (outcomes) block.earlier = { ...block.earlier, ...outcomes };
   if (end.files && end.status === 'completed') block.files = withItemFiles(block.files, end.files);
+  // A frame that ran again after a retry replaces what it had stored, even with nothing.
+  if (end.uploads || block.uploads) block.uploads = withResult(block.uploads ?? [], index, end.uploads ?? []);
   const failure = end.failure;
   // If a frame fails while its block is stopping, the failure is not stored as a result, so that a retry resumes the frame.
   const isTolerated = failure !== undefined && tolerates(step, failure) && isLive(record);

@@ -1,3 +1,4 @@
+import type { Upload } from '../artifact.ts';
 import { type Json, type JsonObject, own } from '../json.ts';
 import { type KeyReader, lookUp } from '../lookup.ts';
 import type { StepStatus } from '../run.ts';
@@ -54,6 +55,8 @@ export interface BlockRecord {
   failure?: Failure;
   /** A retry or fork has kept this record, and the block's next attempt goes on from it. */
   resumes?: true;
+  /** By index, these are the uploads of the items or rounds that have ended. */
+  uploads?: ItemResults<readonly Upload[]>;
 
   // An `each` has these. It drops `items`, `results` and their size, `bytes`, when it completes.
   items?: Items;
@@ -110,6 +113,8 @@ export interface StepRecord {
   block?: BlockRecord;
   /** A step with `recordsFiles` found these at its latest start. */
   files?: RecordedFiles;
+  /** The step's latest attempt stored its artifacts under this id. */
+  upload?: string;
 
   // The remaining fields describe the attempt in progress, and are removed when it ends.
   /** This number is present while the body is to be executed. No two calls of a step have the same one. */

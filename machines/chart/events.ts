@@ -1,3 +1,4 @@
+import type { Upload } from '../artifact.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { BlockRecord, Failure, RecordedFiles, RunContext, StepOutcome } from './context.ts';
 import type { Items } from './items.ts';
@@ -8,6 +9,8 @@ export interface Completion {
   step: string;
   writes?: JsonObject;
   route?: string;
+  /** The attempt stored its artifacts under this id. */
+  upload?: string;
 }
 
 export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery' | 'round';
@@ -67,8 +70,8 @@ export type RunEvent =
   | { type: 'step.inspected'; step: string; files?: RecordedFiles }
   | { type: 'step.began'; step: string }
   | { type: 'step.done'; results: Completion[] }
-  /** `retryAfterMs` is the shortest delay before the next attempt. */
-  | { type: 'step.failed'; step: string; error: string; retry: boolean; retryAfterMs?: number }
+  /** `retryAfterMs` is the shortest delay before the next attempt, and `upload` is as in a completion. */
+  | { type: 'step.failed'; step: string; error: string; retry: boolean; retryAfterMs?: number; upload?: string }
   | { type: 'step.suspended'; step: string; wait: Wait; writes?: JsonObject; memo?: Json; spawns?: Spawn[] }
   | { type: 'step.interrupted'; step: string }
   /** This is an approval that leaves the gate short of its quorum. The one that reaches it is `step.answered`. */
@@ -113,6 +116,8 @@ export interface FrameEnd {
   outcomes?: Record<string, StepOutcome>;
   /** By step id, these are the files that an item's steps have recorded. */
   files?: BlockRecord['files'];
+  /** These are the uploads of an item's or a round's steps. */
+  uploads?: readonly Upload[];
 }
 
 /**

@@ -8,6 +8,7 @@ import { FrameView } from './frame-view.ts';
 import { withChangedContext } from './scope-chart.ts';
 import type { ScopeTree } from './scope-tree.ts';
 import { StateBag } from './state-bag.ts';
+import { uploadsIn } from './uploads.ts';
 
 export type FrameObserver = (frame: string, event: ChartEvent, snapshot: FrameSnapshot) => void;
 
@@ -170,6 +171,8 @@ export class FrameTree {
     if (step.block?.type === 'each' && this.#scopes.recorderIds.length > 0) {
       end.files = new FrameView(this.#scopes, this.#snapshot(), key).ownFiles();
     }
+    const uploads = step.block?.type === 'once' ? [] : uploadsIn(this.#scopes, this.#snapshot(), key);
+    if (uploads.length > 0) end.uploads = uploads;
     return end;
   }
 

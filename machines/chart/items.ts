@@ -31,17 +31,24 @@ export function labelOfItem(items: Items, index: number): string {
 export type ItemResult = { output: Json; error?: undefined } | { error: string };
 
 /** Results are kept in chunks, so that adding one copies a chunk and not all the results so far. */
-export type ItemResults = readonly (readonly (ItemResult | null)[] | null)[];
+export type ItemResults<Result = ItemResult> = readonly (readonly (Result | null)[] | null)[];
 
 const chunkLength = 128;
 
-export function resultAt(results: ItemResults, index: number): ItemResult | undefined {
+export function resultAt<Result>(results: ItemResults<Result>, index: number): Result | undefined {
   return results[Math.floor(index / chunkLength)]?.[index % chunkLength] ?? undefined;
 }
 
-export function withResult(results: ItemResults, index: number, result: ItemResult): ItemResults {
+export function withResult<Result>(results: ItemResults<Result>, index: number, result: Result): ItemResults<Result> {
   const place = Math.floor(index / chunkLength);
   return withEntry(results, place, withEntry(results[place] ?? [], index % chunkLength, result));
+}
+
+/** Returns the indices that have a result. */
+export function indicesOf(results: ItemResults<unknown>): number[] {
+  return results.flatMap((chunk, place) =>
+    (chunk ?? []).flatMap((result, index) => (result === null ? [] : place * chunkLength + index)),
+  );
 }
 
 export function withoutFailures(results: ItemResults): ItemResults {

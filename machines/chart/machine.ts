@@ -116,6 +116,8 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     steps: [],
     mayRetry: event.type === 'step.failed' ? event.retry : step.idempotent && !step.block?.holdsNonIdempotent,
   });
+  const withUpload = (context: RunContext, step: IndexedStep, event: ChartEvent): RunContext =>
+    event.type === 'step.failed' && event.upload ? updateStep(context, step, { upload: event.upload }) : context;
   const failureIn = (context: RunContext, step: IndexedStep): Failure =>
     blocks.blockOf(context, step).failure as Failure;
   const countCancel = (context: RunContext, { by }: EventOf<'run.cancelled'>): RunContext =>
@@ -142,9 +144,16 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     callBody: onStep(attempts.callBody),
     recordResults: change((context, { results }: Results) => attempts.recordResults(table, context, results)),
     backOff: onStep((context, step, event) =>
-      attempts.backOff(context, step, errorOf(event, step), event.type === 'step.failed' ? event.retryAfterMs : 0),
+      attempts.backOff(
+        withUpload(context, step, event),
+        step,
+        errorOf(event, step),
+        event.type === 'step.failed' ? event.retryAfterMs : 0,
+      ),
     ),
-    failStep: onStep((context, step, event) => attempts.failStep(context, step, failureOf(event, step))),
+    failStep: onStep((context, step, event) =>
+      attempts.failStep(withUpload(context, step, event), step, failureOf(event, step)),
+    ),
     awaitRecovery: onStep(attempts.awaitRecovery),
     giveUp: onStep(attempts.giveUp),
 

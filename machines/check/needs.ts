@@ -3,6 +3,7 @@ import { hasBody } from '../chart/chart-step.ts';
 import { analyzeExpression } from '../expression/expression.ts';
 import { stringsIn } from '../json.ts';
 import { type Placeholder, placeholdersIn } from '../placeholders.ts';
+import { shownArtifactsOf } from '../template/approval.ts';
 import { extrasOf } from '../template/config.ts';
 import { keysOf } from '../template/declaration.ts';
 import type { PipelineDefinition } from '../template/model.ts';
@@ -42,6 +43,7 @@ function needsOfBody(node: StepNode, definition: PipelineDefinition): Need[] {
   const { id, body, config } = node;
   const placeholders = [
     ...needsOfTexts([...keysOf(body?.renders, config, id), ...settingsOf(node, definition)]),
+    ...needsOfTexts([...(config.artifacts ?? []), ...shownArtifactsOf(node.step)]),
     ...(config.inputKeys ?? []).map((key): Need => ({ key, source: 'any', mayBeEmpty: true })),
   ];
   return [

@@ -29,6 +29,13 @@ export function markdownTextsOf({ show = [] }: GateFields): string[] {
   return show.flatMap((item) => (typeof item === 'object' && 'markdown' in item ? item.markdown : []));
 }
 
+/** Returns the paths of the artifacts that a gate offers. */
+export function shownArtifactsOf(step: Pick<PipelineStep, 'bodyKey' | 'config'>): string[] {
+  const { show } = gateFieldsOf(step);
+  if (!Array.isArray(show)) return [];
+  return show.flatMap((item) => (typeof item === 'object' && item && 'artifact' in item ? item.artifact : []));
+}
+
 /** Says whether an answer's schema lists its decisions, with `approved` among them. */
 export function offersApproved(schema: JsonSchema | undefined): boolean {
   return schema !== undefined && (choicesOf(decisionOf(schema))?.includes('approved') ?? false);

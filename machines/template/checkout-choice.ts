@@ -37,7 +37,8 @@ export function checkCheckoutChoices(
 
 /** A body that takes a `cwd` uses its folder, except a gate that a person answers and that shows no diff. So may one that declares no extras. */
 function usesFolder({ kind, bodyKey, config }: PipelineStep, bodies: BodyDeclarations): boolean {
-  if (showsDiff({ bodyKey, config })) return true;
+  if (showsDiff({ bodyKey, config }) || config.restore) return true;
+  if (config.artifacts && bodyKey !== checkoutBodyKey) return true;
   const body = bodies.get(bodyKey ?? '');
   if (!body || kind === 'trigger' || kind === 'terminal' || (body.asksForAnswer && !config.agentId)) return false;
   return extrasOf(body)?.includes('cwd') ?? true;

@@ -23,7 +23,7 @@ export function checkGateFields(step: PipelineStep, config: Written, report: Rep
   const written = bodyKey === askBodyKey ? config : extras;
   if (step.config.agentId) refuseAll(written, 'is for people, and agentId has an agent answer. Remove one of them.');
   // A field of the wrong type has already been reported.
-  const { approvers, quorum = 1, show: shown = [] } = gateFieldsSchema.safeParse(gateFieldsOf(step)).data ?? {};
+  const { approvers, quorum = 1 } = gateFieldsSchema.safeParse(gateFieldsOf(step)).data ?? {};
   for (const [index, approver] of (approvers ?? []).entries()) {
     if (approver !== groupPrefix && !approver.includes('{{')) continue;
     const message = `the approver ${show(approver)} must be a name or "group:<name>", with no placeholder.`;
@@ -38,10 +38,5 @@ export function checkGateFields(step: PipelineStep, config: Written, report: Rep
   if (quorum > 1 && outputSchema !== undefined && !offersApproved(outputSchema)) {
     const message = 'its quorum can never be reached, because its outputSchema does not list the decision "approved".';
     report.error('schema', message, at(written, 'quorum'));
-  }
-  for (const [index, item] of shown.entries()) {
-    if (typeof item !== 'object' || !('artifact' in item)) continue;
-    const message = 'show cannot offer an artifact, because steps store none. Use diff or { markdown: <text> }.';
-    report.error('schema', message, at(written, 'show', index));
   }
 }

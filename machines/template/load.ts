@@ -1,5 +1,6 @@
 import { isObject } from '../json.ts';
 import type { Limits } from '../limits.ts';
+import { checkArtifacts } from './artifacts.ts';
 import { checkConcurrencyKey } from './before-run.ts';
 import { checkCheckoutChoices } from './checkout-choice.ts';
 import { checkContinues } from './continues.ts';
@@ -89,6 +90,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   const isSound = checkScopes(root, byId, limits, report) && byId.size === steps.length;
   if (isSound) checkWidths(definition, written, limits, report);
   if (isSound) checkCheckoutChoices(definition, byId, options.bodies, report);
+  if (isSound) checkArtifacts(definition, byId, report);
   checkReferences(template, steps, byId, report);
   checkContinues(definition, byId, report);
   warnOfLooseMatches(definition, byId, report);

@@ -78,7 +78,7 @@ export interface StepExtras {
   [extra: string]: unknown;
 }
 
-/** A gate shows the approver the changes in the run's checkout, or a text. */
+/** A gate shows the approver the changes in the run's checkout, a text, or an artifact. */
 export type ShowItem = 'diff' | { markdown: string } | { artifact: string };
 
 /** These are fields of an `ask`, and extras of `human.gate`. */
@@ -136,6 +136,10 @@ export interface PipelineNodeConfig extends GateFields {
   interruptible?: boolean;
   /** A handler with this field runs only if that step has begun, and has not been undone since. */
   undoes?: string;
+  /** The files of the step's folder that match these globs are stored when it ends. */
+  artifacts?: string[];
+  /** The artifacts of these steps are put in the step's folder before it starts. */
+  restore?: string[];
   extras?: StepExtras;
 }
 

@@ -90,7 +90,7 @@ export const commonExtrasSchema = z.looseObject({
 export const triggerExtrasSchema = commonExtrasSchema.extend({ eventType: name.optional() });
 
 const showItem = z.union([z.literal('diff'), z.strictObject({ markdown: name }), z.strictObject({ artifact: name })], {
-  error: 'expected diff, or { markdown: <text> }',
+  error: 'expected diff, { markdown: <text> } or { artifact: <path> }',
 });
 
 export const gateFieldsSchema = z
@@ -98,7 +98,10 @@ export const gateFieldsSchema = z
     approvers: z.array(name).min(1).describe('Only these may answer: names, and groups as "group:<name>".'),
     quorum: positive.describe('How many different people must approve.'),
     notStarter: z.boolean().describe('Whoever started, retried, replayed or forked the run may not approve it.'),
-    show: z.array(showItem).max(20).describe('What the approver sees: diff, and { markdown: <text> }.'),
+    show: z
+      .array(showItem)
+      .max(20)
+      .describe('What the approver sees: diff, { markdown: <text> } and { artifact: <path> }.'),
   })
   .partial();
 
@@ -140,6 +143,8 @@ export const configSchema = z
     sandbox: sandboxSchema.describe('Confines the scripts and agents of this step or block.'),
     interruptible: z.boolean().describe('With false, a newer run does not cancel this one once the step has begun.'),
     undoes: name.describe('The handler runs only if this step has begun.'),
+    artifacts: names.min(1).max(100).describe("Globs of the files in the step's folder that are stored when it ends."),
+    restore: names.min(1).describe("Earlier steps whose artifacts are put in this step's folder before it starts."),
     extras: commonExtrasSchema.describe("The body's own settings."),
   })
   .partial();

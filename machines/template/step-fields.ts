@@ -18,6 +18,7 @@ export const impliedBodies = {
 const actions = Object.keys(impliedBodies) as (keyof typeof impliedBodies)[];
 const agentFields = ['agentId', 'teamId', 'dispatchMode'];
 const agentSettings = ['model', 'tools', 'mcpServers', 'continues'];
+const artifactFields = ['artifacts', 'restore'];
 const blockFields = ['steps', 'each', 'repeat', 'onFailure', 'finally'];
 
 /** Each of these fields does something only beside the other. */
@@ -52,7 +53,7 @@ export function checkStepFields(step: PipelineStep, written: Written, config: Wr
   if (step.kind === 'trigger' || step.kind === 'terminal') {
     const unread = ['run', 'ask', 'checkout', 'env', 'cwd', 'secrets', 'mode', 'sandbox', 'interruptible', 'optional'];
     const reason = `does nothing on a ${step.kind}. Move it to a step of its own.`;
-    refuse([...unread, ...blockFields, ...(step.kind === 'trigger' ? ['if'] : [])], reason);
+    refuse([...unread, ...artifactFields, ...blockFields, ...(step.kind === 'trigger' ? ['if'] : [])], reason);
     return;
   }
   if (has('each')) refuse(['repeat'], 'cannot stand beside each. Put one of them on a step inside the other.');
@@ -78,7 +79,7 @@ export function checkStepFields(step: PipelineStep, written: Written, config: Wr
 
 function checkBlockOfSteps({ kind }: PipelineStep, config: Written, { has, refuse }: Fields, report: Report): void {
   const reason = 'does nothing on a step that has steps. Move it to one of them.';
-  refuse(['bodyKey', ...actions, ...agentFields, 'inputKeys', 'repoIds'], reason);
+  refuse(['bodyKey', ...actions, ...agentFields, ...artifactFields, 'inputKeys', 'repoIds'], reason);
   if (!has('each')) {
     const outputFields = ['outputKey', 'outputSchema', 'reducer'];
     refuse(outputFields, 'does nothing here, since only an each block has an output. Move it to one of the steps.');
@@ -103,7 +104,7 @@ function checkAction({ bodyKey }: PipelineStep, { has, refuse }: Fields): void {
     return;
   }
   const unread = [...agentFields, 'mode', ...(action === 'ask' ? ['env', 'secrets'] : [])];
-  if (action === 'checkout') unread.push('sandbox');
+  if (action === 'checkout') unread.push('sandbox', 'restore');
   refuse(unread, `does nothing beside ${action}. Remove it.`);
 }
 

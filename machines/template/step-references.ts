@@ -24,7 +24,7 @@ function checkStep({ step, written, config, renderedTexts }: ReadStep, byId: Ste
     if (typeof condition === 'string') checkExpression('until', condition, place, byId, report);
   }
   const textsOf = (...fields: string[]): Written[] => fields.flatMap((field) => textsIn(at(config, field)));
-  const values = [...textsOf('checkout', 'ref', 'branch', 'env', 'cwd'), ...textsIn(at(written, 'each'))];
+  const values = [...textsOf('checkout', 'ref', 'branch', 'env', 'cwd', 'artifacts'), ...textsIn(at(written, 'each'))];
   const rendered = new Set(renderedTexts);
   const others = textsOf('prompt', 'show', 'model', 'extras').filter(({ value }) => rendered.has(value as string));
   // The bodies of `run` and `script` report ${{ }} themselves.

@@ -169,7 +169,8 @@ export class Call {
   #callHost(): CallHost {
     const { settings, publish, lifecycle } = this.#host;
     const { bodies, home, startedIn, limits, suspendedStepTimeoutMs, secret, secretsDir, clock } = settings;
-    const { workspace, lineage } = this.#run.identity;
+    const { workspace, id: runId, lineage } = this.#run.identity;
+    const { step, frame, record } = this.instance;
     return {
       bodies,
       home,
@@ -179,6 +180,8 @@ export class Call {
       secret,
       secretsDir,
       output: this.#output,
+      artifacts: this.#host.artifacts.ofCall({ workspace, runId, step: step.id, frame, attempt: record.attempts ?? 1 }),
+      hasStubBodies: settings.hasStubBodies,
       signal: this.#signal,
       now: () => clock.now(),
       publish: (event) => {

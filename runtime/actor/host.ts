@@ -1,5 +1,6 @@
 import type { Database } from '../../db/database.ts';
 import type { RunKey } from '../../machines/commit.ts';
+import type { Artifacts } from '../artifacts/artifacts.ts';
 import type { CommitPlan } from '../core/commit-plan.ts';
 import type { Command } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
@@ -17,6 +18,7 @@ export interface ActorHost {
   readonly lifecycle: Lifecycle;
   readonly database: Database;
   readonly catalog: Catalog;
+  readonly artifacts: Artifacts;
   readonly committer: Committer;
   readonly lease: Lease;
   readonly slots: Slots;

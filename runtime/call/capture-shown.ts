@@ -1,15 +1,19 @@
 // Captures what a gate shows, as it opens. It is stored with the wait, so every approver sees the same on every node.
 import { realpath } from 'node:fs/promises';
+import { posix } from 'node:path';
 import type { Shown } from '../../machines/shown.ts';
 import { gateFieldsOf } from '../../machines/template/approval.ts';
 import type { BodyContext } from '../contract/body-context.ts';
 import { readCheckout } from '../contract/checkout-files.ts';
 import type { AttemptResult } from '../core/attempt-result.ts';
+import { hasFiles } from './artifacts/step-folder.ts';
+import { untilAvailable } from './artifacts/transfer.ts';
 import { readDiff } from './checkout-diff.ts';
 import { GitTrees } from './git-tree.ts';
 import type { Execution } from './request.ts';
 
 const maxMarkdownLength = 32 * 1024;
+const maxArtifactsPerPath = 50;
 
 /** Adds the step's `show` to a result that waits for an answer. Any other result is returned as it is. */
 export async function withShown(
@@ -27,9 +31,26 @@ export async function withShown(
     else if (typeof item === 'object' && 'markdown' in item) {
       const text = call.host.output.mask(context.render(item.markdown));
       show.push({ type: 'markdown', text: text.slice(0, maxMarkdownLength), isCut: text.length > maxMarkdownLength });
+    } else if (typeof item === 'object' && 'artifact' in item) {
+      show.push(...(await findArtifacts(call, context, item.artifact)));
     }
   }
   return { ...result, wait: { ...result.wait, show } };
+}
+
+/** Several steps or items may have stored a file at the path. The gate then offers each, under its step's address. */
+async function findArtifacts(call: Execution, context: BodyContext, written: string): Promise<Shown[]> {
+  const { shownUploads, runId } = call.request;
+  if (!shownUploads || !hasFiles(call)) return [];
+  const path = posix.normalize(context.render(written));
+  const found = await untilAvailable(call, () => call.host.artifacts.list(shownUploads, path));
+  const subject = `It shows the artifact ${JSON.stringify(path)}`;
+  if (found.length === 0) throw new Error(`${subject}, which no earlier step has stored`);
+  if (found.length > maxArtifactsPerPath)
+    throw new Error(
+      `${subject}, which ${found.length} steps or items have stored. It can offer ${maxArtifactsPerPath}`,
+    );
+  return found.map((artifact) => ({ type: 'artifact', runId, ...artifact }));
 }
 
 async function captureDiff({ host }: Execution, context: BodyContext): Promise<Shown> {

@@ -4,6 +4,8 @@ import type { StepResult } from '../contract/step-result.ts';
 import { type AttemptResult, resultOfOutcome } from '../core/attempt-result.ts';
 import { bindStep } from '../core/bound-step.ts';
 import type { Visible } from '../core/values.ts';
+import { restoreArtifacts } from './artifacts/restore.ts';
+import { hasFiles } from './artifacts/step-folder.ts';
 import { withShown } from './capture-shown.ts';
 import { createContext } from './context.ts';
 import { inspectFiles } from './inspect-files.ts';
@@ -25,7 +27,7 @@ export async function executeCall(request: CallRequest, host: CallHost): Promise
   };
   let result: AttemptResult;
   try {
-    result = await (request.record.inspecting ? inspectFiles(call) : executeBody(call));
+    result = await (request.record.inspecting ? inspectFiles(call) : executeStep(call));
   } catch (error) {
     result = maskedFailure(call, error);
   }
@@ -38,6 +40,22 @@ export async function executeCall(request: CallRequest, host: CallHost): Promise
 function revived(visible: CallRequest['visible']): Visible {
   if (visible.state instanceof StateBag) return visible as Visible;
   return { ...visible, input: deepFreeze(visible.input), state: StateBag.from(visible.state) };
+}
+
+function executeStep(call: Execution): Promise<AttemptResult> {
+  const { artifacts, restore } = call.request.source.config;
+  return (artifacts || restore) && hasFiles(call) ? executeWithArtifacts(call) : executeBody(call);
+}
+
+/** Restores before an attempt's first call, and stores after its last. Picomatch is loaded only for such a step. */
+async function executeWithArtifacts(call: Execution): Promise<AttemptResult> {
+  const { restore, record, source } = call.request;
+  if (restore && !record.outcome) await restoreArtifacts(call, restore);
+  const result = await executeBody(call).catch((error) => maskedFailure(call, error));
+  const { artifacts: globs } = source.config;
+  if (!globs || (result.type !== 'completed' && result.type !== 'step.failed')) return result;
+  const { withArtifactsStored } = await import('./artifacts/store.ts');
+  return withArtifactsStored(call, globs, result);
 }
 
 async function executeBody(call: Execution): Promise<AttemptResult> {

@@ -1,5 +1,6 @@
 // What goes into and comes out of one call of a body. The request and the response are JSON, so they can cross a network.
 
+import type { Upload } from '../../machines/artifact.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import type { StepRecord } from '../../machines/chart/context.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
@@ -13,9 +14,11 @@ import type { AttemptResult } from '../core/attempt-result.ts';
 import type { BoundStep } from '../core/bound-step.ts';
 import { type ExpectedFiles, expectedFilesOf } from '../core/rules.ts';
 import type { Run } from '../core/run.ts';
+import { type Restore, restoreOf, shownUploadsOf } from '../core/step-artifacts.ts';
 import { checkoutOf, type StepCheckout } from '../core/step-checkout.ts';
 import type { Visible } from '../core/values.ts';
 import { VisibleInFrame } from '../core/values.ts';
+import type { CallArtifacts } from './artifacts/call-artifacts.ts';
 import type { CallOutput } from './output.ts';
 
 /** All that a body may know of its run, as of the commit that asked for the call. */
@@ -34,6 +37,9 @@ export interface CallRequest {
   checkout?: StepCheckout;
   /** A call that inspects files compares them with these. */
   expectedFiles?: ExpectedFiles[];
+  /** These are the steps whose artifacts the step restores, and the uploads in which a gate looks for those it shows. */
+  restore?: Restore;
+  shownUploads?: Upload[];
 }
 
 /** A task or child run that a body asked for. A child's template has not been looked up yet. */
@@ -60,6 +66,9 @@ export interface CallHost {
   readonly secretsDir?: string;
   /** Takes the body's log, progress, cost and warnings. */
   readonly output: CallOutput;
+  readonly artifacts: CallArtifacts;
+  /** The bodies are stand-ins that touch no files, so there are none to store or restore. */
+  readonly hasStubBodies?: boolean;
   /** Gives the signal that aborts when the call is stopped. */
   signal(): AbortSignal;
   now(): number;
@@ -94,5 +103,7 @@ export function callRequestOf(run: Run, instance: StepInstance, publicUrl?: stri
     dryRun,
     checkout: checkoutOf(run, instance),
     expectedFiles: record.inspecting && expectedFilesOf(run, instance),
+    restore: restoreOf(run, instance),
+    shownUploads: shownUploadsOf(run, instance),
   };
 }

@@ -119,7 +119,8 @@ export class Turn {
       const type = result.type === 'completed' && result.endsRun && !step.handler ? 'run.finished' : 'step.done';
       this.apply(result.type === 'completed' ? { type, results: [result.completion] } : result, frame);
     } catch (error) {
-      this.apply(failure(step.id, messageOf(error)), frame);
+      const upload = result.type === 'completed' ? result.completion.upload : undefined;
+      this.apply({ ...failure(step.id, messageOf(error)), ...(upload && { upload }) }, frame);
     }
   }
 
@@ -165,6 +166,8 @@ export class Turn {
       const instance = this.instance(frame, step.id);
       const bound = template.bind(step);
       if (instance.record.call !== record.call || !bound.body || bound.resumes) continue;
+      // The step's files are stored by a call, which runs where they are.
+      if (template.sourceOf(step).config.artifacts) continue;
       const result = resultOfOutcome(bound, record.outcome, this.limits);
       this.settle(instance, routedByDecision(template.chart.scopes.of(frame).steps, instance, result));
     }

@@ -6,6 +6,7 @@ import { Lease } from '../actor/lease.ts';
 import { ActorRegistry } from '../actor/registry.ts';
 import { Slots } from '../actor/slots.ts';
 import { StoppingCalls } from '../actor/stopping-calls.ts';
+import { Artifacts } from '../artifacts/artifacts.ts';
 import { AuditLog } from '../audit-log.ts';
 import { publishEvent } from '../events/publish.ts';
 import { Lifecycle } from '../lifecycle.ts';
@@ -29,6 +30,7 @@ import { Watchers } from './watchers.ts';
 
 /** The parts of one engine, for `api/` to call. Two engines in one process share nothing. */
 export interface Node extends StartParts, EffectParts {
+  readonly artifacts: Artifacts;
   readonly audit: AuditLog;
   readonly committer: Committer;
   readonly slots: Slots;
@@ -45,6 +47,7 @@ export function createNode(database: Database, settings: Settings): Node {
   const base = { database, settings, lifecycle };
   const audit = new AuditLog({ database, logger: settings.logger });
   const catalog = new Catalog(database, settings);
+  const artifacts = new Artifacts(base);
   const committer = new Committer(database, () => triggers.poll());
   const slots = new Slots(settings.concurrency, () => sweeper.slotFreed());
   const lease: Lease = new Lease({
@@ -72,6 +75,7 @@ export function createNode(database: Database, settings: Settings): Node {
   const actors: ActorRegistry = new ActorRegistry({
     ...base,
     catalog,
+    artifacts,
     committer,
     lease,
     slots,
@@ -85,7 +89,7 @@ export function createNode(database: Database, settings: Settings): Node {
   });
   const watchers = new Watchers({ database, catalog, actors });
   const maintenance = new Maintenance({ ...base, committer });
-  const retention = new Retention(base);
+  const retention = new Retention({ ...base, onPass: () => artifacts.deleteUnused() });
   const notifier = new Notifier({ ...base, nodeId: lease.id });
   const triggers = new TriggerDriver({ ...base, catalog, actors, queues });
   const sweeper: Sweeper = new Sweeper({
@@ -106,6 +110,7 @@ export function createNode(database: Database, settings: Settings): Node {
   const parts = {
     ...base,
     catalog,
+    artifacts,
     committer,
     slots,
     stopping,
@@ -134,6 +139,7 @@ export function createNode(database: Database, settings: Settings): Node {
     watchers.close();
     await sweeper.stop();
     await retention.stop();
+    await artifacts.close();
     await triggers.stop();
     await notifier.stop();
     await queues.drained();

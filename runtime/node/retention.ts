@@ -28,6 +28,8 @@ interface RetentionParts {
   database: Database;
   settings: Settings;
   lifecycle: Lifecycle;
+  /** Called after each pass, to delete what belonged to runs that are gone. */
+  onPass(): Promise<void>;
 }
 
 /**
@@ -36,7 +38,7 @@ interface RetentionParts {
  */
 export class Retention {
   readonly #parts: RetentionParts;
-  readonly #passes = new SingleFlight(() => this.#pass());
+  readonly #passes = new SingleFlight(() => this.#pass().then(this.#parts.onPass));
   #timer: { handle: NodeJS.Timeout; dueAt: number } | undefined;
 
   constructor(parts: RetentionParts) {

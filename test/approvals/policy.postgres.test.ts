@@ -32,7 +32,7 @@ describe('a template is refused', () => {
     [review({ extras: { approvers: ['dana'] } }), 'not inside extras'],
     [gate({}, { approvers: ['dana'] }), 'Move it under extras'],
     [{ id: 'review', run: 'true', approvers: ['dana'] }, 'does nothing without ask'],
-    [review({ show: [{ artifact: 'report.html' }] }), 'cannot offer an artifact'],
+    [review({ show: [{ artifact: 'report.html' }] }), 'no step before it has artifacts'],
     [review({ show: ['diff'] }), 'Put a step with checkout before it'],
   ])('with %j', async (step, text) => {
     await expect(host.save([step])).rejects.toMatchObject(refusal('invalid-template', text));

@@ -61,7 +61,7 @@ test('every route succeeds with a response that fits the OpenAPI document, and e
 
   const steps = [
     space([]),
-    { id: 'say', script: 'echo hi' },
+    { id: 'say', script: 'echo hi | tee said', artifacts: ['said'] },
     { id: 'task', after: ['space', 'say'], agentId: 'agent', prompt: 'Review' },
     ask('gate'),
     ask('doomed'),
@@ -112,6 +112,7 @@ test('every route succeeds with a response that fits the OpenAPI document, and e
   await post('templates/yearly/backfill', { from: '2020-01-01', to: '2020-06-01' });
   await host.ws.cancel((await post(`runs/${id}/fork`)).id);
   for (const part of ['events', 'logs', 'template', 'transitions']) await get(`runs/${id}/${part}`);
+  await get(`runs/${id}/artifacts/${(await get(`runs/${id}/artifacts`)).items[0].id}`);
   records.push(`runs/${id}`);
 
   const room = await create('spaces', { name: 'Room' });

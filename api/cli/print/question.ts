@@ -21,6 +21,11 @@ function printShown(write: Write, item: Shown): void {
     if (item.isCut) write(paint('yellow', '  The rest of this text is not shown.'));
     return;
   }
+  if (item.type === 'artifact') {
+    write(`  ${paint('bold', oneLine(item.path))} (${item.bytes} bytes, from ${oneLine(item.address)})`);
+    write(paint('dim', `  To get it: runchart artifacts ${item.runId} --out <folder>`));
+    return;
+  }
   write(paint(item.unlisted > 0 ? 'yellow' : 'dim', `  ${describeDiff(item)}`));
   for (const file of item.files) {
     write('\n  ', paint('bold', oneLine(file.path)), paint('dim', ` (${file.change})`));

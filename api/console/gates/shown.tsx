@@ -13,6 +13,7 @@ function withVisibleMarks(text: string): string {
 
 /** Shows one item of a gate's `show`. */
 export function ShownItem({ item }: { item: Shown }): ReactNode {
+  if (item.type === 'artifact') return <p>{withVisibleMarks(item.path)}</p>;
   if (item.type === 'diff') {
     return (
       <section className="diff" aria-label="Changes">

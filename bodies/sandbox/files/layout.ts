@@ -1,14 +1,21 @@
 // Puts together the file system of one sandbox.
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import {
+  absolutePath,
+  isWithin,
+  lstatOf,
+  pathAndParents,
+  realPathOf,
+  resolveShownPath,
+} from '../../../runtime/contract/paths.ts';
+import { projectFilesOf } from '../../../runtime/contract/project-files.ts';
 import type { Command } from '../../shell/process/start-process.ts';
 import { gitMounts } from '../git/mounts.ts';
 import { type GitSurvey, surveyGit } from '../git/survey.ts';
 import type { Sandbox } from '../policy.ts';
 import { isShown, type Mount, mountAt, mountWithAlias } from './mounts.ts';
-import { absolutePath, isWithin, lstatOf, pathAndParents, realPathOf, resolveShownPath } from './paths.ts';
 import { pathMounts, programMounts } from './programs.ts';
-import { projectFilesOf } from './project-files.ts';
 import { systemMounts } from './system.ts';
 
 export interface Layout {

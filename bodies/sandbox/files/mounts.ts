@@ -1,4 +1,4 @@
-import { isWithin, lstatOf } from './paths.ts';
+import { isWithin, lstatOf } from '../../../runtime/contract/paths.ts';
 
 /** One entry of a sandbox's file system. Whatever no mount shows does not exist there. */
 export type Mount =

@@ -1,8 +1,8 @@
 // A program on the PATH is of no use without its libraries. This file knows where the common installers put those.
 import { readdirSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { lstatOf, realPathOf } from '../../../runtime/contract/paths.ts';
 import { type Mount, mountWithAlias } from './mounts.ts';
-import { lstatOf, realPathOf } from './paths.ts';
 
 /** These stand beside a `bin` folder. The rest of its parent stays hidden, since `~/.cargo` also holds a token. */
 const besideBin = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];

@@ -1,8 +1,8 @@
 // Every sandbox has the same namespaces, and shows the same parts of the operating system.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { lstatOf, realPathOf } from '../../../runtime/contract/paths.ts';
 import { type Mount, mountArguments, mountWithAlias } from './mounts.ts';
-import { lstatOf, realPathOf } from './paths.ts';
 
 const nobody = '65534';
 

@@ -2,8 +2,8 @@
 // that existed when the step began. This removes what the step may have added, such as a repository of its own.
 import { chmod, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { isWithin, lstatOf } from '../../../runtime/contract/paths.ts';
 import { removeFolder } from '../../../runtime/contract/remove-folder.ts';
-import { isWithin, lstatOf } from '../files/paths.ts';
 import { cleanConfig } from './config.ts';
 import {
   controlEntries,

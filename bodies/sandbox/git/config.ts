@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { isWithin, realPathOf } from '../files/paths.ts';
+import { isWithin, realPathOf } from '../../../runtime/contract/paths.ts';
 
 const execute = promisify(execFile);
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { lstatOf, realPathOf } from '../../../runtime/contract/paths.ts';
 import type { Mount } from '../files/mounts.ts';
-import { lstatOf, realPathOf } from '../files/paths.ts';
 import { type GitSurvey, sharedEntries } from './survey.ts';
 
 /** Returns the mounts that let git work in the surveyed repositories, while their hooks and config stay read-only. */

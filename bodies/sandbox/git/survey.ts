@@ -2,7 +2,7 @@
 // of gitrepository-layout(5).
 import { readFileSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isWithin, lstatOf, pathAndParents, realPathOf } from '../files/paths.ts';
+import { isWithin, lstatOf, pathAndParents, realPathOf } from '../../../runtime/contract/paths.ts';
 import { findGitEntries } from './walk.ts';
 
 /** Through these entries of its folder, a repository tells git what to run or where its other parts are. */

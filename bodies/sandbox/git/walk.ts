@@ -1,6 +1,6 @@
 import type { Dirent } from 'node:fs';
 import { access, chmod, constants, readdir } from 'node:fs/promises';
-import { realPathOf } from '../files/paths.ts';
+import { realPathOf } from '../../../runtime/contract/paths.ts';
 
 /** These are the places through which a folder can make git run a program or write elsewhere. */
 export interface GitEntries {

@@ -1,0 +1,106 @@
+// The operations that list a run's artifacts and download one.
+
+import type { Readable } from 'node:stream';
+import { z } from 'zod';
+import { uploadsIn } from '../../machines/chart/uploads.ts';
+import { noSuch, RunchartError } from '../../machines/errors.ts';
+import { parseArtifactId } from '../../runtime/artifacts/artifacts.ts';
+import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
+import { isRunId } from '../../runtime/names.ts';
+import { requireRun } from '../../runtime/run.ts';
+import { engineOperation } from './define.ts';
+
+const artifactSchema = z
+  .object({
+    id: z.string(),
+    stepId: z.string(),
+    address: z.string().describe("The step's id or, inside a loop, the step in its item or round, such as `test[2]`"),
+    path: z.string(),
+    bytes: z.int(),
+    sha256: z.string(),
+    mode: z.int().describe("The file's permission bits"),
+  })
+  .meta({ id: 'Artifact' });
+
+const listArtifacts = engineOperation({
+  name: 'listArtifacts',
+  summary: "List the files that a run's steps have stored",
+  scope: 'read',
+  input: pageQuery(z.string().refine(parseArtifactId, badCursor)).extend({
+    id: lookupId,
+    stepId: z.string().optional().describe('Selects the artifacts of one step, or of the steps in a block'),
+  }),
+  positional: ['id'],
+  output: pageSchema(artifactSchema),
+  async handler({ id, stepId, limit, cursor }, { service: node, workspace }) {
+    const { identity, snapshot } = await requireRun(node, { workspace, id });
+    const { scopes } = identity.template.chart;
+    const steps = stepId === undefined ? undefined : new Set(scopes.stepsWithin(stepId).map((step) => step.id));
+    if (steps?.size === 0) throw noSuch('step', stepId);
+    const uploads = uploadsIn(scopes, snapshot).filter((upload) => steps?.has(upload.stepId) ?? true);
+    const after = cursor === undefined ? undefined : parseArtifactId(cursor);
+    const first = after ? uploads.findIndex((upload) => upload.id === after.uploadId) : 0;
+    if (first < 0)
+      throw new RunchartError('conflict', 'A step has run again since the page before. List from the start');
+    // Every upload has a file, so these are enough to fill the page after the rest of the first.
+    const wanted = uploads.slice(first, first + limit + 2);
+    const items = await node.artifacts.list(identity, wanted, { after: after?.position, limit: limit + 1 });
+    return pageOf(items, limit, (last) => last.id);
+  },
+  http: { method: 'get', path: '/v1/runs/{id}/artifacts' },
+});
+
+const readArtifact = engineOperation({
+  name: 'readArtifact',
+  summary: 'Download an artifact',
+  scope: 'read',
+  input: z.strictObject({ id: lookupId, artifactId: lookupId }),
+  positional: ['id', 'artifactId'],
+  async handler({ id, artifactId }, { service: node, workspace }) {
+    if (!isRunId(id)) throw noSuch('run', id);
+    return node.artifacts.open({ workspace, id }, artifactId);
+  },
+  http: {
+    method: 'get',
+    path: '/v1/runs/{id}/artifacts/{artifactId}',
+    responses: { 200: { description: 'The file', content: { 'application/octet-stream': { schema: {} } } } },
+    async serve({ raw, input, run }) {
+      const { content, ...file } = await run(input);
+      const headers = downloadHeaders(file);
+      if (raw.method !== 'HEAD') return new Response(webStreamOf(content), { headers });
+      content.destroy();
+      return new Response(null, { headers });
+    },
+  },
+});
+
+export const artifactOperations = [listArtifacts, readArtifact];
+
+/** A step decides what is in the file, so a browser must save it, and never show or run it as a page of this origin. */
+function downloadHeaders({ name, bytes }: { name: string; bytes: number }): Record<string, string> {
+  const encoded = encodeURIComponent(name).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+  return {
+    'Content-Type': 'application/octet-stream',
+    'Content-Length': String(bytes),
+    'Content-Disposition': `attachment; filename*=UTF-8''${encoded}`,
+    'Content-Security-Policy': "sandbox; default-src 'none'",
+    'X-Content-Type-Options': 'nosniff',
+    'Cache-Control': 'private, no-store',
+  };
+}
+
+/** Reads only as fast as the client does. `Readable.toWeb` of Node 20 would gather a slow client's file in memory. */
+function webStreamOf(content: Readable): ReadableStream {
+  const chunks = content[Symbol.asyncIterator]();
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: () => void content.destroy(),
+  });
+}
