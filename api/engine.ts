@@ -161,6 +161,8 @@ export interface LogEntry {
   /** Inside a loop, this names the step in its item or round, such as `test[2]`. */
   address?: string;
   attempt: number;
+  /** This is the `seq` of the history entry that led to this execution of the step. It changes when a step restarts. */
+  call?: number;
   stream: 'log' | 'stdout' | 'stderr';
   text: string;
 }
@@ -225,7 +227,7 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Lists a run's history, oldest first. The cursor is an entry's `seq`, as text. */
   history(id: string, query?: PageQuery): Promise<Page<HistoryEntry>>;
   /** Lists a run's log, oldest first. The cursor is an entry's `seq`, as text. */
-  logs(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<LogEntry>>;
+  logs(id: string, query?: PageQuery & { stepId?: string; address?: string }): Promise<Page<LogEntry>>;
   /** Lists the files that the run's steps have stored in their latest attempts, in the order of the template. */
   listArtifacts(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<Artifact>>;
   /** Opens an artifact. Its `content` fails before its end if it does not match the artifact's checksum. */

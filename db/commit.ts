@@ -78,9 +78,11 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
     children_inputs as (${insertInputs} from children),
     children_journal as (${insertJournal} from children)`,
 
-  logs: (param) => `logs as (insert into runchart.logs (workspace, run_id, seq, frame, step, attempt, stream, text, at)
-    select workspace, "runId", seq, frame, step, attempt, stream, text, ${time('at')}
-    from ${fenced(param, 'seq integer, frame text, step integer, attempt integer, stream text, text text, at float8')} c)`,
+  logs: (
+    param,
+  ) => `logs as (insert into runchart.logs (workspace, run_id, seq, frame, step, attempt, call, stream, text, at)
+    select workspace, "runId", seq, frame, step, attempt, call, stream, text, ${time('at')}
+    from ${fenced(param, 'seq integer, frame text, step integer, attempt integer, call integer, stream text, text text, at float8')} c)`,
 
   waitsBegun: (
     param,

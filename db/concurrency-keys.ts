@@ -1,4 +1,5 @@
-import { and, asc, eq, inArray, isNull, type SQL, sql } from 'drizzle-orm';
+import { and, asc, count, eq, inArray, isNotNull, isNull, lt, type SQL, sql } from 'drizzle-orm';
+import type { RunKey } from '../machines/commit.ts';
 import type { KeyWait } from '../machines/concurrency-key.ts';
 import { conflictPolicies } from '../machines/template/model.ts';
 import type { Database, Orm } from './database.ts';
@@ -39,6 +40,23 @@ export function findNewWaiters(orm: Orm, key: ConcurrencyKey): Promise<KeyedRun[
 export function findKeyWaiters(orm: Orm, key: ConcurrencyKey, limit = Number.MAX_SAFE_INTEGER): Promise<KeyedRun[]> {
   const waits = eq(runs.keyWait, 'waiting');
   return orm.select(columns).from(runs).where(unfinishedWith(key, waits)).orderBy(asc(runs.id)).limit(limit);
+}
+
+/** Finds the key that a run waits for, if it waits for one. */
+export async function findKeyOfWaiter(orm: Orm, { workspace, id }: RunKey): Promise<ConcurrencyKey | undefined> {
+  const [found] = await orm
+    .select({ key: runs.concurrencyKey })
+    .from(runs)
+    .where(and(eq(runs.workspace, workspace), eq(runs.id, id), isNotNull(runs.keyWait)));
+  return found?.key ? { workspace, key: found.key } : undefined;
+}
+
+export async function countWaitersBefore(orm: Orm, key: ConcurrencyKey, id: string): Promise<number> {
+  const [found] = await orm
+    .select({ runs: count() })
+    .from(runs)
+    .where(and(unfinishedWith(key, eq(runs.keyWait, 'waiting')), lt(runs.id, id)));
+  return found?.runs ?? 0;
 }
 
 /** Finds the run that holds the key or, while the key passes from one run to the next, the run that will. */

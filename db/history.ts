@@ -1,4 +1,4 @@
-import { and, asc, eq, gt, inArray } from 'drizzle-orm';
+import { and, asc, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
 import type { JournalEntry } from '../machines/chart/events.ts';
 import type { RunKey } from '../machines/commit.ts';
 import type { Orm } from './database.ts';
@@ -20,16 +20,54 @@ export async function readJournal(
   return rows.flatMap(({ entries }) => entries.filter(({ seq }) => seq > after)).slice(0, limit);
 }
 
+type LogRow = typeof logs.$inferSelect;
+
+/** Selects the logs of some steps, in the frames whose paths begin with `path`. */
+interface LogFilter {
+  steps?: number[];
+  path?: number[];
+}
+
+function logsOf({ workspace, id }: RunKey, { steps, path = [] }: LogFilter): SQL | undefined {
+  const inFrames = sql`starts_with(split_part(${logs.frame}, ':', 2) || '.', ${`${path.join('.')}.`})`;
+  return and(
+    eq(logs.workspace, workspace),
+    eq(logs.runId, id),
+    steps && inArray(logs.step, steps),
+    path.length > 0 ? inFrames : undefined,
+  );
+}
+
 export function readLogs(
   orm: Orm,
   run: RunKey,
-  { after, limit, steps }: { after: number; limit: number; steps?: number[] },
-): Promise<(typeof logs.$inferSelect)[]> {
-  const ofStep = steps && inArray(logs.step, steps);
+  { after, limit, ...filter }: LogFilter & { after: number; limit: number },
+): Promise<LogRow[]> {
   return orm
     .select()
     .from(logs)
-    .where(and(eq(logs.workspace, run.workspace), eq(logs.runId, run.id), gt(logs.seq, after), ofStep))
+    .where(and(logsOf(run, filter), gt(logs.seq, after)))
     .orderBy(asc(logs.seq))
     .limit(limit);
+}
+
+/** Lists each step that has logged in each frame, with the numbers of its entries in order. */
+export function listLogWriters(
+  orm: Orm,
+  run: RunKey,
+  filter: LogFilter,
+): Promise<{ step: number; frame: string; seqs: number[] }[]> {
+  const seqs = sql`json_agg(${logs.seq} order by ${logs.seq})::text`.mapWith(JSON.parse);
+  return orm
+    .select({ step: logs.step, frame: logs.frame, seqs })
+    .from(logs)
+    .where(logsOf(run, filter))
+    .groupBy(logs.step, logs.frame);
+}
+
+export function readLogEntries(orm: Orm, run: RunKey, seqs: number[]): Promise<LogRow[]> {
+  return orm
+    .select()
+    .from(logs)
+    .where(and(logsOf(run, {}), inArray(logs.seq, seqs)));
 }

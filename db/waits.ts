@@ -1,4 +1,4 @@
-import { and, eq } from 'drizzle-orm';
+import { and, count, eq } from 'drizzle-orm';
 import type { Orm } from './database.ts';
 import { waits } from './schema/waits.ts';
 
@@ -13,4 +13,12 @@ export function findWaiters(
     .select()
     .from(waits)
     .where(and(eq(waits.workspace, workspace), eq(waits.kind, kind), eq(waits.name, name)));
+}
+
+export async function countGateWaits(orm: Orm, workspace: string): Promise<number> {
+  const [found] = await orm
+    .select({ gates: count() })
+    .from(waits)
+    .where(and(eq(waits.workspace, workspace), eq(waits.kind, 'answer')));
+  return found?.gates ?? 0;
 }

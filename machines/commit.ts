@@ -95,6 +95,7 @@ export interface Commit {
     frame: string;
     step: number;
     attempt: number;
+    call: number;
     stream: string;
     text: string;
     at: number;

@@ -35,3 +35,8 @@ export function concurrencyKeyOf(
   const { group } = concurrency;
   return `${group === undefined ? `template ${id}` : `group ${group}`}\n${key}`;
 }
+
+/** Gives a key as its template rendered it, from its stored form. */
+export function renderedKeyOf(stored: string): string {
+  return JSON.parse(stored.slice(stored.lastIndexOf('\n') + 1));
+}

@@ -46,6 +46,8 @@ export interface StepState {
   waitingFor: WaitingFor | null;
   /** This names whoever submitted the step's answer. */
   answeredBy: string | null;
+  /** A running step has this while it only waits for its next attempt, and a `repeat` while it waits for its next round. */
+  pause?: { before: 'attempt' | 'round'; until: string };
 }
 
 /** This is a step in one item or round. */
@@ -89,12 +91,32 @@ export interface PipelineRunSummary {
   startedBy: string | null;
   createdAt: string;
   finishedAt: string | null;
+  /** In a list, a queued run has this if it waits for its concurrency key. */
+  waitsForKey?: string;
 }
 
 export interface PipelineRun extends PipelineRunSummary {
   state: JsonObject;
   /** This lists every step of the template, in the template's order. */
   steps: PipelineRunStep[];
+}
+
+/** This is where a run stands that waits for its concurrency key. `ahead` counts the older runs that wait too. */
+export interface KeyQueuePlace {
+  key: string;
+  holderId: string | null;
+  ahead: number;
+}
+
+/** This says what a fork would keep of a run. */
+export interface ForkPreview {
+  templateVersion: number;
+  /** These are the steps outside blocks. A block that is `resumed` keeps part of its work, and runs the rest. */
+  steps: { id: string; plan: 'kept' | 'skipped' | 'resumed' | 'run' }[];
+  /** Whether the fork gets a copy of the run's folder, as it is now. */
+  copiesFolder: boolean;
+  /** The fork gets a copy of these checkout steps' worktrees, as they are now. */
+  copiedCheckouts: string[];
 }
 
 export function hasEnded(status: RunStatus): boolean {

@@ -92,13 +92,25 @@ export async function copyCheckouts(
 ): Promise<void> {
   const target = checkoutsFolder(home, to);
   for (const [name, commit] of lost.commits) pinCheckout(join(target, name), commit);
+  for (const { folder } of checkoutsToCopy(home, from, template, kept)) {
+    await plugins.copyCheckout(folder, join(target, basename(folder)));
+  }
+}
+
+/** Lists the worktrees of the run `runId` that a fork which keeps these records gets a copy of. */
+export function checkoutsToCopy(
+  home: string,
+  runId: string,
+  template: TemplateVersion,
+  kept: Seed,
+): { folder: string; stepId: string }[] {
   const redone = new Set(checkoutsIn(template, kept).flatMap(({ name, isKept }) => (isKept ? [] : name)));
   // The frames of finished items and rounds are gone, so their checkouts are kept if the outermost block is.
-  for (const [folder, { stepId }] of listCheckouts(checkoutsFolder(home, from))) {
+  return [...listCheckouts(checkoutsFolder(home, runId))].flatMap(([folder, { stepId }]) => {
     const record = kept.steps[template.chart.scopes.holderOf(rootFrame, stepId)?.index ?? -1];
     const isKept = (record?.status === 'completed' || record?.block) && !redone.has(basename(folder));
-    if (isKept && isUsableCheckout(folder)) await plugins.copyCheckout(folder, join(target, basename(folder)));
-  }
+    return isKept && isUsableCheckout(folder) ? [{ folder, stepId }] : [];
+  });
 }
 
 /** Makes the paths that a fork has kept lead to its own checkouts, so that it never works in the original's. */

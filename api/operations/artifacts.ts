@@ -1,6 +1,5 @@
 // The operations that list a run's artifacts and download one.
 
-import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { uploadsIn } from '../../machines/chart/uploads.ts';
 import { noSuch, RunchartError } from '../../machines/errors.ts';
@@ -9,6 +8,7 @@ import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtim
 import { isRunId } from '../../runtime/names.ts';
 import { requireRun } from '../../runtime/run.ts';
 import { engineOperation } from './define.ts';
+import { webStreamOf } from './responses.ts';
 
 const artifactSchema = z
   .object({
@@ -90,17 +90,4 @@ function downloadHeaders({ name, bytes }: { name: string; bytes: number }): Reco
     'X-Content-Type-Options': 'nosniff',
     'Cache-Control': 'private, no-store',
   };
-}
-
-/** Reads only as fast as the client does. `Readable.toWeb` of Node 20 would gather a slow client's file in memory. */
-function webStreamOf(content: Readable): ReadableStream {
-  const chunks = content[Symbol.asyncIterator]();
-  return new ReadableStream({
-    async pull(controller) {
-      const { done, value } = await chunks.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
-    },
-    cancel: () => void content.destroy(),
-  });
 }

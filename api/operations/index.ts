@@ -2,11 +2,13 @@ import { agentsPlugin } from '../../bodies/agents/plugin.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { agentOperations } from './agents.ts';
 import { artifactOperations } from './artifacts.ts';
+import { attemptOperations } from './attempts.ts';
 import { listAudit } from './audit.ts';
 import { authoringOperations } from './authoring.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { eventOperations } from './events.ts';
 import { journalOperations } from './journal.ts';
+import { logText } from './log-text.ts';
 import { manyRunOperations } from './many-runs.ts';
 import { messageOperations } from './messages.ts';
 import { type BoundOperation, bindOperations } from './methods.ts';
@@ -23,6 +25,7 @@ import { templateCommandOperations } from './template-commands.ts';
 import { templateOperations } from './templates.ts';
 import { tokenOperations } from './tokens.ts';
 import { triggerOperations } from './triggers.ts';
+import { waitingOperations } from './waiting.ts';
 
 const onNode = [
   ...templateOperations,
@@ -34,6 +37,9 @@ const onNode = [
   ...stepOperations,
   ...journalOperations,
   ...artifactOperations,
+  logText,
+  ...attemptOperations,
+  ...waitingOperations,
   replay,
   ...eventOperations,
   ...triggerOperations,

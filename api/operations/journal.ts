@@ -2,7 +2,6 @@
 
 import { z } from 'zod';
 import { readJournal, readLogs } from '../../db/history.ts';
-import { noSuch } from '../../machines/errors.ts';
 import { hasEnded } from '../../machines/run.ts';
 import type { OperationRequest } from '../../runtime/contract/operation-route.ts';
 import {
@@ -19,6 +18,7 @@ import { engineOperation } from './define.ts';
 import { jsonOrEvents } from './responses.ts';
 import { requireRunTemplate } from './run-template.ts';
 import { getRun, watch } from './runs.ts';
+import { selectionFields, selectSteps } from './step-selection.ts';
 import { tail } from './tail.ts';
 
 const seqCursor = z
@@ -39,6 +39,7 @@ const logPage = pageSchema(
       stepId: z.string(),
       address: z.string().optional().describe('Inside a loop, the step in its item or round, such as `test[2]`'),
       attempt: z.int(),
+      call: z.int().optional().describe('The `seq` of the history entry that led to this execution of the step'),
       stream: z.enum(['log', 'stdout', 'stderr']),
       text: z.string(),
     })
@@ -77,17 +78,16 @@ const logs = engineOperation({
   name: 'logs',
   summary: "Read or follow what a run's steps logged",
   scope: 'read',
-  input: entriesInput,
+  input: entriesInput.extend(selectionFields),
   positional: ['id'],
   output: logPage,
-  async handler({ id, limit, cursor = 0, stepId }, { service: node, workspace }) {
-    const { templateId, templateVersion } = await requireRunTemplate(node, workspace, id);
-    const { scopes } = (await node.catalog.version(workspace, templateId, templateVersion)).chart;
-    const steps = stepId === undefined ? undefined : scopes.stepsWithin(stepId).map(({ number }) => number);
-    if (steps?.length === 0) throw noSuch('step', stepId);
-    const rows = await readLogs(node.database.orm, { workspace, id }, { after: cursor, limit: limit + 1, steps });
-    const items = rows.map(({ seq, at, frame, step, attempt, stream, text }): LogEntry => {
-      const entry = { seq, at: at.toISOString(), stepId: scopes.steps[step]?.id ?? '', attempt, stream, text };
+  async handler({ limit, cursor = 0, ...input }, { service: node, workspace }) {
+    const { scopes, steps, path } = await selectSteps(node, workspace, input);
+    const query = { after: cursor, limit: limit + 1, steps, path };
+    const rows = await readLogs(node.database.orm, { workspace, id: input.id }, query);
+    const items = rows.map(({ seq, at, frame, step, attempt, call, stream, text }): LogEntry => {
+      const stepId = scopes.steps[step]?.id ?? '';
+      const entry = { seq, at: at.toISOString(), stepId, attempt, ...(call !== null && { call }), stream, text };
       const address = scopes.addressOf(frame, entry.stepId);
       return address === entry.stepId ? entry : { ...entry, address };
     });

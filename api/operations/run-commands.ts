@@ -9,6 +9,7 @@ import { anyObject, lookupId } from '../../runtime/contract/schemas.ts';
 import { viewRun } from '../../runtime/core/run.ts';
 import { runFolder } from '../../runtime/folders.ts';
 import { forkRun } from '../../runtime/fork.ts';
+import { previewFork } from '../../runtime/fork-preview.ts';
 import { retryRun } from '../../runtime/retry.ts';
 import { requireRun } from '../../runtime/run.ts';
 import { startRun } from '../../runtime/start.ts';
@@ -98,6 +99,25 @@ const fork = engineOperation({
   },
 });
 
+const forkPreview = engineOperation({
+  name: 'previewFork',
+  summary: 'Say which steps and files a fork would keep, without making it',
+  scope: 'read',
+  methodOn: 'none',
+  input: byId.extend({ fromStep: z.string().optional(), latest: z.boolean().optional() }),
+  positional: ['id'],
+  output: z
+    .object({
+      templateVersion: z.int(),
+      steps: z.array(z.object({ id: z.string(), plan: z.enum(['kept', 'skipped', 'resumed', 'run']) })),
+      copiesFolder: z.boolean().describe("Whether it gets a copy of the run's folder, as that is now"),
+      copiedCheckouts: z.array(z.string()).describe('The checkout steps whose worktrees it gets a copy of'),
+    })
+    .meta({ id: 'ForkPreview' }),
+  handler: ({ id, ...request }, { service: node, workspace }) => previewFork(node, { workspace, id }, request),
+  http: { method: 'get', path: '/v1/runs/{id}/fork' },
+});
+
 const cancel = engineOperation({
   name: 'cancel',
   summary: 'Cancel a run and its children',
@@ -163,4 +183,4 @@ const deleteRun = engineOperation({
   http: { method: 'delete', path: '/v1/runs/{id}' },
 });
 
-export const runCommandOperations = [start, fork, cancel, retry, resume, deleteRun];
+export const runCommandOperations = [start, fork, forkPreview, cancel, retry, resume, deleteRun];

@@ -22,6 +22,10 @@ const stepState = {
     })
     .nullable(),
   answeredBy: z.string().nullable(),
+  pause: z
+    .object({ before: z.enum(['attempt', 'round']), until: time })
+    .optional()
+    .describe('A running step has this while it only waits for its next attempt or round'),
 };
 
 const instanceSchema = z
@@ -73,5 +77,7 @@ const summary = {
   finishedAt: time.nullable(),
 };
 
-export const runSummarySchema = z.object(summary).meta({ id: 'RunSummary' });
+export const runSummarySchema = z
+  .object({ ...summary, waitsForKey: z.string().optional().describe('The concurrency key that it is queued for') })
+  .meta({ id: 'RunSummary' });
 export const runSchema = z.object({ ...summary, state: anyObject, steps: z.array(stepSchema) }).meta({ id: 'Run' });

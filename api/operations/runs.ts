@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import * as db from '../../db/run-search.ts';
+import { renderedKeyOf } from '../../machines/concurrency-key.ts';
 import { noSuch } from '../../machines/errors.ts';
 import { hasEnded, type PipelineRunSummary } from '../../machines/run.ts';
 import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
@@ -110,5 +111,6 @@ function viewSummary(row: db.RunRow): PipelineRunSummary {
     startedBy: row.startedBy,
     createdAt: row.createdAt.toISOString(),
     finishedAt: row.finishedAt?.toISOString() ?? null,
+    ...(row.keyWait && row.concurrencyKey && { waitsForKey: renderedKeyOf(row.concurrencyKey) }),
   };
 }

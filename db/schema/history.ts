@@ -27,6 +27,8 @@ export const logs = runchart.table(
     /** The step's position among all the steps of its template, those inside blocks included. */
     step: integer('step').notNull(),
     attempt: integer('attempt').notNull(),
+    /** The `seq` of the journal entry that asked for the body's call. Version 0.1.0 did not store it. */
+    call: integer('call'),
     stream: text('stream').$type<LogStream>().notNull(),
     text: jsonText('text').$type<string>().notNull(),
     at: instant('at').notNull(),

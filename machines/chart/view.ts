@@ -39,7 +39,7 @@ class StepViews {
     for (const step of scope.steps.all) {
       if (step.id === blockEntry) continue;
       const instances = frames.map((frame) => this.#instance(frame, step));
-      const shown = mostTelling(instances);
+      const shown = mostTelling(instances, (instance) => this.#pauseOf(instance) !== undefined);
       const view: PipelineRunStep = { id: step.id, ...this.#stateOf(shown, parent) };
       if (parent) view.parent = parent.id;
       if (step.handler) view.handler = step.handler;
@@ -59,8 +59,18 @@ class StepViews {
     if (sole?.id !== step.id) return [block, ...inside];
     // A block around one step has that step's id, and the two are shown as one.
     const { route, progress, waitingFor, answeredBy, instances } = sole;
+    const pause = view.pause ?? sole.pause;
     return [
-      { ...block, route, progress, waitingFor, answeredBy, instances, block: sole.block ?? block.block },
+      {
+        ...block,
+        ...(pause && { pause }),
+        route,
+        progress,
+        waitingFor,
+        answeredBy,
+        instances,
+        block: sole.block ?? block.block,
+      },
       ...handlers,
     ];
   }
@@ -78,6 +88,7 @@ class StepViews {
 
   #stateOf(instance: StepInstance | undefined, parent?: Parent): StepState {
     const record = instance?.record ?? (parent?.isSkipped ? { status: 'skipped' } : pending);
+    const pause = instance && this.#pauseOf(instance);
     return {
       status: instance && this.#onlyWaits(instance) ? 'suspended' : record.status,
       attempts: record.attempts ?? 0,
@@ -90,7 +101,16 @@ class StepViews {
       progress: record.progress ?? null,
       waitingFor: instance ? waitingFor(instance) : null,
       answeredBy: record.answeredBy ?? null,
+      ...(pause && { pause }),
     };
+  }
+
+  #pauseOf({ frame, step, record }: StepInstance): StepState['pause'] {
+    if (record.status !== 'running' || record.call !== undefined) return undefined;
+    const timer = frameIn(this.#run, frame)?.timers.find(
+      (each) => each.step === step.id && (each.timer === 'backoff' || each.timer === 'round'),
+    );
+    return timer && { before: timer.timer === 'round' ? 'round' : 'attempt', until: isoTime(timer.dueAt) ?? '' };
   }
 
   /** A block counts as suspended when every open step inside it is. */
@@ -112,11 +132,15 @@ function childrenOf({ frame, step, record }: StepInstance): string[] {
     .map((index) => childKey(frame, step, index));
 }
 
-const mostTellingFirst = ['suspended', 'running', 'failed', 'cancelled', 'pending', 'completed', 'skipped'];
+const mostTellingFirst = ['suspended', 'running', 'paused', 'failed', 'cancelled', 'pending', 'completed', 'skipped'];
 
 /** Of a step's instances in several items, the one that most needs attention stands for them all. */
-function mostTelling(instances: StepInstance[]): StepInstance | undefined {
-  const rank = ({ record }: StepInstance): number => mostTellingFirst.indexOf(record.status);
+function mostTelling(
+  instances: StepInstance[],
+  isPaused: (instance: StepInstance) => boolean,
+): StepInstance | undefined {
+  const rank = (instance: StepInstance): number =>
+    mostTellingFirst.indexOf(isPaused(instance) ? 'paused' : instance.record.status);
   return instances.length > 1
     ? instances.reduce((best, each) => (rank(each) < rank(best) ? each : best))
     : instances[0];

@@ -172,12 +172,13 @@ export class CommitPlan {
 
   #addLogs(): void {
     let seq = this.#turn.before.logSeq;
-    for (const { frame = rootFrame, step, attempt, stream, text, at } of this.#turn.logs) {
+    for (const { frame = rootFrame, step, attempt, call, stream, text, at } of this.#turn.logs) {
       this.add('logs', {
         seq: ++seq,
         frame,
         step: this.#turn.instance(frame, step).step.number,
         attempt,
+        call,
         stream,
         text: JSON.stringify(text),
         at,

@@ -12,6 +12,7 @@ import { publishEvent } from '../events/publish.ts';
 import { Lifecycle } from '../lifecycle.ts';
 import { Notifier } from '../notices/notifier.ts';
 import { RunCounters } from '../observe/run-counters.ts';
+import { RunIndexes } from '../observe/run-indexes.ts';
 import type { Settings } from '../settings.ts';
 import type { StartParts } from '../start.ts';
 import { Catalog } from '../templates/catalog.ts';
@@ -33,6 +34,7 @@ export interface Node extends StartParts, EffectParts {
   readonly artifacts: Artifacts;
   readonly audit: AuditLog;
   readonly committer: Committer;
+  readonly indexes: RunIndexes;
   readonly slots: Slots;
   readonly retention: Retention;
   readonly triggers: TriggerDriver;
@@ -157,5 +159,5 @@ export function createNode(database: Database, settings: Settings): Node {
     return closed;
   }
 
-  return { ...parts, audit, retention, triggers, open, close };
+  return { ...parts, audit, indexes: new RunIndexes(parts), retention, triggers, open, close };
 }

@@ -110,6 +110,7 @@ test('every route succeeds with a response that fits the OpenAPI document, and e
   await post(`runs/${id}/cancel`);
   await save('templates/yearly', { on: [{ schedule: '@yearly' }], steps: [steps[1]] });
   await post('templates/yearly/backfill', { from: '2020-01-01', to: '2020-06-01' });
+  for (const part of ['fork', 'logs/text', 'attempts', 'items', 'key-wait']) await get(`runs/${id}/${part}`);
   await host.ws.cancel((await post(`runs/${id}/fork`)).id);
   for (const part of ['events', 'logs', 'template', 'transitions']) await get(`runs/${id}/${part}`);
   await get(`runs/${id}/artifacts/${(await get(`runs/${id}/artifacts`)).items[0].id}`);

@@ -1,0 +1,1 @@
+ALTER TABLE "runchart"."logs" ADD COLUMN "call" integer;

@@ -1,0 +1,51 @@
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { readJournal } from '../../db/history.ts';
+import type { RunKey } from '../../machines/commit.ts';
+import { type RunStore, requireRun } from '../run.ts';
+import { RunIndex } from './run-index.ts';
+
+const maxKept = 16;
+const keptMs = 60_000;
+/** Other work gets its turn between two reads of this many entries. */
+const entriesPerRead = 200;
+
+/** Keeps the indexes of the runs that are being looked at, so that following a long run replays each entry once. */
+export class RunIndexes {
+  readonly #store: RunStore;
+  /** The one that was asked for last is last. */
+  readonly #kept = new Map<string, { index: Promise<RunIndex>; expiry: NodeJS.Timeout }>();
+
+  constructor(store: RunStore) {
+    this.#store = store;
+  }
+
+  /** Gives the index as of the run's latest commit. The caller must check that the run has not been deleted. */
+  of(key: RunKey): Promise<RunIndex> {
+    const name = `${key.id} ${key.workspace}`;
+    const index = (this.#kept.get(name)?.index ?? this.#create(key)).then((each) => this.#catchUp(key, each));
+    this.#drop(name);
+    this.#kept.set(name, { index, expiry: setTimeout(() => this.#drop(name), keptMs).unref() });
+    for (const oldest of [...this.#kept.keys()].slice(0, -maxKept)) this.#drop(oldest);
+    index.catch(() => this.#drop(name));
+    return index;
+  }
+
+  async #create(key: RunKey): Promise<RunIndex> {
+    const { identity, snapshot } = await requireRun(this.#store, key);
+    return new RunIndex(identity.template.chart, snapshot.context.input);
+  }
+
+  async #catchUp(key: RunKey, index: RunIndex): Promise<RunIndex> {
+    for (;;) {
+      const entries = await readJournal(this.#store.database.orm, key, index.seq, entriesPerRead);
+      for (const entry of entries) index.add(entry);
+      if (entries.length < entriesPerRead) return index;
+      await yieldToEventLoop();
+    }
+  }
+
+  #drop(name: string): void {
+    clearTimeout(this.#kept.get(name)?.expiry);
+    this.#kept.delete(name);
+  }
+}
