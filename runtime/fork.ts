@@ -3,7 +3,7 @@ import { releaseUploads, shareUploads } from '../db/artifacts.ts';
 import { findDuplicate } from '../db/runs.ts';
 import { uploadsIn } from '../machines/chart/uploads.ts';
 import type { RunKey } from '../machines/commit.ts';
-import { RunchartError } from '../machines/errors.ts';
+import { noSuch, RunchartError } from '../machines/errors.ts';
 import { isObject, toJson } from '../machines/json.ts';
 import { overLimit } from '../machines/limits.ts';
 import { copyCheckouts, withPathsMoved } from './checkouts.ts';

@@ -37,7 +37,7 @@ export async function selectSteps(
 
   const indices = address.slice(stepId.length);
   const path = address.startsWith(stepId) && /^(\[\d{1,9}\])*$/.test(indices) && pathTo(scopes, stepId, indices);
-  if (!path) throw noSuch('item or round', address);
+  if (!path) throw noSuch('step', address);
   const ids = new Set(steps.map((step) => step.id));
   return {
     definition,

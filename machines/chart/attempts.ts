@@ -17,7 +17,7 @@ import {
   updateStep,
 } from './context.ts';
 import { isCutOff, reachableFrom } from './edges.ts';
-import type { Completion } from './events.ts';
+import type { ChartEvent, Completion } from './events.ts';
 import {
   applyWrites,
   closeBlockDrafts,
@@ -191,13 +191,18 @@ export function guardFailure(error: string): Failure {
   return { error, steps: [], mayRetry: false, isGuard: true };
 }
 
-export function mayRecover(record: StepRecord, step: IndexedStep): boolean {
-  return step.idempotent && (record.interruptions ?? 0) + 1 < maxInterruptions;
+export function mayRecover(record: StepRecord, step: IndexedStep, event: ChartEvent): boolean {
+  return step.idempotent && (isPlanned(event) || (record.interruptions ?? 0) + 1 < maxInterruptions);
+}
+
+function isPlanned(event: ChartEvent): boolean {
+  return event.type === 'step.interrupted' && event.planned === true;
 }
 
 /** Counts an interruption, and sets the delay before the body is called again. */
-export function awaitRecovery(context: RunContext, step: IndexedStep): RunContext {
+export function awaitRecovery(context: RunContext, step: IndexedStep, event: ChartEvent): RunContext {
   const { interruptions = 0 } = recordOf(context, step);
+  if (isPlanned(event)) return { ...updateStep(context, step, { call: undefined, interruptions }), delayMs: 0 };
   const interrupted = updateStep(context, step, { call: undefined, interruptions: interruptions + 1 });
   return { ...interrupted, delayMs: 50 * interruptions ** 2 };
 }

@@ -73,7 +73,8 @@ export type RunEvent =
   /** `retryAfterMs` is the shortest delay before the next attempt, and `upload` is as in a completion. */
   | { type: 'step.failed'; step: string; error: string; retry: boolean; retryAfterMs?: number; upload?: string }
   | { type: 'step.suspended'; step: string; wait: Wait; writes?: JsonObject; memo?: Json; spawns?: Spawn[] }
-  | { type: 'step.interrupted'; step: string }
+  /** With `planned`, its engine was closed in good order, which does not count toward the limit on interruptions. */
+  | { type: 'step.interrupted'; step: string; planned?: true }
   /** This is an approval that leaves the gate short of its quorum. The one that reaches it is `step.answered`. */
   | { type: 'step.voted'; step: string; output: Json; actor: string; requestKey?: string }
   /** At a gate with a policy, `approvers` lists everyone who approved. */

@@ -70,7 +70,8 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
       return (record(context, step).attempts ?? 0) < table.get(step).retry.maxAttempts;
     },
     mayRecover: (args, params: StepParams) =>
-      isAbout(args, params) && attempts.mayRecover(record(args.context, params.step), table.get(params.step)),
+      isAbout(args, params) &&
+      attempts.mayRecover(record(args.context, params.step), table.get(params.step), args.event),
 
     isFailing: ofStep(({ block }) => block?.failure !== undefined),
     hasNoOpenFrame: ofStep(hasStopped),

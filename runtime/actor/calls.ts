@@ -73,7 +73,7 @@ export class Calls implements CallOwner {
   async interrupt(): Promise<void> {
     for (const [name, call] of this.#byStep) {
       const { frame, step } = call.instance;
-      if (call.isExecuting && !step.idempotent && !call.instance.record.inspecting)
+      if (call.isExecuting && !call.instance.record.inspecting)
         this.report({ type: 'interrupted', frame, step: step.id, call: call.number });
       this.#stop(name, call);
     }

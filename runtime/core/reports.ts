@@ -41,7 +41,8 @@ function applyReport(turn: Turn, report: Exclude<Report, { type: 'log' | 'warnin
   if (report.type === 'cost') turn.addCost(frame, step, report.cents, report.tokens);
   else if (instance.record.call !== call) return;
   else if (report.type === 'progress') turn.apply({ type: 'step.progress', step, progress: report.progress }, frame);
-  else if (report.type !== 'ended') turn.apply({ type: `step.${report.type}`, step }, frame);
+  else if (report.type === 'began') turn.apply({ type: 'step.began', step }, frame);
+  else if (report.type !== 'ended') turn.apply({ type: 'step.interrupted', step, planned: true }, frame);
   else if (completion) batch.push({ frame, call, completion });
   else turn.settle(instance, report.result);
 }

@@ -11,6 +11,7 @@ import type { JsonObject } from '../../machines/json.ts';
 interface OpenFrame {
   context?: RunContext;
   label: string;
+  /** These are the latest attempts of its steps. */
   attempts: Map<IndexedStep, StepAttempt>;
   /** By step id, this is the address of the latest step in or below the frame that has failed. */
   failed: Map<string, string>;
@@ -96,17 +97,17 @@ export class RunIndex {
   /** Begins or ends an attempt, according to the step's new record. */
   #follow(key: string, frame: OpenFrame, step: IndexedStep, record: StepRecord): void {
     const isUnderway = isOpen(record) && (record.call ?? record.wait) !== undefined;
-    const attempt = frame.attempts.get(step) ?? (isUnderway ? this.#begin(key, frame, step, record) : undefined);
+    const latest = frame.attempts.get(step);
+    const attempt = latest?.finishedAt === null ? latest : isUnderway && this.#begin(key, frame, step, record);
     if (!attempt) return;
     if (isUnderway) {
       attempt.status = record.status === 'suspended' ? 'suspended' : 'running';
       return;
     }
-    frame.attempts.delete(step);
     attempt.finishedAt = this.#now;
     if (record.status === 'completed' || record.status === 'cancelled') {
       attempt.status = record.status;
-    } else if (record.interruptions) {
+    } else if (record.interruptions !== undefined) {
       attempt.status = 'interrupted';
     } else {
       // A step that is still running has failed this attempt, and waits for its next.
@@ -116,6 +117,7 @@ export class RunIndex {
   }
 
   #begin(key: string, frame: OpenFrame, step: IndexedStep, record: StepRecord): StepAttempt {
+    const earlier = frame.attempts.get(step);
     const attempt: StepAttempt = {
       seq: this.attempts.length + 1,
       since: this.seq,
@@ -123,7 +125,7 @@ export class RunIndex {
       address: this.#chart.scopes.addressOf(key, step.id),
       label: frame.label,
       attempt: record.attempts ?? 1,
-      restarts: record.interruptions ?? 0,
+      restarts: earlier?.status === 'interrupted' && record.interruptions !== undefined ? earlier.restarts + 1 : 0,
       runRetries: this.#runRetries,
       block: this.#repeatedBlockAround(key),
       ...this.#beginning(),
