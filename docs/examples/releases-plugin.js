@@ -1,4 +1,4 @@
-// A plugin that records each version that a pipeline releases. See docs/plugins.md.
+// A plugin that records each version that a pipeline releases. See docs/reference/plugins.md.
 import { desc, eq } from 'drizzle-orm';
 import { text } from 'drizzle-orm/pg-core';
 import {

@@ -1,6 +1,6 @@
 // An agent that does what its prompt lists, as a plain command or, with an argument, over ACP.
 import { spawn } from 'node:child_process';
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 
@@ -30,6 +30,12 @@ async function callTool(server, params) {
   return client.callTool(params);
 }
 
+/** For a prompt in words, `AGENT_REPLIES` maps a text that it may contain to the actions to take. */
+function actionsFor(prompt) {
+  if (!process.env.AGENT_REPLIES) return JSON.parse(prompt);
+  return Object.entries(JSON.parse(process.env.AGENT_REPLIES)).find(([text]) => prompt.includes(text))[1];
+}
+
 async function perform(prompt, server, own) {
   const actions = {
     ...own,
@@ -44,11 +50,12 @@ async function perform(prompt, server, own) {
       appendFileSync(file, `${process.pid} ${child.pid}\n`);
       while (release && !existsSync(release)) await pause(10);
     },
+    write: ([file, text]) => writeFileSync(file, text),
     sayCwd: () => own.say(process.cwd()),
     complain: (text) => console.error(text.replace(/\$(\w+)/g, (_, name) => process.env[name])),
     exit: (code) => process.exit(code),
   };
-  for (const action of JSON.parse(prompt))
+  for (const action of actionsFor(prompt))
     for (const [name, value] of Object.entries(action)) await actions[name](value);
 }
 

@@ -48,7 +48,7 @@ test('every piece of YAML parses, and every whole template is valid', () => {
 
 test('every command that the manual shows exists, with its flags', () => {
   const lines = pages.flatMap((page) =>
-    blocks(page, 'sh').flatMap((text) => text.match(/\brunchart [a-z][^#|&)\n]*/g) ?? []),
+    blocks(page, 'sh').flatMap((text) => text.match(/(?<=^ *|npx |\$\(|=\S+ |[&|] )runchart [a-z][^#|&)\n]*/gm) ?? []),
   );
   expect(lines.length).toBeGreaterThan(10);
   for (const line of lines) {
@@ -62,4 +62,23 @@ test('every command that the manual shows exists, with its flags', () => {
     const known = chain.flatMap(({ options }) => options.flatMap(({ short, long }) => [short, long]));
     expect(known, line).toEqual(expect.arrayContaining(words.filter((word) => /^--?[a-z][a-z-]*$/.test(word))));
   }
+});
+
+/** Reads the members of a union of strings from its declaration, since a type is not there at run time. */
+function membersOf(file, type) {
+  const [declaration] = read(file)
+    .replace(/\/\*\*.*?\*\//gs, '')
+    .match(new RegExp(`export type ${type} =[^;]*`));
+  return [...declaration.matchAll(/'([\w-]+)'/g)].map(([, code]) => code);
+}
+
+test('troubleshooting has a remedy for every code, and for no other', () => {
+  const [, errors, issues] = read('docs/troubleshooting.md').split(/^## By (?:error code|the code of .*)$/m);
+  const codesIn = (section) => [...section.matchAll(/^\| `([\w-]+)`/gm)].map(([, code]) => code);
+  const errorCodes = [
+    ...membersOf('machines/errors.ts', 'ErrorCode'),
+    ...membersOf('api/http/problem.ts', 'ProblemCode'),
+  ];
+  expect(codesIn(errors)).toEqual(errorCodes.toSorted());
+  expect(codesIn(issues)).toEqual(membersOf('machines/template/issue.ts', 'IssueCode').toSorted());
 });

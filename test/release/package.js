@@ -5,9 +5,10 @@ import { once } from 'node:events';
 import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { after, before, test } from 'node:test';
+import { after, before, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { followGuide, guides } from '../guides/follow.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const cwd = mkdtempSync(join(tmpdir(), 'runchart-package-'));
@@ -30,17 +31,8 @@ before(async () => {
 });
 after(() => rmSync(cwd, { recursive: true, force: true }));
 
-test('the command takes a newcomer through "Getting started"', async () => {
-  await runchart('init');
-  const ship = firstExample('guides/first-pipeline.md', 'yaml');
-  write('broken.yaml', ship.replace('after: review', 'after: build'));
-  assert.match((await runchart('check', 'broken.yaml')).stdout, /5:5: error: Rule 1 .* does not wait for "review"/);
-
-  write('pipelines/ship.yaml', ship);
-  const waiting = await runchart('run', 'ship', '-i', 'version=1.0');
-  assert.equal(waiting.exitCode, 3, waiting.stderr);
-  const [, approve] = waiting.stderr.match(/runchart (approve .*)/);
-  assert.match((await runchart(...approve.split(' '))).stdout, /outcome: Published app-1\.0\.tgz/);
+describe('a reader can follow', { concurrency: 2 }, () => {
+  for (const name of guides) test(name, { timeout: 300_000 }, (t) => followGuide(t, name, cwd));
 });
 
 test('the server has the console, and a built-in template indexes code', async (t) => {
@@ -60,21 +52,6 @@ test('the server has the console, and a built-in template indexes code', async (
 test("the library runs the manual's first example", async () => {
   write('greet.js', firstExample('reference/library.md', 'ts'));
   assert.match((await here`${process.execPath} greet.js`).stdout, /hello: 'Ada'/);
-});
-
-test('the example plugin works in the library and on the command line', async () => {
-  copyFileSync(join(root, 'docs/examples/releases-plugin.js'), join(cwd, 'releases-plugin.js'));
-  write('release.js', firstExample('reference/plugins.md', 'js'));
-  assert.equal((await here`${process.execPath} release.js`).stdout, "[ '1.2.0' ] 1");
-
-  write('runchart.yaml', 'home: .releases\nplugins: [./releases-plugin.js]');
-  const shipped = await runchart('run', 'ship', '--json');
-  assert.deepEqual(
-    JSON.parse(shipped.stdout)
-      .steps.filter(({ id }) => id === 'record')
-      .map(({ status }) => status),
-    ['completed'],
-  );
 });
 
 test("a plugin's types give the engine its methods", async () => {
