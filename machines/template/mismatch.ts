@@ -63,7 +63,17 @@ function sentence(mismatch: Mismatch, name: string, found: Written): string {
     return `${subject} must not be empty.`;
   }
   const shown = mismatch.code === 'invalid_type' ? describe(found.value) : show(found.value);
-  return `${subject} must be ${wanted}, not ${shown}.${didYouMean(found.value, choicesOf(mismatch).map(String))}`;
+  const advice = adviceOnQuotes(mismatch, found) || didYouMean(found.value, choicesOf(mismatch).map(String));
+  return `${subject} must be ${wanted}, not ${shown}.${advice}`;
+}
+
+/** Quotes turn a number or a boolean into text, which is easy to miss. */
+function adviceOnQuotes(mismatch: Mismatch, { source = '' }: Written): string {
+  const [, , quoted] = /^(["'])(-?\d+(?:\.\d+)?|true|false)\1$/.exec(source) ?? [];
+  if (quoted === undefined) return '';
+  const fitting = /\d/.test(quoted) ? [typeNames.number, typeNames.int] : [typeNames.boolean];
+  const fits = wantedBy(mismatch).some((wanted) => fitting.includes(wanted) || wanted === quoted);
+  return fits ? ` Quotes make it text, so write ${quoted} without them.` : '';
 }
 
 function wantedBy(mismatch: Mismatch): string[] {

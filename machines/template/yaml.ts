@@ -22,6 +22,8 @@ import { didYouMean, show } from './wording.ts';
 import { itemsOf, listOfItems, membersOf, objectOf, type Position, type Written } from './written.ts';
 
 const quoteAdvice = 'Put text that has a placeholder in quotes, as in "{{key}}": YAML reads a bare brace as an object.';
+const fenceMessage =
+  'This line is a Markdown code fence, which is not YAML. Keep only the lines between the opening and the closing fence.';
 const maxSyntaxErrors = 20;
 
 /** Reads a template's YAML or JSON text, and keeps the position of every value. `maxDepth` limits its nesting. */
@@ -98,6 +100,8 @@ class YamlReader {
   #refuseSyntax(errors: YAMLError[]): void {
     if (errors.length === 0) return;
     const lines = this.#text.split('\n');
+    const fence = fenceAt(this.#text);
+    if (fence !== undefined) this.#report.stop('schema', fenceMessage, this.#placeOf(fence));
     const reportedLines = new Set<number>();
     for (const error of errors) {
       const place = this.#placeOf(error.pos[0]);
@@ -192,6 +196,13 @@ class YamlReader {
     }
     return objectOf(members, place);
   }
+}
+
+/** Finds a Markdown fence around the text. An indented one after the first line may belong to a prompt, so it does not count. */
+function fenceAt(text: string): number | undefined {
+  const first = text.search(/\S/);
+  if (/^(```|~~~)/.test(text.slice(first))) return first;
+  return /^(```|~~~)/m.exec(text)?.index;
 }
 
 function adviceOn(error: YAMLError, line = ''): string {

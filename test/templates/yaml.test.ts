@@ -79,3 +79,35 @@ test.each([
 ])('%s is refused with its place', (_name, source, text, line, column = expect.any(Number)) => {
   expect(errorsOf(source)).toEqual([issue('schema', text, { line, column })]);
 });
+
+test.each([
+  ['both fences', `\`\`\`yaml\n${yamlStep('run: a')}\`\`\`\n`, 1],
+  ['a fence of tildes, after a blank line', `\n~~~\n${yamlStep('run: a')}~~~\n`, 2],
+  ['an indented fence', `  \`\`\`yaml\n  id: t\n  \`\`\`\n`, 1],
+  ['only the closing fence', `${yamlStep('run: |\n  a')}\`\`\`\n`, 6],
+  ['a sentence before the fence', `Here it is:\n\n\`\`\`yaml\n${yamlStep('run: a')}\`\`\`\n`, 3],
+  ['a fence around JSON', '```json\n{"id": "t", "steps": [{"id": "a", "run": "x"}]}\n```', 1],
+])('a template that is pasted with %s is told so', (_name, source, line) => {
+  expect(errorsOf(source)).toEqual([issue('schema', 'Markdown code fence', { line })]);
+});
+
+test('a fence in a prompt is text, and is not blamed for another mistake', () => {
+  const source = yamlStep('bodyKey: any\nprompt: |\n  ```js\n  x\n  ```');
+  expect(configOf(source).prompt).toBe('```js\nx\n```\n');
+  expect(errorsOf(`${source}\tname: t`)).toEqual([issue('schema', 'Indent with spaces')]);
+});
+
+test.each([
+  ['run: a\ntimeoutMs: "5000"', '5000'],
+  ["run: a\nretryPolicy: { maxAttempts: '3' }", '3'],
+  ['run: a\nrepeat: { until: { step: a }, max: "3" }', '3'],
+  ['ask: a\nquorum: "2"', '2'],
+  ['bodyKey: typed\nextras: { ratio: "0.5" }', '0.5'],
+  ['run: a\ncontinueOnFail: "true"', 'true'],
+])('the quotes in %j are named as the cause', (fields, value) => {
+  expect(errorsOf(yamlStep(fields))).toEqual([issue('schema', `Quotes make it text, so write ${value} without them.`)]);
+});
+
+test.each(['run: a\ncontinueOnFail: "1"', 'run: a\nsecrets: "5"'])('%j would be wrong without quotes too', (fields) => {
+  expect(errorsOf(yamlStep(fields)).map(({ message }) => message.includes('Quotes'))).toEqual([false]);
+});
