@@ -95,6 +95,11 @@ export async function recordUse(orm: Orm, space: SpaceKey, runId: string): Promi
     .onConflictDoNothing();
 }
 
+export async function isUsedBy(orm: Orm, { workspace, spaceId }: SpaceKey, runId: string): Promise<boolean> {
+  const use = and(eq(spaceRuns.workspace, workspace), eq(spaceRuns.spaceId, spaceId), eq(spaceRuns.runId, runId));
+  return (await orm.$count(spaceRuns, use)) > 0;
+}
+
 /** An unfinished run that uses the space, if there is one. */
 export async function findUser(orm: Orm, space: SpaceKey, exceptRunId?: string): Promise<string | undefined> {
   // A fork has the space in its state, without having run the step that opened it.

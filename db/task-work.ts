@@ -87,11 +87,11 @@ export async function claimTask(
   return (await orm.update(tasks).set(claim).where(free).returning())[0];
 }
 
-/** Adds what is known of the agent's session to a task's request. */
-export async function keepSession(orm: Orm, task: TaskKey & { request: object }, session: JsonObject): Promise<void> {
+/** Adds fields, such as the id of the agent's session, to an open task's request. */
+export async function amendRequest(orm: Orm, task: TaskKey & { request: object }, fields: JsonObject): Promise<void> {
   await orm
     .update(tasks)
-    .set({ request: { ...task.request, ...session } })
+    .set({ request: { ...task.request, ...fields } })
     .where(and(theTask(task), isOpen));
 }
 

@@ -41,6 +41,20 @@ export async function endTask(orm: Orm, workspace: string, outcome: TaskOutcome)
   return true;
 }
 
+/** Returns a task's cost, and locks the task until the transaction ends. */
+export async function lockTaskCost(
+  orm: Orm,
+  workspace: string,
+  id: string,
+): Promise<{ cents: number; tokens: number } | undefined> {
+  const [cost] = await orm
+    .select({ cents: tasks.costCents, tokens: tasks.tokens })
+    .from(tasks)
+    .where(and(eq(tasks.workspace, workspace), eq(tasks.id, id)))
+    .for('update');
+  return cost;
+}
+
 /** Adds to a task's cost, and returns the step that the task belongs to. */
 export async function addToTaskCost(
   orm: Orm,

@@ -1,8 +1,8 @@
 // Ends tasks and adds to their costs, and tells the runs that wait for them.
 
-import type { Database } from '../db/database.ts';
+import type { Database, Orm } from '../db/database.ts';
 import { sendMessages } from '../db/inbox.ts';
-import { addToTaskCost, deliverEndedTasks, endTask, findTask } from '../db/tasks.ts';
+import { addToTaskCost, deliverEndedTasks, endTask, findTask, lockTaskCost } from '../db/tasks.ts';
 import { findWaiters } from '../db/waits.ts';
 import type { TaskOutcome } from '../machines/chart/wait.ts';
 import { messageOf, RunchartError } from '../machines/errors.ts';
@@ -13,6 +13,11 @@ import type { Signal } from './core/messages.ts';
 import { checkName } from './names.ts';
 import { readOutput } from './outside-values.ts';
 import type { Settings } from './settings.ts';
+
+interface Cost {
+  cents: number;
+  tokens: number;
+}
 
 interface TaskParts {
   database: Database;
@@ -52,14 +57,29 @@ export async function completeTask(
   );
 }
 
+export function addTaskCost(parts: TaskParts, workspace: string, id: string, cost: Cost): Promise<void> {
+  return charge(parts, workspace, id, async () => cost);
+}
+
+/** Adds what the task's cost lacks of `total`. Unlike `addTaskCost`, it can safely be repeated. */
+export function raiseTaskCost(parts: TaskParts, workspace: string, id: string, total: Cost): Promise<void> {
+  return charge(parts, workspace, id, async (orm) => {
+    const stored = (await lockTaskCost(orm, workspace, id)) ?? total;
+    const cost = { cents: Math.max(0, total.cents - stored.cents), tokens: Math.max(0, total.tokens - stored.tokens) };
+    return cost.cents + cost.tokens > 0 ? cost : undefined;
+  });
+}
+
 /** The task's totals and the signal to its run are written in one transaction, so a crash cannot make them differ. */
-export async function addTaskCost(
+async function charge(
   { database, actors }: TaskParts,
   workspace: string,
   id: string,
-  cost: { cents: number; tokens: number },
+  costToAdd: (orm: Orm) => Promise<Cost | undefined>,
 ): Promise<void> {
   const runId = await database.transaction(async (orm) => {
+    const cost = await costToAdd(orm);
+    if (!cost) return undefined;
     const { runId, stepId } = (await addToTaskCost(orm, workspace, id, cost)) ?? {};
     if (!runId || typeof stepId !== 'string') return undefined;
     await sendMessages(orm, workspace, [{ runId, message: { type: 'spent', step: stepId, ...cost } satisfies Signal }]);

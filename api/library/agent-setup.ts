@@ -4,7 +4,7 @@ import { agentsPlugin } from '../../bodies/agents/plugin.ts';
 import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { definePlugin, type Plugin } from '../../runtime/contract/plugin.ts';
 import type { Engine } from '../engine.ts';
-import type { Listener } from '../http/listen.ts';
+import { loopbackServer } from '../mcp/loopback.ts';
 
 /** The HTTP app is given only an engine, and looks up its task service here to serve task tokens and MCP. */
 export const agentTaskServices = new WeakMap<Engine, AgentTaskService>();
@@ -19,17 +19,11 @@ export function agentSetup(options: { agents: Agent[]; teams: Team[]; mcpServers
       service.agents.configured = options.agents;
       service.teams.configured = options.teams;
       service.mcpServers = options.mcpServers;
-      let listening: Promise<Listener> | undefined;
-      service.mcpUrl = async () => {
-        listening ??= import('../mcp/loopback.ts').then(({ listenForAgents }) => listenForAgents(service));
-        try {
-          return `${(await listening).url}/mcp`;
-        } catch (error) {
-          listening = undefined;
-          throw error;
-        }
-      };
-      return { services: undefined, close: async () => (await listening)?.close() };
+      const loopback = loopbackServer(host.logger, async (c) =>
+        (await import('../mcp/server.ts')).serveTask(c, service),
+      );
+      service.mcpUrl = loopback.url;
+      return { services: undefined, close: loopback.close };
     },
   });
 }

@@ -1,14 +1,16 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
+import type { Logger } from 'pino';
 import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
 import { RunchartError } from '../../machines/errors.ts';
+import type { Limits } from '../../machines/limits.ts';
 import { AuditLog } from '../../runtime/audit-log.ts';
 import { asRefusal } from '../../runtime/refusals.ts';
-import { type Caller, workspaceFor } from '../http/access.ts';
+import { authorize, type Caller, taskTokens, workspaceFor } from '../http/access.ts';
 import { readJson, readWorkspace } from '../http/request.ts';
 import { withAuditEntries } from './audited-tools.ts';
 import { toolServer } from './tool-server.ts';
-import { toolsForTask, toolsForWorker } from './tools.ts';
+import { pluginTools, type Tools, toolsForTask, toolsForWorker } from './tools.ts';
 
 const ignore = (): void => {};
 
@@ -21,20 +23,33 @@ export async function serveMcp(c: Context, service: AgentTaskService, caller: Ca
   const offered =
     caller.taskId === undefined
       ? toolsForWorker(service, workspace, caller, audit, signal)
-      : toolsForTask(service, await service.require(workspace, caller.taskId), signal);
-  const tools = withAuditEntries(offered, audit, workspace, caller);
+      : toolsForTask(service, await service.require(workspace, caller.taskId), pluginTools(service), signal);
+  return serveTools(c, withAuditEntries(offered, audit, workspace, caller), service.host);
+}
+
+/** Answers one MCP request, if it has the token of a task. */
+export async function serveTask(c: Context, service: AgentTaskService): Promise<Response> {
+  return serveMcp(c, service, await authorize(c, taskTokens(service)));
+}
+
+/** Answers one MCP request with these tools. */
+export async function serveTools(
+  c: Context,
+  tools: Tools,
+  host: { limits: Limits; logger: Logger },
+): Promise<Response> {
   // Our own parser keeps the digits of large integers.
-  const parsedBody = c.req.method === 'POST' ? ((await readJson(c, service.host.limits)) ?? null) : undefined;
+  const parsedBody = c.req.method === 'POST' ? ((await readJson(c, host.limits)) ?? null) : undefined;
   const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-  return createMcpHandler(() => toolServer(tools, (error, tool) => describeError(service, error, tool)), {
+  return createMcpHandler(() => toolServer(tools, (error, tool) => describeError(host.logger, error, tool)), {
     logger,
   }).fetch(c.req.raw, { parsedBody });
 }
 
 /** An agent is told why a call was refused. Any other error goes to the log, since it may hold details of the host. */
-function describeError({ host }: AgentTaskService, error: unknown, tool: string): string {
+export function describeError(logger: Logger, error: unknown, tool: string): string {
   const refusal = asRefusal(error);
   if (refusal instanceof RunchartError) return refusal.message;
-  host.logger.error({ err: refusal, tool }, 'A tool failed');
+  logger.error({ err: refusal, tool }, 'A tool failed');
   return 'Runchart failed unexpectedly. Its log has the cause.';
 }

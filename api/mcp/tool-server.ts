@@ -16,10 +16,7 @@ export function toolServer(
 ): Server {
   const server = new Server({ name: 'runchart', version: '1' }, { capabilities: { tools: {} }, instructions });
   server.setRequestHandler('tools/list', () => ({
-    tools: Object.entries(tools).map(([name, { description, input }]) => {
-      const { $schema, ...inputSchema } = z.toJSONSchema(input, { io: 'input' });
-      return { name, description, inputSchema: inputSchema as ListedTool['inputSchema'] };
-    }),
+    tools: listTools(tools),
   }));
   server.setRequestHandler('tools/call', async ({ params: { name, arguments: given } }): Promise<CallToolResult> => {
     const tool = own(tools, name);
@@ -28,11 +25,23 @@ export function toolServer(
         throw new RunchartError('not-found', `There is no such tool. There are: ${Object.keys(tools).join(', ')}`);
       const result = await tool.call(parseArgument(tool.input, given ?? {}, 'arguments'));
       return {
-        content: [{ type: 'text', text: typeof result === 'string' ? result : JSON.stringify(result ?? null) }],
+        content: [{ type: 'text', text: textOfResult(result) }],
       };
     } catch (error) {
       return { isError: true, content: [{ type: 'text', text: describe(error, name) }] };
     }
   });
   return server;
+}
+
+/** Describes tools as MCP lists them. */
+export function listTools(tools: Record<string, Omit<Tools[string], 'call'>>): ListedTool[] {
+  return Object.entries(tools).map(([name, tool]) => {
+    const { $schema, ...inputSchema } = tool.inputSchema ?? z.toJSONSchema(tool.input, { io: 'input' });
+    return { name, description: tool.description, inputSchema: inputSchema as ListedTool['inputSchema'] };
+  });
+}
+
+export function textOfResult(result: unknown): string {
+  return typeof result === 'string' ? result : JSON.stringify(result ?? null);
 }

@@ -1,12 +1,11 @@
 // A step with `continues` goes on with the conversation of an earlier task. All that it needs is in the tasks' rows.
-import { takeSession, tasksOfStep } from '../../db/task-work.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { asText } from '../../machines/json.ts';
 import { blocksAround } from '../../machines/template/continues.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { type AgentTask, asAgentTask } from './assignment.ts';
 import type { Job } from './harnesses/job.ts';
-import type { AgentTaskService } from './task-service.ts';
+import { type StepKey, stepKeyOf, type TaskStore } from './store/task-store.ts';
 
 /** Returns the step's item or round in each block around it. They end its idempotency key, after its run and number. */
 export function placeOf({ idempotencyKey }: BodyContext): string | undefined {
@@ -19,7 +18,7 @@ const indexesOf = (place: string | undefined): number[] => place?.split('.').map
  * Returns the answered tasks of the last execution of the step that this one continues. They are of this step's own
  * item in every `each`. In the first round of a `repeat` there may be none yet.
  */
-export async function continuedTasks(service: AgentTaskService, ctx: BodyContext): Promise<AgentTask[]> {
+export async function continuedTasks(store: TaskStore, ctx: BodyContext): Promise<AgentTask[]> {
   const { continues } = ctx.config;
   if (continues === undefined) return [];
   const { shared } = blocksAround(ctx.template, ctx.stepId, continues);
@@ -29,11 +28,10 @@ export async function continuedTasks(service: AgentTaskService, ctx: BodyContext
     const depth = shared.findIndex((_, each) => theirs[each] !== own[each]);
     return depth < 0 ? continues !== ctx.stepId : (theirs[depth] ?? 0) < (own[depth] ?? 0);
   };
-  const places = shared.includes('each')
-    ? `^${shared.map((type, depth) => (type === 'each' ? own[depth] : '[0-9]+')).join('[.]')}([.]|$)`
+  const items = shared.includes('each')
+    ? shared.map((type, depth) => (type === 'each' ? (own[depth] ?? 0) : null))
     : undefined;
-  const step = { workspace: ctx.workspaceId, runId: ctx.runId, stepId: continues };
-  const rows = await tasksOfStep(service.host.database.orm, step, places);
+  const rows = await store.listContinued(stepKeyOf(ctx), continues, items);
   const tasks = rows.flatMap((row) => (row.parentId ? [] : (asAgentTask(row) ?? []))).filter(precedes);
   const last = tasks.findLast(({ status }) => status === 'completed');
   if (last) {
@@ -60,19 +58,17 @@ export function taskToContinue(tasks: readonly AgentTask[], agentId: string): Ag
  * Returns what a harness needs to go on with the task's conversation. A session is handed on only once, because it then
  * holds turns that a second step, or a second attempt, must not see.
  */
-export async function resumptionOf(
-  service: AgentTaskService,
-  { workspace, request }: AgentTask,
-): Promise<Pick<Job, 'assignment' | 'earlier'>> {
-  const before = request.continues ? asAgentTask(await service.require(workspace, request.continues)) : undefined;
+export async function resumptionOf(store: TaskStore, task: AgentTask): Promise<Pick<Job, 'assignment' | 'earlier'>> {
+  const { request } = task;
+  const before = request.continues ? asAgentTask(await store.require(task, request.continues)) : undefined;
   if (!before) return { assignment: request };
   const { prompt } = request;
   const cents = (before.request.centsBefore ?? 0) + before.costCents;
   // An agent keeps its sessions by folder, and a session keeps its model.
   const canLoad = (['assignee', 'folder', 'model'] as const).every((field) => before.request[field] === request[field]);
-  const sessionId = canLoad ? await service.host.database.transaction((orm) => takeSession(orm, before)) : undefined;
+  const sessionId = canLoad ? await store.takeSession(task, before.id) : undefined;
   return {
-    assignment: { ...request, prompt: withHistory(await exchangesBefore(service, { workspace, request }), prompt) },
+    assignment: { ...request, prompt: withHistory(await exchangesBefore(store, task, before.id), prompt) },
     earlier: sessionId === undefined ? undefined : { sessionId, prompt, cents },
   };
 }
@@ -82,15 +78,16 @@ interface Exchange {
   reply: string;
 }
 
-/** Returns the prompts and replies of the conversation that a task continues, oldest first. */
+/** Returns the prompts and replies of the conversation that ends with the task `lastId`, oldest first. */
 export async function exchangesBefore(
-  service: AgentTaskService,
-  { workspace, request }: { workspace: string; request: Pick<AgentTask['request'], 'continues'> },
+  store: TaskStore,
+  step: StepKey,
+  lastId: string | undefined,
 ): Promise<Exchange[]> {
   const exchanges: Exchange[] = [];
-  let id = request.continues;
+  let id = lastId;
   while (id !== undefined) {
-    const task = asAgentTask(await service.require(workspace, id));
+    const task = asAgentTask(await store.require(step, id));
     if (task) exchanges.push({ prompt: task.request.prompt, reply: asText(task.outcome?.output) });
     id = task?.request.continues;
   }

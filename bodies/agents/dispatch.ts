@@ -1,17 +1,17 @@
 // Every agent step stores its tasks, runs the programs for those that need one, and waits for the others.
-import { countTasksOfStep, tasksWithSubtasks } from '../../db/task-work.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { type Body, outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { AgentProcess } from './agent-process.ts';
+import type { AgentRunner } from './agent-runner.ts';
 import { type AgentTask, type Assignment, asAgentTask, needsProgram } from './assignment.ts';
 import { continuedTasks, exchangesBefore, placeOf, taskToContinue, withHistory } from './continuation.ts';
 import type { Agent } from './definitions.ts';
 import { requireServer } from './mcp-servers.ts';
 import { pickAgent } from './roster.ts';
 import { requireHonoured, settingsOf } from './step-settings.ts';
-import type { AgentTaskService } from './task-service.ts';
+import { stepKeyOf } from './store/task-store.ts';
 
 /** Describes the tasks that a step wants done. Agents are named by id or by role. */
 export interface Plan {
@@ -35,36 +35,39 @@ interface Memo {
 
 /** Builds the `run` and `resume` of a body that carries out the plan from `planOf`. */
 export function dispatching<Config>(
-  service: () => AgentTaskService,
+  runner: () => AgentRunner,
   planOf: (ctx: BodyContext<Config>) => Plan | Promise<Plan>,
 ): Required<Pick<Body<Config>, 'run' | 'resume'>> {
   return {
     async run(ctx) {
       try {
-        return await begin(service(), ctx, await planOf(ctx));
+        return await begin(runner(), ctx, await planOf(ctx));
       } catch (error) {
         // A retry would not help, because the agent, team or space would still be missing or forbid the step's settings.
         if (!(error instanceof RunchartError && ['not-found', 'conflict'].includes(error.code))) throw error;
         return StepResult.failed(error.message, { retry: false });
       }
     },
-    resume: (ctx) => resumeTasks(service(), ctx, ctx.memo as unknown as Memo),
+    resume: (ctx) => resumeTasks(runner(), ctx, ctx.memo as unknown as Memo),
   };
 }
 
-async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): Promise<StepResult> {
+async function begin(runner: AgentRunner, ctx: BodyContext, plan: Plan): Promise<StepResult> {
   if (plan.tasks.length === 0) return StepResult.ok({ mutatedState: outputOf(ctx.config, []) });
-  const { workspaceId: workspace, runId, stepId } = ctx;
-  const agents = await service.agents.list(workspace);
-  const tasks = plan.tasks.map(({ agent, prompt }) => ({ agent: pickAgent(agents, agent), prompt }));
-  const members = plan.members && [...new Set(plan.members.map((member) => pickAgent(agents, member)))];
+  const { store } = runner;
+  const step = stepKeyOf(ctx);
+  const agents = await runner.agents.list(step.workspace);
+  const pick = (reference: string): Agent => pickAgent(agents, reference, runner.agents.isOnWorker);
+  const tasks = plan.tasks.map(({ agent, prompt }) => ({ agent: pick(agent), prompt }));
+  const members = plan.members && [...new Set(plan.members.map(pick))];
   const settings = settingsOf(ctx);
   for (const { agent } of tasks) requireHonoured(settings, agent);
-  for (const name of settings.mcpServers ?? []) requireServer(service.mcpServers, name);
-  const continued = await continuedTasks(service, ctx);
-  const location = await service.spaces.join(ctx);
+  for (const name of settings.mcpServers ?? []) requireServer(runner.mcpServers, name);
+  const continued = await continuedTasks(store, ctx);
+  const location = await store.join(ctx);
+  const { spaceId, conversationId } = location;
   const place = placeOf(ctx);
-  const earlier = await countTasksOfStep(service.host.database.orm, { workspace, runId, stepId, place });
+  const earlier = await store.count(step, place);
 
   const ids: string[] = [];
   for (const { agent, prompt } of tasks) {
@@ -82,11 +85,13 @@ async function begin(service: AgentTaskService, ctx: BodyContext, plan: Plan): P
     // The key stays the same across an interruption, and changes once these tasks are stored.
     const key = `prompt ${ctx.idempotencyKey} ${earlier} ${ids.length}`;
     // Team members share one prompt, which is stored in their thread only once.
-    if (prompt !== tasks[ids.length - 1]?.prompt) await service.storePrompt({ workspace, runId, request }, stepId, key);
+    if (prompt !== tasks[ids.length - 1]?.prompt) {
+      await store.storePrompt(step, { spaceId, conversationId, prompt, sender: step.stepId, key });
+    }
     request.continues = taskToContinue(continued, agent.id)?.id;
     if (request.continues && agent.harness.type === 'external') {
       // Whoever claims an external task sees only its prompt.
-      request.prompt = withHistory(await exchangesBefore(service, { workspace, request }), prompt);
+      request.prompt = withHistory(await exchangesBefore(store, step, request.continues), prompt);
       request.continues = undefined;
     }
     ids.push(ctx.createTask({ ...request }));
@@ -102,10 +107,10 @@ function waitFor(memo: Memo): StepResult {
 }
 
 /** It reads only the tasks' rows, so it behaves the same after a wait, after an interruption and on another node. */
-async function resumeTasks(service: AgentTaskService, ctx: BodyContext, memo: Memo): Promise<StepResult> {
+async function resumeTasks(runner: AgentRunner, ctx: BodyContext, memo: Memo): Promise<StepResult> {
   const ids = new Set(memo.ids);
   const readTasks = async (): Promise<AgentTask[]> => {
-    const rows = await tasksWithSubtasks(service.host.database.orm, ctx.workspaceId, memo.ids);
+    const rows = await runner.store.listWithSubtasks(stepKeyOf(ctx), memo.ids);
     return rows.flatMap((row) => asAgentTask(row) ?? []);
   };
   const failureIn = (all: AgentTask[]): string | undefined =>
@@ -114,12 +119,12 @@ async function resumeTasks(service: AgentTaskService, ctx: BodyContext, memo: Me
   let tasks = await readTasks();
   const due = tasks.filter((task) => ids.has(task.id) && task.status === 'open' && needsProgram(task));
   if (due.length > 0 && failureIn(tasks) === undefined) {
-    await runPrograms(service, ctx, due, memo);
+    await runPrograms(runner, ctx, due, memo);
     ctx.signal.throwIfAborted();
     tasks = await readTasks();
   }
-  for (const task of tasks) await service.storeReply(task);
-  if (ctx.template.maxCostCents !== undefined) warnOfUncounted(ctx, tasks, await service.agents.list(ctx.workspaceId));
+  for (const task of tasks) await runner.store.storeReply(task);
+  if (ctx.template.maxCostCents !== undefined) warnOfUncounted(ctx, tasks, await runner.agents.list(ctx.workspaceId));
 
   const failure = failureIn(tasks);
   if (failure !== undefined) return StepResult.failed(failure);
@@ -131,7 +136,7 @@ async function resumeTasks(service: AgentTaskService, ctx: BodyContext, memo: Me
 
 /** Runs the tasks' programs. One failure fails the attempt, so the others are stopped before they cost more. */
 async function runPrograms(
-  service: AgentTaskService,
+  runner: AgentRunner,
   ctx: BodyContext,
   due: AgentTask[],
   { ids, concurrency }: Memo,
@@ -143,7 +148,7 @@ async function runPrograms(
     try {
       for (const task of queue) {
         const shared = ids.length > 1 || task.request.members !== undefined;
-        if (await new AgentProcess(service, ctx, task, shared).work(signal)) failed.abort();
+        if (await new AgentProcess(runner, ctx, task, shared).work(signal)) failed.abort();
       }
     } catch (error) {
       failed.abort();

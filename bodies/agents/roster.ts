@@ -4,10 +4,29 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
 import { type Agent, rolePrefix } from './definitions.ts';
 
+const inOrderOfIds = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : 1);
 const quote = (id: unknown): string => JSON.stringify(String(id).slice(0, 200));
 
+/** Gives the agents, or the teams, that a machine can use. */
+export interface Definitions<Item> {
+  /** These are a worker's own, so none can be added through the API. */
+  readonly isOnWorker?: boolean;
+  /** Lists them in the order of their ids. */
+  list(workspace: string): Promise<Item[]>;
+  require(workspace: string, id: string): Promise<Item>;
+}
+
+/** Holds a worker's agents, or its teams, which all come from its options. */
+export function workerDefinitions<Item extends { id: string }>(
+  items: readonly Item[],
+  noun: 'agent' | 'team',
+): Definitions<Item> {
+  const all = items.toSorted(inOrderOfIds);
+  return { isOnWorker: true, list: async () => all, require: async (_, id) => requireIn(all, noun, id, true) };
+}
+
 /** Holds a workspace's agents, or its teams. They come from the engine's options or were saved in the workspace. */
-export class Roster<Item extends { id: string }> {
+export class Roster<Item extends { id: string }> implements Definitions<Item> {
   configured: readonly Item[] = [];
   readonly #database: Database;
   readonly #table: DefinitionTable;
@@ -19,19 +38,15 @@ export class Roster<Item extends { id: string }> {
     this.#noun = noun;
   }
 
-  /** Lists them in the order of their ids. */
   async list(workspace: string): Promise<Item[]> {
     // They passed their schema when they were saved.
     const saved = (await listDefinitions(this.#database.orm, this.#table, workspace)) as unknown as Item[];
     const byId = new Map([...saved, ...structuredClone(this.configured)].map((item) => [item.id, item]));
-    return [...byId.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+    return [...byId.values()].sort(inOrderOfIds);
   }
 
   async require(workspace: string, id: string): Promise<Item> {
-    const all = await this.list(workspace);
-    const found = all.find((item) => item.id === id);
-    if (!found) throw missing(this.#noun, id, all);
-    return found;
+    return requireIn(await this.list(workspace), this.#noun, id, false);
   }
 
   async put(workspace: string, item: Item): Promise<void> {
@@ -59,26 +74,34 @@ export function findAgent(agents: readonly Agent[], reference: string): Agent | 
   return agents.find(({ roles }) => roles.includes(role)) ?? agents.find(({ roles }) => roles.includes('*'));
 }
 
-export function pickAgent(agents: readonly Agent[], reference: string): Agent {
+export function pickAgent(agents: readonly Agent[], reference: string, isOnWorker = false): Agent {
   const agent = findAgent(agents, reference);
-  if (!agent) throw noAgent(agents, reference);
+  if (!agent) throw noAgent(agents, reference, isOnWorker);
   return agent;
 }
 
 /** Returns an error that says how to add the agent that `findAgent` did not find. */
-export function noAgent(agents: readonly Agent[], reference: string): RunchartError {
-  if (!reference.startsWith(rolePrefix)) return missing('agent', reference, agents);
+export function noAgent(agents: readonly Agent[], reference: string, isOnWorker = false): RunchartError {
+  if (!reference.startsWith(rolePrefix)) return missing('agent', reference, agents, isOnWorker);
   const role = reference.slice(rolePrefix.length);
   const example = `{ id: helper, roles: [${quote(role)}], harness: { type: acp, command: [my-agent, --acp] } }`;
+  const file = isOnWorker ? "the worker's runchart.yaml" : 'runchart.yaml';
   return new RunchartError(
     'not-found',
-    `No agent has the role ${quote(role)}. Add one under "agents" in runchart.yaml, such as ${example}. The role "*" fills every role`,
+    `No agent has the role ${quote(role)}. Add one under "agents" in ${file}, such as ${example}. The role "*" fills every role`,
   );
 }
 
-function missing(noun: string, id: string, all: readonly { id: string }[]): RunchartError {
+function requireIn<Item extends { id: string }>(all: Item[], noun: string, id: string, isOnWorker: boolean): Item {
+  const found = all.find((item) => item.id === id);
+  if (!found) throw missing(noun, id, all, isOnWorker);
+  return found;
+}
+
+function missing(noun: string, id: string, all: readonly { id: string }[], isOnWorker: boolean): RunchartError {
   const others = all.slice(0, 20).map((item) => item.id);
   const known = others.length > 0 ? ` (there are: ${others.join(', ')})` : '';
-  const remedy = `Add it under "${noun}s" in runchart.yaml, or with PUT /v1/${noun}s/{id}`;
+  const where = isOnWorker ? "the worker's runchart.yaml" : `runchart.yaml, or with PUT /v1/${noun}s/{id}`;
+  const remedy = `Add it under "${noun}s" in ${where}`;
   return new RunchartError('not-found', `There is no ${noun} ${quote(id)}${known}. ${remedy}`);
 }

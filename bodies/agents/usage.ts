@@ -17,6 +17,9 @@ export interface Cost {
   tokens: number;
 }
 
+/** Stores `cost`, which brings all that the meter has charged to `total`. */
+type Charge = (cost: Cost, total: Cost) => Promise<void>;
+
 /** A cost that the agent reports wins over its price. Tokens that are neither input nor output count as output. */
 export function costOf(usage: Usage, price: Agent['price']): Cost {
   const { inputTokens = 0, outputTokens = 0, costCents } = usage;
@@ -31,13 +34,13 @@ export function costOf(usage: Usage, price: Agent['price']): Cost {
  */
 export class Meter {
   readonly #price: Agent['price'];
-  readonly #charge: (cost: Cost) => Promise<void>;
+  readonly #charge: Charge;
   readonly #totals = new Map<string, Cost>();
   #statedCents: number | undefined;
   #charged: Cost = { cents: 0, tokens: 0 };
   #charging: Promise<void> = Promise.resolve();
 
-  constructor(price: Agent['price'], charge: (cost: Cost) => Promise<void>) {
+  constructor(price: Agent['price'], charge: Charge) {
     this.#price = price;
     this.#charge = charge;
   }
@@ -72,7 +75,7 @@ export class Meter {
     const cents = Math.max(charged.cents, this.#statedCents ?? Math.max(...totals.map((total) => total.cents)));
     const tokens = Math.max(charged.tokens, ...totals.map((total) => total.tokens));
     if (cents === charged.cents && tokens === charged.tokens) return;
-    await this.#charge({ cents: cents - charged.cents, tokens: tokens - charged.tokens });
+    await this.#charge({ cents: cents - charged.cents, tokens: tokens - charged.tokens }, { cents, tokens });
     this.#charged = { cents, tokens };
   }
 }

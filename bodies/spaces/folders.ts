@@ -15,10 +15,11 @@ const lockLeaseMs = 10_000;
 export class Folders {
   /** Symbolic links are resolved in this path, because git records real paths. */
   readonly #home: string;
-  readonly #database: Database;
+  readonly #database: Database | undefined;
   readonly #lockQueues = new Map<string, Promise<unknown>>();
 
-  constructor(home: string, database: Database) {
+  /** A worker has no database. It shares its home with nobody, so its locks are in memory alone. */
+  constructor(home: string, database?: Database) {
     this.#home = realpathSync(home);
     this.#database = database;
   }
@@ -86,7 +87,8 @@ export class Folders {
   lock<Result>(folder: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     const result = (this.#lockQueues.get(folder) ?? Promise.resolve()).then(() => {
       signal.throwIfAborted();
-      return this.#database.exclusive ? work() : this.#withDatabaseLock(folder, signal, work);
+      const database = this.#database;
+      return !database || database.exclusive ? work() : this.#withDatabaseLock(database, folder, signal, work);
     });
     const settled = result
       .catch(() => {})
@@ -97,8 +99,12 @@ export class Folders {
     return result;
   }
 
-  async #withDatabaseLock<Result>(folder: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
-    const { orm } = this.#database;
+  async #withDatabaseLock<Result>(
+    { orm }: Database,
+    folder: string,
+    signal: AbortSignal,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
     const holder = randomUUID();
     while (!(await lockFolder(orm, folder, holder, lockLeaseMs))) await sleep(50, undefined, { signal });
     // Errors are ignored here: the next renewal replaces a failed one, and an unreleased lock expires.

@@ -1,8 +1,12 @@
+import type { Orm } from '../../db/database.ts';
+import { findRunEnd } from '../../db/runs.ts';
+import type { RunKey } from '../../machines/commit.ts';
 import { checkoutBodyKey } from '../../machines/template/nearest-checkout.ts';
 import { definePlugin } from '../../runtime/contract/plugin.ts';
 import { packageFile } from '../package-file.ts';
 import { recoverSandboxes } from '../sandbox/private-folder.ts';
 import { checkout } from './checkout/body.ts';
+import type { CheckoutHost, RunEnd } from './checkout/host.ts';
 import { RunCheckouts } from './checkout/run-checkouts.ts';
 import { CheckoutSweeper } from './checkout/sweeper.ts';
 import { Checkouts } from './checkouts.ts';
@@ -24,7 +28,10 @@ export const spacesPlugin = definePlugin<SpaceServices>({
     { file: packageFile('bodies/spaces/templates/pr_merged_cleanup.yaml'), keepsSchedule: true },
   ],
   bodies: (services) => ({
-    [checkoutBodyKey]: checkout(services),
+    [checkoutBodyKey]: checkout(() => ({
+      runCheckouts: services().runCheckouts,
+      findRepo: (ctx, name) => services().repos.require(ctx.workspaceId, name),
+    })),
     'messaging.createSpace': createSpace(services),
     'messaging.postSpace': postSpace(services),
     'repos.cleanup': cleanup(services),
@@ -35,8 +42,9 @@ export const spacesPlugin = definePlugin<SpaceServices>({
     const closing = new AbortController();
     const folders = new Folders(host.home, host.database);
     const repos = new Repos(host, folders, closing.signal);
-    const runCheckouts = new RunCheckouts(host, folders, closing.signal);
-    const sweeper = new CheckoutSweeper(host, folders, runCheckouts, closing.signal);
+    const checkoutHost: CheckoutHost = { ...host, endOfRun: (run) => endOfRun(orm, run) };
+    const runCheckouts = new RunCheckouts(checkoutHost, folders, closing.signal);
+    const sweeper = new CheckoutSweeper(checkoutHost, folders, runCheckouts, closing.signal);
     return {
       services: {
         spaces: new Spaces(host, folders),
@@ -60,3 +68,8 @@ export const spacesPlugin = definePlugin<SpaceServices>({
     };
   },
 });
+
+async function endOfRun(orm: Orm, key: RunKey): Promise<RunEnd | undefined> {
+  const run = await findRunEnd(orm, key);
+  return run && { status: run.status, finishedAt: run.finishedAt?.getTime() ?? null };
+}

@@ -31,6 +31,11 @@ export interface AgentLocation {
   mode: SpaceMode;
 }
 
+/** A step's space and thread follow from these parts of its context. */
+export type JoiningStep = Pick<BodyContext, 'workspaceId' | 'runId' | 'template' | 'config' | 'read'> & {
+  render(text: string): string;
+};
+
 export interface NewMessage {
   spaceId: string;
   conversationId?: string | null;
@@ -69,11 +74,18 @@ export class Spaces {
     return ensureSpace(this.#host.database.orm, { ...space, id: timeOrderedId() });
   }
 
+  /** Finds where an agent step works on this node. */
+  async join(ctx: BodyContext): Promise<AgentLocation> {
+    const { usesSpaceFolder, spaceId, conversationId, mode } = await this.joinThread(ctx);
+    const folder = usesSpaceFolder ? await this.#workFolder(ctx, spaceId) : ctx.workDir();
+    return { spaceId, conversationId, folder, mode };
+  }
+
   /**
-   * Finds where an agent step works: in `extras.spaceId`, else `pipeline_space_id`, else the run's hidden conversation.
+   * Finds an agent step's thread: in `extras.spaceId`, else `pipeline_space_id`, else the run's hidden conversation.
    * Cleanup leaves that space alone until the run has ended.
    */
-  async join(ctx: BodyContext): Promise<AgentLocation> {
+  async joinThread(ctx: JoiningStep): Promise<Omit<AgentLocation, 'folder'> & { usesSpaceFolder: boolean }> {
     const { workspaceId: workspace, runId, template } = ctx;
     const { spaceId: named, conversationTitle: title } = ctx.config.extras as JsonObject;
     const wanted = named === undefined || named === null ? ctx.read('pipeline_space_id') : ctx.render(asText(named));
@@ -91,8 +103,8 @@ export class Spaces {
     return {
       spaceId: space.id,
       conversationId: usesOpenedThread ? opened : await this.thread(key, ctx.render(asText(title)) || defaultThread),
-      folder: space.hiddenRunId || ctx.config.cwd ? ctx.workDir() : await this.#workFolder(ctx, space.id),
       mode,
+      usesSpaceFolder: !space.hiddenRunId && !ctx.config.cwd,
     };
   }
 

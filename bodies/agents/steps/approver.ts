@@ -3,16 +3,16 @@ import { markdownTextsOf } from '../../../machines/template/approval.ts';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
 import { ask, askConfig } from '../../human/ask.ts';
 import { gate, gateConfig } from '../../human/gate.ts';
+import type { AgentRunner } from '../agent-runner.ts';
 import { dispatching } from '../dispatch.ts';
-import type { AgentTaskService } from '../task-service.ts';
 import { placeExtras, renderedTexts } from './config.ts';
 
 const config = gateConfig.extend({ extras: gateConfig.shape.extras.extend(placeExtras) });
 type Config = z.infer<typeof config>;
 
 /** Builds `human.gate`. An agent answers it if the step names one, and otherwise a person does. */
-export function gateWithApprover(service: () => AgentTaskService): Body {
-  const byAgent = dispatching<Config>(service, ({ config, render, stepId, template }) => {
+export function gateWithApprover(runner: () => AgentRunner): Body {
+  const byAgent = dispatching<Config>(runner, ({ config, render, stepId, template }) => {
     const prompt = render(config.prompt ?? '') || `Decide the step "${stepId}" of the pipeline "${template.id}".`;
     return { tasks: [{ agent: config.agentId ?? '', prompt }], approves: true };
   });
@@ -29,8 +29,8 @@ export function gateWithApprover(service: () => AgentTaskService): Body {
 const askWithAgent = askConfig.extend({ agentId: gateConfig.shape.agentId, extras: z.object(placeExtras) });
 
 /** Builds `pipeline.ask` in the same way. The engine routes by the decision, whoever has made it. */
-export function askWithApprover(service: () => AgentTaskService): Body {
-  const byAgent = dispatching<z.infer<typeof askWithAgent>>(service, ({ config, render }) => ({
+export function askWithApprover(runner: () => AgentRunner): Body {
+  const byAgent = dispatching<z.infer<typeof askWithAgent>>(runner, ({ config, render }) => ({
     tasks: [{ agent: config.agentId ?? '', prompt: render(config.ask) }],
     approves: true,
   }));

@@ -3,8 +3,8 @@ import type { Json } from '../../../machines/json.ts';
 import { parsePlaceholders } from '../../../machines/placeholders.ts';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
 import { readValue } from '../../step-values.ts';
+import type { AgentRunner } from '../agent-runner.ts';
 import { dispatching } from '../dispatch.ts';
-import type { AgentTaskService } from '../task-service.ts';
 import { agentId, placeExtras, prompt, renderedTexts } from './config.ts';
 
 const key = z.string().min(1);
@@ -23,7 +23,7 @@ const config = z.object({
 });
 type Config = z.infer<typeof config>;
 
-export const forEach = (service: () => AgentTaskService): Body =>
+export const forEach = (runner: () => AgentRunner): Body =>
   defineBody<Config>({
     description: 'Gives an agent a prompt for each item of a list: joined into one task, or a task for each.',
     config,
@@ -31,7 +31,7 @@ export const forEach = (service: () => AgentTaskService): Body =>
     renders: (step) => renderedTexts({ ...step, prompt: withoutItem(step) }),
     gathers: ({ extras }) => Boolean(extras.fanOut),
     runsAgents: true,
-    ...dispatching(service, (ctx) => {
+    ...dispatching(runner, (ctx) => {
       const { agentId: agent, prompt, extras } = ctx.config;
       const items = readValue(ctx, extras.iterableKey, list);
       const pieces = items.map((item) => ctx.render(prompt, { values: { [extras.itemKey ?? 'item']: item } }));

@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
 import { StepResult } from '../../../runtime/contract/step-result.ts';
+import type { AgentRunner } from '../agent-runner.ts';
 import { findAgent } from '../roster.ts';
-import type { AgentTaskService } from '../task-service.ts';
 import { agentId } from './config.ts';
 
-export const hasAgent = (service: () => AgentTaskService): Body =>
+export const hasAgent = (runner: () => AgentRunner): Body =>
   defineBody({
     description: 'Routes by whether the workspace has this agent, or one for this role.',
     config: z.object({ agentId, extras: z.object({}) }),
     routes: ['true', 'false'],
     supportsDryRun: true,
     async run({ workspaceId, config }) {
-      const agent = findAgent(await service().agents.list(workspaceId), config.agentId);
+      const agent = findAgent(await runner().agents.list(workspaceId), config.agentId);
       return StepResult.route(String(agent !== undefined));
     },
   });

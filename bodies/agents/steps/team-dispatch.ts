@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { RunchartError } from '../../../machines/errors.ts';
 import { type Body, defineBody } from '../../../runtime/contract/body.ts';
+import type { AgentRunner } from '../agent-runner.ts';
 import { dispatching } from '../dispatch.ts';
-import type { AgentTaskService } from '../task-service.ts';
 import { placeExtras, prompt, renderedTexts } from './config.ts';
 
 const config = z.object({
@@ -15,15 +15,15 @@ const config = z.object({
   extras: z.object(placeExtras),
 });
 
-export const teamDispatch = (service: () => AgentTaskService): Body =>
+export const teamDispatch = (runner: () => AgentRunner): Body =>
   defineBody<z.infer<typeof config>>({
     description: "Gives a prompt to each of a team's members, or to its leader.",
     config,
     renders: renderedTexts,
     gathers: ({ dispatchMode }) => dispatchMode !== 'manager',
     runsAgents: true,
-    ...dispatching(service, async (ctx) => {
-      const { id, leader, members } = await service().teams.require(ctx.workspaceId, ctx.config.teamId);
+    ...dispatching(runner, async (ctx) => {
+      const { id, leader, members } = await runner().teams.require(ctx.workspaceId, ctx.config.teamId);
       const prompt = ctx.render(ctx.config.prompt);
       if (ctx.config.dispatchMode !== 'manager')
         return { tasks: members.map((agent) => ({ agent, prompt })), gathers: true };

@@ -1,7 +1,15 @@
 import { z } from 'zod';
+import type { RepoRow } from '../../../db/repos.ts';
 import { type Body, defineBody, outputOf } from '../../../runtime/contract/body.ts';
+import type { BodyContext } from '../../../runtime/contract/body-context.ts';
 import { StepResult } from '../../../runtime/contract/step-result.ts';
-import type { SpaceServices } from '../services.ts';
+import type { RunCheckouts } from './run-checkouts.ts';
+
+export interface CheckoutServices {
+  runCheckouts: RunCheckouts;
+  /** Finds a repository by its id or its `owner/name`. It gives a `refusal` if this machine can never reach it. */
+  findRepo(ctx: BodyContext, name: string): Promise<RepoRow | { refusal: string }>;
+}
 
 const config = z.object({
   checkout: z.string().describe("The repository's id or owner/name."),
@@ -15,7 +23,7 @@ const config = z.object({
   }),
 });
 
-export const checkout = (services: () => SpaceServices): Body =>
+export const checkout = (services: () => CheckoutServices): Body =>
   defineBody({
     description: 'Makes a git worktree for this run. The steps after it work there.',
     config,
@@ -27,11 +35,13 @@ export const checkout = (services: () => SpaceServices): Body =>
       required: ['path', 'sha'],
     },
     async run(ctx) {
-      const { repos, runCheckouts } = services();
+      const { findRepo, runCheckouts } = services();
       const { config, render } = ctx;
       const path = ctx.workDir();
+      const repo = await findRepo(ctx, render(config.checkout));
+      if ('refusal' in repo) return StepResult.failed(repo.refusal, { retry: false });
       const sha = await runCheckouts.make(ctx, path, {
-        repo: await repos.require(ctx.workspaceId, render(config.checkout)),
+        repo,
         // An optional input that was left out renders empty.
         ref: render(config.ref ?? '') || undefined,
         branch: render(config.branch ?? '') || undefined,

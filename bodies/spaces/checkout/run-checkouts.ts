@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { findRunEnd } from '../../../db/runs.ts';
 import { RunchartError } from '../../../machines/errors.ts';
 import type { BodyContext } from '../../../runtime/contract/body-context.ts';
 import {
   type CheckoutRecord,
   checkoutsFolder,
+  listCheckouts,
   pinnedCommit,
   readCheckout,
   writeCheckout,
 } from '../../../runtime/contract/checkout-files.ts';
-import type { PluginHost } from '../../../runtime/contract/plugin.ts';
 import type { Folders } from '../folders.ts';
 import { checkBranchName } from '../git/branch-names.ts';
 import { copyWorktree } from '../git/copy-worktree.ts';
@@ -18,17 +17,18 @@ import { Git, type Reporter } from '../git/git.ts';
 import { openRepository } from '../git/repository.ts';
 import { addWorktree, forgetWorktree, saveWorktreeCommits } from '../git/worktree.ts';
 import { worktreeOnBranch } from '../git/worktree-records.ts';
+import type { CheckoutHost } from './host.ts';
 import { type CheckoutRequest, mayFetchSubmodules, prepareCommit } from './target.ts';
 
 /** Makes, copies and removes the worktrees of `checkout` steps. */
 export class RunCheckouts {
-  readonly #host: PluginHost;
+  readonly #host: CheckoutHost;
   readonly #folders: Folders;
   readonly #closing: AbortSignal;
   /** Outside a step there is no run to warn, so the engine's log is told. */
   readonly #logReporter: Reporter;
 
-  constructor(host: PluginHost, folders: Folders, closing: AbortSignal) {
+  constructor(host: CheckoutHost, folders: Folders, closing: AbortSignal) {
     this.#host = host;
     this.#folders = folders;
     this.#closing = closing;
@@ -98,6 +98,12 @@ export class RunCheckouts {
     );
   }
 
+  /** Removes the folder that holds a run's checkouts, as `remove` does for each. */
+  async removeAll(runFolder: string): Promise<void> {
+    for (const folder of listCheckouts(runFolder).keys()) await this.remove(folder);
+    await this.#folders.remove(runFolder);
+  }
+
   async #discard(git: Git, folder: string, reporter: Reporter): Promise<void> {
     // No step has worked in a worktree that is incomplete.
     const record = readCheckout(folder);
@@ -123,7 +129,7 @@ export class RunCheckouts {
     if (withoutRounds(holder) === withoutRounds(taker.folder)) return;
     const id = basename(dirname(holder));
     const workspace = readCheckout(holder)?.workspace ?? taker.workspace;
-    if ((await findRunEnd(this.#host.database.orm, { workspace, id }))?.finishedAt !== null) return;
+    if ((await this.#host.endOfRun({ workspace, id }))?.finishedAt !== null) return;
     const remedy = 'Let that run end, or give each checkout a branch of its own';
     throw new RunchartError('conflict', `The branch ${branch} is checked out by the unfinished run ${id}. ${remedy}`);
   }

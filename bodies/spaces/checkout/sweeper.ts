@@ -1,24 +1,22 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { findRunEnd } from '../../../db/runs.ts';
 import { checkoutsFolder, listCheckouts } from '../../../runtime/contract/checkout-files.ts';
-import type { PluginHost } from '../../../runtime/contract/plugin.ts';
 import type { Folders } from '../folders.ts';
+import { type CheckoutHost, keptForRetryMs, needsItsFolders } from './host.ts';
 import type { RunCheckouts } from './run-checkouts.ts';
 
 const hourMs = 3_600_000;
-const keptForRetryMs = 7 * 24 * hourMs;
 
 /** Removes a run's checkouts when it completes, and seven days after it has failed or was cancelled. */
 export class CheckoutSweeper {
-  readonly #host: PluginHost;
+  readonly #host: CheckoutHost;
   readonly #folders: Folders;
   readonly #checkouts: RunCheckouts;
   readonly #closing: AbortSignal;
   readonly #working = new Set<Promise<void>>();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(host: PluginHost, folders: Folders, checkouts: RunCheckouts, closing: AbortSignal) {
+  constructor(host: CheckoutHost, folders: Folders, checkouts: RunCheckouts, closing: AbortSignal) {
     this.#host = host;
     this.#folders = folders;
     this.#checkouts = checkouts;
@@ -51,11 +49,8 @@ export class CheckoutSweeper {
 
   #removeIfDue(runFolder: string): Promise<void> {
     return this.#folders.lock(runFolder, this.#closing, async () => {
-      const checkouts = listCheckouts(runFolder);
-      const [first] = checkouts.values();
-      if (!(await this.#isDue(runFolder, first?.workspace))) return;
-      for (const folder of checkouts.keys()) await this.#checkouts.remove(folder);
-      await this.#folders.remove(runFolder);
+      const [first] = listCheckouts(runFolder).values();
+      if (await this.#isDue(runFolder, first?.workspace)) await this.#checkouts.removeAll(runFolder);
     });
   }
 
@@ -64,11 +59,10 @@ export class CheckoutSweeper {
     if (changedAt === undefined) return false;
     // With no record, the folder holds at most the commits at which a waiting retry or fork is to start.
     if (workspace === undefined) return this.#hasOnlyOldPins(runFolder, changedAt);
-    const run = await findRunEnd(this.#host.database.orm, { workspace, id: basename(runFolder) });
+    const run = await this.#host.endOfRun({ workspace, id: basename(runFolder) });
     // A fork's checkouts are made before its run is stored, so a new folder without a run is left alone.
     if (!run) return Date.now() - changedAt > hourMs;
-    if (run.finishedAt === null) return false;
-    return run.status === 'completed' || this.#host.now() - run.finishedAt.getTime() >= keptForRetryMs;
+    return !needsItsFolders(run, this.#host.now());
   }
 
   async #hasOnlyOldPins(runFolder: string, changedAt: number): Promise<boolean> {
