@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { findWeed, noWeed } from './test/artifacts/seaweed.js';
 import { findChromium } from './test/console/chromium.ts';
 import { findNginx, noNginx } from './test/sign-in/nginx.ts';
 import { findPostgres } from './test/support/postgres.ts';
@@ -37,6 +38,9 @@ if (!findChromium() && process.env.RUNCHART_TEST_REQUIRE_BROWSER === '1') {
 }
 if (!findNginx() && process.env.RUNCHART_TEST_REQUIRE_BROWSER === '1') {
   throw new Error(`RUNCHART_TEST_REQUIRE_BROWSER is 1, but ${noNginx}`);
+}
+if (!findWeed() && process.env.RUNCHART_TEST_REQUIRE_WORKERS === '1') {
+  throw new Error(`RUNCHART_TEST_REQUIRE_WORKERS is 1, but ${noWeed}`);
 }
 const leftToPostgres = hasPostgres && process.env.RUNCHART_TEST_BOTH !== '1' ? slow : [];
 

@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { agentsPlugin } from '../bodies/agents/plugin.ts';
 import { openDatabase } from '../db/open.ts';
 import { checkTemplate } from '../machines/check/check.ts';
+import { isObject } from '../machines/json.ts';
 import type { MethodsOf } from '../runtime/contract/operation.ts';
 import type { AnyPlugin } from '../runtime/contract/plain-types.ts';
 import { checkName } from '../runtime/names.ts';
@@ -11,7 +12,8 @@ import { asRefusal } from '../runtime/refusals.ts';
 import type { Engine, EngineOptions, Workspace } from './engine.ts';
 import { agentTaskServices } from './library/agent-setup.ts';
 import { describeBody } from './library/describe-body.ts';
-import { checkOptionsOf, readOptions } from './library/options.ts';
+import { checkOptionsOf, closeOptionsSchema, readOptions } from './library/options.ts';
+import { parseArgument } from './library/parse-argument.ts';
 import { bindPluginOperations, checkOperations } from './library/plugin-operations.ts';
 import { createWorkspace, engineOnlyMethods } from './library/workspace.ts';
 
@@ -80,7 +82,13 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       ),
     check: (template, { id, expand } = {}) => checkTemplate(template, { ...checkOptionsOf(settings), id, expand }),
     listBodies: () => [...bodies].map(([key, body]) => describeBody(key, body)),
-    close: () => opened.close(),
+    async close(given) {
+      // `close` is also handed to `process.on` and the like, which call it with arguments of their own.
+      const options = isObject(given) && 'drainMs' in given ? given : {};
+      const { drainMs = 0 } = parseArgument(closeOptionsSchema, options, 'options');
+      if (drainMs > 0) await opened.drain(drainMs);
+      return opened.close();
+    },
   };
   agentTaskServices.set(engine, settings.plugins.servicesOf(agentsPlugin));
   return engine;

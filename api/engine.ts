@@ -65,6 +65,8 @@ export interface EngineOptions extends CatalogueOptions {
   auditRetentionDays?: number;
   /** Where to post a notice when a gate opens or a run fails. `urlEnv` names the variable that holds the URL. */
   notify?: { on: ('gate' | 'failure')[]; urlEnv: string; format?: 'slack' | 'json' }[];
+  /** Keeps artifacts in an S3 bucket, as `s3://<bucket>/<prefix>`. The default is a folder in `home`. */
+  artifacts?: { url: string; endpoint?: string; region?: string };
   limits?: Partial<Limits>;
   /** Timers, schedules and timestamps follow this clock. The default is the system's. */
   clock?: Clock;
@@ -306,8 +308,11 @@ export interface Engine extends Workspace, WebhookMethods {
   verifyToken(secret: string): Promise<Token | undefined>;
   /** Returns the engine's metrics, in Prometheus's text format. */
   metrics(): Promise<string>;
-  /** Writes the embedded database, with all workspaces, to a .tar.gz file that `runchart restore` reads. */
+  /** Writes the embedded database, with all workspaces, and the home's artifacts to a .tar.gz file that `runchart restore` reads. */
   backup(file: string, options?: { replace?: boolean }): Promise<void>;
-  /** Stops the bodies that are executing, and leaves their runs to the next engine. */
-  close(): Promise<void>;
+  /**
+   * Stops the bodies that are executing, and leaves their runs to the next engine. With `drainMs` it first starts no new
+   * step, and lets those that are executing finish for that long. A second call without it ends that wait.
+   */
+  close(options?: { drainMs?: number }): Promise<void>;
 }

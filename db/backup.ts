@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { create as pack, type ReadEntry, extract as unpack } from 'tar';
 import { messageOf, RunchartError } from '../machines/errors.ts';
+import { artifactsFolder, linkArtifacts, moveArtifacts } from './backup-artifacts.ts';
 import type { Database } from './database.ts';
 import { scratchFolder, sync, syncTree } from './drivers/embedded.ts';
 import { lockHome } from './drivers/home-lock.ts';
@@ -26,7 +27,8 @@ export function onlyEmbedded(tool: 'pg_dump' | 'pg_restore'): RunchartError {
 }
 
 /**
- * Writes the embedded database as a .tar.gz. Queries wait while its files are copied, but not while they are packed.
+ * Writes the embedded database and the home's artifacts as a .tar.gz. Queries wait while the database's files are
+ * copied, but not while they are packed.
  */
 export async function writeBackup(database: Database, home: string, file: string, replace: boolean): Promise<void> {
   if (!database.copyTo) throw onlyEmbedded('pg_dump');
@@ -35,10 +37,13 @@ export async function writeBackup(database: Database, home: string, file: string
   const stage = await mkdtemp(join(scratchFolder(home), 'backup-'));
   const draft = `${file}.${stage.slice(-6)}.part`;
   try {
+    // A run may be deleted just after the copy, or store its artifacts just before it, so they are linked on both sides.
+    await linkArtifacts(home, stage);
     await database.copyTo(join(stage, 'db'));
+    await linkArtifacts(home, stage);
     await writeFile(join(stage, markerFile), '');
     const output = createWriteStream(draft, { mode: 0o600, flush: true });
-    await pipeline(pack({ cwd: stage, ...packOptions }, ['db', markerFile]), output);
+    await pipeline(pack({ cwd: stage, ...packOptions }, ['db', artifactsFolder, markerFile]), output);
     await rename(draft, file);
     await sync(dirname(file));
   } catch (error) {
@@ -67,6 +72,7 @@ export async function restoreBackup(home: string, file: string, replace: boolean
     await mkdir(stage);
     await unpackInto(stage, file);
     await syncTree(join(stage, 'db'));
+    await moveArtifacts(stage, home);
     if (previousFolder) await rename(folder, previousFolder);
     await rename(join(stage, 'db'), folder);
     await sync(home);

@@ -44,3 +44,17 @@ export function pathProblem(path: string): string | undefined {
 export function isGitFolder(name: string): boolean {
   return name.toLowerCase() === '.git';
 }
+
+/** Describes two artifacts that cannot share a folder, since one would overwrite the other, if there are any. */
+export function clashOf(artifacts: readonly Artifact[]): string | undefined {
+  const byPath = new Map<string, Artifact>();
+  for (const artifact of artifacts) {
+    const { path, sha256, mode, address } = artifact;
+    const other = byPath.get(path) ?? artifact;
+    if (other.sha256 !== sha256 || (other.mode & 0o100) !== (mode & 0o100)) {
+      return `"${other.address}" and "${address}" stored different files at ${JSON.stringify(path)}`;
+    }
+    byPath.set(path, other);
+  }
+  return undefined;
+}

@@ -4,6 +4,8 @@ import { asRefusal } from './refusals.ts';
 /** Tells the parts of an engine whether it is closing, and logs the failures of their background work. */
 export class Lifecycle {
   closing = false;
+  /** The engine starts no new step, and is about to close. It still answers its callers. */
+  draining = false;
   readonly #logger: Logger;
 
   constructor(logger: Logger) {

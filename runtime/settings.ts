@@ -9,6 +9,13 @@ import type { Receiver } from './core/receiver.ts';
 import type { Inspect } from './inspect.ts';
 import type { Plugins } from './plugins.ts';
 
+export interface S3Settings {
+  /** This is `s3://<bucket>` or `s3://<bucket>/<prefix>`. */
+  url: string;
+  endpoint?: string;
+  region?: string;
+}
+
 /** An engine's options, checked and with every default filled in. */
 export interface Settings {
   /** The engine's folder, as an absolute path. */
@@ -29,6 +36,7 @@ export interface Settings {
   publicUrl?: string;
   auditRetentionDays?: number;
   notify?: readonly Receiver[];
+  artifacts?: S3Settings;
   limits: Limits;
   logger: Logger;
   clock: Clock;

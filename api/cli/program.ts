@@ -86,6 +86,7 @@ export function createProgram(): Command {
     .description('serve the HTTP API, and move every unfinished run')
     .option('--port <number>', 'the port; 0 takes a free one', between(0, 65535), 4700)
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--drain <duration>', 'when told to stop, let executing steps finish for this long, such as 10m')
     .action(lazy(async () => (await import('./commands/serve.ts')).serve));
 
   program
@@ -128,6 +129,14 @@ export function createProgram(): Command {
     .option('-f, --follow', 'keep printing until the run ends')
     .option('--step <id>', 'only the log of this step, block or address')
     .action(lazy(async () => (await import('./commands/logs.ts')).logs));
+
+  program
+    .command('artifacts <run>')
+    .description("list the files that a run's steps stored, or download them")
+    .option('--out <folder>', 'download them into this folder')
+    .option('--step <id>', 'only those of this step or block')
+    .option('--by-step', 'with --out, make a folder for each step, item and round')
+    .action(lazy(async () => (await import('./commands/artifacts.ts')).artifacts));
 
   program
     .command('inspect <run>')

@@ -46,7 +46,7 @@ export async function renderMetrics(node: Node, workspace: string | undefined): 
       byTemplate(({ costCents }, labels) => [[labels, costCents]]),
     ),
     family('worker_slots', 'gauge', "This node's slots for executing bodies.", [
-      [{ state: 'busy' }, settings.concurrency - slots.free],
+      [{ state: 'busy' }, slots.inUse],
       [{ state: 'free' }, slots.free],
     ]),
     family('commits_total', 'counter', 'Changes to runs that this node sent to the database.', [

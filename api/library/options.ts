@@ -9,6 +9,7 @@ import type { CheckOptions } from '../../machines/check/check.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { defaultLimits, type Limits } from '../../machines/limits.ts';
 import { keysAt } from '../../machines/template/zod-keys.ts';
+import { requireS3Package, s3SettingsSchema } from '../../runtime/artifacts/s3-settings.ts';
 import { type Clock, systemClock } from '../../runtime/clock.ts';
 import type { Body, BodyFunction } from '../../runtime/contract/body.ts';
 import { firstSecretOf, folderSecrets, type SecretSource } from '../../runtime/contract/secrets.ts';
@@ -32,6 +33,13 @@ const isObserver = (value: unknown): boolean =>
 
 const isClock = (value: unknown): boolean =>
   typeof (value as Clock | null)?.now === 'function' && typeof (value as Clock).at === 'function';
+
+/** A timer cannot be set for longer than this. */
+export const drainMsSchema = z
+  .int()
+  .min(0)
+  .max(24 * 86_400_000);
+export const closeOptionsSchema = z.strictObject({ drainMs: drainMsSchema.optional() });
 
 /** The options that are plain data, and so can also stand in `runchart.yaml`. */
 export const plainOptions = {
@@ -57,6 +65,7 @@ export const plainOptions = {
     .optional(),
   auditRetentionDays: z.number().positive().optional(),
   notify: receiversSchema.optional(),
+  artifacts: s3SettingsSchema.optional(),
   secrets: z.strictObject({ dir: z.string().min(1) }).optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
@@ -85,6 +94,7 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
   const options = parseArgument(optionsSchema, given, 'engine options');
   const secrets = secretSettings(options);
   if (options.moves === 'all') for (const receiver of options.notify ?? []) requireUrl(receiver, secrets.secret);
+  if (options.artifacts) requireS3Package();
   const plugins = new Plugins([...choosePlugins(options), agentSetup(options)]);
   return {
     ...options,

@@ -24,6 +24,7 @@ export function createWorkspace(
     audit: node.audit,
     publicUrl: node.settings.publicUrl,
     secret: node.settings.secret,
+    drain: node.drain,
     operations: all.map(({ operation }) => operation),
     methodsFor: (caller) => createMethods(all, { ...target, caller }),
   };

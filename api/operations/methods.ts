@@ -101,6 +101,8 @@ export interface Internals {
   audit: AuditLog;
   publicUrl: string | undefined;
   secret: SecretSource;
+  /** This is the first half of `close({ drainMs })`, during which a server still answers. */
+  drain(drainMs: number): Promise<void>;
   /** The engine's own operations and those of its plugins. */
   operations: readonly Operation[];
   /** The methods of all these operations in this workspace, with the caller in their handlers' context. */

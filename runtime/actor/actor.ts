@@ -125,7 +125,7 @@ export class Actor {
         notify: settings.notify,
         nodeId: lease.id,
         acceptsRuns: acceptsRuns(),
-        isHandingOver: this.#isHandingOver,
+        isHandingOver: this.#isHandingOver || (this.#host.lifecycle.draining && this.#calls.isIdle),
       },
     );
     const { owner } = plan.after;

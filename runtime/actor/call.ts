@@ -182,6 +182,7 @@ export class Call {
       output: this.#output,
       artifacts: this.#host.artifacts.ofCall({ workspace, runId, step: step.id, frame, attempt: record.attempts ?? 1 }),
       hasStubBodies: settings.hasStubBodies,
+      lendSlot: () => (this.isExecuting ? this.#host.slots.lend(this.#withSlot) : async () => {}),
       signal: this.#signal,
       now: () => clock.now(),
       publish: (event) => {

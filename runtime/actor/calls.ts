@@ -26,6 +26,11 @@ export class Calls implements CallOwner {
     return this.#byStep.size;
   }
 
+  /** Whether no body of the run executes here, nor is still exiting. */
+  get isIdle(): boolean {
+    return !this.#host.stopping.exitOf(this.#runId) && ![...this.#byStep.values()].some((call) => call.isExecuting);
+  }
+
   get ownsRun(): boolean {
     return this.#host.lease.holds(this.#term);
   }
@@ -48,7 +53,8 @@ export class Calls implements CallOwner {
       else if (instance.record.began) call?.startWasCommitted();
     }
     for (const instance of instances) {
-      if (instance.record.call === undefined || this.#host.lifecycle.closing) continue;
+      const { closing, draining } = this.#host.lifecycle;
+      if (instance.record.call === undefined || closing || draining) continue;
       const name = nameOf(instance);
       if (this.#byStep.has(name)) continue;
       const call = new Call(this.#host, this, run, instance);

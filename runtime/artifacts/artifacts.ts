@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { findArtifact, findUploads, listFiles } from '../../db/artifacts.ts';
 import type { Database } from '../../db/database.ts';
@@ -14,6 +15,8 @@ import type { Settings } from '../settings.ts';
 import { Cleaner } from './cleaner.ts';
 import { Stores } from './stores.ts';
 import { UploadWriter } from './upload-writer.ts';
+
+const maxDeleteWaitMs = 2000;
 
 /** This names the attempt that a call belongs to. `step` is the step's id. */
 export interface ArtifactCaller {
@@ -101,9 +104,12 @@ export class Artifacts {
     };
   }
 
-  /** Deletes the artifacts of the runs that are gone. It never rejects: what it cannot delete now, it deletes later. */
+  /**
+   * Deletes the artifacts of the runs that are gone. It never rejects, and waits only a moment for a slow storage.
+   * Whatever is left is deleted in the background, or by a later call.
+   */
   deleteUnused(): Promise<void> {
-    return this.#cleaner.clean();
+    return Promise.race([this.#cleaner.clean(), sleep(maxDeleteWaitMs, undefined, { ref: false })]);
   }
 
   async close(): Promise<void> {

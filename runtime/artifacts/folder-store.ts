@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { artifactsFolder } from '../../db/backup-artifacts.ts';
 import { sync } from '../../db/drivers/embedded.ts';
 import type { ContentStore } from './content-store.ts';
 
@@ -11,7 +12,7 @@ export class FolderStore implements ContentStore {
   readonly #root: string;
 
   constructor(home: string) {
-    this.#root = join(home, 'artifacts');
+    this.#root = join(home, artifactsFolder);
   }
 
   async write(uploadId: string, name: string, content: AsyncIterable<Uint8Array>): Promise<void> {

@@ -7,7 +7,7 @@ import type { BodyContext } from '../contract/body-context.ts';
 import { readCheckout } from '../contract/checkout-files.ts';
 import type { AttemptResult } from '../core/attempt-result.ts';
 import { hasFiles } from './artifacts/step-folder.ts';
-import { untilAvailable } from './artifacts/transfer.ts';
+import { withTransfers } from './artifacts/transfer.ts';
 import { readDiff } from './checkout-diff.ts';
 import { GitTrees } from './git-tree.ts';
 import type { Execution } from './request.ts';
@@ -43,7 +43,9 @@ async function findArtifacts(call: Execution, context: BodyContext, written: str
   const { shownUploads, runId } = call.request;
   if (!shownUploads || !hasFiles(call)) return [];
   const path = posix.normalize(context.render(written));
-  const found = await untilAvailable(call, () => call.host.artifacts.list(shownUploads, path));
+  const found = await withTransfers(call, (untilAvailable) =>
+    untilAvailable(() => call.host.artifacts.list(shownUploads, path)),
+  );
   const subject = `It shows the artifact ${JSON.stringify(path)}`;
   if (found.length === 0) throw new Error(`${subject}, which no earlier step has stored`);
   if (found.length > maxArtifactsPerPath)

@@ -71,6 +71,8 @@ export interface CallHost {
   readonly hasStubBodies?: boolean;
   /** Gives the signal that aborts when the call is stopped. */
   signal(): AbortSignal;
+  /** Lets another call execute while this one waits for an outage to end. What it gives takes the slot back. */
+  lendSlot?(): () => Promise<void>;
   now(): number;
   /** Publishes an event to the run's workspace. */
   publish(event: { type: string; data?: unknown }): Promise<void>;

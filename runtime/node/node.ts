@@ -1,5 +1,6 @@
 // Makes the parts of one engine and connects them. No part imports this file: each names the few things that it uses.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../../db/database.ts';
 import { Committer } from '../actor/committer.ts';
 import { Lease } from '../actor/lease.ts';
@@ -40,6 +41,8 @@ export interface Node extends StartParts, EffectParts {
   readonly triggers: TriggerDriver;
   /** Takes a lease, opens the plugins and resumes the runs that are unfinished. */
   open(): Promise<void>;
+  /** Starts no new step. It resolves when those that execute here have ended, after `drainMs`, or at `close`. */
+  drain(drainMs: number): Promise<void>;
   /** Stops the bodies, commits what they had finished, and leaves every run for another node to take at once. */
   close(): Promise<void>;
 }
@@ -82,7 +85,7 @@ export function createNode(database: Database, settings: Settings): Node {
     lease,
     slots,
     stopping,
-    acceptsRuns: () => !lifecycle.closing && (slots.free > 0 || !peers.present),
+    acceptsRuns: () => !lifecycle.closing && !lifecycle.draining && (slots.free > 0 || !peers.present),
     performEffects: (plan, before) => performEffects(parts, plan, before),
     forward: (key, command) => forward(parts, key, command),
     alertPeers: () => peers.announceWork(),
@@ -140,8 +143,8 @@ export function createNode(database: Database, settings: Settings): Node {
     await settings.plugins.close();
     watchers.close();
     await sweeper.stop();
-    await retention.stop();
     await artifacts.close();
+    await retention.stop();
     await triggers.stop();
     await notifier.stop();
     await queues.drained();
@@ -152,12 +155,23 @@ export function createNode(database: Database, settings: Settings): Node {
     await database.close();
   }
 
+  const closing = new AbortController();
+  async function drain(drainMs: number): Promise<void> {
+    if (lifecycle.closing) return;
+    lifecycle.draining = true;
+    const finished = slots.drain();
+    // A run that only waits for a slot is left to another node at once.
+    actors.confirmAll();
+    await Promise.race([finished, sleep(drainMs, undefined, { signal: closing.signal }).catch(() => {})]);
+  }
+
   let closed: Promise<void> | undefined;
   function close(): Promise<void> {
     lifecycle.closing = true;
+    closing.abort();
     closed ??= Promise.resolve().then(shutDown);
     return closed;
   }
 
-  return { ...parts, audit, indexes: new RunIndexes(parts), retention, triggers, open, close };
+  return { ...parts, audit, indexes: new RunIndexes(parts), retention, triggers, open, drain, close };
 }

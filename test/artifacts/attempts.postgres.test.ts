@@ -3,8 +3,8 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StepResult } from 'runchart';
 import { expect, test } from 'vitest';
-import { fail, pass, step, stepOf, useEngine } from '../support/index.ts';
-import { emptyFolder, reader, stored } from './files.ts';
+import { fail, freshFolder, pass, step, stepOf, useEngine } from '../support/index.ts';
+import { reader, stored } from './files.ts';
 
 const host = useEngine();
 const twice = { maxAttempts: 2, initialDelayMs: 0 };
@@ -39,7 +39,7 @@ test('a failed step keeps its own error and its files, which a handler restores'
 });
 
 test("a block's second attempt does not count what only its first one stored", async () => {
-  const mark = join(emptyFolder(), 'mark');
+  const mark = join(freshFolder(), 'mark');
   const isFirst = step('first', () => StepResult.ok({ mutatedState: { first: !existsSync(mark) } }));
   const failOnce = step('end', ({ state }) => {
     writeFileSync(mark, '');
@@ -59,7 +59,7 @@ test("a block's second attempt does not count what only its first one stored", a
 
 test("an item restores its own files, and a step after the loop every item's", async () => {
   const own = step('own', (ctx) => StepResult.ok({ mutatedState: { seen: readdirSync(ctx.workDir()) } }));
-  const folders = [emptyFolder(), emptyFolder(), emptyFolder()];
+  const folders = [freshFolder(), freshFolder(), freshFolder()];
   const item = [
     writer('a', ({ read }) => ({ [`a${read('item').name}`]: 1 }), { artifacts: ['a{{item.name}}'] }),
     { ...own, after: 'a', restore: ['a'], cwd: '{{item.folder}}' },
@@ -97,7 +97,7 @@ test('a step does not run without the files that it asked for, unless one altern
 });
 
 test('a step that waits restores once, and stores when it has ended', async () => {
-  const cwd = emptyFolder();
+  const cwd = freshFolder();
   const waits = step('b', () => StepResult.suspendUntilEvent('go'), {
     after: 'a',
     cwd,

@@ -3,13 +3,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync
 import { dirname, join } from 'node:path';
 import { createApp } from 'runchart';
 import { expect, test } from 'vitest';
-import { pass, useEngine } from '../support/index.ts';
-import { emptyFolder, reader, sha256, stored } from './files.ts';
+import { freshFolder, pass, useEngine } from '../support/index.ts';
+import { reader, sha256, stored } from './files.ts';
 
 const host = useEngine({ limits: { artifactBytes: 100_000, artifactFiles: 120 } });
 
 function folderWith(files) {
-  const folder = emptyFolder();
+  const folder = freshFolder();
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), content);
@@ -19,7 +19,7 @@ function folderWith(files) {
 const pathsOf = async ({ id }, query = {}) => (await host.ws.listArtifacts(id, query)).items.map(({ path }) => path);
 
 test('a program is restored with its mode, and runs', async () => {
-  const cwd = emptyFolder();
+  const cwd = freshFolder();
   const run = await host.run([
     {
       id: 'build',
@@ -50,7 +50,7 @@ test('odd names and empty files come back as they were', async () => {
     'n'.repeat(255),
   ];
   const files = { ...Object.fromEntries(names.map((name) => [name, name])), empty: '' };
-  const cwd = emptyFolder();
+  const cwd = freshFolder();
   const run = await host.run([
     pass('a', { cwd: folderWith(files), artifacts: ['**'] }),
     pass('b', { after: 'a', cwd, restore: ['a'] }),
@@ -117,7 +117,7 @@ test('no link leads out of the folder when files are stored', async () => {
 test('no link leads out of the folder when files are restored', async () => {
   const outside = folderWith({ file: 'mine' });
   const runWith = (link, target) => {
-    const cwd = emptyFolder();
+    const cwd = freshFolder();
     symlinkSync(target, join(cwd, link));
     const source = folderWith({ file: 'new', 'dist/deep/file': 'new' });
     return host.run([pass('a', { cwd: source, artifacts: ['**'] }), reader('use', ['a'], { after: 'a', cwd })]);
@@ -140,7 +140,7 @@ test("the engine's secrets are neither stored nor overwritten", async () => {
 });
 
 test('a damaged artifact is neither restored nor read', async () => {
-  const cwd = emptyFolder();
+  const cwd = freshFolder();
   const { id } = await host.runUntilIdle([
     pass('a', { cwd: folderWith({ file: 'right' }), artifacts: ['file'] }),
     { id: 'pause', after: 'a', ask: 'Go on?' },

@@ -1,16 +1,6 @@
 import { createHash } from 'node:crypto';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
-
-/** An empty folder, so that a step which works there can have only the files that were restored. */
-export function emptyFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'runchart-artifacts-')));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+import { freshFolder } from '../support/index.ts';
 
 export const sha256 = (content) => createHash('sha256').update(content).digest('hex');
 
@@ -23,5 +13,5 @@ export async function stored(ws, runId) {
 
 /** A step that restores into an empty folder, and gives each file there as `path:content`. */
 export function reader(id, restore, fields = {}) {
-  return { id, restore, cwd: emptyFolder(), run: 'grep -rs . | sort || true', outputKey: id, ...fields };
+  return { id, restore, cwd: freshFolder(), run: 'grep -rs . | sort || true', outputKey: id, ...fields };
 }

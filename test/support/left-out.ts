@@ -1,4 +1,5 @@
 import { probeSandbox } from '../../bodies/sandbox/probe.ts';
+import { findWeed, noWeed } from '../artifacts/seaweed.js';
 import { findChromium, noChromium } from '../console/chromium.ts';
 import { findNginx, noNginx } from '../sign-in/nginx.ts';
 import { findPostgres } from './postgres.ts';
@@ -16,5 +17,6 @@ export async function teardown(): Promise<void> {
     console.warn(`\nLeft out: the sandbox's tests, since ${sandbox.problem}. ${sandbox.remedy}.\n`);
   if (!findPostgres()) console.warn(withoutPostgres);
   if (!findNginx()) console.warn(`\nLeft out: signing in behind a reverse proxy. ${noNginx}\n`);
+  if (!findWeed()) console.warn(`\nLeft out: artifacts on S3. ${noWeed}\n`);
   if (!findChromium()) console.warn(`\nLeft out: the console's tests. ${noChromium}\n`);
 }

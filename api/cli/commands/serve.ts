@@ -5,15 +5,24 @@ import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import { isToken } from '../../http/access.ts';
 import { createApp } from '../../http/app.ts';
 import { type App, listen } from '../../http/listen.ts';
+import { internalsOf } from '../../operations/methods.ts';
 import { openOrFindEngine, serveLocally } from '../connection/local-server.ts';
 import { keptSecret } from '../connection/private-file.ts';
+import { drainMsOf } from '../drain-option.ts';
 import { ExitCode, UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { jsonLine, print } from '../print/terminal.ts';
 import { keepLoaded } from '../project/reload.ts';
 
-export async function serve(invocation: Invocation, { host, port }: { host: string; port: number }): Promise<number> {
+interface Options {
+  host: string;
+  port: number;
+  drain?: string;
+}
+
+export async function serve(invocation: Invocation, { host, port, drain }: Options): Promise<number> {
   const { settings, signal } = invocation;
+  const drainMs = drainMsOf(drain);
   // Node reads an empty host as every interface, and an unset shell variable should not expose the server.
   if (host === '') throw new UsageError('--host is empty. Give an address, such as 127.0.0.1 or 0.0.0.0');
   const tokenFile = join(settings.engine.home, 'admin-token');
@@ -61,6 +70,11 @@ export async function serve(invocation: Invocation, { host, port }: { host: stri
     }
 
     if (!signal.aborted) await once(signal, 'abort');
+    if (drainMs > 0) {
+      logger.info({ drainMs }, 'Draining. A second signal stops at once');
+      // The listeners stay open meanwhile, because agents and workers report through them.
+      await internalsOf(engine)?.drain(drainMs);
+    }
     logger.info('Closing');
   } finally {
     await Promise.all([listener.close(), closeEngine?.()]);

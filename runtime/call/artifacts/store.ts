@@ -1,7 +1,7 @@
 // Stores a step's artifacts when an attempt ends.
 import { createHash } from 'node:crypto';
 import { type ArtifactFile, pathProblem } from '../../../machines/artifact.ts';
-import { messageOf } from '../../../machines/errors.ts';
+import { messageOf, RunchartError } from '../../../machines/errors.ts';
 import { overLimit } from '../../../machines/limits.ts';
 import type { AttemptResult } from '../../core/attempt-result.ts';
 import { createContext } from '../context.ts';
@@ -10,7 +10,7 @@ import { maskedFailure } from '../result.ts';
 import { type Folder, openForReading } from './folder.ts';
 import { escapeGlob, findFiles } from './globs.ts';
 import { stepFolderOf } from './step-folder.ts';
-import { forEachInParallel, untilAvailable } from './transfer.ts';
+import { forEachInParallel, withTransfers } from './transfer.ts';
 
 type EndedAttempt = Extract<AttemptResult, { type: 'completed' | 'step.failed' }>;
 
@@ -30,16 +30,17 @@ export async function withArtifactsStored(
     return { ...maskedFailure(call, `No file in its folder matches ${names} (artifacts)`, mayRetry), upload };
   } catch (error) {
     const message = `Its artifacts were not stored: ${messageOf(error)}`;
-    if (result.type === 'completed') return maskedFailure(call, message, mayRetry);
+    // Another attempt would not mend the storage's settings.
+    const isAboutStorage = error instanceof RunchartError && error.code === 'not-configured';
+    if (result.type === 'completed') return maskedFailure(call, message, mayRetry && !isAboutStorage);
     call.host.output.log(message);
     return result;
   }
 }
 
 async function store(call: Execution, globs: readonly string[]): Promise<{ upload?: string; unmatched: string[] }> {
-  const { artifacts, limits, output } = call.host;
-  const signal = call.host.signal();
-  signal.throwIfAborted();
+  const { limits, output } = call.host;
+  call.host.signal().throwIfAborted();
   const folder = await stepFolderOf(call);
   const { render } = createContext(call);
   const rendered = (glob: string): string => {
@@ -60,18 +61,7 @@ async function store(call: Execution, globs: readonly string[]): Promise<{ uploa
   if (paths.length === 0) return { unmatched: [...unmatched] };
 
   const files = await describeFiles(call, folder, paths.sort());
-  const upload = await untilAvailable(call, () => artifacts.begin(files));
-  // Files with the same content are stored once.
-  const firstWith = new Map(files.map(({ sha256, path }, index) => [sha256, { path, index }]));
-  await forEachInParallel([...firstWith.values()], ({ path, index }) =>
-    untilAvailable(call, async () => {
-      const content = (await openForReading(folder, path)).createReadStream({ signal });
-      // The storage reports a failed read, but may not have begun to listen yet.
-      content.on('error', () => {});
-      await artifacts.write(upload, index, content).finally(() => content.destroy());
-    }),
-  );
-  await untilAvailable(call, () => artifacts.finish(upload));
+  const upload = await uploadFiles(call, folder, files);
   output.log(`Stored ${files.length} ${files.length === 1 ? 'artifact' : 'artifacts'}`);
   return { upload, unmatched: [...unmatched] };
 }
@@ -93,4 +83,23 @@ async function describeFiles({ host }: Execution, folder: Folder, paths: readonl
     }
   });
   return files;
+}
+
+function uploadFiles(call: Execution, folder: Folder, files: readonly ArtifactFile[]): Promise<string> {
+  const { artifacts } = call.host;
+  // Files with the same content are stored once.
+  const distinct = new Map(files.map(({ sha256, path }, index) => [sha256, { path, index }]));
+  return withTransfers(call, async (untilAvailable) => {
+    const upload = await untilAvailable(() => artifacts.begin(files));
+    await forEachInParallel([...distinct.values()], ({ path, index }) =>
+      untilAvailable(async () => {
+        const content = (await openForReading(folder, path)).createReadStream({ signal: call.host.signal() });
+        // The storage reports a failed read, but may not have begun to listen yet.
+        content.on('error', () => {});
+        await artifacts.write(upload, index, content).finally(() => content.destroy());
+      }),
+    );
+    await untilAvailable(() => artifacts.finish(upload));
+    return upload;
+  });
 }

@@ -1,4 +1,5 @@
 // Runs a step's transfers a few at a time, and tries each again for as long as the storage is unavailable.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ErrorCode, RunchartError } from '../../../machines/errors.ts';
 import type { Execution } from '../request.ts';
@@ -7,26 +8,44 @@ const maxParallelTransfers = 8;
 const maxPauseMs = 5000;
 const outageCodes: readonly ErrorCode[] = ['storage-unavailable', 'database-unavailable', 'engine-closed'];
 
-/** For each call, this is the last reason for a wait that its log has given. */
-const loggedReasons = new WeakMap<Execution, string>();
+/** Makes a request to the storage, and repeats it until there is no outage or the call is stopped. */
+export type UntilAvailable = <Result>(request: () => Promise<Result>) => Promise<Result>;
 
-export async function untilAvailable<Result>(call: Execution, request: () => Promise<Result>): Promise<Result> {
-  const { output } = call.host;
-  const signal = call.host.signal();
-  for (let pauseMs = 100; ; pauseMs = Math.min(pauseMs * 2, maxPauseMs)) {
-    signal.throwIfAborted();
-    try {
-      return await request();
-    } catch (error) {
-      if (!(error instanceof RunchartError && outageCodes.includes(error.code))) throw error;
-      if (loggedReasons.get(call) !== error.message) {
-        if (!loggedReasons.has(call))
-          output.warn(`The step "${call.request.step.id}" had to wait for its artifacts. ${error.message}`);
-        output.log(`${error.message}. The transfer is tried again until it works.`);
-        loggedReasons.set(call, error.message);
-      }
+/** From the first outage until `work` has ended, the call lends its slot, so that steps which need no storage go on. */
+export async function withTransfers<Result>(
+  { host, request: { step } }: Execution,
+  work: (untilAvailable: UntilAvailable) => Promise<Result>,
+): Promise<Result> {
+  const signal = host.signal();
+  const reasons = new Set<string>();
+  let reclaimSlot: (() => Promise<void>) | undefined;
+  // Each transfer listens to the signal, and Node would take that many listeners for a leak.
+  setMaxListeners(0, signal);
+
+  const noteOutage = (reason: string): void => {
+    if (reasons.size === 0) {
+      host.output.warn(`The step "${step.id}" had to wait for the storage of artifacts. ${reason}`);
+      reclaimSlot = host.lendSlot?.();
     }
-    await sleep(pauseMs, undefined, { signal });
+    if (!reasons.has(reason)) host.output.log(`${reason}. The transfer is tried again until it works.`);
+    reasons.add(reason);
+  };
+  const untilAvailable: UntilAvailable = async (request) => {
+    for (let pauseMs = 100; ; pauseMs = Math.min(pauseMs * 2, maxPauseMs)) {
+      signal.throwIfAborted();
+      try {
+        return await request();
+      } catch (error) {
+        if (!(error instanceof RunchartError && outageCodes.includes(error.code))) throw error;
+        noteOutage(error.message);
+      }
+      await sleep(pauseMs, undefined, { signal });
+    }
+  };
+  try {
+    return await work(untilAvailable);
+  } finally {
+    await reclaimSlot?.();
   }
 }
 
