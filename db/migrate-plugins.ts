@@ -22,7 +22,7 @@ type Columns = Map<string, string[]>;
  * It is one transaction, so a refusal leaves the database as it was. A plugin that is not listed is left alone.
  */
 export function migratePlugins(database: Database, listed: readonly PluginSchema[]): Promise<void> {
-  return database.transaction(async (orm) => {
+  const apply = async (orm: Orm): Promise<void> => {
     await lockSchema(orm);
     const rows = new Map((await orm.select().from(plugins)).map((row) => [row.name, row]));
     let columns = await readColumns(orm);
@@ -42,7 +42,8 @@ export function migratePlugins(database: Database, listed: readonly PluginSchema
       }
       requireDeclaredColumns(plugin, columns);
     }
-  });
+  };
+  return database.transaction(apply, { isLong: true });
 }
 
 async function readColumns(orm: Orm): Promise<Columns> {

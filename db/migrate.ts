@@ -22,7 +22,7 @@ export async function migrate(database: Database): Promise<void> {
   const packageRoot = dirname(createRequire(import.meta.url).resolve('runchart/package.json'));
   const migrations = readMigrationFiles({ migrationsFolder: join(packageRoot, 'db/migrations') });
 
-  await database.transaction(async (orm) => {
+  const apply = async (orm: Orm): Promise<void> => {
     await lockSchema(orm);
     const [found] = await orm
       .select({
@@ -46,5 +46,6 @@ export async function migrate(database: Database): Promise<void> {
       await orm.execute(sql`create table if not exists ${applied} (number integer primary key)`);
       await orm.insert(applied).values({ number: index + 1 });
     }
-  });
+  };
+  await database.transaction(apply, { isLong: true });
 }

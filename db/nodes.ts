@@ -6,12 +6,20 @@ const renew = `
   with renewed as (
     insert into runchart.nodes (id, lease_until) values ($1::uuid, clock_timestamp() + $2::text::interval)
     on conflict (id) do update set lease_until = excluded.lease_until)
-  select exists (select from runchart.nodes where id <> $1::uuid and lease_until > now()) as "hasPeers"`;
+  select exists (select from runchart.nodes where id <> $1::uuid and lease_until > now()) as "hasPeers",
+    (extract(epoch from clock_timestamp()) * 1000)::float8 as time`;
 
-/** Extends a node's lease, by the database's clock. Returns whether any other node is alive. */
-export async function renewLease(database: Database, id: string, ms: number): Promise<boolean> {
-  const [row] = await database.prepared<{ hasPeers: boolean }>(renew, [id, `${Math.ceil(ms)} milliseconds`]);
-  return row?.hasPeers ?? false;
+export interface Renewal {
+  /** Tells whether any other node is alive. */
+  hasPeers: boolean;
+  /** This is the time on the database's clock, in milliseconds since 1970. */
+  time: number;
+}
+
+/** Extends a node's lease, by the database's clock. */
+export async function renewLease(database: Database, id: string, ms: number, timeoutMs: number): Promise<Renewal> {
+  const [row] = await database.heartbeat<Renewal>(renew, [id, `${Math.ceil(ms)} milliseconds`], timeoutMs);
+  return row as Renewal;
 }
 
 export async function removeNode(orm: Orm, id: string): Promise<void> {

@@ -14,7 +14,7 @@ const selectOutgrown = `
  */
 export async function analyzeOutgrown(database: Database): Promise<void> {
   for (const { name } of await database.prepared<{ name: string }>(selectOutgrown, [])) {
-    await database.orm.execute(sql.raw(`analyze (skip_locked) ${name}`));
+    await database.transaction((orm) => orm.execute(sql.raw(`analyze (skip_locked) ${name}`)), { isLong: true });
   }
 }
 

@@ -1,4 +1,3 @@
-import { v7 as timeOrderedId } from 'uuid';
 import { releaseUploads, shareUploads } from '../db/artifacts.ts';
 import { findDuplicate } from '../db/runs.ts';
 import { uploadsIn } from '../machines/chart/uploads.ts';
@@ -11,6 +10,7 @@ import { copyFolder } from './contract/copy-folder.ts';
 import { removeFolder } from './contract/remove-folder.ts';
 import { newRun } from './core/new-run.ts';
 import { type Run, startersOf } from './core/run.ts';
+import { newRunId } from './database-clock.ts';
 import { runFolder } from './folders.ts';
 import { planFork, readOriginal } from './fork-plan.ts';
 import { requestKeyOf } from './request-key.ts';
@@ -51,7 +51,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
     if (holder && (await findEarlier())) continue;
     if (holder) throw new RunchartError('conflict', `The run ${holder} has the same dedupKey, and is unfinished`);
 
-    const id = timeOrderedId();
+    const id = newRunId(settings.clock);
     const ids = { from: key.id, to: id };
     const hasPaths = template.checkouts || template.chart.scopes.recorderIds.length > 0;
     const fork = {

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { v7 as timeOrderedId } from 'uuid';
 import { findRunWithKey } from '../db/concurrency-keys.ts';
 import { findDuplicate } from '../db/runs.ts';
 import type { TemplateHead } from '../db/templates.ts';
@@ -12,6 +11,7 @@ import type { ActorRegistry } from './actor/registry.ts';
 import { checkStart, newRun, readInput } from './core/new-run.ts';
 import type { Run } from './core/run.ts';
 import type { TemplateVersion } from './core/template-version.ts';
+import { newRunId } from './database-clock.ts';
 import { hasInputsToResolve, resolveInputs } from './input-types.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import { isName } from './names.ts';
@@ -75,7 +75,7 @@ export async function startRun(
     }
     if (settings.builtIns.has(templateId) && !request.dryRun)
       await requireNeeds(settings, workspace, template.definition);
-    const id = timeOrderedId();
+    const id = newRunId(parts.settings.clock);
     const { run, created } = newRun({
       workspace,
       id,

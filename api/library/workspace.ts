@@ -22,6 +22,7 @@ export function createWorkspace(
   const forHttp: Internals = {
     database: node.database,
     audit: node.audit,
+    healthProblem: node.healthProblem,
     publicUrl: node.settings.publicUrl,
     secret: node.settings.secret,
     drain: node.drain,

@@ -99,6 +99,7 @@ export const internals = Symbol('runchart.internals');
 export interface Internals {
   database: Database;
   audit: AuditLog;
+  healthProblem(): string | undefined;
   publicUrl: string | undefined;
   secret: SecretSource;
   /** This is the first half of `close({ drainMs })`, during which a server still answers. */

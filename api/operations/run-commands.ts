@@ -172,7 +172,7 @@ const deleteRun = engineOperation({
   positional: ['id'],
   async handler({ id }, { service: node, workspace }) {
     const { status } = await requireRun(node, { workspace, id });
-    if (!(await node.database.transaction((orm) => deleteEndedRun(orm, { workspace, id })))) {
+    if (!(await node.database.transaction((orm) => deleteEndedRun(orm, { workspace, id }), { isLong: true }))) {
       throw new RunchartError('conflict', `Only a run that has ended can be deleted, and this one is ${status}`);
     }
     node.watchers.changed(id);

@@ -11,6 +11,7 @@ import type { Report } from '../core/messages.ts';
 import { brokenRuleOf } from '../core/rules.ts';
 import type { Run } from '../core/run.ts';
 import type { ActorHost } from './host.ts';
+import { repeatAfterOutages, retryDuringOutage } from './outage-retry.ts';
 import { prepareSpawns } from './spawns.ts';
 
 /** How long a stopped body is waited for. A script's processes are killed within two seconds. */
@@ -122,12 +123,27 @@ export class Call {
     if (this.#stopped) return;
 
     this.#phase = 'executing';
-    const result = await this.#attempt();
+    const result = await (this.instance.step.idempotent ? this.#attemptDespiteOutages() : this.#attempt());
     this.#onReturn?.();
     if (this.#stopped) return;
     this.#finish();
     this.#owner.report({ type: 'ended', ...from, result, at: this.#host.settings.clock.now() });
   };
+
+  #attemptDespiteOutages(): Promise<AttemptResult> {
+    return repeatAfterOutages({
+      outages: this.#host.database.outages,
+      execute: () => this.#attempt(),
+      signal: this.#signal,
+      beforeRepeat: async (outage) => {
+        if (this.#stopped) return false;
+        // Committing this line also shows whether the node still owns the run.
+        this.#output.log(`The database was not available, so the body is called again: ${messageOf(outage)}\n`);
+        while (!this.#stopped && !this.#owner.ownsRun) await this.#owner.nextCommit();
+        return !this.#stopped;
+      },
+    });
+  }
 
   async #attempt(): Promise<AttemptResult> {
     const { template } = this.#run.identity;
@@ -186,7 +202,9 @@ export class Call {
       signal: this.#signal,
       now: () => clock.now(),
       publish: (event) => {
-        const published = this.isExecuting ? publish(workspace, event, lineage.depth + 1) : Promise.resolve();
+        const published = this.isExecuting
+          ? retryDuringOutage(this.#signal(), () => publish(workspace, event, lineage.depth + 1))
+          : Promise.resolve();
         // A body that does not await the promise must not end the process with an unhandled rejection.
         published.catch(lifecycle.warn);
         return published;

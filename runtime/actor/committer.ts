@@ -20,6 +20,8 @@ const maxBatch = { commits: 512, bytes: 16 * 2 ** 20 };
 export class Committer {
   /** How many commits have been asked for. */
   commits = 0;
+  /** If the latest statement met an outage, this is when, on the monotonic clock. */
+  failedAt: number | undefined;
   readonly #database: Database;
   readonly #onOutbox: () => void;
   readonly #waiting: Entry[] = [];
@@ -72,8 +74,10 @@ export class Committer {
         batch.map(({ commit }) => commit),
         this.#onOutbox,
       );
+      this.failedAt = undefined;
       for (const { runId, resolve } of batch) resolve(stored.has(runId));
     } catch (error) {
+      if (isOutage(error)) this.failedAt = performance.now();
       if (batch.length === 1 || isOutage(error)) {
         for (const { reject } of batch) reject(error);
         return;

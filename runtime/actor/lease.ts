@@ -1,17 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from '../../db/database.ts';
-import { removeAllNodes, removeNode, renewLease } from '../../db/nodes.ts';
+import { type Renewal, removeAllNodes, removeNode, renewLease } from '../../db/nodes.ts';
 import type { Lifecycle } from '../lifecycle.ts';
 import type { Settings } from '../settings.ts';
 import { SingleFlight } from '../single-flight.ts';
 
 const centuryMs = 100 * 365 * 24 * 3600 * 1000;
+const minRenewalTimeoutMs = 1000;
 
 interface LeaseParts {
   database: Database;
   settings: Pick<Settings, 'leaseMs' | 'logger'>;
   lifecycle: Lifecycle;
-  onRenewed(seen: { hasPeers: boolean }): void;
+  /** `sentAt` is when the renewal was sent, on the monotonic clock. */
+  onRenewed(renewal: Renewal, sentAt: number): void;
   /** Called when a renewal has come too late, so that other nodes may have taken this one's runs. */
   onLapsed(): void;
 }
@@ -67,7 +69,9 @@ export class Lease {
   async #renew(): Promise<void> {
     const { database, settings, onRenewed, onLapsed } = this.#parts;
     const sentAt = performance.now();
-    onRenewed({ hasPeers: await renewLease(database, this.id, this.#lengthMs) });
+    // A renewal whose connection hangs is given up while there is still time for another to keep the lease.
+    const timeoutMs = Math.max(Math.ceil(settings.leaseMs * 0.4), minRenewalTimeoutMs);
+    onRenewed(await renewLease(database, this.id, this.#lengthMs, timeoutMs), sentAt);
     const lapsed = this.#validUntil > 0 && performance.now() >= this.#validUntil;
     this.#validUntil = sentAt + this.#lengthMs;
     if (!lapsed) return;

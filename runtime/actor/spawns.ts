@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { isOutage } from '../../db/database.ts';
 import type { TemplateHead } from '../../db/templates.ts';
 import type { Spawn } from '../../machines/chart/wait.ts';
 import { concurrencyKeyOf } from '../../machines/concurrency-key.ts';
@@ -13,6 +11,8 @@ import type { TemplateVersion } from '../core/template-version.ts';
 import { hasInputsToResolve, resolveInputs } from '../input-types.ts';
 import type { Settings } from '../settings.ts';
 import type { Catalog } from '../templates/catalog.ts';
+import { retryDuringOutage } from './outage-retry.ts';
+
 /** The call that asked for tasks and child runs, and where the children's templates are read from. */
 export interface Spawner {
   run: Run;
@@ -53,7 +53,7 @@ export async function prepareSpawns(call: Spawner, requests: readonly SpawnReque
 async function resolveFor(call: Spawner, { definition }: TemplateVersion, input: JsonObject): Promise<JsonObject> {
   const { identity, snapshot } = call.run;
   try {
-    return await retryDuringOutage(call, () =>
+    return await retryDuringOutage(call.signal, () =>
       resolveInputs(call.settings.plugins, identity.workspace, definition, input),
     );
   } catch (error) {
@@ -78,20 +78,8 @@ async function findCallee(call: Spawner, templateId: string): Promise<Callee> {
   }
   if (lineage.depth >= settings.limits.callDepth)
     throw new Error(overLimit('The call depth', 'callDepth', settings.limits));
-  return retryDuringOutage(call, async () => {
+  return retryDuringOutage(call.signal, async () => {
     const head = await catalog.head(workspace, templateId);
     return { head, template: await catalog.version(workspace, templateId, head.version) };
   });
-}
-
-/** An outage of the database is not the step's fault, and must not cost it an attempt. */
-async function retryDuringOutage<Result>(call: Spawner, read: () => Promise<Result>): Promise<Result> {
-  for (;;) {
-    try {
-      return await read();
-    } catch (error) {
-      if (!isOutage(error)) throw error;
-      await sleep(200, undefined, { signal: call.signal });
-    }
-  }
 }

@@ -9,6 +9,8 @@ import { Slots } from '../actor/slots.ts';
 import { StoppingCalls } from '../actor/stopping-calls.ts';
 import { Artifacts } from '../artifacts/artifacts.ts';
 import { AuditLog } from '../audit-log.ts';
+import { systemClock } from '../clock.ts';
+import { DatabaseClock } from '../database-clock.ts';
 import { publishEvent } from '../events/publish.ts';
 import { Lifecycle } from '../lifecycle.ts';
 import { Notifier } from '../notices/notifier.ts';
@@ -21,6 +23,7 @@ import { TriggerDriver } from '../triggers/driver.ts';
 import type { EffectParts } from './effects.ts';
 import { performEffects } from './effects.ts';
 import { forward } from './forward.ts';
+import { healthProblem } from './health.ts';
 import { Inspection } from './inspection.ts';
 import { Maintenance } from './maintenance.ts';
 import { Peers } from './peers.ts';
@@ -39,6 +42,8 @@ export interface Node extends StartParts, EffectParts {
   readonly slots: Slots;
   readonly retention: Retention;
   readonly triggers: TriggerDriver;
+  /** Says why this node cannot move runs although its database may answer, if that is so. */
+  healthProblem(): string | undefined;
   /** Takes a lease, opens the plugins and resumes the runs that are unfinished. */
   open(): Promise<void>;
   /** Starts no new step. It resolves when those that execute here have ended, after `drainMs`, or at `close`. */
@@ -47,7 +52,12 @@ export interface Node extends StartParts, EffectParts {
   close(): Promise<void>;
 }
 
-export function createNode(database: Database, settings: Settings): Node {
+/** A database that has not let the engine close within this time is disconnected, which fails whatever waits for it. */
+const closeTimeoutMs = 10_000;
+
+export function createNode(database: Database, given: Settings): Node {
+  const sharedClock = given.clock === systemClock && !database.exclusive ? new DatabaseClock() : undefined;
+  const settings = { ...given, clock: sharedClock ?? given.clock };
   const lifecycle = new Lifecycle(settings.logger);
   const base = { database, settings, lifecycle };
   const audit = new AuditLog({ database, logger: settings.logger });
@@ -57,7 +67,8 @@ export function createNode(database: Database, settings: Settings): Node {
   const slots = new Slots(settings.concurrency, () => sweeper.slotFreed());
   const lease: Lease = new Lease({
     ...base,
-    onRenewed({ hasPeers }) {
+    onRenewed({ hasPeers, time }, sentAt) {
+      sharedClock?.observe(time, sentAt);
       peers.present = hasPeers;
     },
     onLapsed: () => actors.confirmAll(),
@@ -139,6 +150,7 @@ export function createNode(database: Database, settings: Settings): Node {
   }
 
   async function shutDown(): Promise<void> {
+    const deadline = database.exclusive ? undefined : setTimeout(() => void database.close(), closeTimeoutMs).unref();
     await actors.handOver();
     await settings.plugins.close();
     watchers.close();
@@ -152,6 +164,7 @@ export function createNode(database: Database, settings: Settings): Node {
     await maintenance.stop().catch((err) => settings.logger.warn({ err }, 'tidying the database failed'));
     await lease.release();
     await peers.leave();
+    clearTimeout(deadline);
     await database.close();
   }
 
@@ -173,5 +186,15 @@ export function createNode(database: Database, settings: Settings): Node {
     return closed;
   }
 
-  return { ...parts, audit, indexes: new RunIndexes(parts), retention, triggers, open, drain, close };
+  return {
+    ...parts,
+    audit,
+    indexes: new RunIndexes(parts),
+    retention,
+    triggers,
+    open,
+    drain,
+    close,
+    healthProblem: () => healthProblem({ lease, committer }),
+  };
 }

@@ -101,7 +101,9 @@ export class Retention {
     let after: string | undefined;
     while (!this.#parts.lifecycle.closing) {
       const query = { scope, cutoff, after, limit: batchSize };
-      const ids = await this.#parts.database.transaction((orm) => deleteExpiredRuns(orm, workspace, query));
+      const ids = await this.#parts.database.transaction((orm) => deleteExpiredRuns(orm, workspace, query), {
+        isLong: true,
+      });
       for (const id of ids) await this.#deleteFolder(id);
       count += ids.length;
       after = ids.at(-1);

@@ -115,9 +115,8 @@ export class Sweeper {
     this.sweep();
     for (const run of await deliverEndedTasks(database)) void actors.wake(run);
     await queues.poll();
-    if (database.exclusive) return;
     // A commit whose connection broke can still be stored, after its actor has concluded that it was not.
     for (const run of await findOwnedBy(database, lease.id)) if (!actors.has(run)) void actors.wake(run);
-    await watchers.poll();
+    if (!database.exclusive) await watchers.poll();
   }
 }

@@ -7,9 +7,9 @@ import { refusal, standInGitHub } from '../github/stand-in.ts';
 import { wav } from '../records/audio.ts';
 import { commit, freshRepo, git, pushToPull, space, worktreesOf } from '../spaces/repositories.ts';
 import { builtInFiles } from '../support/built-in-files.ts';
-import { freshFolder, statuses, stepOf, until, useEngine } from '../support/index.ts';
+import { dateClock, freshFolder, statuses, stepOf, until, useEngine } from '../support/index.ts';
 
-const host = useEngine();
+const host = useEngine({ clock: dateClock });
 const fileOf = (id) => readFileSync(builtInFiles[id], 'utf8');
 const pullRequest = { repo_full_name: 'acme/app', pr_number: 7 };
 const hostile = `-n "it's" $(touch pwned) \`touch pwned\` {{repo_id}} ; # \\`;

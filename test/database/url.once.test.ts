@@ -40,8 +40,10 @@ test.each([
 
 test("providers' parameters stay with the client, and settings go to the server", () => {
   const query = 'pgbouncer=true&supa=x&schema=public&connection_limit=3&options=-c+a%3Db&search_path=s&datestyle=SQL';
-  expect(read(`postgres://me%40host@h/my%20db?${query}`, { PGAPPNAME: 'app' }).driver).toEqual({
-    ...{ user: 'me@host', database: 'my db', prepare: false, max: 3, connect_timeout: 5 },
+  const settings = read(`postgres://me%40host@h/my%20db?${query}`, { PGAPPNAME: 'app' });
+  expect(settings).toMatchObject({ pool: { size: 3 }, connectTimeoutMs: 5000, socketTimeoutMs: 20_000 });
+  expect(settings.driver).toEqual({
+    ...{ user: 'me@host', database: 'my db', prepare: false, keep_alive: 60 },
     connection: { options: '-c a=b', search_path: 's', application_name: 'app', DateStyle: 'ISO' },
   });
 });

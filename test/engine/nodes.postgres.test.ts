@@ -1,5 +1,6 @@
 import { StepResult } from 'runchart';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { internalsOf } from '../../api/operations/methods.ts';
 import {
   ask,
   freshFolder,
@@ -291,8 +292,10 @@ describe('when PostgreSQL crashes', () => {
       expect(await engine.wait(id)).toMatchObject({ status: 'completed', state: { total: 40 } });
     await engine.send(waiting, { type: 'go' });
     expect((await awaited).status).toBe('completed');
-    const listeners = "select 1 from pg_stat_activity where query ilike 'listen%'";
-    await until(async () => (await query(options.databaseUrl, listeners)).length === 2);
+    for (const each of [engine, other]) {
+      const channels = internalsOf(each).database.heartbeat('select pg_listening_channels() as name', [], 60_000);
+      expect(await channels).toEqual([{ name: 'runchart' }]);
+    }
     await Promise.all([engine.close(), other.close()]);
   });
 

@@ -5,9 +5,9 @@ import { SimulatedClock } from 'runchart/testing';
 import { v7 as timeOrderedId } from 'uuid';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openDatabase } from '../../db/open.ts';
-import { ask, pass, step, until, untilStep, useEngine } from '../support/index.ts';
+import { ask, dateClock, pass, step, until, untilStep, useEngine } from '../support/index.ts';
 
-const host = useEngine();
+const host = useEngine({ clock: dateClock });
 const day = 86_400_000;
 const folderOf = (id: string) => join(host.store.home, 'pipelines', id);
 

@@ -2,6 +2,7 @@ import { createEngine } from 'runchart';
 import { afterAll, beforeAll, beforeEach, onTestFinished } from 'vitest';
 import type { Engine, EngineOptions, StartOptions, Workspace } from '../../api/engine.ts';
 import { hasEnded, type PipelineRun } from '../../machines/run.ts';
+import { systemClock } from '../../runtime/clock.ts';
 import { scriptedBodies } from './steps.ts';
 import { createStore, removeStore, type Store } from './store.ts';
 
@@ -26,6 +27,9 @@ export interface Host {
   /** The run, once it has ended or every open step waits. */
   idle(runId: string): Promise<PipelineRun>;
 }
+
+/** For tests that fake `Date`. Without a clock, an engine on a server would follow the database's. */
+export const dateClock = { ...systemClock };
 
 let serial = 0;
 

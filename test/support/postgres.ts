@@ -23,6 +23,7 @@ export interface PostgresServer {
   readonly url: string;
   /** The postmaster's process id, which changes with each start. */
   readonly pid: number;
+  readonly isRunning: boolean;
   /** Gives the address of a new, empty database. */
   createDatabase(): Promise<string>;
   /** Ends every server process with no checkpoint, so that the next start has to recover from the log. */
@@ -41,15 +42,15 @@ export function findPostgres(): string | undefined {
   return folders.find((folder) => ['initdb', 'postgres'].every((program) => existsSync(join(folder, program))));
 }
 
-/** Starts a private server on a free loopback port. It ends with this process at the latest. */
-export async function startPostgres({ fsync = false }: { fsync?: boolean } = {}): Promise<PostgresServer> {
+/** Starts a private server on a free loopback port. It ends with this process at the latest. Its data go on `disk`. */
+export async function startPostgres({ fsync = false, disk = undefined as string } = {}): Promise<PostgresServer> {
   const bin = findPostgres();
   if (!bin) throw new Error('PostgreSQL is not installed: initdb is not in /usr/lib/postgresql/*/bin or on the PATH');
   const folder = mkdtempSync(join(tmpdir(), 'runchart-postgres-'));
   const owner = serverUser();
   if (owner) chownSync(folder, owner.uid, owner.gid);
-  const janitor = startJanitor(folder);
-  const data = join(folder, 'data');
+  const data = join(disk ?? folder, 'data');
+  const janitor = startJanitor(folder, data);
   const logFile = join(folder, 'log');
   const asOwner = { ...owner, cwd: folder };
 
@@ -64,6 +65,7 @@ export async function startPostgres({ fsync = false }: { fsync?: boolean } = {})
       port,
       max_connections: 200,
       fsync: fsync ? 'on' : 'off',
+      ...(disk && { min_wal_size: '32MB', max_wal_size: '48MB' }),
     };
     const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
     const log = openSync(logFile, 'w');
@@ -110,6 +112,9 @@ export async function startPostgres({ fsync = false }: { fsync?: boolean } = {})
     get pid() {
       return server.pid as number;
     },
+    get isRunning() {
+      return isUp();
+    },
     createDatabase: () => createDatabase(url()),
     crash,
     start,
@@ -139,22 +144,22 @@ function pathFolders(): string[] {
 }
 
 /** PostgreSQL refuses to run as root. */
-function serverUser(): { uid: number; gid: number } | undefined {
+export function serverUser(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string) => Number(execFileSync('id', [flag, 'postgres'], { encoding: 'utf8' }));
   return { uid: id('-u'), gid: id('-g') };
 }
 
 /** A shell that cleans up when its stdin closes, which happens even if this process is killed. */
-function startJanitor(folder: string): ChildProcess {
+function startJanitor(folder: string, data: string): ChildProcess {
   const script = `
     read -r _
-    if pid=$(head -n 1 "$1/data/postmaster.pid") && kill -QUIT "$pid"; then sleep 2; fi
+    if pid=$(head -n 1 "$2/postmaster.pid") && kill -QUIT "$pid"; then sleep 2; fi
     rm -rf "$1"`;
-  return spawn('sh', ['-c', script, 'sh', folder], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  return spawn('sh', ['-c', script, 'sh', folder, data], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address() as AddressInfo;

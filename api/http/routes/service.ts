@@ -12,9 +12,9 @@ const health: Route = (app, engine) => {
     operationId: 'getHealth',
     method: 'get',
     path: '/healthz',
-    summary: 'Check that the engine and its database answer',
+    summary: 'Check that the engine can move runs',
     security: [],
-    responses: { 200: json('They do', z.object({ status: z.literal('ok') })), 503: { description: 'They do not' } },
+    responses: { 200: json('It can', z.object({ status: z.literal('ok') })), 503: { description: 'It cannot' } },
   });
   // This route needs no token, so concurrent requests share one query, and errors leave out the database's address.
   let probe: Promise<unknown> | undefined;
@@ -31,6 +31,8 @@ const health: Route = (app, engine) => {
       probe = undefined;
     });
     await probe;
+    const problem = internalsOf(engine)?.healthProblem();
+    if (problem) throw new RunchartError('database-unavailable', problem);
     return c.json({ status: 'ok' });
   });
 };

@@ -23,23 +23,25 @@ export interface ServerSettings {
   directTls: boolean;
   /** Zero means no limit. */
   connectTimeoutMs: number;
+  /** A statement fails once its connection has been silent for this long. Zero means no limit. */
+  socketTimeoutMs: number;
+  pool: { size: number; maxAgeMs: number; maxIdleMs: number };
   /** Options for the driver, under its own names. */
   driver: Record<string, unknown>;
 }
 
-const driverNumbers = ['max', 'idle_timeout', 'max_lifetime', 'max_pipeline', 'keep_alive'];
 /** Any parameter that is not listed here is sent to the server as a setting, so a misspelt one is refused there. */
 const clientParams = new Set([
   ...Object.keys(variables),
-  ...driverNumbers,
+  ...['max', 'idle_timeout', 'max_lifetime', 'keep_alive', 'socket_timeout'],
   ...['prepare', 'pgbouncer', 'connection_limit', 'sslaccept', 'sslpassword', 'fallback_application_name'],
   ...['keepalives', 'keepalives_idle'],
   // The rest have no effect. These are libpq's and the driver's.
   ...['keepalives_interval', 'keepalives_count', 'tcp_user_timeout', 'client_encoding', 'sslcompression'],
   ...['load_balance_hosts', 'krbsrvname', 'gsslib', 'gssdelegation', 'min_protocol_version', 'max_protocol_version'],
-  ...['backoff', 'debug', 'fetch_types', 'publications'],
+  ...['backoff', 'max_pipeline', 'debug', 'fetch_types', 'publications'],
   // These are what hosted providers, Prisma and other clients add.
-  ...['supa', 'workaround', 'schema', 'pool', 'pool_mode', 'pool_timeout', 'socket_timeout', 'statement_cache_size'],
+  ...['supa', 'workaround', 'schema', 'pool', 'pool_mode', 'pool_timeout', 'statement_cache_size'],
   ...['max_connection_lifetime', 'max_idle_connection_lifetime', 'uselibpqcompat', 'pool_max_conns', 'pool_min_conns'],
   ...['currentSchema', 'prepareThreshold', 'serverVersion', 'charset', 'encoding', 'reconnect'],
 ]);
@@ -65,15 +67,9 @@ export function readSettings(url: string, env: NodeJS.ProcessEnv, warn: (message
   const routes = routesOf(params, mode, [database, user], warn);
   if (params.channel_binding === 'require') warn(channelBindingWarning(routes));
 
-  const timeout = wholeNumber(params, 'connect_timeout') ?? 5;
-  const numbers = {
-    max: wholeNumber(params, 'connection_limit'),
-    keep_alive: params.keepalives === '0' ? 0 : wholeNumber(params, 'keepalives_idle') || undefined,
-    ...Object.fromEntries(
-      driverNumbers.filter((name) => params[name]).map((name) => [name, wholeNumber(params, name)]),
-    ),
-  };
-  if (numbers.max === 0) throw invalidSetting('max and connection_limit must be at least 1');
+  const size = wholeNumber(params, 'max') ?? wholeNumber(params, 'connection_limit') ?? 10;
+  if (size === 0) throw invalidSetting('max and connection_limit must be at least 1');
+  const keepAlive = params.keepalives === '0' ? 0 : wholeNumber(params, 'keepalives_idle') || 60;
   const connection = {
     ...Object.fromEntries(
       Object.entries(params).filter(([name]) => !clientParams.has(name) && !/^datestyle$/i.test(name)),
@@ -87,15 +83,20 @@ export function readSettings(url: string, env: NodeJS.ProcessEnv, warn: (message
     routes,
     checksWritable: target !== 'any' || new Set(routes.map(({ label }) => label)).size > 1,
     directTls: params.sslnegotiation === 'direct',
-    connectTimeoutMs: timeout * 1000,
+    connectTimeoutMs: (wholeNumber(params, 'connect_timeout') ?? 5) * 1000,
+    socketTimeoutMs: (wholeNumber(params, 'socket_timeout') ?? 20) * 1000,
+    pool: {
+      size,
+      maxAgeMs: (wholeNumber(params, 'max_lifetime') ?? 3600) * 1000,
+      maxIdleMs: (wholeNumber(params, 'idle_timeout') ?? 0) * 1000,
+    },
     driver: {
       user,
       database,
       connection,
-      connect_timeout: timeout,
       // A pooler may run each transaction on another session, which lacks the statements that were prepared before.
       prepare: !/^(false|disable)$/.test(params.prepare ?? env.PGPREPARE ?? '') && params.pgbouncer !== 'true',
-      ...Object.fromEntries(Object.entries(numbers).filter(([, value]) => value !== undefined)),
+      keep_alive: wholeNumber(params, 'keep_alive') ?? keepAlive,
     },
   };
 }

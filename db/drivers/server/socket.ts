@@ -14,7 +14,7 @@ export function connectionError(code: string, message: string): Error {
 
 /** Connects, and starts TLS if the route has it. The socket is then ready for the protocol's startup message. */
 export async function openSocket(route: Route, settings: ServerSettings, closing: AbortSignal): Promise<Socket> {
-  closing.throwIfAborted();
+  if (closing.aborted) throw connectionError('CONNECTION_ENDED', 'the database has been closed');
   let socket = connect({ ...route.address, noDelay: true });
   const fail = (code: string, message: string): void => void socket.destroy(connectionError(code, message));
   const onClosing = (): void => fail('CONNECTION_ENDED', 'the database has been closed');
