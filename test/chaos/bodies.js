@@ -2,9 +2,9 @@
 // run's final state tells whose result was kept. A call also notes the ids that it saw there.
 import { openSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { now } from './clock.js';
+import { now, trueDate } from './clock.js';
 
-export function recordingBodies({ StepResult, name, file }) {
+export function recordingBodies({ StepResult, name, file, onWork }) {
   // Nothing is buffered, so a record outlives `kill -9`.
   const descriptor = openSync(file, 'a');
   const record = (entry) => writeSync(descriptor, `${JSON.stringify(entry)}\n`);
@@ -17,9 +17,12 @@ export function recordingBodies({ StepResult, name, file }) {
     const index = ctx.state.item ?? ctx.state.round;
     const stepId = index === undefined ? ctx.stepId : `${ctx.stepId}_${index}`;
     const saw = Object.fromEntries(Object.entries(ctx.state).filter(([key]) => key.startsWith('by_')));
-    record({ id, process: name, runId: ctx.runId, stepId, calledAt, calledOn: Date.now(), saw });
+    record({ id, process: name, runId: ctx.runId, stepId, calledAt, calledOn: trueDate(), saw });
+    const workMs = ctx.input.workMs * (1 + (ctx.config.extras.slowness ?? 0));
+    onWork(calledAt + workMs);
     // The signal is ignored on purpose: the engine must refuse a stale result even from a body that carries on.
-    await sleep(ctx.input.workMs * (1 + (ctx.config.extras.slowness ?? 0)));
+    await sleep(workMs);
+    if (ctx.config.extras.publishes) await ctx.publish({ type: 'Worked' });
     const result = finish(ctx, { [`by_${stepId}`]: id });
     record({ id, returnedAt: now() });
     return result;
@@ -33,8 +36,8 @@ export function recordingBodies({ StepResult, name, file }) {
     'chaos.fail': recorded(() => StepResult.failed('It fails as planned')),
     'chaos.event': recorded((_, mark) => StepResult.suspendUntilEvent('ping', { mutatedState: mark })),
     'chaos.gate': recorded((_, mark) => StepResult.suspendUntilAnswer({ mutatedState: mark })),
-    'chaos.sleep': recorded(({ input }, mark) => {
-      const wakeOn = Date.now() + input.sleepMs;
+    'chaos.sleep': recorded((ctx, mark) => {
+      const wakeOn = ctx.now() + ctx.input.sleepMs;
       return StepResult.suspendUntil(wakeOn, { mutatedState: { ...mark, wakeOn } });
     }),
     'chaos.children': recorded((ctx, mark) => {

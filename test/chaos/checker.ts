@@ -92,11 +92,12 @@ function* ending(subject: Case, { faults, epoch, leaseMs, runs }: Evidence): Fin
   const step = template.steps.find((each) => statusOf(subject, each) === 'failed');
   const [createdAt, endedAt] = [run.createdAt, run.finishedAt].map((date) => Date.parse(date) - epoch);
   // A lease that a fault has cost may run out after the fault is over.
-  const since = (time: number) => faults.filter((fault) => fault.from <= endedAt && fault.to + leaseMs >= time);
+  const since = (time: number) =>
+    faults.filter((fault) => !fault.excusesNothing && fault.from <= endedAt && fault.to + leaseMs >= time);
   if (step?.extras?.idempotent === false && /idempotent/i.test(run.error)) {
     // With no call, the fault fell between the commit of the body's start and its first record.
     const [call] = callsOf(subject, step);
-    const hitsIt = (fault: Fault) => !call || fault.kind === 'crash' || fault.process === call.process;
+    const hitsIt = (fault: Fault) => !call || !fault.process || fault.process === call.process;
     if (since(call?.calledAt ?? createdAt).some(hitsIt)) return;
   }
   if (/interrupted/i.test(run.error) && since(createdAt).length >= MAX_INTERRUPTIONS) return;

@@ -3,15 +3,22 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TcpProxy } from '../support/tcp-proxy.ts';
 import { now } from './clock.js';
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 120_000;
+/** A body counts as executing only if it has this long to go, so that a fault reaches it in time. */
+const MARGIN_MS = 20;
 
 export interface NodeProcess {
   name: string;
   child: ChildProcess;
   /** Present while it is listening. */
   url?: string;
+  /** Resolves with its port. */
+  listening: Promise<number>;
+  /** When the last of the bodies that it has begun will return. */
+  busyUntil: number;
   /** Set when it has been told to end. */
   doomed?: boolean;
   exited: Promise<unknown[]>;
@@ -22,7 +29,9 @@ export interface ClusterOptions {
   folder: string;
   size: number;
   leaseMs: number;
-  databaseUrl?: string;
+  home: string;
+  /** Each seat reaches PostgreSQL through a proxy of its own. There are none for the embedded database. */
+  proxies: TcpProxy[];
   /** Whether the database has been down at any time since then. */
   hadOutageSince(time: number): boolean;
   surprise(text: string): void;
@@ -31,21 +40,29 @@ export interface ClusterOptions {
 export type Cluster = ReturnType<typeof createCluster>;
 
 /** Seats for nodes. Each process that takes a seat has a new name, and its own log and record of calls. */
-export function createCluster({ build, folder, size, leaseMs, databaseUrl, hadOutageSince, surprise }: ClusterOptions) {
+export function createCluster(settings: ClusterOptions) {
+  const { build, folder, size, leaseMs, home, proxies, hadOutageSince, surprise } = settings;
   const token = randomUUID();
   const seats: NodeProcess[] = [];
   let launched = 0;
 
-  function launch(): NodeProcess {
+  function launch(seat: number): NodeProcess {
     const name = `node${++launched}`;
-    const options = { home: join(folder, 'home'), databaseUrl, leaseMs };
-    const settings = { build, name, token, options, file: join(folder, `${name}.calls`) };
+    const databaseUrl = proxies[seat] && `${proxies[seat].url}?sslmode=disable&socket_timeout=2&connect_timeout=2`;
+    const options = { home, databaseUrl, leaseMs };
+    const argument = { build, name, token, options, file: join(folder, `${name}.calls`) };
     const log = openSync(join(folder, `${name}.log`), 'w');
-    const child = spawn(process.execPath, [join(import.meta.dirname, 'node.js'), JSON.stringify(settings)], {
+    const child = spawn(process.execPath, [join(import.meta.dirname, 'node.js'), JSON.stringify(argument)], {
       stdio: ['ignore', log, log, 'ipc'],
     });
     closeSync(log);
-    const node: NodeProcess = { name, child, exited: once(child, 'exit') };
+    const listening = new Promise<number>((resolve) => {
+      child.on('message', ({ port, busyUntil = 0 }: { port?: number; busyUntil?: number }) => {
+        node.busyUntil = Math.max(node.busyUntil, busyUntil);
+        if (port) resolve(port);
+      });
+    });
+    const node: NodeProcess = { name, child, listening, busyUntil: 0, exited: once(child, 'exit') };
     child.on('exit', (code, signal) => {
       if (node.url && !node.doomed) surprise(`${name} ended by itself with ${signal ?? `exit code ${code}`}`);
       node.url = undefined;
@@ -54,20 +71,21 @@ export function createCluster({ build, folder, size, leaseMs, databaseUrl, hadOu
   }
 
   async function fill(seat: number) {
-    for (;;) {
+    for (let failures = 0; ; ) {
       const launchedAt = now();
-      const node = launch();
+      const node = launch(seat);
       seats[seat] = node;
       const overdue = setTimeout(() => node.child.kill('SIGKILL'), PATIENCE_MS);
-      const [port] = await Promise.race([once(node.child, 'message'), node.exited.then(() => [])]);
+      const port = await Promise.race([node.listening, node.exited.then(() => undefined)]);
       clearTimeout(overdue);
       if (port) {
         node.url = `http://127.0.0.1:${port}`;
         return;
       }
       if (node.doomed) return;
-      // An engine may refuse to start without its database. A supervisor would try again.
-      if (!hadOutageSince(launchedAt)) throw new Error(`A node did not start: see ${join(folder, node.name)}.log`);
+      // An engine may refuse to start without its database, or on a machine too busy to answer in time.
+      if (!hadOutageSince(launchedAt) && ++failures === 3)
+        throw new Error(`A node did not start: see ${join(folder, node.name)}.log`);
     }
   }
 
@@ -91,6 +109,10 @@ export function createCluster({ build, folder, size, leaseMs, databaseUrl, hadOu
     fill,
     end,
     at: (seat: number) => seats[seat],
+    proxyOf: (seat: number) => proxies[seat],
+    /** Whether a body is executing in the process of this name, or without a name, in any. */
+    isExecuting: (name?: string) =>
+      seats.some((node) => (name ?? node.name) === node.name && node.url && node.busyUntil > now() + MARGIN_MS),
     /** Frozen nodes are among them, as they would be for a load balancer that has not noticed. */
     urls: () => seats.flatMap((node) => node.url ?? []),
     start: () => Promise.all(Array.from({ length: size }, (_, seat) => fill(seat))),

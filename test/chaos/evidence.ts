@@ -18,7 +18,9 @@ export interface Call {
 }
 
 export interface Fault {
-  kind: 'kill' | 'terminate' | 'freeze' | 'crash';
+  kind: string;
+  /** No interrupted body and no failed run may be put down to this fault. */
+  excusesNothing?: boolean;
   /** Absent when the database was hit. */
   process?: string;
   from: number;

@@ -1,71 +1,79 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PostgresServer } from '../support/postgres.ts';
 import { now } from './clock.js';
-import type { Cluster } from './cluster.ts';
 import type { Fault } from './evidence.ts';
+import { type FaultKind, faultKinds, type Strike, type System } from './fault-kinds.ts';
 import type { Random } from './random.ts';
 
+const POLL_MS = 15;
+/** While there is no work to strike, a run is added this often. */
+const IDLE_MS = 400;
+const PATIENCE_MS = 180_000;
+/** A fault that has no target yet is overtaken by any of this many that has one. */
+const LOOKAHEAD = 8;
+
 interface SaboteurOptions {
-  cluster: Cluster;
-  /** Absent for the embedded database. */
-  server?: PostgresServer;
-  leaseMs: number;
+  system: System;
   random: Random;
+  /** How many faults there will be. */
+  count: number;
   /** Where each fault is written down. */
   faults: Fault[];
+  /** Called when a fault has waited a while for a body to execute on its target. */
+  onIdle(): void;
 }
 
 /** Faults on different targets overlap. A target recovers from one before it gets the next. */
-export function createSaboteur({ cluster, server, leaseMs, random, faults }: SaboteurOptions) {
-  const nextKind = random.dealer<Fault['kind']>(
-    server ? ['kill', 'kill', 'terminate', 'freeze', 'freeze', 'crash'] : ['kill'],
-  );
-  const nextSeat = random.dealer([...Array(cluster.size).keys()]);
-  const recoveries = new Map<number | 'database', Promise<void>>();
+export function createSaboteur({ system, random, count, faults, onIdle }: SaboteurOptions) {
+  const kinds = faultKinds.filter((kind) => kind.strikes(system).length > 0);
+  // Each kind comes once before the weights apply, so that even a short round has them all.
+  const due = [...kinds];
+  const nextKind = random.dealer(kinds.flatMap((kind) => Array<FaultKind>(kind.weight).fill(kind)));
+  const recovering = new Map<string, Promise<void>>();
+  let failure: unknown;
 
-  async function during(fault: Pick<Fault, 'kind' | 'process'>, harm: () => Promise<unknown>) {
-    const entry = { ...fault, from: now(), to: Number.POSITIVE_INFINITY };
-    faults.push(entry);
-    await harm();
-    entry.to = now();
-  }
-
-  async function hitNode(kind: Fault['kind'], seat: number, length: number) {
-    const node = cluster.at(seat);
-    const fault = { kind, process: node.name };
-    if (kind === 'freeze') {
-      await during(fault, async () => {
-        node.child.kill('SIGSTOP');
-        await sleep(leaseMs * (1.2 + length));
-      });
-      node.child.kill('SIGCONT');
-    } else {
-      await during(fault, () => cluster.end(node, kind === 'kill' ? 'SIGKILL' : 'SIGTERM'));
-      await cluster.fill(seat);
+  /** Waits until a fault that is due has a target that has recovered and is executing a body. */
+  async function aim(choice: number) {
+    const deadline = now() + PATIENCE_MS;
+    for (let idleSince = now(); now() < deadline; await sleep(POLL_MS)) {
+      if (failure) throw failure;
+      let hasIdleTarget = false;
+      for (const kind of due) {
+        const free = kind.strikes(system).filter(({ target }) => !recovering.has(target));
+        const busy = free.filter(({ process }) => system.cluster.isExecuting(process));
+        if (busy.length > 0) return { kind, strike: busy[Math.floor(choice * busy.length)] };
+        hasIdleTarget ||= free.length > 0;
+      }
+      if (hasIdleTarget && now() - idleSince < IDLE_MS) continue;
+      if (hasIdleTarget) onIdle();
+      idleSince = now();
     }
+    throw new Error(`No body was executed for ${PATIENCE_MS / 1000} s`);
   }
 
-  /** Some outages are shorter than a lease, and some longer. */
-  const hitDatabase = (database: PostgresServer, length: number) =>
-    during({ kind: 'crash' }, async () => {
-      await database.crash();
-      await sleep(leaseMs * length ** 2);
-      await database.start();
-    });
-
-  /** Waits until the next fault's target has recovered, and gives the function that strikes it. */
-  async function aim() {
-    const kind = nextKind();
-    const target = kind === 'crash' ? 'database' : nextSeat();
-    const length = random.fraction();
-    await recoveries.get(target);
-    return () => {
-      const recovery = target === 'database' ? hitDatabase(server, length) : hitNode(kind, target, length);
-      // A failure is raised when the recovery is next awaited.
-      recovery.catch(() => {});
-      recoveries.set(target, recovery);
-    };
+  async function cause({ name, excusesNothing }: FaultKind, strike: Strike, size: number) {
+    const fault = { kind: name, excusesNothing, process: strike.process, from: now(), to: Number.POSITIVE_INFINITY };
+    faults.push(fault);
+    try {
+      await strike.harm(size);
+      fault.to = now();
+      await strike.recover?.();
+    } catch (error) {
+      failure ??= error;
+    }
+    recovering.delete(strike.target);
   }
 
-  return { aim, recovered: () => Promise.all(recoveries.values()) };
+  return {
+    /** Resolves as soon as the next fault has begun. */
+    async strike() {
+      while (due.length < Math.min(LOOKAHEAD, count - faults.length)) due.push(nextKind());
+      const { kind, strike } = await aim(random.fraction());
+      due.splice(due.indexOf(kind), 1);
+      recovering.set(strike.target, cause(kind, strike, random.fraction()));
+    },
+    async recovered() {
+      await Promise.all(recovering.values());
+      if (failure) throw failure;
+    },
+  };
 }

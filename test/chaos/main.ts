@@ -2,7 +2,8 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { startPostgres } from '../support/postgres.ts';
+import { serverUser, startPostgres } from '../support/postgres.ts';
+import { canMountSmallDisk, mountSmallDisk, noSmallDisk } from '../support/small-disk.ts';
 import { check } from './checker.ts';
 import { wholeNumber } from './flags.ts';
 import { type PhaseOptions, runPhase } from './phase.ts';
@@ -10,19 +11,21 @@ import { seeded } from './random.ts';
 
 const EXAMPLES_SHOWN = 5;
 /** The embedded phase has one run and one fault for this many on PostgreSQL. */
-const EMBEDDED_SHARE = 20;
+const EMBEDDED_SHARE = 50;
 
 const command = new Command('npm run chaos --')
-  .description('Kills and freezes nodes and crashes their database under load, then checks what the bodies really did.')
+  .description(
+    'Breaks nodes, their connections, their clocks and their database under load, then checks what the bodies really did.',
+  )
   .option('--seed <number>', 'decides the runs and the faults, though not the timing', wholeNumber(0), 1)
-  .option('--runs <count>', 'runs to start on PostgreSQL', wholeNumber(1), 5000)
+  .option('--runs <count>', 'runs to start on PostgreSQL, and more if a fault finds no work', wholeNumber(1), 400)
   .option('--faults <count>', 'faults to cause on PostgreSQL', wholeNumber(1), 200)
   .option('--nodes <count>', 'nodes that share PostgreSQL', wholeNumber(1), 3)
-  .option('--lease-ms <ms>', "the nodes' lease", wholeNumber(100), 1500)
+  .option('--lease-ms <ms>', "the nodes' lease", wholeNumber(100), 1200)
   .addOption(new Option('--only <phase>', 'runs one of the two phases').choices(['postgres', 'embedded']))
   .option('--build <folder>', 'the built package to test, such as a patched copy beside dist', 'dist')
   .option('--keep', 'keeps the logs and the evidence, as a failure does')
-  .addHelpText('after', '\nA short round:\n  npm run chaos -- --runs 200 --faults 8');
+  .addHelpText('after', '\nA short round:\n  npm run chaos -- --runs 60 --faults 20');
 const flags = command.parse().opts();
 
 const build = resolve(flags.build);
@@ -31,7 +34,7 @@ const folder = mkdtempSync(join(tmpdir(), 'runchart-chaos-'));
 // Ending this way runs the exit handlers, which end the nodes.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
-async function passes(name: string, size: Pick<PhaseOptions, 'server' | 'nodes' | 'runs' | 'faults'>) {
+async function passes(name: string, size: Pick<PhaseOptions, 'server' | 'disk' | 'nodes' | 'runs' | 'faults'>) {
   console.log(`\nPhase ${name}, seed ${flags.seed}: ${size.faults} faults over ${size.runs} runs`);
   const random = seeded(`${flags.seed}/${name}`);
   const evidence = await runPhase({ ...size, build, random, leaseMs: flags.leaseMs, folder: join(folder, name) });
@@ -46,15 +49,23 @@ async function passes(name: string, size: Pick<PhaseOptions, 'server' | 'nodes' 
   return Object.values(violations).flat().length === 0;
 }
 
+const hasDisks = canMountSmallDisk();
+if (!hasDisks) console.warn(`Left out: filling a small disk. ${noSmallDisk}`);
+const mountDisk = (runs: number, owner?: { uid: number; gid: number }) =>
+  hasDisks ? mountSmallDisk(200 + Math.ceil(runs / 25), owner) : undefined;
+
 const verdicts: boolean[] = [];
 if (flags.only !== 'embedded') {
-  const server = await startPostgres({ fsync: true });
-  const size = { server, nodes: flags.nodes, runs: flags.runs, faults: flags.faults };
-  verdicts.push(await passes('postgres', size).finally(() => server.stop()));
+  const disk = await mountDisk(flags.runs + flags.faults, serverUser());
+  const server = await startPostgres({ fsync: true, disk: disk?.path });
+  const size = { server, disk, nodes: flags.nodes, runs: flags.runs, faults: flags.faults };
+  verdicts.push(await passes('postgres', size).finally(() => server.stop().then(disk?.unmount)));
 }
 if (flags.only !== 'postgres') {
   const faults = Math.max(2, Math.ceil(flags.faults / EMBEDDED_SHARE));
-  verdicts.push(await passes('embedded', { nodes: 1, faults, runs: Math.ceil((faults * flags.runs) / flags.faults) }));
+  const runs = Math.ceil((faults * flags.runs) / flags.faults);
+  const disk = await mountDisk(runs);
+  verdicts.push(await passes('embedded', { nodes: 1, disk, faults, runs }).finally(disk?.unmount));
 }
 
 const passed = verdicts.every(Boolean);

@@ -1,7 +1,10 @@
 import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closedLoop } from '../bench/timing.js';
 import type { PostgresServer } from '../support/postgres.ts';
+import type { SmallDisk } from '../support/small-disk.ts';
+import { startProxy } from '../support/tcp-proxy.ts';
 import { type Client, createClient, PAUSE_MS } from './client.ts';
 import { now } from './clock.js';
 import { createCluster } from './cluster.ts';
@@ -11,16 +14,18 @@ import type { Random } from './random.ts';
 import { savedForm, templates } from './templates.ts';
 import { playUser } from './user.ts';
 
-/** The time from one fault to the next, unless its target is still recovering. */
-const WAVE_MS = 1100;
+/** The least time from one fault to the next. */
+const WAVE_MS = 200;
 /** How long the number of unfinished runs may stand still once the faults are over. */
-const STUCK_MS = 30_000;
+const STUCK_MS = 60_000;
 
 export interface PhaseOptions {
   build: string;
   folder: string;
   /** Absent for the embedded database. */
   server?: PostgresServer;
+  /** The disk that holds the database, if one could be mounted. */
+  disk?: SmallDisk;
   nodes: number;
   runs: number;
   faults: number;
@@ -36,29 +41,31 @@ async function drain(client: Client, busyUsers: Set<unknown>) {
     const open = (await client.list()).filter((run) => run.finishedAt === null).length + users;
     if (open < fewest) [fewest, deadline] = [open, now() + STUCK_MS];
     if (open === 0 || now() > deadline) return;
-    await client.pause(2 * PAUSE_MS);
+    await client.pause(5 * PAUSE_MS);
   }
 }
 
 /** Runs the load and the faults on one database, and gathers what happened. */
 export async function runPhase(options: PhaseOptions): Promise<Evidence> {
-  const { build, folder, server, leaseMs, random } = options;
+  const { build, folder, server, disk, leaseMs, random } = options;
   const faults: Fault[] = [];
   const receipts: Receipt[] = [];
   const surprises = new Set<string>();
   const surprise = (text: string) => surprises.add(text);
 
   mkdirSync(folder);
+  const databaseUrl = await server?.createDatabase();
+  const proxies = await Promise.all(Array.from({ length: server ? options.nodes : 0 }, () => startProxy(databaseUrl)));
   const cluster = createCluster({
     build,
     folder,
     leaseMs,
     surprise,
     size: options.nodes,
-    databaseUrl: await server?.createDatabase(),
-    hadOutageSince: (time) => faults.some((fault) => fault.kind === 'crash' && fault.to > time),
+    home: disk && !server ? disk.makeHome() : join(folder, 'home'),
+    proxies,
+    hadOutageSince: (time) => faults.some((fault) => !fault.process && fault.to > time),
   });
-  const saboteur = createSaboteur({ cluster, server, leaseMs, faults, random: random.fork('faults') });
   const over = new AbortController();
   const client = createClient(cluster, over.signal, surprise);
   const nextTemplate = random.fork('templates').dealer(templates);
@@ -69,9 +76,8 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
     const choices = random.fork(receipt.key);
     receipts.push(receipt);
     busyUsers.add(receipt);
-    // Starts grow denser toward the end of the wave, where its fault falls.
     client
-      .pause(WAVE_MS * Math.sqrt(choices.fraction()))
+      .pause(WAVE_MS * choices.fraction())
       .then(() => playUser(client, receipt, choices))
       .catch((error) => over.signal.aborted || surprise(error.message))
       .finally(() => busyUsers.delete(receipt));
@@ -89,12 +95,22 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
       });
     }
 
+    const system = { cluster, server, disk, leaseMs };
+    const saboteur = createSaboteur({
+      system,
+      faults,
+      count: options.faults,
+      random: random.fork('faults'),
+      onIdle: addUser,
+    });
     for (let wave = 1; wave <= options.faults; wave++) {
-      const strike = await saboteur.aim();
       while (receipts.length < (options.runs * wave) / options.faults) addUser();
       await sleep(WAVE_MS);
-      strike();
-      if (wave % 20 === 0) console.error(`  ${wave} faults, ${receipts.length} runs, ${busyUsers.size} users waiting`);
+      await saboteur.strike();
+      if (wave % 50 === 0)
+        console.error(
+          `  ${Math.round(process.uptime())} s: ${wave} faults, ${receipts.length} runs, ${busyUsers.size} users waiting`,
+        );
     }
     await saboteur.recovered();
 
@@ -111,5 +127,6 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
     clearTimeout(watchdog);
     over.abort();
     await cluster.stop();
+    for (const proxy of proxies) proxy.close();
   }
 }

@@ -6,7 +6,7 @@ export interface Step {
   isInLoop?: boolean;
   outputKey?: string;
   reducer?: 'sum' | 'append';
-  extras?: { value?: number | string; slowness?: number; idempotent?: boolean };
+  extras?: { value?: number | string; slowness?: number; idempotent?: boolean; publishes?: boolean };
 }
 
 export interface Template {
@@ -99,7 +99,10 @@ function keyedTemplate(onConflict: 'queue' | 'cancel'): Template {
 export const savedForm = ({ written, failsAt, ...template }: Template): object => ({ ...template, ...written });
 
 export const templates: Template[] = [
-  { id: 'chain', steps: inStages(work('a'), appending(work('b')), work('c'), appending(work('d')), work('e')) },
+  {
+    id: 'chain',
+    steps: inStages(work('a'), appending(work('b')), work('c', { publishes: true }), appending(work('d')), work('e')),
+  },
   { id: 'fanout', steps: inStages(work('a'), branches, work('z')) },
   {
     id: 'events',
