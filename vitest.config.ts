@@ -4,6 +4,7 @@ import { findWeed, noWeed } from './test/artifacts/seaweed.js';
 import { findChromium } from './test/console/chromium.ts';
 import { findNginx, noNginx } from './test/sign-in/nginx.ts';
 import { findPostgres } from './test/support/postgres.ts';
+import { findTemporal, noTemporal } from './test/workers/programs.ts';
 
 const everyTest = ['test/**/*.test.ts'];
 const installed = ['**/node_modules/**'];
@@ -41,6 +42,9 @@ if (!findNginx() && process.env.RUNCHART_TEST_REQUIRE_BROWSER === '1') {
 }
 if (!findWeed() && process.env.RUNCHART_TEST_REQUIRE_WORKERS === '1') {
   throw new Error(`RUNCHART_TEST_REQUIRE_WORKERS is 1, but ${noWeed}`);
+}
+if (!findTemporal() && process.env.RUNCHART_TEST_REQUIRE_WORKERS === '1') {
+  throw new Error(`RUNCHART_TEST_REQUIRE_WORKERS is 1, but ${noTemporal}`);
 }
 const leftToPostgres = hasPostgres && process.env.RUNCHART_TEST_BOTH !== '1' ? slow : [];
 

@@ -63,6 +63,8 @@ export interface EngineOptions extends CatalogueOptions {
   publicUrl?: string;
   /** Deletes audit entries after this many days. Default: they are kept for ever. */
   auditRetentionDays?: number;
+  /** Sends the steps that have `runsOn` to workers. Temporal's own variables give TLS, an API key and the defaults. */
+  temporal?: { address?: string; namespace?: string; workerTimeoutMs?: number | string };
   /** Where to post a notice when a gate opens or a run fails. `urlEnv` names the variable that holds the URL. */
   notify?: { on: ('gate' | 'failure')[]; urlEnv: string; format?: 'slack' | 'json' }[];
   /** Keeps artifacts in an S3 bucket, as `s3://<bucket>/<prefix>`. The default is a folder in `home`. */
@@ -101,6 +103,8 @@ export interface StartOptions extends ActorOption {
   /** If any stored run of the template has this key, `start` returns that run. */
   idempotencyKey?: string;
   dryRun?: boolean;
+  /** Executes every step in this engine, whatever `runsOn` says. The run's children and forks do the same. */
+  local?: boolean;
 }
 
 export interface ForkOptions extends ActorOption {
@@ -184,6 +188,13 @@ export interface BodyDescription {
 }
 
 /** A credential for one workspace's HTTP routes. */
+export interface WorkerQueue {
+  name: string;
+  /** Roughly this many steps wait for any worker of the queue. */
+  backlog: number;
+  workers: { id: string; lastSeenAt: string }[];
+}
+
 export interface Token {
   id: string;
   /** This name is recorded with the answers that are given with the token. */
@@ -192,6 +203,8 @@ export interface Token {
   scopes: Scope[];
   /** A gate's `approvers` can name these groups. */
   groups: string[];
+  /** With the scope `work`, the token reaches the calls on these queues. */
+  queues?: string[];
   expiresAt: string | null;
   createdAt: string;
   revokedAt: string | null;
@@ -279,12 +292,15 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
     name: string;
     scopes: readonly Scope[];
     groups?: readonly string[];
+    queues?: readonly string[];
     /** How long the token lasts, in milliseconds or as a duration such as `90d`. The default is for ever. */
     expires?: number | string;
   }): Promise<Token & { token: string }>;
   /** Lists the tokens, oldest first, including those that were revoked. */
   listTokens(query?: PageQuery): Promise<Page<Token>>;
   revokeToken(id: string): Promise<Token>;
+  /** Lists the queues that templates, tokens or workers name, each with its workers and its backlog. */
+  listWorkers(): Promise<Page<WorkerQueue>>;
   /** Lists who changed what, newest first. */
   listAudit(filter?: AuditFilter): Promise<Page<AuditEntry>>;
 }

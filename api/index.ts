@@ -14,6 +14,7 @@ export type {
   PipelineRun,
   PipelineRunStep,
   PipelineRunSummary,
+  RemoteStep,
   RunStatus,
   StepInLoop,
   StepStatus,

@@ -1,4 +1,4 @@
-import { and, asc, eq, gt, isNotNull, isNull, not, type SQL } from 'drizzle-orm';
+import { and, asc, eq, gt, isNotNull, isNull, not, type SQL, sql } from 'drizzle-orm';
 import type { CompiledChart } from '../machines/chart/compile.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import type { Orm } from './database.ts';
@@ -104,25 +104,41 @@ export async function findVersion(
   )[0];
 }
 
+const isCurrentVersion = and(
+  eq(templateVersions.workspace, templates.workspace),
+  eq(templateVersions.templateId, templates.id),
+  eq(templateVersions.version, templates.version),
+);
+
 export function listTemplates(
   orm: Orm,
   workspace: string,
   { after, limit, builtIn }: { after: string | undefined; limit: number; builtIn: boolean | undefined },
 ): Promise<(TemplateHead & { definition: PipelineDefinition })[]> {
-  const current = and(
-    eq(templateVersions.workspace, templates.workspace),
-    eq(templateVersions.templateId, templates.id),
-    eq(templateVersions.version, templates.version),
-  );
   const origin = builtIn === undefined ? undefined : (builtIn ? isNotNull : isNull)(templates.stamp);
   const rest = after ? gt(templates.id, after) : undefined;
   return orm
     .select({ ...head, definition: templateVersions.definition })
     .from(templates)
-    .innerJoin(templateVersions, current)
+    .innerJoin(templateVersions, isCurrentVersion)
     .where(and(eq(templates.workspace, workspace), not(templates.deleted), origin, rest))
     .orderBy(asc(templates.id))
     .limit(limit);
+}
+
+/** Lists the current versions that mention `runsOn`. The text is searched, because JSON's operators refuse a NUL. */
+export function listTemplatesWithWorkers(orm: Orm, workspace: string): Promise<{ id: string; version: number }[]> {
+  return orm
+    .select({ id: templates.id, version: templates.version })
+    .from(templates)
+    .innerJoin(templateVersions, isCurrentVersion)
+    .where(
+      and(
+        eq(templates.workspace, workspace),
+        not(templates.deleted),
+        sql`${templateVersions.definition} like '%"runsOn":%'`,
+      ),
+    );
 }
 
 /** Changes a template's row. Returns false if there is no such template. */

@@ -35,6 +35,14 @@ export function listTokens(orm: Orm, workspace: string, after: string | undefine
     .limit(limit);
 }
 
+export async function listQueuesOfTokens(orm: Orm, workspace: string): Promise<string[]> {
+  const rows = await orm
+    .selectDistinct({ queue: sql<string>`unnest(${tokens.queues})` })
+    .from(tokens)
+    .where(and(eq(tokens.workspace, workspace), isNull(tokens.revokedAt)));
+  return rows.map(({ queue }) => queue);
+}
+
 export async function findTokenInForce(orm: Orm, hash: string): Promise<TokenRow | undefined> {
   const unexpired = or(isNull(tokens.expiresAt), gt(tokens.expiresAt, sql`now()`));
   const inForce = and(eq(tokens.hash, hash), isNull(tokens.revokedAt), unexpired);

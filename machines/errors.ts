@@ -16,7 +16,7 @@ export type ErrorCode =
   | 'forbidden'
   | 'template-disabled'
   | 'unknown-body'
-  /** A built-in template needs something that the workspace lacks, such as an agent. */
+  /** A built-in template needs something that the workspace lacks, such as an agent, or a template needs workers. */
   | 'not-configured'
   /** A webhook's signature is missing or wrong. */
   | 'bad-signature'
@@ -26,6 +26,8 @@ export type ErrorCode =
   | 'database-unavailable'
   /** The storage of artifacts did not answer. The same request may work later. */
   | 'storage-unavailable'
+  /** Temporal did not answer, or refused the request. */
+  | 'temporal-unavailable'
   | 'engine-closed';
 
 /**

@@ -48,6 +48,15 @@ export interface StepState {
   answeredBy: string | null;
   /** A running step has this while it only waits for its next attempt, and a `repeat` while it waits for its next round. */
   pause?: { before: 'attempt' | 'round'; until: string };
+  /** This is present while the step executes on a worker, or waits for one. */
+  remote?: RemoteStep;
+}
+
+export interface RemoteStep {
+  queue: string;
+  worker?: string;
+  /** Until a worker has taken the step, this sentence says why none has. */
+  waitingFor?: string;
 }
 
 /** This is a step in one item or round. */

@@ -35,3 +35,5 @@ export function describeDiff({ base, files, unlisted }: Extract<Shown, { type: '
 export function describeCut({ patch }: ChangedFile): string {
   return patch === '' ? 'Not shown: it is binary, or the diff is too long.' : 'The rest of this file is not shown.';
 }
+
+export type ShownDiff = Extract<Shown, { type: 'diff' }>;

@@ -7,6 +7,8 @@ import type { Seed } from '../machines/chart/events.ts';
 import type { Original } from '../machines/chart/fork.ts';
 import { rootFrame } from '../machines/chart/frame.ts';
 import { FrameView } from '../machines/chart/frame-view.ts';
+import { stepsWithLostFiles } from '../machines/chart/lost-files.ts';
+import { usesWorkers } from '../machines/chart/pins.ts';
 import type { ScopeTree } from '../machines/chart/scope-tree.ts';
 import { recordsOf, reopen } from '../machines/chart/seed.ts';
 import type { RunKey } from '../machines/commit.ts';
@@ -37,39 +39,53 @@ export interface LostCheckouts {
 export async function prepareRetry(parts: StartParts, key: RunKey): Promise<string[] | undefined> {
   const { identity, snapshot, status, seq } = await requireRun(parts, key);
   const { template } = identity;
-  if (!template.checkouts || (status !== 'failed' && status !== 'cancelled')) return undefined;
+  if ((!template.checkouts && template.queues.length === 0) || (status !== 'failed' && status !== 'cancelled'))
+    return undefined;
   const { scopes } = template.chart;
   const original = { scopes, run: snapshot, journal: await readJournal(parts.database.orm, key, 0, seq) };
   const folder = checkoutsFolder(parts.settings.home, key.id);
   const kept = reopen(scopes, recordsOf(snapshot), snapshot.context.entry, []);
-  const { stepIds, commits } = findLostCheckouts(original, folder, template, kept);
+  const { stepIds, commits } = findLostCheckouts(original, folder, template, kept, 'retry');
   for (const [name, commit] of commits) pinCheckout(join(folder, name), commit);
   return stepIds;
 }
 
-/** Finds the checkouts that `kept` holds and `folder` lacks. It throws `conflict` if starting again there is not safe. */
+/**
+ * Finds the checkouts that `kept` holds and `folder` lacks, and the steps whose files were on a worker. It throws
+ * `conflict` if starting again there is not safe.
+ */
 export function findLostCheckouts(
   original: Original,
   folder: string,
   template: TemplateVersion,
   kept: Seed,
+  purpose: 'retry' | 'fork',
 ): LostCheckouts {
   const { scopes } = template.chart;
   const lost = original.run.context.dryRun
     ? []
-    : checkoutsIn(template, kept).filter(({ name, isKept }) => isKept && !isUsableCheckout(join(folder, name)));
-  const stepIds = [...new Set(lost.map(({ id }) => id))];
+    : checkoutsIn(template, kept).filter(
+        ({ name, isKept, isPlaced }) =>
+          isKept && !(isPlaced && usesWorkers(original.run)) && !isUsableCheckout(join(folder, name)),
+      );
+  const onWorkers = stepsWithLostFiles(scopes, original.run, kept, purpose);
+  const stepIds = [...new Set([...lost.map(({ id }) => id), ...onWorkers])];
   if (stepIds.length === 0) return { stepIds, commits: new Map() };
 
   const later = new Set(stepIds.flatMap((id) => stepsAfter(scopes, id)));
+  const inside = new Set(onWorkers.flatMap((id) => scopes.stepsWithin(id).map((step) => step.id)));
   const unsafe = original.scopes.steps.find(
-    ({ id, idempotent }) => !idempotent && later.has(id) && hasBegun(original, id),
+    ({ id, idempotent }) => !idempotent && (later.has(id) || inside.has(id)) && hasBegun(original, id),
   );
   if (unsafe) {
+    const [cause, start] =
+      lost.length > 0
+        ? [`The checkout "${stepIds[0]}" is gone`, 'the checkout']
+        : [`The files of "${stepIds[0]}" were left on a worker`, 'that step'];
     throw new RunchartError(
       'conflict',
-      `The checkout "${stepIds[0]}" is gone, and starting again there would repeat "${unsafe.id}", which is not idempotent. ` +
-        'Start a new run, or fork from the checkout',
+      `${cause}, and starting again there would repeat "${unsafe.id}", which is not idempotent. ` +
+        `Start a new run, or fork from ${start}`,
     );
   }
   // A checkout after another that starts again may name what the steps between them make, so it is resolved anew.
@@ -124,14 +140,18 @@ export function withPathsMoved<Value>(value: Value, home: string, { from, to }: 
   });
 }
 
-function checkoutsIn(template: TemplateVersion, seed: Seed): { id: string; name: string; isKept: boolean }[] {
+function checkoutsIn(
+  template: TemplateVersion,
+  seed: Seed,
+): { id: string; name: string; isKept: boolean; isPlaced: boolean }[] {
   const { scopes } = template.chart;
   return [rootFrame, ...Object.keys(seed.frames ?? {})].flatMap((frame) =>
     scopes
       .of(frame)
       .steps.all.filter((step) => template.sourceOf(step).bodyKey === checkoutBodyKey)
-      .map(({ id, index }) => ({
+      .map(({ id, index, placement }) => ({
         id,
+        isPlaced: placement !== undefined,
         name: checkoutName(checkoutKey(scopes, frame, id)),
         isKept: seedIn(seed, frame)?.steps[index]?.status === 'completed',
       })),

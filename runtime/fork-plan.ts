@@ -68,14 +68,14 @@ export async function planFork(
   const templateId = earlier.definition.id;
   const head = await catalog.head(workspace, templateId);
   const template = await catalog.version(workspace, templateId, request.latest ? head.version : earlier.version);
-  let input = checkStart(settings, head, template, original.run.context.input);
+  let input = checkStart(settings, head, template, original.run.context.input, original.run.context);
   if (request.latest) input = await resolveInputs(settings.plugins, workspace, template.definition, input);
 
   const entry = entryFor(template.definition, eventType);
   const redo = [...chosenStep(template, request.fromStep), ...changedSteps(earlier, template)];
   if (entry !== original.run.context.entry) redo.push(entry);
   const records = keptRecords(original, template.chart.scopes, entry, redo);
-  const lost = findLostCheckouts(original, checkoutsFolder(settings.home, id), template, records);
+  const lost = findLostCheckouts(original, checkoutsFolder(settings.home, id), template, records, 'fork');
   const kept = keep(original, template, entry, [...redo, ...lost.stepIds], changes);
   await refuseCalledApprovals(parts, workspace, template, { kept, entry });
   // The steps that run again may need the files that the kept ones made.

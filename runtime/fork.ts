@@ -72,6 +72,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
       lineage: { depth: 0, callers: [], forkOf: key.id, startedBy: request.actor, starters: startersOf(source) },
       createdAt: settings.clock.now(),
       dryRun: original.run.context.dryRun,
+      local: original.run.context.local,
     });
     if (run.snapshot.context.state.bytes > settings.limits.stateBytes) {
       throw new RunchartError('limit', overLimit("The fork's state", 'stateBytes', settings.limits));

@@ -1,6 +1,6 @@
 import { issuesInWords, RunchartError } from '../machines/errors.ts';
 import { type AgentTool, taskToolNames } from './contract/agent-tool.ts';
-import type { Body } from './contract/body.ts';
+import type { Body, BodyFunction } from './contract/body.ts';
 import type { AnyPlugin } from './contract/plain-types.ts';
 import type {
   EventDeclaration,
@@ -43,7 +43,8 @@ export class Plugins {
     for (const plugin of this.all) {
       const services = (): unknown => this.servicesOf(plugin);
       this.#options.set(plugin.name, readOptions(plugin));
-      this.bodies.add(plugin.name, plugin.bodies?.(services));
+      const bodies = Object.entries(plugin.bodies?.(services) ?? {});
+      this.bodies.add(plugin.name, Object.fromEntries(bodies.map(([key, body]) => [key, stayingOnNode(body)])));
       this.events.add(plugin.name, plugin.events);
       this.webhooks.add(plugin.name, plugin.webhooks);
       this.inputTypes.add(plugin.name, plugin.inputTypes?.(services));
@@ -100,6 +101,11 @@ export class Plugins {
       }
     }
   }
+}
+
+/** A worker has no plugin's services, so a plugin's body stays on the node unless it says otherwise. */
+function stayingOnNode(body: Body | BodyFunction): Body {
+  return { staysOnNode: true, ...(typeof body === 'function' ? { run: body } : body) };
 }
 
 /** Adds the required plugins. One that is also listed is loaded as it is listed, so that it keeps its options. */

@@ -8,6 +8,7 @@ import type { Evaluator } from './core/evaluator.ts';
 import type { Receiver } from './core/receiver.ts';
 import type { Inspect } from './inspect.ts';
 import type { Plugins } from './plugins.ts';
+import type { TemporalSettings } from './remote/temporal-settings.ts';
 
 export interface S3Settings {
   /** This is `s3://<bucket>` or `s3://<bucket>/<prefix>`. */
@@ -37,6 +38,8 @@ export interface Settings {
   auditRetentionDays?: number;
   notify?: readonly Receiver[];
   artifacts?: S3Settings;
+  /** Without this, a template that needs workers cannot start. */
+  temporal?: TemporalSettings;
   limits: Limits;
   logger: Logger;
   clock: Clock;

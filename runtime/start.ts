@@ -34,6 +34,8 @@ export interface StartRequest {
   dedupKey?: string | null;
   idempotencyKey?: string | null;
   dryRun?: boolean | null;
+  /** Every step executes on this node, whatever `runsOn` says. */
+  local?: boolean | null;
   /** This is the name of the person who starts the run. */
   actor?: string;
 }
@@ -69,7 +71,8 @@ export async function startRun(
   // This gives the new run, or the id of the run that `onConflict: skip` yields to, or undefined if the commit was refused.
   const attempt = async (head: TemplateHead): Promise<Run | string | undefined> => {
     const template = await catalog.version(workspace, templateId, head.version);
-    let input = checkStart(settings, head, template, origin ? given : manualInput(template, given, settings.limits));
+    const offered = origin ? given : manualInput(template, given, settings.limits);
+    let input = checkStart(settings, head, template, offered, request);
     if (hasInputsToResolve(settings.plugins, template.definition)) {
       input = await resolveInputs(settings.plugins, workspace, template.definition, input);
     }
@@ -87,6 +90,7 @@ export async function startRun(
       createdAt: settings.clock.now(),
       input,
       dryRun: Boolean(request.dryRun),
+      local: request.local,
       eventType: origin?.eventType ?? 'manual',
     });
     // A dry run holds no key, but it is refused wherever the real run would be.

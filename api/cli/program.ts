@@ -71,6 +71,7 @@ export function createProgram(): Command {
     .option('-i, --input <key=value>', 'an input; may be repeated', repeated)
     .option('--with <file>', 'first save a template that this one calls; may be repeated', repeated)
     .option('--dry-run', 'execute only the bodies that support a dry run')
+    .option('--local', 'execute every step here, whatever runsOn says')
     .option('--inspect', 'also serve a page that feeds the run to the Stately inspector, until Ctrl-C')
     .action(lazy(async () => (await import('./commands/run.ts')).run));
 
@@ -88,6 +89,19 @@ export function createProgram(): Command {
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--drain <duration>', 'when told to stop, let executing steps finish for this long, such as 10m')
     .action(lazy(async () => (await import('./commands/serve.ts')).serve));
+
+  program
+    .command('worker')
+    .description('execute the steps of a queue for the server at RUNCHART_URL')
+    .requiredOption('--queue <queue>', 'the queue that runsOn names; may be repeated', repeated)
+    .option('--concurrency <number>', 'how many steps execute at once', between(1, 1000), 4)
+    .option('--drain <duration>', 'when told to stop, let executing steps finish for this long, such as 10m')
+    .action(lazy(async () => (await import('./commands/worker.ts')).worker));
+
+  program
+    .command('workers')
+    .description('list the queues, their workers and their backlog')
+    .action(lazy(async () => (await import('./commands/workers.ts')).workers));
 
   program
     .command('check <files...>')
@@ -252,8 +266,13 @@ export function createProgram(): Command {
   tokens
     .command('create <name>')
     .description('make a token, and print its secret')
-    .requiredOption('--scope <scope>', 'read, run, approve or admin; may be repeated, or joined by commas', repeated)
+    .requiredOption(
+      '--scope <scope>',
+      'read, run, approve, admin or work; may be repeated, or joined by commas',
+      repeated,
+    )
     .option('--group <group>', "put it in a group that a gate's approvers can name; may be repeated", repeated)
+    .option('--queue <queue>', 'with the scope work, a queue that it reaches; may be repeated', repeated)
     .option('--expires <duration>', 'how long it lasts, such as 90d (default: for ever)')
     .action(lazy(async () => (await import('./commands/tokens.ts')).create));
   tokens

@@ -38,8 +38,8 @@ export function storedTokens(engine: Engine): Authenticate {
     const token = await engine.verifyToken(secret);
     if (!token) return undefined;
     const isRevoked = async (): Promise<boolean> => !(await engine.verifyToken(secret));
-    const { name, groups, workspace } = token;
-    return { name, groups, scopes: withImplied(token.scopes), workspace, isRevoked };
+    const { name, groups, queues, workspace } = token;
+    return { name, groups, queues, scopes: withImplied(token.scopes), workspace, isRevoked };
   };
 }
 
@@ -83,7 +83,8 @@ export async function authorize(c: Context, authenticate: Authenticate, scope?: 
 
 export function requireScope({ scopes, taskId }: Caller, scope: Scope): void {
   if (taskId !== undefined) throw new RequestError('forbidden', "A task's token reaches its own task and nothing else");
-  if (!scopes.includes(scope)) throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
+  if (!scopes.includes(scope) && !scopes.includes('admin'))
+    throw new RequestError('forbidden', `The token lacks the scope "${scope}"`);
 }
 
 /** Returns the name of the workspace that a request is for. `named` is the value of its X-Workspace header. */

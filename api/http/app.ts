@@ -17,6 +17,7 @@ import { consoleRoute } from './routes/console.ts';
 import { mcpRoute } from './routes/mcp.ts';
 import { serviceRoutes } from './routes/service.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
+import { workRoutes } from './routes/work.ts';
 import { hostCallers } from './sign-in/host.ts';
 import type { AuthenticateRequest } from './sign-in/options.ts';
 import { authSchema, type OidcOptions } from './sign-in/options.ts';
@@ -24,7 +25,7 @@ import { signInRoutes } from './sign-in/routes.ts';
 import { Sessions } from './sign-in/sessions.ts';
 
 /** These routes are not operations: they need no token, or they speak another protocol. */
-const otherRoutes = [...webhookRoutes, mcpRoute, ...serviceRoutes];
+const otherRoutes = [...webhookRoutes, mcpRoute, workRoutes, ...serviceRoutes];
 
 export interface AppOptions {
   /**

@@ -46,6 +46,7 @@ const statuses: Record<ProblemCode, number> = {
   'database-too-new': 503,
   'database-unavailable': 503,
   'storage-unavailable': 503,
+  'temporal-unavailable': 503,
   'engine-closed': 503,
 };
 

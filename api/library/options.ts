@@ -17,6 +17,7 @@ import type { Inspect } from '../../runtime/inspect.ts';
 import { checkName } from '../../runtime/names.ts';
 import { receiversSchema, requireUrl } from '../../runtime/notices/receivers.ts';
 import { Plugins } from '../../runtime/plugins.ts';
+import { requireTemporalPackages, temporalSchema } from '../../runtime/remote/temporal-settings.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import { builtInTemplates } from '../../runtime/templates/built-ins.ts';
 import type { EngineOptions } from '../engine.ts';
@@ -66,6 +67,7 @@ export const plainOptions = {
   auditRetentionDays: z.number().positive().optional(),
   notify: receiversSchema.optional(),
   artifacts: s3SettingsSchema.optional(),
+  temporal: temporalSchema.optional().describe('Sends the steps that have runsOn to workers.'),
   secrets: z.strictObject({ dir: z.string().min(1) }).optional(),
   agents: listOf(agentSchema).default([]),
   teams: listOf(teamSchema).default([]),
@@ -95,6 +97,7 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
   const secrets = secretSettings(options);
   if (options.moves === 'all') for (const receiver of options.notify ?? []) requireUrl(receiver, secrets.secret);
   if (options.artifacts) requireS3Package();
+  if (options.temporal) requireTemporalPackages(['client', 'envconfig']);
   const plugins = new Plugins([...choosePlugins(options), agentSetup(options)]);
   return {
     ...options,
@@ -111,6 +114,17 @@ export function readOptions(given: EngineOptions): Settings & { databaseUrl?: st
     clock: options.clock ?? systemClock,
     ...secrets,
   };
+}
+
+type WorkerSettings = Pick<Settings, 'home' | 'bodies' | 'secret' | 'secretsDir' | 'temporal'> &
+  Pick<z.output<typeof optionsSchema>, 'agents' | 'teams' | 'mcpServers'>;
+
+/** A worker may be given a server's options, and takes from them what is its own. */
+export function readWorkerOptions(given: EngineOptions): WorkerSettings {
+  const options = parseArgument(optionsSchema, given, 'options');
+  const { home, temporal, agents, teams, mcpServers } = options;
+  const bodies = bodiesWith(options.bodies, new Plugins([]));
+  return { home: resolve(home), bodies, temporal, agents, teams, mcpServers, ...secretSettings(options) };
 }
 
 function secretSettings({

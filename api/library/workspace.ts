@@ -20,6 +20,7 @@ export function createWorkspace(
   const onWorkspace = all.filter(({ operation }) => operation.methodOn === 'workspace');
   const methods = createMethods(onWorkspace, { ...target, actor }) as EngineMethods & Omit<CatalogueMethods, never>;
   const forHttp: Internals = {
+    node,
     database: node.database,
     audit: node.audit,
     healthProblem: node.healthProblem,

@@ -26,6 +26,7 @@ import { templateOperations } from './templates.ts';
 import { tokenOperations } from './tokens.ts';
 import { triggerOperations } from './triggers.ts';
 import { waitingOperations } from './waiting.ts';
+import { listWorkers } from './workers.ts';
 
 const onNode = [
   ...templateOperations,
@@ -49,6 +50,7 @@ const onNode = [
   ...messageOperations,
   ...tokenOperations,
   listAudit,
+  listWorkers,
   ...serviceOperations,
 ];
 const withAnyRunId = onNode.map(withShortIds);

@@ -6,6 +6,7 @@ import type { Caller } from '../../runtime/contract/caller.ts';
 import type { Operation, OperationContext } from '../../runtime/contract/operation.ts';
 import type { SecretSource } from '../../runtime/contract/secrets.ts';
 import { isName } from '../../runtime/names.ts';
+import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import { parseArguments } from './arguments.ts';
 import { auditSubjectOf, needsAuditEntry } from './audit-subject.ts';
@@ -97,6 +98,7 @@ export function isStream({ handler }: Operation): boolean {
 export const internals = Symbol('runchart.internals');
 
 export interface Internals {
+  node: Node;
   database: Database;
   audit: AuditLog;
   healthProblem(): string | undefined;

@@ -28,6 +28,7 @@ const start = engineOperation({
     dedupKey: z.string().min(1).nullish(),
     idempotencyKey: idempotencyKeyField,
     dryRun: z.boolean().nullish(),
+    local: z.boolean().nullish(),
     actor: actorField,
   }),
   positional: ['templateId'],
@@ -47,9 +48,15 @@ const start = engineOperation({
       input: anyObject.nullish(),
       dedupKey: z.string().nullish(),
       dryRun: z.boolean().nullish(),
+      local: z
+        .boolean()
+        .nullish()
+        .describe('Executes every step on the server, whatever runsOn says. It needs the scope admin'),
     }),
     responses: { 200: json('The run that already has this key', runSchema), 201: json('The new run', runSchema) },
-    async serve({ input, run }) {
+    async serve({ input, run, requireScope }) {
+      // A template's author may have put a step on a worker to keep it away from the server.
+      if (input.local) requireScope('admin');
       const { duplicate, ...started } = await run({ ...input, input: input.input ?? undefined });
       return Response.json(started, { status: duplicate ? 200 : 201, headers: { Location: `runs/${started.id}` } });
     },

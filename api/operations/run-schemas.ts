@@ -26,6 +26,10 @@ const stepState = {
     .object({ before: z.enum(['attempt', 'round']), until: time })
     .optional()
     .describe('A running step has this while it only waits for its next attempt or round'),
+  remote: z
+    .object({ queue: z.string(), worker: z.string().optional(), waitingFor: z.string().optional() })
+    .optional()
+    .describe('Present while the step executes on a worker, or waits for one'),
 };
 
 const instanceSchema = z

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import * as db from '../../db/templates.ts';
-import { scopes } from '../../runtime/contract/caller.ts';
+import { tokenScopes } from '../../runtime/contract/caller.ts';
 import { pageSchema } from '../../runtime/contract/schemas.ts';
 import { renderMetrics } from '../library/metrics.ts';
 import { engineOperation } from './define.ts';
@@ -17,7 +17,7 @@ const getCaller = engineOperation({
     .object({
       name: z.string(),
       groups: z.array(z.string()),
-      scopes: z.array(z.enum(scopes)).describe('With those that they imply'),
+      scopes: z.array(z.enum(tokenScopes)).describe('With those that they imply'),
       workspace: z.string().nullable().describe('Null for the admin token, which reaches all'),
     })
     .meta({ id: 'Caller' }),

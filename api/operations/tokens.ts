@@ -4,7 +4,8 @@ import { z } from 'zod';
 import * as db from '../../db/tokens.ts';
 import { noSuch, RunchartError } from '../../machines/errors.ts';
 import { duration } from '../../machines/template/duration.ts';
-import { type Scope, scopes } from '../../runtime/contract/caller.ts';
+import { queueName } from '../../machines/template/placement.ts';
+import { type Scope, tokenScopes } from '../../runtime/contract/caller.ts';
 import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isRunId as isId } from '../../runtime/names.ts';
 import type { Token } from '../engine.ts';
@@ -14,7 +15,7 @@ import { engineOperation } from './define.ts';
 /** The prefix lets secret scanners find a token, and lets any other text be refused without a query. */
 const prefix = 'rct_';
 
-const scopeList = z.array(z.enum(scopes)).min(1).readonly();
+const scopeList = z.array(z.enum(tokenScopes)).min(1).readonly();
 // A token's name is recorded in runs' histories, so it must not be able to look like another name.
 const tokenName = z
   .string()
@@ -33,6 +34,7 @@ const tokenFields = {
   name: z.string(),
   scopes: scopeList.unwrap(),
   groups: z.array(z.string()),
+  queues: z.array(z.string()).optional().describe('With the scope work, the queues that it reaches'),
   workspace: z.string(),
   createdAt: z.iso.datetime(),
   expiresAt: z.iso.datetime().nullable(),
@@ -48,10 +50,17 @@ const createToken = engineOperation({
     name: tokenName,
     scopes: scopeList,
     groups: z.array(groupName).max(100).readonly().default([]),
+    queues: z.array(queueName).max(100).readonly().default([]),
     expires: duration(z.int().min(1).max(maxLifetimeMs, 'must be at most 3650d')).optional(),
   }),
   output: z.object({ ...tokenFields, token: z.string() }),
-  async handler({ name, scopes: granted, groups, expires }, { service: { database }, workspace }) {
+  async handler({ name, scopes: granted, groups, queues, expires }, { service: { database }, workspace }) {
+    if (granted.includes('work') !== queues.length > 0) {
+      throw new RunchartError(
+        'invalid-input',
+        'The scope "work" and queues go together, as in --scope work --queue gpu',
+      );
+    }
     const token = prefix + randomBytes(32).toString('base64url');
     const row = await db.insertToken(
       database.orm,
@@ -60,8 +69,9 @@ const createToken = engineOperation({
         id: timeOrderedId(),
         name,
         hash: hashOf(token),
-        scopes: scopes.filter((scope) => granted.includes(scope)),
+        scopes: tokenScopes.filter((scope) => granted.includes(scope)),
         groups: [...new Set(groups)],
+        queues: [...new Set(queues)],
       },
       expires,
     );
@@ -79,6 +89,7 @@ const createToken = engineOperation({
       name: z.string(),
       scopes: tokenFields.scopes,
       groups: tokenFields.groups.optional(),
+      queues: tokenFields.queues,
       expires: z.union([z.number(), z.string()]).optional().describe('Milliseconds, or a duration such as 90d'),
     }),
     serve: async ({ run, input }) =>
@@ -135,13 +146,24 @@ function hashOf(secret: string): string {
   return createHash('sha256').update(secret).digest('base64url');
 }
 
-function viewToken({ id, name, workspace, scopes, groups, createdAt, expiresAt, revokedAt }: db.TokenRow): Token {
+function viewToken({
+  id,
+  name,
+  workspace,
+  scopes,
+  groups,
+  queues,
+  createdAt,
+  expiresAt,
+  revokedAt,
+}: db.TokenRow): Token {
   return {
     id,
     name,
     workspace,
     scopes: scopes as Scope[],
     groups,
+    ...(queues.length > 0 && { queues }),
     createdAt: createdAt.toISOString(),
     expiresAt: expiresAt?.toISOString() ?? null,
     revokedAt: revokedAt?.toISOString() ?? null,

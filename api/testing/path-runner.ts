@@ -111,6 +111,7 @@ export class PathRunner {
     const { node, template, clock } = this.#options;
     const trigger = template.definition.steps.find(({ id }) => id === entry);
     const { run, created } = newRun({
+      local: true,
       ...this.#key,
       template,
       input,

@@ -181,7 +181,7 @@ export class AgentProcess implements RunningAgent {
     }
   }
 
-  /** A step's calls can go to different workers, so the folder that the task was stored with may be another's. */
+  /** A step goes on elsewhere when its worker is lost, so the task may have been stored with another's folder. */
   async #inLocalFolder(): Promise<AgentTask> {
     const { store } = this.#runner;
     const { task } = this;

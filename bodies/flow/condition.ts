@@ -5,7 +5,14 @@ import { defineBody } from '../../runtime/contract/body.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { StepResult } from '../../runtime/contract/step-result.ts';
 import { scalar } from '../config-fields.ts';
-import { comparisonSchema, evaluatePredicate, operator, type Predicate, predicateSchema } from './predicate.ts';
+import {
+  comparisonSchema,
+  evaluatePredicate,
+  operator,
+  type Predicate,
+  predicateSchema,
+  readsFiles,
+} from './predicate.ts';
 
 const routeName = scalar.refine((name) => name !== '', { error: 'a route cannot be empty text' });
 
@@ -43,6 +50,7 @@ export const condition = defineBody({
   routes: ({ extras }) => routesOf(extras),
   lint: ({ extras }) => (isSwitch(extras) ? shadowedCases(extras) : []),
   supportsDryRun: true,
+  staysOnNode: ({ extras }) => !readsFiles(predicateOf(extras)),
   async run(ctx) {
     const { extras } = ctx.config;
     const choose = (route: string): StepResult =>

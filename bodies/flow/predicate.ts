@@ -48,6 +48,10 @@ export interface PredicateContext {
   signal: AbortSignal;
 }
 
+export function readsFiles(predicate: Predicate): boolean {
+  return 'of' in predicate ? [predicate.of].flat().some(readsFiles) : predicate.type === 'fileExists';
+}
+
 export async function evaluatePredicate(predicate: Predicate, context: PredicateContext): Promise<boolean> {
   switch (predicate.type) {
     case 'comparison':

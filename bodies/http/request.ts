@@ -15,6 +15,7 @@ const maxRetryAfterMs = 24 * 60 * 60 * 1000;
 
 export const request = defineBody({
   description: 'Sends an HTTP request, and gives the status and body of the response.',
+  staysOnNode: false,
   config: requestConfig,
   renders: ({ extras }) => stringsIn([extras.method, extras.url, extras.headers, extras.json, extras.body]),
   lint,

@@ -12,6 +12,7 @@ import {
 
 export const bashScript = defineBody({
   description: "Runs a bash script. Its trimmed stdout is the step's output.",
+  staysOnNode: false,
   config: z.object({
     script: z.string().describe("Run by plain bash. A placeholder's value is data wherever it stands."),
     extras: scriptExtras,

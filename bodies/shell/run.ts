@@ -24,6 +24,7 @@ import {
 
 export const run = defineBody({
   description: "Runs a script that stops at its first failing command. Its trimmed stdout is the step's output.",
+  staysOnNode: false,
   config: z.object({
     run: z.string().describe('Run by bash with -e and pipefail, or by the program that a first line "#!…" names.'),
     extras: scriptExtras,

@@ -13,6 +13,8 @@ export const tokens = runchart.table(
     hash: text('hash').notNull(),
     scopes: text('scopes').array().notNull(),
     groups: text('groups').array().notNull().default(sql`'{}'`),
+    /** With the scope `work`, the token reaches the calls on these queues. */
+    queues: text('queues').array().notNull().default(sql`'{}'`),
     expiresAt: instant('expires_at'),
     createdAt: instant('created_at').notNull().defaultNow(),
     revokedAt: instant('revoked_at'),

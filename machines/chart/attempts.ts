@@ -34,7 +34,22 @@ const maxDelayMs = 2 ** 45;
 
 /** Returns the record without the fields that describe the attempt in progress, and with `change` applied. */
 function afterAttempt(record: StepRecord, change: Partial<StepRecord>): StepRecord {
-  const { call, deciding, inspecting, began, interruptions, wait, outcome, memo, tasks, ...lasting } = record;
+  const {
+    call,
+    deciding,
+    inspecting,
+    began,
+    interruptions,
+    wait,
+    outcome,
+    memo,
+    tasks,
+    claim,
+    pin,
+    delay,
+    diff,
+    ...lasting
+  } = record;
   return Object.assign(lasting, change);
 }
 

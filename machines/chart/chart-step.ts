@@ -1,5 +1,6 @@
 import type { ApprovalPolicy } from '../template/approval.ts';
 import type { Reducer, RunWhen, StepKind, StepRetryPolicy, StepTrigger } from '../template/model.ts';
+import type { Placement } from '../template/placement.ts';
 import type { Scope } from '../template/scopes.ts';
 
 /** This is what the chart's guards and actions know of a step. It is stored with the chart, with defaults filled in. */
@@ -23,7 +24,7 @@ export interface ChartStep {
   /** Some handler undoes this step, so its starts are counted. */
   canBeUndone?: true;
   uninterruptible?: true;
-  /** These blocks around the step have a `retryPolicy`, and share the state that the step writes to. */
+  /** These blocks around the step may start again, by a `retryPolicy` or on another worker, and share the state that the step writes to. */
   retriedWith?: string[];
   /** The template reads `steps`, so the step's record holds its output. */
   keepsOutput?: true;
@@ -35,6 +36,11 @@ export interface ChartStep {
   comparesFiles?: string[];
   /** This says who may answer the gate. */
   policy?: ApprovalPolicy;
+  /** The step has `runsOn`, or lies in something that has. Its files are then inspected on a worker. */
+  placement?: Placement;
+  executesOnWorker?: true;
+  /** The gate stays on the node, so each attempt begins by capturing the diff that it shows on the worker. */
+  capturesDiff?: true;
   block?: BlockSettings;
 }
 
@@ -50,6 +56,8 @@ export interface BlockSettings {
   untilSteps?: string[];
   /** A step inside is not idempotent, so the block is not tried again after its own timeout. */
   holdsNonIdempotent?: true;
+  /** The block stays on one worker, and starts again if that is lost. */
+  isPinned?: true;
 }
 
 /** Says whether a step of a scope or of a chart executes a body. A block does not. */
@@ -67,7 +75,7 @@ export function commitsStart(step: ChartStep): boolean {
 }
 
 export function inspectsFiles(step: ChartStep): boolean {
-  return step.recordsFiles === true || step.comparesFiles !== undefined;
+  return (step.recordsFiles ?? step.comparesFiles ?? step.capturesDiff) !== undefined;
 }
 
 export interface IndexedStep extends ChartStep {

@@ -45,6 +45,8 @@ export class Chart {
   readonly unwinds: boolean;
   /** Whether any step can wait for a decision of the engine. */
   readonly hasDecisions: boolean;
+  /** Whether any step has or inherits `runsOn`. */
+  readonly hasPlacements: boolean;
 
   constructor(compiled: CompiledChart) {
     this.scopes = new ScopeTree(compiled);
@@ -52,6 +54,7 @@ export class Chart {
     this.steps = this.scopes.root.steps;
     this.unwinds = compiled.config.states?.ending !== undefined;
     this.hasDecisions = this.scopes.steps.some((step) => step.decidesStart ?? step.block);
+    this.hasPlacements = this.scopes.steps.some((step) => step.placement);
   }
 
   /** Returns the snapshot of a run before the first event of its journal. */
@@ -63,17 +66,31 @@ export class Chart {
   advance(run: RunSnapshot, entry: JournalEntry, observe?: FrameObserver): RunSnapshot {
     const { seq, at: now } = entry;
     if (entry.type === 'run.created') {
-      const { entry: trigger, unregistered, dryRun, fork } = entry;
-      const context = { ...run.context, seq, now, entry: trigger, unregistered, dryRun };
+      const { entry: trigger, unregistered, dryRun, local, fork } = entry;
+      const context: RunContext = {
+        ...run.context,
+        seq,
+        now,
+        entry: trigger,
+        unregistered,
+        dryRun,
+        ...(local && { local }),
+      };
       if (!fork) return withFrames(this.scopes.root.queued(context), noFrames);
+      if (this.hasPlacements) {
+        const changes = fork.contributions.flatMap(({ step, writes }) =>
+          step === undefined ? Object.entries(writes) : [],
+        );
+        context.forkState = Object.fromEntries(changes);
+      }
       return this.#seeded(context, statesFrom(this.scopes, fork, fork.contributions));
     }
     if (entry.type === 'run.retried') {
-      const { outcome, failure, cancels, undone, hasFinishedSteps, ...lasting } = run.context;
+      const { outcome, failure, cancels, undone, hasFinishedSteps, lostFiles, restarts, ...lasting } = run.context;
       if (entry.actor !== undefined) lasting.retriedBy = [...new Set(lasting.retriedBy).add(entry.actor)];
       return this.#seeded({ ...lasting, seq, now, error: null, drafts: [] }, entry.seed);
     }
-    if (this.unwinds) return new FrameTree(this.scopes, run, observe).apply(entry);
+    if (this.unwinds || this.hasPlacements) return new FrameTree(this.scopes, run, observe).apply(entry);
     const next = this.scopes.root.take(run, entry, observe && ((event, frame) => observe(rootFrame, event, frame)));
     return withFrames(next, noFrames);
   }
@@ -123,8 +140,11 @@ export class Chart {
   /** Returns a queued run that has the records and states of a retry or a fork. */
   #seeded(context: RunContext, { frames = {}, ...root }: Seed): RunSnapshot {
     const { input, unregistered, dryRun } = context;
-    const queued = (key: string, base: RunContext, seed: FrameSeed): FrameSnapshot =>
-      this.scopes.of(key).queued({ ...base, ...seed, state: StateBag.from(seed.state ?? {}) });
+    const queued = (key: string, base: RunContext, seed: FrameSeed): FrameSnapshot => {
+      const seeded: RunContext = { ...base, ...seed, state: StateBag.from(seed.state ?? {}) };
+      if (seeded.pin) seeded.pin = { ...seeded.pin, predatesRetry: true };
+      return this.scopes.of(key).queued(seeded);
+    };
     const inner = Object.entries(frames).map(([key, seed]) => {
       const base = { ...initialContext(this.scopes.of(key).steps, input), unregistered, dryRun };
       return [key, queued(key, base, seed)] as const;

@@ -1,12 +1,12 @@
 // Works out what the chart must know of each step, with every default filled in.
 
 import { analyzeExpression } from '../expression/expression.ts';
-import { gateFieldsOf, policyOf } from '../template/approval.ts';
+import { gateFieldsOf, policyOf, showsDiff } from '../template/approval.ts';
 import { routesOfAsk } from '../template/ask.ts';
-import { type BodyDeclarations, withDefaults } from '../template/declaration.ts';
+import { type BodyDeclaration, type BodyDeclarations, parseConfig, withDefaults } from '../template/declaration.ts';
 import type { PipelineDefinition, Repeat } from '../template/model.ts';
 import { type Scope, type ScopeStep, scopesAround, scopesOf, wrapsOneStep } from '../template/scopes.ts';
-import type { BlockSettings, ChartStep } from './chart-step.ts';
+import { type BlockSettings, type ChartStep, hasBody } from './chart-step.ts';
 
 export interface CompiledSteps {
   scope: Scope;
@@ -49,7 +49,7 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
     if (inner === undefined || !type) return undefined;
     const common = { scope: inner, type, holdsNonIdempotent: nonIdempotentScopes.has(inner) || undefined };
     if (type === 'each') return { ...common, concurrency: concurrency ?? defaultConcurrency, onItemFailure };
-    if (!repeat) return common;
+    if (!repeat) return { ...common, isPinned: isPinned(scopes[inner]) || undefined };
     const { max: maxRounds = defaultMaxRounds, delayMs } = repeat;
     return { ...common, maxRounds, delayMs, untilSteps: stepsNamedBy(repeat) };
   };
@@ -96,17 +96,36 @@ export function compileSteps(definition: PipelineDefinition, bodies: BodyDeclara
         config.ask !== undefined && routesOfAsk(config).length > 0 ? (isNamedByUntil() ? 'any' : 'drawn') : undefined,
       ...fileFields(scope, step),
       policy: policyOf(gateFieldsOf(step)),
+      ...workerFields(step, body),
       block,
     };
   };
   return scopes.map((scope) => ({ scope, steps: scope.all.map((step) => compile(scope, step)) }));
 }
 
+/** A body that this process lacks is taken to be one of the worker's own. */
+function workerFields(
+  step: ScopeStep,
+  body: BodyDeclaration = {},
+): Pick<ChartStep, 'placement' | 'executesOnWorker' | 'capturesDiff'> {
+  const { placement } = step;
+  if (!placement || !hasBody(step)) return { placement };
+  const { staysOnNode } = body;
+  const parsed = parseConfig(step, body);
+  const stays = typeof staysOnNode === 'function' ? !parsed.error && staysOnNode(parsed.config) : staysOnNode;
+  return stays ? { placement, capturesDiff: showsDiff(step) || undefined } : { placement, executesOnWorker: true };
+}
+
+function isPinned(scope: Scope | undefined): boolean {
+  return scope !== undefined && scope.placement?.scope === scope.number;
+}
+
 /** An item has a state of its own, which is dropped with it, so the search ends at the nearest `each`. */
-function retryingBlocksAround({ type, block, parent }: Scope): string[] | undefined {
+function retryingBlocksAround(scope: Scope): string[] | undefined {
+  const { type, block, parent } = scope;
   if (!block || !parent || type === 'each') return undefined;
   const outer = retryingBlocksAround(parent);
-  return (block.config.retryPolicy?.maxAttempts ?? 1) > 1 ? [block.id, ...(outer ?? [])] : outer;
+  return (block.config.retryPolicy?.maxAttempts ?? 1) > 1 || isPinned(scope) ? [block.id, ...(outer ?? [])] : outer;
 }
 
 /** Returns the steps that an `until` names, in its conditions and as `steps.<id>` in its expressions. */

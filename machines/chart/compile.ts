@@ -12,9 +12,10 @@ import { stepState } from './step-state.ts';
 
 /**
  * This is the newest format that this engine can run. Raise it when the meaning of a stored chart's guards, actions or
- * events changes, or when a chart needs ones that an older engine lacks. Format 2 added blocks, handlers and decisions.
+ * events changes, or when a chart needs ones that an older engine lacks. Format 2 added blocks, handlers and decisions,
+ * and format 3 workers.
  */
-export const chartFormat = 2;
+export const chartFormat = 3;
 
 /**
  * A compiled template is plain JSON. It is stored with the template's version, and runs follow the stored one, so a
@@ -39,7 +40,9 @@ export function compileChart(definition: PipelineDefinition, bodies: BodyDeclara
   const [root, ...inner] = compileSteps(definition, bodies) as [CompiledSteps, ...CompiledSteps[]];
   const { scope, steps } = root;
   const order = orderOf(scope, bodies);
-  const compiled: CompiledChart = { format: formatOf(steps), config: configOf(definition, root, order), steps };
+  const hasWorkers = [root, ...inner].some((each) => each.steps.some(({ placement }) => placement));
+  const format = hasWorkers ? 3 : formatOf(steps);
+  const compiled: CompiledChart = { format, config: configOf(definition, root, order), steps };
   const orderWithoutBodies = orderOf(scope, new Map());
   if (orderWithoutBodies.some(({ before }, index) => before !== order[index]?.before)) {
     compiled.configWithoutBodies = configOf(definition, root, orderWithoutBodies);
@@ -65,7 +68,7 @@ function formatOf(steps: readonly ChartStep[]): number {
         step.policy ??
         step.uninterruptible,
     );
-  return steps.some(isNew) ? chartFormat : 1;
+  return steps.some(isNew) ? 2 : 1;
 }
 
 function configOf(definition: PipelineDefinition, { scope, steps }: CompiledSteps, order: OrderedStep[]): StateConfig {

@@ -2,6 +2,7 @@ import type { Upload } from '../artifact.ts';
 import { type Json, type JsonObject, own } from '../json.ts';
 import { type KeyReader, lookUp } from '../lookup.ts';
 import type { StepStatus } from '../run.ts';
+import type { ShownDiff } from '../shown.ts';
 import type { Reducer } from '../template/model.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import type { ItemResults, Items } from './items.ts';
@@ -77,6 +78,25 @@ export interface BlockRecord {
   earlier?: Readonly<Record<string, StepOutcome>>;
 }
 
+/** A pin names the worker that has the files of a step or a frame. */
+export interface Pin {
+  worker: string;
+  /** This is the `seq` at which the worker first claimed a call. Its folder is named after it. */
+  since: number;
+  /** The run has been retried since, and the worker may have removed the folder while the run lay failed. */
+  predatesRetry?: true;
+}
+
+/** A worker has claimed the call with this number. */
+export interface Claim {
+  call: number;
+  worker: string;
+  /** This is the hash of a secret that the worker made for the call, and sends with all that it reports. */
+  key: string;
+  /** This many batches of its output have been committed. */
+  batches?: number;
+}
+
 /** A step record says how far one step of one run has got. */
 export interface StepRecord {
   status: StepStatus;
@@ -126,6 +146,13 @@ export interface StepRecord {
   /** The start of this call has been committed. */
   began?: true;
   interruptions?: number;
+  claim?: Claim;
+  /** Only a step that has a worker to itself has a pin of its own. */
+  pin?: Pin;
+  /** This says what keeps the call from reaching a worker. */
+  delay?: string;
+  /** A gate with `capturesDiff` shows this. */
+  diff?: ShownDiff;
   /** `votes` names the people who have approved a gate that is still short of its quorum. */
   wait?: Wait & { since: number; votes?: readonly string[] };
   outcome?: WaitOutcome;
@@ -180,6 +207,17 @@ export interface RunContext {
   failure?: Failure;
   /** These people have retried the run. */
   retriedBy?: readonly string[];
+  /** The run executes every step on its node, whatever `runsOn` says. */
+  local?: true;
+
+  // Only a frame whose steps stay on one worker has the next four fields.
+  pin?: Pin;
+  /** This is how often the frame has started again because its worker was lost. */
+  restarts?: number;
+  /** Its worker was lost and it could not start again, so the files of its completed steps are gone. */
+  lostFiles?: true;
+  /** A fork was given this state, with which it would also start again. */
+  forkState?: JsonObject;
 
   // Only a scope that unwinds has the remaining fields.
   /** The scope is about to end with this status, once its handlers have run. */

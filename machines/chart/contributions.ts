@@ -91,7 +91,8 @@ function lastAttemptsIn(journal: readonly JournalEntry[]): Map<string, { from: n
       attempts.set(key, { from: Math.max(previousEnds.get(key) ?? 1, retriedAt), to: entry.seq });
       previousEnds.set(key, entry.seq);
     }
-    if (entry.type === 'step.failed' || (entry.type === 'timer.fired' && entry.timer === 'timeout')) {
+    const isTimeout = entry.type === 'timer.fired' && entry.timer === 'timeout';
+    if (entry.type === 'step.failed' || entry.type === 'worker.lost' || isTimeout) {
       previousEnds.set(`${entry.frame} ${entry.step}`, entry.seq);
     }
   }

@@ -1,5 +1,6 @@
 import type { Upload } from '../artifact.ts';
 import type { Json, JsonObject } from '../json.ts';
+import type { ShownDiff } from '../shown.ts';
 import type { BlockRecord, Failure, RecordedFiles, RunContext, StepOutcome } from './context.ts';
 import type { Items } from './items.ts';
 import type { OutsideEvent, Spawn, TaskOutcome, Wait } from './wait.ts';
@@ -16,7 +17,7 @@ export interface Completion {
 export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery' | 'round';
 
 /** A retry or a fork gives each frame that it keeps these parts of its context. */
-export type FrameSeed = Pick<RunContext, 'steps' | 'starts' | 'undone' | 'hasFinishedSteps'> & {
+export type FrameSeed = Pick<RunContext, 'steps' | 'starts' | 'undone' | 'hasFinishedSteps' | 'pin'> & {
   state?: JsonObject;
   drafts?: RunContext['drafts'];
 };
@@ -49,7 +50,7 @@ export interface Fork extends Seed {
 /** These are all the events of a run. Its journal stores them, so their shapes are part of the stored format. */
 export type RunEvent =
   /** `entry` is the trigger that the run enters at; `unregistered` are the steps whose bodies were missing. */
-  | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean; fork?: Fork }
+  | { type: 'run.created'; entry: string; unregistered: string[]; dryRun: boolean; local?: true; fork?: Fork }
   | { type: 'run.started' }
   | { type: 'run.retried'; seed: Seed; actor?: string; requestKey?: string }
   /** With `by`, the run's parent or a newer run with its key has cancelled it, and not a caller. */
@@ -67,7 +68,15 @@ export type RunEvent =
   /** Without `unmet`, the block's `until` holds. */
   | { type: 'round.judged'; step: string; unmet?: string }
   /** The files are as the step's rules demand. A step with `recordsFiles` found `files`, except in a dry run. */
-  | { type: 'step.inspected'; step: string; files?: RecordedFiles }
+  | { type: 'step.inspected'; step: string; files?: RecordedFiles; diff?: ShownDiff }
+  /** A worker has taken the step's call. */
+  | { type: 'step.claimed'; step: string; worker: string; key: string }
+  /** The same commit stores this batch of the worker's output. */
+  | { type: 'step.reported'; step: string; batch: number }
+  /** The step's call cannot reach a worker. Without a `reason`, it can again. */
+  | { type: 'step.delayed'; step: string; reason?: string }
+  /** The frame starts again, unless it is ending or fails with `error`. With `step`, only that step's attempt does. */
+  | { type: 'worker.lost'; worker: string; step?: string; error?: string }
   | { type: 'step.began'; step: string }
   | { type: 'step.done'; results: Completion[] }
   /** `retryAfterMs` is the shortest delay before the next attempt, and `upload` is as in a completion. */

@@ -1,19 +1,24 @@
 import { own } from '../json.ts';
+import { guardFailure } from './attempts.ts';
 import { framesOf, isLive } from './blocks.ts';
 import type { IndexedStep } from './chart-step.ts';
-import { initialContext, type RunContext, recordOf, type StepRecord } from './context.ts';
+import { initialContext, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
 import type { ChartEvent, FrameEnd, JournalEntry, Stamp } from './events.ts';
 import { childKey, type FrameSnapshot, isActive, type RunSnapshot, rootFrame } from './frame.ts';
 import { FrameView } from './frame-view.ts';
+import { pinnedFrameOf, restartAttempt, restartedContext } from './pins.ts';
 import { withChangedContext } from './scope-chart.ts';
 import type { ScopeTree } from './scope-tree.ts';
 import { StateBag } from './state-bag.ts';
 import { uploadsIn } from './uploads.ts';
+import { closeBlockDrafts } from './writes.ts';
+
+type EntryOf<Type> = Extract<JournalEntry, { type: Type }>;
 
 export type FrameObserver = (frame: string, event: ChartEvent, snapshot: FrameSnapshot) => void;
 
 /**
- * Applies one journal entry to a run that has blocks or handlers. It is the actor system of the run's frames: it gives
+ * Applies one journal entry to a run that has blocks, handlers or workers. It is the actor system of the run's frames: it gives
  * the entry to its frame, starts and stops the child frames that the blocks' records ask for, and tells a block when one
  * of its frames has ended. It decides nothing itself, and it does not change the snapshot that it starts from.
  */
@@ -40,12 +45,16 @@ export class FrameTree {
       for (const key of [...this.#frames.keys(), rootFrame]) this.#transition(key, entry);
     } else if (entry.type === 'step.cost') {
       this.#addCost(frame, entry);
+    } else if (entry.type === 'step.claimed' || entry.type === 'step.reported' || entry.type === 'step.delayed') {
+      this.#noteRemoteCall(frame, entry);
+    } else if (entry.type === 'worker.lost') {
+      this.#loseWorker(frame, entry);
     } else {
       if (entry.type === 'step.began' || entry.type === 'block.began') this.#noteStart(frame, entry.step);
       this.#queue.push([frame, entry]);
-      // The loop also visits the events that it appends.
-      for (const [key, event] of this.#queue) this.#deliver(key, event);
     }
+    // The loop also visits the events that it appends.
+    for (const [key, event] of this.#queue) this.#deliver(key, event);
     return this.#snapshot();
   }
 
@@ -182,6 +191,49 @@ export class FrameTree {
     if (frame === rootFrame || (current && isActive(current))) this.#transition(frame, event);
     const parent = this.#scopes.parentOf(frame);
     if (parent) this.#addCost(parent.frame, { ...event, step: parent.step.id });
+  }
+
+  /** The first claim also pins the step, or the frame that it shares a worker with, to that worker. */
+  #noteRemoteCall(frame: string, entry: EntryOf<'step.claimed' | 'step.reported' | 'step.delayed'>): void {
+    const step = this.#scopes.of(frame).steps.get(entry.step);
+    const update = (change: (record: StepRecord) => Partial<StepRecord>): void =>
+      this.#change(frame, (context) => updateStep(context, step, change(recordOf(context, step))));
+    if (entry.type === 'step.delayed') update(() => ({ delay: entry.reason }));
+    if (entry.type === 'step.reported') update(({ claim }) => ({ claim: claim && { ...claim, batches: entry.batch } }));
+    if (entry.type !== 'step.claimed') return;
+    const { worker, key, seq: since } = entry;
+    const pinned = pinnedFrameOf(this.#scopes, frame, step);
+    update(({ call = 0 }) => ({ claim: { call, worker, key }, delay: undefined }));
+    if (pinned === undefined) update(({ pin = { worker, since } }) => ({ pin }));
+    else this.#change(pinned, ({ pin = { worker, since } }) => ({ pin }));
+  }
+
+  #loseWorker(key: string, { step: id, error, seq }: EntryOf<'worker.lost'>): void {
+    const context = this.#get(key)?.context;
+    const owner = this.#scopes.stateOwnerOf(key);
+    const lent = this.#get(owner)?.context;
+    if (!context || !lent) return;
+    const block = this.#scopes.parentOf(key)?.step;
+    if (id !== undefined) {
+      const step = this.#scopes.of(key).steps.get(id);
+      const { steps, state, drafts } = restartAttempt(
+        { ...context, state: lent.state, drafts: lent.drafts },
+        step,
+        seq,
+      );
+      this.#change(key, () => ({ steps }));
+      this.#change(owner, () => ({ state, drafts }));
+    } else if (error !== undefined) {
+      this.#change(key, () => ({ pin: undefined, lostFiles: true, failure: guardFailure(error) }));
+      this.#post(key, { type: block ? 'frame.stop' : 'run.failed', error });
+    } else if (context.outcome !== undefined) {
+      this.#change(key, () => ({ pin: undefined, lostFiles: true }));
+    } else {
+      for (const child of this.#childrenOf(key)) this.#remove(child);
+      if (block && owner !== key) this.#change(owner, (outer) => closeBlockDrafts(outer, block, 'discard'));
+      this.#set(key, this.#scopes.of(key).queued(restartedContext(context)));
+      this.#post(key, { type: 'run.started' });
+    }
   }
 
   /** Counts the start of a step that a handler can undo, and notes that of a handler which undoes one. */

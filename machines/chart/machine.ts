@@ -159,7 +159,7 @@ function actionsFor(table: StepTable): Record<string, unknown> {
     giveUp: onStep(attempts.giveUp),
 
     recordBeginning: onEvent((context, step) => updateStep(context, step, { began: true })),
-    takeInspection: onEvent<'step.inspected'>((context, step, { files }) => takeInspection(context, step, files)),
+    takeInspection: onEvent<'step.inspected'>(takeInspection),
     recordProgress: onEvent<'step.progress'>((context, step, { progress }) => updateStep(context, step, { progress })),
     addCost: onEvent<'step.cost'>((context, step, { cents, tokens }) => {
       const add = (to: { costCents?: number; tokens?: number }): { costCents: number; tokens: number } => ({

@@ -1,14 +1,18 @@
 // A rule with `unchanged` compares a checkout's files with what they were when the required step started.
 import type { IndexedStep } from './chart-step.ts';
-import { type RecordedFiles, type RunContext, recordOf, updateStep } from './context.ts';
+import { type RecordedFiles, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
 
 /** Ends the inspection with which a step's attempt begins, and lets its body or block start. */
-export function takeInspection(context: RunContext, step: IndexedStep, found: RecordedFiles | undefined): RunContext {
+export function takeInspection(
+  context: RunContext,
+  step: IndexedStep,
+  { files: found, diff }: Pick<StepRecord, 'files' | 'diff'>,
+): RunContext {
   const record = recordOf(context, step);
   // A block that goes on after a retry keeps the results that rest on the files which it began with.
   const files = record.block?.resumes ? record.files : found;
   const next = step.block ? ({ call: undefined, deciding: 'items' } as const) : { call: context.seq };
-  return updateStep(context, step, { ...next, inspecting: undefined, files });
+  return updateStep(context, step, { ...next, inspecting: undefined, files, diff });
 }
 
 export type FilesByStep = Readonly<Record<string, readonly RecordedFiles[]>>;

@@ -12,11 +12,12 @@ import type { ScopeTree } from './scope-tree.ts';
 
 /** Returns the records of all of a run's frames. */
 export function recordsOf(run: RunSnapshot): Seed {
-  const of = ({ context: { steps, starts, undone, hasFinishedSteps } }: FrameSnapshot): FrameSeed => ({
+  const of = ({ context: { steps, starts, undone, hasFinishedSteps, pin } }: FrameSnapshot): FrameSeed => ({
     steps,
     starts,
     undone,
     hasFinishedSteps,
+    pin,
   });
   return { ...of(run), frames: Object.fromEntries([...run.frames].map(([key, frame]) => [key, of(frame)])) };
 }
@@ -124,7 +125,7 @@ export function reopen(scopes: ScopeTree, before: Seed, entry: string, redo: rea
         },
       };
     });
-    return { steps, starts: seed.starts, hasFinishedSteps: staysFinished || undefined };
+    return { steps, starts: seed.starts, pin: seed.pin, hasFinishedSteps: staysFinished || undefined };
   };
 
   return { ...reopenFrame(rootFrame, before, redo), frames };

@@ -1,11 +1,12 @@
 // Gives a run's steps the form that the library, the HTTP API and the console show.
-import type { BlockProgress, PipelineRunStep, StepInLoop, StepState, WaitingFor } from '../run.ts';
+import type { BlockProgress, PipelineRunStep, RemoteStep, StepInLoop, StepState, WaitingFor } from '../run.ts';
 import { blockEntry } from '../template/scopes.ts';
 import { framesOf } from './blocks.ts';
 import type { IndexedStep } from './chart-step.ts';
 import { isOpen, pending, recordOf, type StepRecord } from './context.ts';
 import { childKey, frameIn, type RunSnapshot, rootFrame, type StepInstance } from './frame.ts';
 import { countItems, labelOfItem } from './items.ts';
+import { claimOf, hasRemoteCall, workerOf } from './pins.ts';
 import type { ScopeChart } from './scope-chart.ts';
 import type { ScopeTree } from './scope-tree.ts';
 
@@ -58,12 +59,13 @@ class StepViews {
     const [sole, ...handlers] = inside;
     if (sole?.id !== step.id) return [block, ...inside];
     // A block around one step has that step's id, and the two are shown as one.
-    const { route, progress, waitingFor, answeredBy, instances } = sole;
+    const { route, progress, waitingFor, answeredBy, instances, remote } = sole;
     const pause = view.pause ?? sole.pause;
     return [
       {
         ...block,
         ...(pause && { pause }),
+        ...(remote && { remote }),
         route,
         progress,
         waitingFor,
@@ -102,6 +104,21 @@ class StepViews {
       waitingFor: instance ? waitingFor(instance) : null,
       answeredBy: record.answeredBy ?? null,
       ...(pause && { pause }),
+      ...(instance && hasRemoteCall(this.#run, instance) && { remote: this.#remoteOf(instance) }),
+    };
+  }
+
+  #remoteOf(instance: StepInstance): RemoteStep {
+    const { step, record } = instance;
+    const { queue = '' } = step.placement ?? {};
+    const worker = workerOf(this.#scopes, this.#run, instance);
+    if (claimOf(record)) return { queue, worker };
+    if (worker === undefined)
+      return { queue, waitingFor: record.delay ?? `No worker of the queue "${queue}" has taken it yet` };
+    return {
+      queue,
+      worker,
+      waitingFor: record.delay ?? `The worker ${worker}, which has its files, has not taken it yet`,
     };
   }
 

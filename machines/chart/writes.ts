@@ -51,7 +51,7 @@ export function closeDrafts(context: RunContext, step: ChartStep, action: 'keep'
 
 /** Does the same for what the steps inside a block have written during its attempt. */
 export function closeBlockDrafts(context: RunContext, block: ChartStep, action: 'keep' | 'discard'): RunContext {
-  if (block.retry.maxAttempts === 1) return context;
+  if (block.retry.maxAttempts === 1 && !block.block?.isPinned) return context;
   return reviseDrafts(
     context,
     ({ within }) => within?.includes(block.id) === true,

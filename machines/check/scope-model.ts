@@ -46,7 +46,7 @@ export class ScopeModel {
   /** A block around one step lacks its body if that step does. */
   lacksBody({ step, inner }: StepNode): boolean {
     if (inner) return wrapsOneStep(inner.scope) && this.lacksBody(inner.get(step.id));
-    return hasBody(step) && !this.#bodies.has(step.bodyKey ?? '');
+    return hasBody(step) && !step.placement && !this.#bodies.has(step.bodyKey ?? '');
   }
 
   /** Says whether a step can complete with this route. An `ask` fails on a refusal that leads nowhere. */

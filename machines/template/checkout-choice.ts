@@ -8,7 +8,10 @@ import type { Report } from './report.ts';
 import { scopesOf } from './scopes.ts';
 import { at } from './written.ts';
 
-/** Refuses each step that needs a folder, has no `cwd`, and is equally near to two checkouts, and a diff of none. */
+/**
+ * Refuses each step that needs a folder, has no `cwd`, and is equally near to two checkouts, and a diff of none.
+ * It warns of a step that follows a checkout on another machine.
+ */
 export function checkCheckoutChoices(
   definition: PipelineDefinition,
   byId: StepsById,
@@ -30,6 +33,13 @@ export function checkCheckoutChoices(
     if (step.config.cwd || step.config.extras?.cwd || !(recorded.has(step.id) || usesFolder(step, bodies))) continue;
     const [group] = nearest.of(step);
     const read = byId.get(step.id);
+    const [nearestId] = nearest.onAnyMachine(step)[0]?.ids ?? [];
+    if (read && !group && nearestId !== undefined && !step.config.restore) {
+      const message =
+        `it does not work in the checkout "${nearestId}", which may be on another machine. ` +
+        'Put both inside one block that has runsOn, or hand files on with artifacts and restore.';
+      report.aboutStep(step.id).warn('other-machine', message, at(read.written, 'id'));
+    }
     if (!group || group.takesLast || group.ids.length === 1 || !read) continue;
     report.aboutStep(step.id).error('schema', `${equallyNearMessage(group.ids)}.`, at(read.written, 'id'));
   }

@@ -51,6 +51,8 @@ export interface BodyDeclaration<Config = StepConfig> {
   /** The body has agents work in the step's `mode`. A rule with `unchanged` depends on this. */
   runsAgents?: boolean;
   supportsDryRun?: boolean;
+  /** `runsOn` leaves the step on the node. This is the default for a plugin's bodies, which may use the database. */
+  staysOnNode?: boolean | ((config: Config) => boolean);
   /** Returns the problems in a config that a schema cannot express. */
   lint?: (config: Config) => ConfigProblem[];
 }
@@ -97,9 +99,9 @@ export function parseConfig(
       if (Array.isArray(keys) && keys.every((key) => typeof key === 'string')) continue;
       throw new Error(`it must give a list of texts, and gave ${show(keys)}`);
     }
-    for (const field of ['gathers', 'resumes'] as const) {
+    for (const field of ['gathers', 'resumes', 'staysOnNode'] as const) {
       trying = field;
-      body[field]?.(seen);
+      if (typeof body[field] === 'function') body[field](seen);
     }
     return { config: seen };
   } catch (error) {

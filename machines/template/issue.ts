@@ -14,6 +14,7 @@ export type IssueCode =
   | 'unknown-body'
   | 'unknown-event'
   | 'unknown-extra'
+  | 'other-machine'
   | 'write-race'
   | 'shadowed-case'
   | 'loose-match'

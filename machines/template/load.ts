@@ -12,6 +12,7 @@ import { readInputs } from './input-list.ts';
 import type { Issue } from './issue.ts';
 import { warnOfLiteralPlaceholders } from './literal-placeholders.ts';
 import { warnOfLooseMatches } from './loose-match.ts';
+import { checkRulesShareMachine } from './machine-checks.ts';
 import type { PipelineDefinition, PipelineStep } from './model.ts';
 import { readOn, startTypes, warnOfUnknownEvent } from './on.ts';
 import { Report, refusal } from './report.ts';
@@ -75,6 +76,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
     cwd: fields.cwd,
     mode: fields.mode ?? 'review',
     sandbox: fields.sandbox,
+    runsOn: fields.runsOn,
     env: fields.env,
     defaults: fields.defaults,
     secrets: [...new Set(fields.secrets)],
@@ -91,6 +93,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   if (isSound) checkWidths(definition, written, limits, report);
   if (isSound) checkCheckoutChoices(definition, byId, options.bodies, report);
   if (isSound) checkArtifacts(definition, byId, report);
+  if (isSound) checkRulesShareMachine(definition, byId, report);
   checkReferences(template, steps, byId, report);
   checkContinues(definition, byId, report);
   warnOfLooseMatches(definition, byId, report);

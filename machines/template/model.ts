@@ -132,6 +132,8 @@ export interface PipelineNodeConfig extends GateFields {
   secrets?: string[];
   mode?: AgentMode;
   sandbox?: SandboxSetting;
+  /** The step executes on a worker of this queue. The steps of a block, or of each of its items, share one worker. */
+  runsOn?: string;
   /** Once a step with `false` has begun, a newer run with the same concurrency key no longer cancels this one. */
   interruptible?: boolean;
   /** A handler with this field runs only if that step has begun, and has not been undone since. */
@@ -263,6 +265,8 @@ export interface PipelineDefinition extends Handlers {
   cwd?: string;
   mode: AgentMode;
   sandbox?: SandboxSetting;
+  /** The run's steps execute on one worker of this queue. */
+  runsOn?: string;
   env?: Record<string, string>;
   /** These apply to every step except gates, waits and blocks. A step's own fields win. */
   defaults?: Pick<PipelineNodeConfig, 'timeoutMs' | 'retryPolicy'>;

@@ -1,5 +1,6 @@
 // Works out from a template alone which checkouts each step may work in. The run then takes the first that completed.
 import { sourcesOf } from './model.ts';
+import { sharesMachine } from './placement.ts';
 import type { Scope, ScopeStep } from './scopes.ts';
 
 export const checkoutBodyKey = 'pipeline.checkout';
@@ -22,20 +23,29 @@ export class NearestCheckouts {
   readonly #scopes: readonly Scope[];
   readonly #scopeOf = new Map<ScopeStep, Scope>();
   readonly #after = new Map<ScopeStep, Distances>();
+  readonly #checkouts = new Map<string, ScopeStep>();
   readonly #groups = new Map<ScopeStep, CheckoutGroup[]>();
 
   /** The edges of the scopes must be sound: each names a sibling, and there is no cycle. */
   constructor(scopes: readonly Scope[]) {
     this.#scopes = scopes;
     for (const scope of scopes) for (const step of scope.all) this.#scopeOf.set(step, scope);
+    for (const step of this.#scopeOf.keys()) if (step.bodyKey === checkoutBodyKey) this.#checkouts.set(step.id, step);
   }
 
-  /** Returns the checkouts before a step, the nearest first. */
+  /** Returns the checkouts that come before a step and are on its machine, the nearest first. */
   of(step: ScopeStep): readonly CheckoutGroup[] {
+    return this.onAnyMachine(step).flatMap((group) => {
+      const ids = group.ids.filter((id) => sharesMachine(step, this.#checkouts.get(id) as ScopeStep));
+      return ids.length > 0 ? [{ ...group, ids }] : [];
+    });
+  }
+
+  onAnyMachine(step: ScopeStep): readonly CheckoutGroup[] {
     const scope = this.#scopeOf.get(step) as Scope;
     const groups = this.#groups.get(step) ?? [
       ...this.#groupsInScope(scope, step),
-      ...(scope.block ? this.of(scope.block) : []),
+      ...(scope.block ? this.onAnyMachine(scope.block) : []),
     ];
     this.#groups.set(step, groups);
     return groups;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../json.ts';
 import { duration } from './duration.ts';
 import { conflictPolicies, type JsonSchema, reducers, StepKind, toolKinds } from './model.ts';
+import { queueName } from './placement.ts';
 import { sandboxSchema } from './sandbox.ts';
 
 // These schemas describe a template as it may be written: in the full form, the short form or as a Control Center
@@ -141,6 +142,7 @@ export const configSchema = z
     secrets: z.array(variable).describe("Variables of the engine's environment that this step or block gets."),
     mode: mode.describe('With "chat", the agents of this step or block may edit files.'),
     sandbox: sandboxSchema.describe('Confines the scripts and agents of this step or block.'),
+    runsOn: queueName.describe('The queue of workers that executes this step, or this block on one worker.'),
     interruptible: z.boolean().describe('With false, a newer run does not cancel this one once the step has begun.'),
     undoes: name.describe('The handler runs only if this step has begun.'),
     artifacts: names.min(1).max(100).describe("Globs of the files in the step's folder that are stored when it ends."),
@@ -243,6 +245,7 @@ export const templateSchema = z.strictObject({
   cwd: name.optional().describe("Where scripts and agents work. Default: the run's own folder."),
   mode: mode.optional().describe('With "chat", agents that have no space may edit files.'),
   sandbox: sandboxSchema.optional().describe('Confines every script and agent.'),
+  runsOn: queueName.optional().describe('The queue of workers, one of which executes the whole run.'),
   env: env.optional().describe('Variables for every script.'),
   defaults: z
     .strictObject({ timeoutMs: duration(positive), retryPolicy })

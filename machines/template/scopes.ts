@@ -1,6 +1,7 @@
 // Splits a template into scopes: the template itself, and the inside of each block. Each scope compiles to a chart of
 // its own. Stored charts refer to scopes and steps by their positions here, so the order that this file gives must not change.
 import { isBlock, type PipelineDefinition, type PipelineNodeConfig, type PipelineStep } from './model.ts';
+import type { Placement } from './placement.ts';
 
 /** The trigger step of a block's scope has this id, which no step of a template can have. */
 export const blockEntry = '';
@@ -11,6 +12,7 @@ export const blockEntry = '';
  */
 export interface ScopeStep extends PipelineStep {
   inner?: number;
+  placement?: Placement;
 }
 
 /** A list of sibling steps, with their handlers. */
@@ -22,6 +24,8 @@ export interface Scope {
   /** Every scope but the template's lies inside a block, which is a step of the scope `parent`. */
   parent?: Scope;
   block?: ScopeStep;
+  /** The scope's steps have this placement, unless they name another queue. */
+  placement?: Placement;
   steps: ScopeStep[];
   onFailure: ScopeStep[];
   finally: ScopeStep[];
@@ -34,26 +38,35 @@ export interface Scope {
  *
  * Two short forms are spelled out here, and both give the inner step the id of its block. A step with `each` or `repeat`
  * and no `steps` becomes a block around that step. A loop with handlers becomes a plain block that has the handlers,
- * around the loop, so that they run once and not for each item or round.
+ * around the loop, so that they run once and not for each item or round. So does a `repeat` with `runsOn`, whose
+ * rounds share one worker.
  */
 export function scopesOf(definition: PipelineDefinition): Scope[] {
   const scopes: Scope[] = [];
-  const add = (place: Pick<Scope, 'type' | 'parent' | 'block'>, content: Content): number => {
+  const add = (place: Pick<Scope, 'type' | 'parent' | 'block'>, content: Content, queue?: string): number => {
     const scope: Scope = { number: scopes.length, ...place, steps: [], onFailure: [], finally: [], all: [] };
+    const placement = queue === undefined ? place.parent?.placement : { queue, scope: scope.number };
+    if (placement) scope.placement = placement;
     scopes.push(scope);
     for (const list of ['steps', 'onFailure', 'finally'] as const) {
       scope[list] = (content[list] ?? []).map((written) => {
         const step = inheriting(written, place.block?.config);
-        if (!isBlock(step)) return step;
-        const { block, type, inside } = splitBlock(step);
-        block.inner = add({ type, parent: scope, block }, { ...inside, steps: [entryStep, ...(inside.steps ?? [])] });
+        // Naming the queue again changes nothing, except that the items of an `each` then get workers of their own.
+        const { runsOn } = step.config;
+        const queue = runsOn !== placement?.queue || step.each !== undefined ? runsOn : undefined;
+        if (!isBlock(step))
+          return queue ? { ...step, placement: { queue } } : placement ? { ...step, placement } : step;
+        const { block, type, inside } = splitBlock(step, queue !== undefined);
+        const steps = [entryStep, ...(inside.steps ?? [])];
+        if (placement) block.placement = placement;
+        block.inner = add({ type, parent: scope, block }, { ...inside, steps }, queue);
         return block;
       });
     }
     scope.all = [...scope.steps, ...scope.onFailure, ...scope.finally];
     return scope.number;
   };
-  add({ type: 'once' }, definition);
+  add({ type: 'once' }, definition, definition.runsOn);
   return scopes;
 }
 
@@ -72,7 +85,10 @@ function inheriting(step: PipelineStep, outer: PipelineNodeConfig = {}): Pipelin
   return Object.keys(inherited).length > 0 ? { ...step, config: { ...config, ...inherited } } : step;
 }
 
-function splitBlock(step: PipelineStep): { block: ScopeStep; type: Scope['type']; inside: Content } {
+function splitBlock(
+  step: PipelineStep,
+  movesToQueue: boolean,
+): { block: ScopeStep; type: Scope['type']; inside: Content } {
   const { bodyKey, steps, onFailure, finally: last, each, as, concurrency, onItemFailure, repeat, ...place } = step;
   const loop = each !== undefined ? { each, as, concurrency, onItemFailure } : repeat && { repeat };
   // The block decides whether it starts and what its failure means. The step inside it must not decide that again.
@@ -88,7 +104,7 @@ function splitBlock(step: PipelineStep): { block: ScopeStep; type: Scope['type']
   });
   const inner = { id: step.id, kind: place.kind === 'join' ? 'listen' : place.kind, bodyKey, triggers: [] } as const;
 
-  if (loop && (onFailure?.length || last?.length)) {
+  if (loop && (onFailure?.length || last?.length || (repeat && movesToQueue))) {
     // The handlers of a block with `steps` run within each of its attempts, so its timeout and retries stay outside.
     const limits = steps ? { timeoutMs, retryPolicy } : {};
     const config = steps ? { ...innerConfig, timeoutMs: undefined, retryPolicy: undefined } : innerConfig;

@@ -53,7 +53,10 @@ export function checkStepFields(step: PipelineStep, written: Written, config: Wr
   if (step.kind === 'trigger' || step.kind === 'terminal') {
     const unread = ['run', 'ask', 'checkout', 'env', 'cwd', 'secrets', 'mode', 'sandbox', 'interruptible', 'optional'];
     const reason = `does nothing on a ${step.kind}. Move it to a step of its own.`;
-    refuse([...unread, ...artifactFields, ...blockFields, ...(step.kind === 'trigger' ? ['if'] : [])], reason);
+    refuse(
+      [...unread, 'runsOn', ...artifactFields, ...blockFields, ...(step.kind === 'trigger' ? ['if'] : [])],
+      reason,
+    );
     return;
   }
   if (has('each')) refuse(['repeat'], 'cannot stand beside each. Put one of them on a step inside the other.');

@@ -12,6 +12,8 @@ const lists = ['steps', 'onFailure', 'finally'] as const;
 interface Options {
   bodies: BodyDeclarations;
   limits: Limits;
+  /** The template, or a block around these steps, has `runsOn`. */
+  isPlaced?: boolean;
 }
 
 export function readStepTree(template: Written, options: Options, report: Report): ReadScope {
@@ -45,7 +47,9 @@ function writtenSteps(parent: Written, depth: number, limits: Limits, report: Re
     });
 }
 
-function readScope(parent: Written, options: Options, parentReport: Report, report: Report): ReadScope {
+function readScope(parent: Written, outer: Options, parentReport: Report, report: Report): ReadScope {
+  const isPlaced = outer.isPlaced || [at(parent, 'runsOn'), at(parent, 'config', 'runsOn')].some(isGiven);
+  const options = { ...outer, isPlaced };
   const read = (list: (typeof lists)[number]): ReadStep[] =>
     readList(parent, list, parentReport).flatMap((item, index) => {
       const found = readStep(item, [list, index], options, report);

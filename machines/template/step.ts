@@ -68,7 +68,7 @@ const readLater = [
 export function readStep(
   given: Written,
   [list, index]: [list: keyof ReadScope, index: number],
-  { bodies, limits }: { bodies: BodyDeclarations; limits: Limits },
+  { bodies, limits, isPlaced }: { bodies: BodyDeclarations; limits: Limits; isPlaced?: boolean },
   templateReport: Report,
 ): ReadStep | undefined {
   if (!expectObject(given, [list, index], templateReport)) return undefined;
@@ -90,7 +90,9 @@ export function readStep(
   const kind = fields.kind ?? defaultKind(bodyKey, common);
   const isKindKnown = fields.kind !== undefined || !isGiven(at(written, 'kind'));
   const body = hasBody && bodyKey !== undefined ? bodies.get(bodyKey) : undefined;
-  if (hasBody && isKindKnown && !body) reportMissingBody(bodyKey, written, bodies, report);
+  // A worker may have a body that this process lacks.
+  const mayBeOnWorker = bodyKey !== undefined && (isPlaced || common.runsOn !== undefined);
+  if (hasBody && isKindKnown && !body && !mayBeOnWorker) reportMissingBody(bodyKey, written, bodies, report);
 
   const { stored, parsed }: { stored: PipelineNodeConfig; parsed?: StepConfig } = body
     ? checkBodyConfig({ id: id ?? '', config: common }, config, body, report)

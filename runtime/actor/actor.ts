@@ -168,6 +168,7 @@ export class Actor {
     }
 
     this.#fault = undefined;
+    this.#calls.committed(plan);
     if (after.owner === host.lease.id) {
       this.#run = after;
       this.#setTimer(after);

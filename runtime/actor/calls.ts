@@ -1,9 +1,12 @@
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { rootFrame } from '../../machines/chart/frame.ts';
+import type { CommitPlan } from '../core/commit-plan.ts';
 import type { Report } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
+import { isForWorker } from '../core/worker-commands.ts';
 import { Call, type CallOwner } from './call.ts';
 import type { ActorHost } from './host.ts';
+import { RemoteCall } from './remote-call.ts';
 
 /** Starts and stops one run's calls, so that those which execute are the ones that its last commit asks for. */
 export class Calls implements CallOwner {
@@ -11,7 +14,9 @@ export class Calls implements CallOwner {
   readonly #host: ActorHost;
   readonly #runId: string;
   /** A call stays here after it has ended, until its result is committed. */
-  readonly #byStep = new Map<string, Call>();
+  readonly #byStep = new Map<string, Call | RemoteCall>();
+  /** This is the run as this node last committed it. */
+  #run: Run | undefined;
   /** The term of the lease in which the run was last committed. */
   #term = -1;
   #awaitingCommit: (() => void)[] = [];
@@ -35,6 +40,15 @@ export class Calls implements CallOwner {
     return this.#host.lease.holds(this.#term);
   }
 
+  /** Takes note of a stored commit, before `sync` or `stopAll` acts on it. */
+  committed({ after, returnedCalls }: CommitPlan): void {
+    this.#run = after;
+    for (const instance of returnedCalls) {
+      const call = this.#byStep.get(nameOf(instance));
+      if (call instanceof RemoteCall) call.hasReturned = true;
+    }
+  }
+
   /**
    * Brings the calls up to date, after a commit that was sent in `term` and left the run with this node. Without
    * `changed`, every step is looked at.
@@ -50,14 +64,16 @@ export class Calls implements CallOwner {
     for (const instance of instances) {
       const call = this.#byStep.get(nameOf(instance));
       if (call && call.number !== instance.record.call) this.#stop(nameOf(instance), call);
-      else if (instance.record.began) call?.startWasCommitted();
+      else if (instance.record.began && call instanceof Call) call.startWasCommitted();
     }
     for (const instance of instances) {
       const { closing, draining } = this.#host.lifecycle;
       if (instance.record.call === undefined || closing || draining) continue;
       const name = nameOf(instance);
       if (this.#byStep.has(name)) continue;
-      const call = new Call(this.#host, this, run, instance);
+      const call = isForWorker(run, instance)
+        ? new RemoteCall(this.#host.temporal, () => this.#run ?? run, this.report, instance)
+        : new Call(this.#host, this, run, instance);
       this.#byStep.set(name, call);
       // A handler, the next round and the step after a block must not overlap any step that was stopped before them.
       call.start(this.#host.stopping.exitOf(this.#runId, chart.unwinds ? undefined : name));
@@ -75,7 +91,7 @@ export class Calls implements CallOwner {
     this.#awaitingCommit = [];
   }
 
-  /** Stops the bodies because the engine is closing, and resolves when they have returned. */
+  /** Stops the bodies because the engine is closing, and resolves when they have returned. Those on workers go on. */
   async interrupt(): Promise<void> {
     for (const [name, call] of this.#byStep) {
       const { frame, step } = call.instance;
@@ -86,7 +102,7 @@ export class Calls implements CallOwner {
     await this.#host.stopping.exitOf(this.#runId);
   }
 
-  #stop(step: string, call: Call): void {
+  #stop(step: string, call: Call | RemoteCall): void {
     this.#byStep.delete(step);
     const exited = call.stop();
     if (exited) this.#host.stopping.add(this.#runId, step, exited);

@@ -5,6 +5,7 @@ import type { CommitPlan } from '../core/commit-plan.ts';
 import type { Command } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
 import type { Lifecycle } from '../lifecycle.ts';
+import type { Temporal } from '../remote/temporal.ts';
 import type { Settings } from '../settings.ts';
 import type { Catalog } from '../templates/catalog.ts';
 import type { Committer } from './committer.ts';
@@ -22,6 +23,7 @@ export interface ActorHost {
   readonly committer: Committer;
   readonly lease: Lease;
   readonly slots: Slots;
+  readonly temporal: Temporal | undefined;
   readonly stopping: StoppingCalls;
   /** Whether this node would take on a run that it does not own yet. */
   acceptsRuns(): boolean;

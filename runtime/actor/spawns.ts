@@ -38,7 +38,7 @@ export async function prepareSpawns(call: Spawner, requests: readonly SpawnReque
     const given = Object.entries(request.input).filter(([key]) => !dropAnswers || !template.standsForAnswer(key));
     const passed = Object.fromEntries(given);
     const samples = call.run.snapshot.context.dryRun ? sampleInputs(template.definition, passed) : {};
-    let input = checkStart(settings, head, template, { ...passed, ...samples });
+    let input = checkStart(settings, head, template, { ...passed, ...samples }, call.run.snapshot.context);
     if (hasInputsToResolve(settings.plugins, template.definition)) input = await resolveFor(call, template, input);
     // A key that cannot be rendered must fail this step now, and not the commit that stores the child.
     concurrencyKeyOf(template.definition, { input, dryRun: call.run.snapshot.context.dryRun });

@@ -1,7 +1,7 @@
 // Captures what a gate shows, as it opens. It is stored with the wait, so every approver sees the same on every node.
 import { realpath } from 'node:fs/promises';
 import { posix } from 'node:path';
-import type { Shown } from '../../machines/shown.ts';
+import type { Shown, ShownDiff } from '../../machines/shown.ts';
 import { gateFieldsOf } from '../../machines/template/approval.ts';
 import type { BodyContext } from '../contract/body-context.ts';
 import { readCheckout } from '../contract/checkout-files.ts';
@@ -27,7 +27,7 @@ export async function withShown(
   if (!Array.isArray(items)) return result;
   const show: Shown[] = [];
   for (const item of new Set(items)) {
-    if (item === 'diff') show.push(await captureDiff(call, context));
+    if (item === 'diff') show.push(call.request.record.diff ?? (await captureDiff(call, context)));
     else if (typeof item === 'object' && 'markdown' in item) {
       const text = call.host.output.mask(context.render(item.markdown));
       show.push({ type: 'markdown', text: text.slice(0, maxMarkdownLength), isCut: text.length > maxMarkdownLength });
@@ -55,7 +55,7 @@ async function findArtifacts(call: Execution, context: BodyContext, written: str
   return found.map((artifact) => ({ type: 'artifact', runId, ...artifact }));
 }
 
-async function captureDiff({ host }: Execution, context: BodyContext): Promise<Shown> {
+export async function captureDiff({ host }: Execution, context: BodyContext): Promise<ShownDiff> {
   const git = new GitTrees(await realpath(host.home), host.signal());
   const folder = context.workDir();
   const top = await git.checkoutOf(folder).catch(() => folder);

@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { v7 as timeOrderedId } from 'uuid';
 import { pathOf } from '../../machines/chart/frame.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
@@ -50,7 +51,7 @@ export function createContext(call: Execution): BodyContext {
     return fillPlaceholders(text, (placeholder) => encode(asText(resolve(placeholder, options))));
   };
   const runDir = (): string => {
-    const folder = runFolder(home, runId);
+    const folder = join(runFolder(home, runId), request.folder ?? '');
     mkdirSync(folder, { recursive: true });
     return folder;
   };

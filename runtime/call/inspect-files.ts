@@ -1,9 +1,11 @@
 // Enforces `unchanged`. An attempt of a step that such a rule names begins with this call, and its body or block starts
-// only once the result is committed. The call runs where bodies do, because the files are there.
+// only once the result is committed. The call runs where bodies do, because the files are there. For the same reason
+// it captures the diff of a gate whose checkout is on a worker.
 import { realpath } from 'node:fs/promises';
 import type { RecordedFiles } from '../../machines/chart/context.ts';
 import { messageOf } from '../../machines/errors.ts';
 import type { AttemptResult } from '../core/attempt-result.ts';
+import { captureDiff } from './capture-shown.ts';
 import { createContext } from './context.ts';
 import { GitTrees } from './git-tree.ts';
 import type { Execution } from './request.ts';
@@ -35,11 +37,18 @@ export async function inspectFiles(call: Execution): Promise<AttemptResult> {
         if (changed.length > 0) throw new Error(`${rule}. These differ: ${listFiles(changed)}`);
       }
     }
-    if (!step.recordsFiles) return { type: 'step.inspected', step: step.id };
-    const files = await read(createContext(call).workDir()).catch((cause) => {
-      throw new Error(`a rule with "unchanged" needs its files to be recorded, and ${messageOf(cause)}`);
-    });
-    return { type: 'step.inspected', step: step.id, files };
+    const context = createContext(call);
+    const files =
+      step.recordsFiles &&
+      (await read(context.workDir()).catch((cause) => {
+        throw new Error(`a rule with "unchanged" needs its files to be recorded, and ${messageOf(cause)}`);
+      }));
+    const diff =
+      step.capturesDiff &&
+      (await captureDiff(call, context).catch((cause) => {
+        throw new Error(`its diff cannot be read. ${messageOf(cause)}`);
+      }));
+    return { type: 'step.inspected', step: step.id, files, diff };
   } catch (error) {
     return maskedFailure(call, `It was not executed, because ${messageOf(error)}`, false);
   }

@@ -35,6 +35,8 @@ export interface CallRequest {
   visible: Visible | Visible<JsonObject>;
   dryRun: boolean;
   checkout?: StepCheckout;
+  /** On a worker, the steps that are pinned together work in this folder inside the run's. */
+  folder?: string;
   /** A call that inspects files compares them with these. */
   expectedFiles?: ExpectedFiles[];
   /** These are the steps whose artifacts the step restores, and the uploads in which a gate looks for those it shows. */

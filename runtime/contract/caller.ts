@@ -1,5 +1,7 @@
 export const scopes = ['read', 'run', 'approve', 'admin'] as const;
-export type Scope = (typeof scopes)[number];
+/** Only a stored token can have the scope `work`, which is a worker's and reaches nothing else. */
+export const tokenScopes = [...scopes, 'work'] as const;
+export type Scope = (typeof tokenScopes)[number];
 
 /** Who sent a request: the owner of its token, or the person who signed in. */
 export interface Caller {
@@ -11,6 +13,8 @@ export interface Caller {
   isAdminToken?: boolean;
   /** The granted scopes, and those that they imply. */
   scopes: readonly Scope[];
+  /** With the scope `work`, the token reaches the calls on these queues. */
+  queues?: readonly string[];
   /** The only workspace that the token can reach. The admin token has none, and reaches all. */
   workspace?: string;
   /** A task's token has no scopes, and can reach only the task with this id. */

@@ -137,7 +137,7 @@ export function pathParameters(path: string): string[] {
 /** Finds the mistakes that the compiler does not catch, or that a plugin in JavaScript can make. */
 function faultOf({ name, scope, input, positional, handler, routes }: Operation): string | undefined {
   if (typeof name !== 'string' || !/^[a-z]\w*$/i.test(name)) return 'needs a name that can be the name of a method';
-  if (!scopes.includes(scope)) return `needs a scope, which is one of ${scopes.join(', ')}`;
+  if (!scopes.some((each) => each === scope)) return `needs a scope, which is one of ${scopes.join(', ')}`;
   if (typeof handler !== 'function') return 'needs a function as its handler';
   if (!input.shape) return 'needs a zod object as its input';
   const fromPaths = routes.flatMap(({ path, serve }) => (serve ? [] : pathParameters(path)));

@@ -9,6 +9,7 @@ import type { Command, Reply } from './messages.ts';
 import { applySignal, frameAwaiting } from './signals.ts';
 import { kill, requireUnfinished, submit } from './step-commands.ts';
 import type { Turn } from './turn.ts';
+import { claim, report } from './worker-commands.ts';
 
 /** Applies a command to the turn, or gives the reason why it is refused. A retry needs the run's `journal`. */
 export function applyCommand(turn: Turn, command: Command, journal: readonly JournalEntry[]): Reply {
@@ -42,6 +43,12 @@ function applyOrThrow(turn: Turn, command: Command, journal: readonly JournalEnt
       return;
     case 'kill':
       kill(turn, command);
+      return;
+    case 'claim':
+      claim(turn, command);
+      return;
+    case 'report':
+      report(turn, command);
       return;
   }
 }

@@ -5,7 +5,7 @@ import { bytesHeldBy } from '../../machines/chart/chart.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
 import type { StepRecord, TrackedTask } from '../../machines/chart/context.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
-import type { RunSnapshot } from '../../machines/chart/frame.ts';
+import type { RunSnapshot, StepInstance } from '../../machines/chart/frame.ts';
 import { rootFrame } from '../../machines/chart/frame.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
 import type { Commit, NewRun, WaitRow } from '../../machines/commit.ts';
@@ -95,6 +95,10 @@ export class CommitPlan {
     return this.#turn.entries;
   }
 
+  get returnedCalls(): readonly StepInstance[] {
+    return this.#turn.returnedCalls;
+  }
+
   /** Adds the rows of the child runs in `children`. The caller reads their templates, which the core cannot do. */
   addChildren(templateOf: (spawn: ChildSpawn) => TemplateVersion): void {
     const { workspace, id, rootId, lineage, template: caller } = this.after.identity;
@@ -115,6 +119,7 @@ export class CommitPlan {
         createdAt: this.#turn.now,
         input: spawn.input,
         dryRun: this.after.snapshot.context.dryRun,
+        local: this.after.snapshot.context.local,
         eventType: 'manual',
       });
       const committed = { ...run, version: 1, owner: run.status === 'queued' ? null : unclaimed };

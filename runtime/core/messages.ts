@@ -12,6 +12,23 @@ export interface Person {
   groups: readonly string[];
 }
 
+/** These ids name one call of a run. `step` is the step's `number` in its chart. */
+export interface CallAddress {
+  frame: string;
+  step: number;
+  call: number;
+}
+
+/** What a body gives out while it executes on a worker. */
+export type WorkerOutput =
+  | { type: 'progress'; progress: Json }
+  | { type: 'cost'; cents: number; tokens: number }
+  | { type: 'warning'; text: string }
+  | { type: 'log'; stream: LogStream; text: string };
+
+/** A call on a worker ends with its result, because the worker is stopping, or because its folder is gone. */
+export type CallEnd = AttemptResult | { type: 'interrupted' } | { type: 'lostFiles' };
+
 /** What a caller asks of a run. It may be refused. A `requestKey` is the hash of the caller's idempotency key. */
 export type Command =
   | { type: 'send'; event: OutsideEvent }
@@ -29,6 +46,9 @@ export type Command =
   | { type: 'cancel'; keepHandlers?: boolean }
   /** The steps in `redo` run again although they have settled, with all that follows them. */
   | { type: 'retry'; redo?: string[]; actor?: string; requestKey?: string }
+  /** A worker takes a call. `queues` are those that its token reaches, if it does not reach all. */
+  | { type: 'claim'; address: CallAddress; worker: string; key: string; queues?: readonly string[] }
+  | { type: 'report'; address: CallAddress; key: string; batch: number; output: WorkerOutput[]; end?: CallEnd }
   /** This changes nothing. Its reply shows that the run has handled every earlier message. */
   | { type: 'catchUp' };
 
@@ -66,6 +86,8 @@ export type Report = { frame?: string; step: string; call: number } & (
   | { type: 'began' }
   | { type: 'ended'; result: AttemptResult; at: number }
   | { type: 'interrupted' }
+  | { type: 'delayed'; reason?: string }
+  | { type: 'workerLost'; worker: string }
   | { type: 'progress'; progress: Json }
   | { type: 'cost'; cents: number; tokens: number }
   | { type: 'warning'; text: string }

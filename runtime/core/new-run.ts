@@ -10,10 +10,11 @@ import type { TemplateVersion } from './template-version.ts';
 
 /** Refuses a start that cannot go ahead, and otherwise gives the run's input. */
 export function checkStart(
-  settings: { unknownBody: 'skip' | 'refuse' },
+  settings: { unknownBody: 'skip' | 'refuse'; temporal?: object },
   head: { enabled: boolean },
   template: TemplateVersion,
   given: JsonObject,
+  { dryRun, local }: { dryRun?: boolean | null; local?: boolean | null },
 ): JsonObject {
   const { definition, unregistered } = template;
   if (!head.enabled) throw new RunchartError('template-disabled', `The template "${definition.id}" is disabled`);
@@ -25,6 +26,13 @@ export function checkStart(
         `The template "${definition.id}" needs bodies that are not registered: ${steps.join(', ')}`,
         ...template.unprovedRules.slice(0, 1),
       ].join('. '),
+    );
+  }
+  const [queue] = template.queues;
+  if (queue !== undefined && !settings.temporal && !dryRun && !local) {
+    throw new RunchartError(
+      'not-configured',
+      `The template "${definition.id}" needs workers of the queue "${queue}". Start "runchart serve" with "temporal" in runchart.yaml, or run every step here with --local`,
     );
   }
   const input = prepareInput(definition, given);
@@ -48,6 +56,7 @@ export function readInput(given: unknown, limits: Limits): JsonObject {
 export interface RunPlan extends Omit<RunIdentity, 'warnings'> {
   input: JsonObject;
   dryRun: boolean;
+  local?: boolean | null;
   /** What starts it: `manual`, `schedule`, `webhook` or an event's name. */
   eventType: string;
   fork?: Fork;
@@ -60,7 +69,10 @@ export function entryFor({ steps }: PipelineDefinition, eventType: string): stri
 }
 
 /** Gives a run that is not committed yet, and the first entry of its journal. */
-export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan): { run: Run; created: JournalEntry } {
+export function newRun({ input, dryRun, local, eventType, fork, ...identity }: RunPlan): {
+  run: Run;
+  created: JournalEntry;
+} {
   const template = identity.template.forRunWith(identity.template.bodyKeys);
   const { definition, chart, unregistered } = template;
   const created: JournalEntry = {
@@ -70,6 +82,7 @@ export function newRun({ input, dryRun, eventType, fork, ...identity }: RunPlan)
     entry: entryFor(definition, eventType),
     unregistered: unregistered.map(({ id }) => id),
     dryRun,
+    ...(local && { local }),
     fork,
   };
   const warnings = unregistered.map(

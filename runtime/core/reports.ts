@@ -3,6 +3,7 @@
 import { nextTimer } from '../../machines/chart/chart.ts';
 import type { Completion } from '../../machines/chart/events.ts';
 import { rootFrame } from '../../machines/chart/frame.ts';
+import { loseWorker } from './lost-worker.ts';
 import type { Report } from './messages.ts';
 import type { Turn } from './turn.ts';
 
@@ -42,6 +43,8 @@ function applyReport(turn: Turn, report: Exclude<Report, { type: 'log' | 'warnin
   else if (instance.record.call !== call) return;
   else if (report.type === 'progress') turn.apply({ type: 'step.progress', step, progress: report.progress }, frame);
   else if (report.type === 'began') turn.apply({ type: 'step.began', step }, frame);
+  else if (report.type === 'delayed') turn.apply({ type: 'step.delayed', step, reason: report.reason }, frame);
+  else if (report.type === 'workerLost') loseWorker(turn, instance, report.worker);
   else if (report.type !== 'ended') turn.apply({ type: 'step.interrupted', step, planned: true }, frame);
   else if (completion) batch.push({ frame, call, completion });
   else turn.settle(instance, report.result);

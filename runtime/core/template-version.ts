@@ -1,5 +1,5 @@
 import { Chart } from '../../machines/chart/chart.ts';
-import { hasBody, type IndexedStep } from '../../machines/chart/chart-step.ts';
+import { hasBody, type IndexedStep, inspectsFiles } from '../../machines/chart/chart-step.ts';
 import { type CompiledChart, chartFormat } from '../../machines/chart/compile.ts';
 import { CheckModel } from '../../machines/check/model.ts';
 import { proveRules } from '../../machines/check/rules.ts';
@@ -27,7 +27,9 @@ export class TemplateVersion {
   readonly checkouts: NearestCheckouts | undefined;
   /** The steps of all scopes, by their `number`. */
   readonly #sources: readonly ScopeStep[];
-  /** The steps whose bodies this node lacks. */
+  /** The queues whose workers execute some of its steps. */
+  readonly queues: readonly string[];
+  /** The steps whose bodies this node lacks, and which no worker would execute. */
   readonly unregistered: readonly PipelineStep[];
   /** The keys of those of its bodies that this node has. */
   readonly bodyKeys: readonly string[];
@@ -64,7 +66,9 @@ export class TemplateVersion {
       ...new Set([...definition.secrets, ...this.#sources.flatMap(({ config }) => config.secrets ?? [])]),
     ];
     const steps = this.#sources.filter(hasBody);
-    this.unregistered = steps.filter((step) => !this.#bodyOf(step));
+    this.unregistered = steps.filter((step) => !this.#bodyOf(step) && !step.placement);
+    const remote = this.chart.scopes.steps.filter((step) => step.executesOnWorker || inspectsFiles(step));
+    this.queues = [...new Set(remote.flatMap(({ placement }) => placement?.queue ?? []))];
     this.bodyKeys = [...new Set(steps.flatMap((step) => (this.#bodyOf(step) ? (step.bodyKey ?? []) : [])))];
     this.checkouts = this.bodyKeys.includes(checkoutBodyKey) ? new NearestCheckouts(this.scopes) : undefined;
     const gates = steps.filter((step) => this.#bodyOf(step)?.asksForAnswer);
@@ -75,7 +79,8 @@ export class TemplateVersion {
   forRunWith(bodyKeys: readonly string[]): TemplateVersion {
     const { configWithoutBodies: config, ...compiled } = this.compiled;
     if (!config) return this;
-    if (this.#sources.every((step) => !hasBody(step) || bodyKeys.includes(step.bodyKey ?? ''))) return this;
+    if (this.#sources.every((step) => !hasBody(step) || step.placement || bodyKeys.includes(step.bodyKey ?? '')))
+      return this;
     this.#withoutBodies ??= new TemplateVersion(this.definition, this.version, { ...compiled, config }, this.#bodies);
     return this.#withoutBodies;
   }

@@ -5,6 +5,7 @@ import { pending, recordOf } from '../../machines/chart/context.ts';
 import type { JournalEntry, RunEvent } from '../../machines/chart/events.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { frameIn, rootFrame } from '../../machines/chart/frame.ts';
+import { hasRemoteCall } from '../../machines/chart/pins.ts';
 import { messageOf } from '../../machines/errors.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
 import type { RunStatus } from '../../machines/run.ts';
@@ -47,6 +48,8 @@ export class Turn {
   readonly notify: readonly Receiver[];
   readonly entries: JournalEntry[];
   readonly logs: Extract<Report, { type: 'log' }>[] = [];
+  /** The workers of these steps have reported that their calls are over, so nothing there needs to be stopped. */
+  readonly returnedCalls: StepInstance[] = [];
   snapshot: RunSnapshot;
   /** All of the run's warnings, if this turn has added one. */
   warnings: string[] | undefined;
@@ -129,9 +132,11 @@ export class Turn {
     if (!this.hasEnded) this.apply({ type: this.isEnding ? 'run.aborted' : 'run.failed', error });
   }
 
-  /** The node that owned the run has died, so whatever it may have been executing was cut short. */
+  /** The node that owned the run has died, so whatever it may have been executing was cut short. Workers go on. */
   interruptAll(): void {
-    for (const { frame, step, record } of this.identity.template.chart.instances(this.before.snapshot)) {
+    for (const instance of this.identity.template.chart.instances(this.before.snapshot)) {
+      if (hasRemoteCall(this.before.snapshot, instance)) continue;
+      const { frame, step, record } = instance;
       const mayHaveBegun = record.call !== undefined && !record.inspecting && (record.began || !commitsStart(step));
       if (mayHaveBegun && this.instance(frame, step.id).record.call === record.call) {
         this.apply({ type: 'step.interrupted', step: step.id }, frame);
@@ -171,6 +176,20 @@ export class Turn {
       const result = resultOfOutcome(bound, record.outcome, this.limits);
       this.settle(instance, routedByDecision(template.chart.scopes.of(frame).steps, instance, result));
     }
+  }
+
+  /** Adds a line of the engine's own to a step's log. */
+  note({ frame, step, record: { call = 0, attempts: attempt = 1 } }: StepInstance, line: string): void {
+    this.logs.push({
+      type: 'log',
+      frame,
+      step: step.id,
+      call,
+      attempt,
+      stream: 'log',
+      text: `${line}\n`,
+      at: this.now,
+    });
   }
 
   warn(text: string): void {

@@ -16,6 +16,7 @@ import { Lifecycle } from '../lifecycle.ts';
 import { Notifier } from '../notices/notifier.ts';
 import { RunCounters } from '../observe/run-counters.ts';
 import { RunIndexes } from '../observe/run-indexes.ts';
+import { Temporal } from '../remote/temporal.ts';
 import type { Settings } from '../settings.ts';
 import type { StartParts } from '../start.ts';
 import { Catalog } from '../templates/catalog.ts';
@@ -40,6 +41,7 @@ export interface Node extends StartParts, EffectParts {
   readonly committer: Committer;
   readonly indexes: RunIndexes;
   readonly slots: Slots;
+  readonly temporal: Temporal | undefined;
   readonly retention: Retention;
   readonly triggers: TriggerDriver;
   /** Says why this node cannot move runs although its database may answer, if that is so. */
@@ -88,6 +90,7 @@ export function createNode(database: Database, given: Settings): Node {
     onSignalled: (run) => void actors.wake(run),
   });
   const stopping = new StoppingCalls();
+  const temporal = settings.temporal && new Temporal(settings.temporal);
   const actors: ActorRegistry = new ActorRegistry({
     ...base,
     catalog,
@@ -97,6 +100,7 @@ export function createNode(database: Database, given: Settings): Node {
     slots,
     stopping,
     acceptsRuns: () => !lifecycle.closing && !lifecycle.draining && (slots.free > 0 || !peers.present),
+    temporal,
     performEffects: (plan, before) => performEffects(parts, plan, before),
     forward: (key, command) => forward(parts, key, command),
     alertPeers: () => peers.announceWork(),
@@ -130,6 +134,7 @@ export function createNode(database: Database, given: Settings): Node {
     committer,
     slots,
     stopping,
+    temporal,
     actors,
     notifier,
     peers,
@@ -152,6 +157,7 @@ export function createNode(database: Database, given: Settings): Node {
   async function shutDown(): Promise<void> {
     const deadline = database.exclusive ? undefined : setTimeout(() => void database.close(), closeTimeoutMs).unref();
     await actors.handOver();
+    await temporal?.close();
     await settings.plugins.close();
     watchers.close();
     await sweeper.stop();

@@ -3,6 +3,7 @@ import { findWeed, noWeed } from '../artifacts/seaweed.js';
 import { findChromium, noChromium } from '../console/chromium.ts';
 import { findPgBouncer, noPgBouncer } from '../database/pgbouncer.ts';
 import { findNginx, noNginx } from '../sign-in/nginx.ts';
+import { findTemporal, noTemporal } from '../workers/programs.ts';
 import { findPostgres } from './postgres.ts';
 import { canMountSmallDisk, noSmallDisk } from './small-disk.ts';
 
@@ -21,6 +22,7 @@ export async function teardown(): Promise<void> {
   if (!findPgBouncer()) console.warn(`\nLeft out: running behind a connection pooler. ${noPgBouncer}\n`);
   if (!canMountSmallDisk()) console.warn(`\nLeft out: filling a small disk. ${noSmallDisk}\n`);
   if (!findNginx()) console.warn(`\nLeft out: signing in behind a reverse proxy. ${noNginx}\n`);
+  if (!findTemporal()) console.warn(`\nLeft out: steps on workers. ${noTemporal}\n`);
   if (!findWeed()) console.warn(`\nLeft out: artifacts on S3. ${noWeed}\n`);
   if (!findChromium()) console.warn(`\nLeft out: the console's tests. ${noChromium}\n`);
 }

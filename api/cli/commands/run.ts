@@ -15,6 +15,7 @@ interface RunOptions {
   input?: string[];
   with?: string[];
   dryRun?: boolean;
+  local?: boolean;
   inspect?: boolean;
 }
 
@@ -24,7 +25,13 @@ export async function run(invocation: Invocation, options: RunOptions, target: s
   const found = await stat(target).catch(() => undefined);
   const file = found && !found.isDirectory() ? await readTemplateFile(target) : undefined;
   // The idempotency key makes it safe to repeat a start whose reply was lost.
-  const start = { input, dryRun: options.dryRun, idempotencyKey: randomUUID(), actor: localUser() };
+  const start = {
+    input,
+    dryRun: options.dryRun,
+    local: options.local,
+    idempotencyKey: randomUUID(),
+    actor: localUser(),
+  };
 
   return connected(invocation, 'lasting', async (connection) => {
     const loadings = await loadProjectTemplates(invocation, connection);

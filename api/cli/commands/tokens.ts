@@ -9,14 +9,14 @@ import { note, oneLine, paint, print, printJson, table } from '../print/terminal
 
 export async function create(
   invocation: Invocation,
-  options: { scope: string[]; group?: string[]; expires?: string },
+  options: { scope: string[]; group?: string[]; queue?: string[]; expires?: string },
   name: string,
 ): Promise<number> {
   // The engine validates the scopes.
   const scopes = options.scope.flatMap((each) => each.split(',')) as Scope[];
   const created = await connected(invocation, 'brief', (connection) =>
     connection.once((workspace) =>
-      workspace.createToken({ name, scopes, groups: options.group, expires: options.expires }),
+      workspace.createToken({ name, scopes, groups: options.group, queues: options.queue, expires: options.expires }),
     ),
   );
   if (invocation.json) {
@@ -38,13 +38,16 @@ export async function list(invocation: Invocation): Promise<number> {
   else if (items.length === 0) note('No tokens.');
   else {
     table(print, [
-      ['TOKEN', 'NAME', 'SCOPES', 'CREATED', 'REVOKED', 'EXPIRES', 'GROUPS'].map((title) => paint('dim', title)),
-      ...items.map(({ id, name, scopes, createdAt, revokedAt, expiresAt, groups }) => [
+      ['TOKEN', 'NAME', 'SCOPES', 'CREATED', 'REVOKED', 'EXPIRES', 'GROUPS', 'QUEUES'].map((title) =>
+        paint('dim', title),
+      ),
+      ...items.map(({ id, name, scopes, createdAt, revokedAt, expiresAt, groups, queues = [] }) => [
         ...[id, name, scopes.join(',')],
         localTime(createdAt),
         revokedAt === null ? '' : localTime(revokedAt),
         expiresAt === null ? '' : localTime(expiresAt),
         oneLine(groups.join(',')),
+        queues.join(','),
       ]),
     ]);
   }

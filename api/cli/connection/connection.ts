@@ -3,10 +3,11 @@ import { setFlagsFromString } from 'node:v8';
 import { RunchartError } from '../../../machines/errors.ts';
 import { isToken } from '../../http/access.ts';
 import { createClient, type WorkspaceClient } from '../../http/client.ts';
-import { UnreachableError } from '../../http/transport.ts';
+import { type ServerAddress, UnreachableError } from '../../http/transport.ts';
 import { UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { note } from '../print/terminal.ts';
+import type { Settings } from '../settings.ts';
 import { localUser, openOrFindEngine, serveLocally } from './local-server.ts';
 
 type Work<Result> = (workspace: WorkspaceClient) => Promise<Result>;
@@ -91,20 +92,27 @@ export async function connected<Result>(
   }
 }
 
+/** Returns the server that RUNCHART_URL names, if it names one. */
+export function remoteServerOf({ url, token }: Settings): ServerAddress | undefined {
+  if (url === undefined) return undefined;
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new UsageError('RUNCHART_URL must be an address such as http://127.0.0.1:4700');
+  }
+  if (!isToken(token)) throw new UsageError("With RUNCHART_URL, set RUNCHART_TOKEN to that server's token");
+  return { url, token };
+}
+
 async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<Link> {
   const { settings, workspace, namesWorkspace, signal } = invocation;
-  const { url, token } = settings;
-  if (url !== undefined) {
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-      throw new UsageError('RUNCHART_URL must be an address such as http://127.0.0.1:4700');
-    }
-    if (!isToken(token)) throw new UsageError("With RUNCHART_URL, set RUNCHART_TOKEN to that server's token");
-    return { place: 'server', workspace: createClient({ url, token }, namesWorkspace ? workspace : undefined, signal) };
-  }
+  const server = remoteServerOf(settings);
+  if (server)
+    return { place: 'server', workspace: createClient(server, namesWorkspace ? workspace : undefined, signal) };
 
   // V8 would spend a second of CPU on optimising the embedded database, which a single command does not earn back.
   setFlagsFromString('--wasm-tiering-budget=2000000000');
-  const found = await openOrFindEngine(settings, { moves: 'own' }, signal);
+  // Workers report to a server, and none can open an embedded database that this command has.
+  const ownOptions = { moves: 'own', ...(!settings.engine.databaseUrl && { temporal: undefined }) } as const;
+  const found = await openOrFindEngine(settings, ownOptions, signal);
   if ('localServer' in found)
     return { place: 'localServer', workspace: createClient(found.localServer, workspace, signal) };
   const { engine } = found;

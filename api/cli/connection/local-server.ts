@@ -3,7 +3,6 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunchartError } from '../../../machines/errors.ts';
-import { setProjectFiles } from '../../../runtime/contract/project-files.ts';
 import { withTimeout } from '../../../runtime/contract/with-timeout.ts';
 import type { Engine, EngineOptions } from '../../engine.ts';
 import type { ServerAddress } from '../../http/transport.ts';
@@ -34,24 +33,22 @@ export function localUser(): string {
 
 /** Opens an engine, or finds the local server that already has the database open. */
 export async function openOrFindEngine(
-  { engine: options, project }: Settings,
+  settings: Settings,
   ownOptions: EngineOptions,
   signal: AbortSignal,
 ): Promise<{ engine: Engine } | { localServer: LocalServer }> {
+  const { engine: options, project } = settings;
   const began = performance.now();
   let told = false;
   for (;;) {
     const localServer = options.databaseUrl ? undefined : await findLocalServer(options.home, signal);
     if (localServer) return { localServer };
     signal.throwIfAborted();
-    const [{ createEngine }, { loadModules }] = await Promise.all([
+    const [{ createEngine }, { hideProjectFiles, loadModules }] = await Promise.all([
       import('../../create-engine.ts'),
       import('../project/modules.ts'),
     ]);
-    if (project) {
-      const plugins = project.plugins.map((entry) => (typeof entry === 'string' ? entry : entry.module));
-      setProjectFiles(options.home, [project.file, ...project.templates, ...project.bodies, ...plugins]);
-    }
+    hideProjectFiles(settings);
     try {
       return { engine: await createEngine({ ...options, ...ownOptions, ...(await loadModules(project)) }) };
     } catch (error) {

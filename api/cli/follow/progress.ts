@@ -46,6 +46,7 @@ export class Progress {
           state.error,
           state.progress,
           state.waitingFor?.kind,
+          state.remote,
           state === step && step.block,
         ]);
         if (state.status === 'pending' || said.get(name) === now) return [];

@@ -95,6 +95,7 @@ export function rowsOf(step: PipelineRunStep): StepRow[] {
 function stepDetails(step: StepState): string[] {
   return [
     step.waitingFor && describeWait(step.waitingFor),
+    step.remote && oneLine(step.remote.waitingFor ?? `on the worker ${step.remote.worker}`),
     step.route !== null && `chose ${oneLine(step.route)}`,
     step.answeredBy !== null && `answered by ${oneLine(step.answeredBy)}`,
     step.attempts > 1 && `attempt ${step.attempts}`,

@@ -5,9 +5,11 @@ import { messageOf } from '../../../machines/errors.ts';
 import { isObject } from '../../../machines/json.ts';
 import { show } from '../../../machines/template/wording.ts';
 import type { AnyPlugin } from '../../../runtime/contract/plain-types.ts';
+import { setProjectFiles } from '../../../runtime/contract/project-files.ts';
 import type { EngineOptions } from '../../engine.ts';
 import { isPlugin } from '../../library/choose-plugins.ts';
 import { isBody } from '../../library/options.ts';
+import type { Settings } from '../settings.ts';
 import type { Project } from './project.ts';
 
 type Bodies = NonNullable<EngineOptions['bodies']>;
@@ -25,7 +27,14 @@ export async function loadModules(
   };
 }
 
-async function loadBodies(project: Project): Promise<Bodies> {
+/** Keeps sandboxed steps from changing the files that say what this process runs. */
+export function hideProjectFiles({ engine, project }: Settings): void {
+  if (!project) return;
+  const plugins = project.plugins.map((entry) => (typeof entry === 'string' ? entry : entry.module));
+  setProjectFiles(engine.home, [project.file, ...project.templates, ...project.bodies, ...plugins]);
+}
+
+export async function loadBodies(project: Project): Promise<Bodies> {
   const bodies = new Map<string, Bodies[string]>();
   for (const [index, path] of project.bodies.entries()) {
     const refuse: Refuse = (problem) => project.errorAt(['bodies', index], `${relative('', path)} ${problem}.`);

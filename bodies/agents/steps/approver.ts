@@ -23,6 +23,7 @@ export function gateWithApprover(runner: () => AgentRunner): Body {
     run: (ctx) => (ctx.config.agentId ? byAgent.run(ctx) : gate.run(ctx)),
     resume: byAgent.resume,
     resumes: ({ agentId }) => Boolean(agentId),
+    staysOnNode: ({ agentId }) => !agentId,
   });
 }
 
@@ -42,5 +43,6 @@ export function askWithApprover(runner: () => AgentRunner): Body {
     run: (ctx) => (ctx.config.agentId ? byAgent.run(ctx) : ask.run(ctx)),
     resume: byAgent.resume,
     resumes: ({ agentId }) => Boolean(agentId),
+    staysOnNode: ({ agentId }) => !agentId,
   });
 }

@@ -26,6 +26,7 @@ type Config = z.infer<typeof config>;
 export const forEach = (runner: () => AgentRunner): Body =>
   defineBody<Config>({
     description: 'Gives an agent a prompt for each item of a list: joined into one task, or a task for each.',
+    staysOnNode: false,
     config,
     reads: ({ extras }) => [extras.iterableKey],
     renders: (step) => renderedTexts({ ...step, prompt: withoutItem(step) }),

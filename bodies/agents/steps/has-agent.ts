@@ -8,6 +8,7 @@ import { agentId } from './config.ts';
 export const hasAgent = (runner: () => AgentRunner): Body =>
   defineBody({
     description: 'Routes by whether the workspace has this agent, or one for this role.',
+    staysOnNode: false,
     config: z.object({ agentId, extras: z.object({}) }),
     routes: ['true', 'false'],
     supportsDryRun: true,

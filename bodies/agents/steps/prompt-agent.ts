@@ -9,6 +9,7 @@ const config = z.object({ agentId, prompt, extras: z.object(placeExtras) });
 export const promptAgent = (runner: () => AgentRunner): Body =>
   defineBody<z.infer<typeof config>>({
     description: "Gives a prompt to an agent. Its answer is the step's output.",
+    staysOnNode: false,
     config,
     renders: renderedTexts,
     runsAgents: true,

@@ -18,6 +18,7 @@ const config = z.object({
 export const teamDispatch = (runner: () => AgentRunner): Body =>
   defineBody<z.infer<typeof config>>({
     description: "Gives a prompt to each of a team's members, or to its leader.",
+    staysOnNode: false,
     config,
     renders: renderedTexts,
     gathers: ({ dispatchMode }) => dispatchMode !== 'manager',

@@ -26,6 +26,7 @@ const config = z.object({
 export const checkout = (services: () => CheckoutServices): Body =>
   defineBody({
     description: 'Makes a git worktree for this run. The steps after it work there.',
+    staysOnNode: false,
     config,
     renders: (step) => [step.checkout, step.ref ?? '', step.branch ?? ''],
     writes: ['repo_local_path', 'commit_sha'],

@@ -1,0 +1,1 @@
+ALTER TABLE "runchart"."tokens" ADD COLUMN "queues" text[] DEFAULT '{}' NOT NULL;
