@@ -35,11 +35,12 @@ export {
   type MethodsOf,
   type OperationContext,
 } from '../runtime/contract/operation.ts';
-export { anyValue, idPage, lookupId, pageOf, pageQuery, pageSchema } from '../runtime/contract/schemas.ts';
+export { anyValue, idPage, lookupId, pageOf, pageOfBatch, pageQuery, pageSchema } from '../runtime/contract/schemas.ts';
 export { checkName } from '../runtime/names.ts';
 
 // Tables and queries
 
+export { type Batch, readBatch } from '../db/batch.ts';
 export { type Database, isForeignKeyViolation, type Orm } from '../db/database.ts';
 export { delegatingSteps, descentOf } from '../db/run-ancestry.ts';
 export { instant, jsonText, runchart as runchartSchema } from '../db/schema/base.ts';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { RunchartError } from '../machines/errors.ts';
 import type { Json } from '../machines/json.ts';
+import { safeParse } from '../machines/safe-parse.ts';
 import { describe } from '../machines/template/wording.ts';
 import type { BodyContext } from '../runtime/contract/body-context.ts';
 
@@ -17,14 +18,14 @@ export function checkValue<Value>(key: string, value: Json | undefined, schema: 
   if (value === undefined || value === null) {
     throw new Error(`This step reads "${key}", which is not in the run's state or input`);
   }
-  const parsed = schema.safeParse(value);
+  const parsed = safeParse(schema, value);
   if (!parsed.success) throw new Error(`"${key}" must be ${schema.description}, not ${describe(value)}`);
   return parsed.data;
 }
 
 /** Reads a key that holds a list or an object. The error names the parts of the value that do not fit. */
 export function readShaped<Value>(ctx: BodyContext, key: string, schema: z.ZodType<Value>): Value {
-  const parsed = schema.safeParse(readValue(ctx, key, z.unknown()));
+  const parsed = safeParse(schema, readValue(ctx, key, z.unknown()));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues
     .slice(0, 10)

@@ -1,4 +1,5 @@
-import { and, desc, eq, gte, lt, sql } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, gte, lt, sql } from 'drizzle-orm';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { idAt } from './retention.ts';
 import { audit } from './schema/audit.ts';
@@ -34,24 +35,24 @@ export interface AuditQuery {
   limit: number;
 }
 
-export function listAuditEntries(orm: Orm, workspace: string, query: AuditQuery): Promise<AuditRow[]> {
+export function listAuditEntries(orm: Orm, workspace: string, query: AuditQuery): Promise<Batch<AuditRow>> {
   const { actor, operation, target, since, until, before, limit } = query;
-  return orm
-    .select()
-    .from(audit)
-    .where(
-      and(
-        eq(audit.workspace, workspace),
-        actor === undefined ? undefined : eq(audit.actor, actor),
-        operation === undefined ? undefined : eq(audit.operation, operation),
-        target === undefined ? undefined : eq(audit.target, target),
-        since && gte(audit.id, idAt(since)),
-        until && lt(audit.id, idAt(until)),
-        before === undefined ? undefined : lt(audit.id, before),
+  return readBatch(getTableColumns(audit), desc(audit.id), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(audit)
+      .where(
+        and(
+          eq(audit.workspace, workspace),
+          actor === undefined ? undefined : eq(audit.actor, actor),
+          operation === undefined ? undefined : eq(audit.operation, operation),
+          target === undefined ? undefined : eq(audit.target, target),
+          since && gte(audit.id, idAt(since)),
+          until && lt(audit.id, idAt(until)),
+          before === undefined ? undefined : lt(audit.id, before),
+        ),
       ),
-    )
-    .orderBy(desc(audit.id))
-    .limit(limit);
+  );
 }
 
 /** Deletes up to `limit` entries of any workspace that are older than `cutoff`, and returns how many it deleted. */

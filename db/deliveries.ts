@@ -1,5 +1,6 @@
 import { and, asc, desc, eq, getTableColumns, lt, type SQL, sql } from 'drizzle-orm';
 import type { DeliveryStatus } from '../machines/trigger.ts';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { deliveries } from './schema/triggers.ts';
 
@@ -59,7 +60,7 @@ export interface DeliveryQuery {
   limit: number;
 }
 
-export function listDeliveries(orm: Orm, workspace: string, query: DeliveryQuery): Promise<DeliverySummary[]> {
+export function listDeliveries(orm: Orm, workspace: string, query: DeliveryQuery): Promise<Batch<DeliverySummary>> {
   const { data, start, ...columns } = getTableColumns(deliveries);
   const conditions = and(
     eq(deliveries.workspace, workspace),
@@ -68,7 +69,9 @@ export function listDeliveries(orm: Orm, workspace: string, query: DeliveryQuery
     query.before === undefined ? undefined : lt(deliveries.id, query.before),
     query.status && eq(deliveries.status, query.status),
   );
-  return orm.select(columns).from(deliveries).where(conditions).orderBy(desc(deliveries.id)).limit(query.limit);
+  return readBatch(columns, desc(deliveries.id), query.limit, (fields) =>
+    orm.select(fields).from(deliveries).where(conditions),
+  );
 }
 
 /**

@@ -1,10 +1,44 @@
-import { and, asc, eq, gt, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, asc, eq, getTableColumns, gt, inArray, type SQL, sql } from 'drizzle-orm';
 import type { JournalEntry } from '../machines/chart/events.ts';
 import type { RunKey } from '../machines/commit.ts';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { journal, logs } from './schema/history.ts';
 
-/** Reads at most `limit` journal entries, starting after the one numbered `after`. */
+/** Reads a batch of at most `limit` journal entries, starting after the one numbered `after`. */
+export async function readJournalBatch(
+  orm: Orm,
+  run: RunKey,
+  after: number,
+  limit: number,
+): Promise<Batch<JournalEntry>> {
+  const { rows, hasMore } = await readBatch({ entries: journal.entries }, asc(journal.seq), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(journal)
+      .where(and(eq(journal.workspace, run.workspace), eq(journal.runId, run.id), gt(journal.seq, after))),
+  );
+  const entries = rows.flatMap(({ entries }) => entries.filter(({ seq }) => seq > after));
+  return { rows: entries.slice(0, limit), hasMore: hasMore || entries.length > limit };
+}
+
+const entriesPerBatch = 5000;
+
+/** Gives a run's journal from after the entry `after` up to the entry `last`, and holds only one batch of it at a time. */
+export async function* streamJournal(
+  orm: Orm,
+  run: RunKey,
+  { after: start = 0, last = Infinity }: { after?: number; last?: number },
+): AsyncGenerator<JournalEntry> {
+  for (let after = start; after < last; ) {
+    const { rows, hasMore } = await readJournalBatch(orm, run, after, Math.min(entriesPerBatch, last - after));
+    yield* rows;
+    if (!hasMore) return;
+    after += rows.length;
+  }
+}
+
+/** Reads at most `limit` journal entries after the one numbered `after`, whatever their size. */
 export async function readJournal(
   orm: Orm,
   run: RunKey,
@@ -42,13 +76,13 @@ export function readLogs(
   orm: Orm,
   run: RunKey,
   { after, limit, ...filter }: LogFilter & { after: number; limit: number },
-): Promise<LogRow[]> {
-  return orm
-    .select()
-    .from(logs)
-    .where(and(logsOf(run, filter), gt(logs.seq, after)))
-    .orderBy(asc(logs.seq))
-    .limit(limit);
+): Promise<Batch<LogRow>> {
+  return readBatch(getTableColumns(logs), asc(logs.seq), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(logs)
+      .where(and(logsOf(run, filter), gt(logs.seq, after))),
+  );
 }
 
 /** Lists each step that has logged in each frame, with the numbers of its entries in order. */

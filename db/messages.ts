@@ -1,4 +1,5 @@
-import { and, eq, gt } from 'drizzle-orm';
+import { and, asc, eq, getTableColumns, gt } from 'drizzle-orm';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { conversations, messages } from './schema/spaces.ts';
 import type { SpaceKey } from './spaces.ts';
@@ -33,18 +34,18 @@ export function listMessages(
   orm: Orm,
   { workspace, spaceId }: SpaceKey,
   { conversationId, after, limit }: { conversationId?: string; after?: string; limit: number },
-): Promise<MessageRow[]> {
-  return orm
-    .select()
-    .from(messages)
-    .where(
-      and(
-        eq(messages.workspace, workspace),
-        eq(messages.spaceId, spaceId),
-        conversationId ? eq(messages.conversationId, conversationId) : undefined,
-        after ? gt(messages.id, after) : undefined,
+): Promise<Batch<MessageRow>> {
+  return readBatch(getTableColumns(messages), asc(messages.id), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(messages)
+      .where(
+        and(
+          eq(messages.workspace, workspace),
+          eq(messages.spaceId, spaceId),
+          conversationId ? eq(messages.conversationId, conversationId) : undefined,
+          after ? gt(messages.id, after) : undefined,
+        ),
       ),
-    )
-    .orderBy(messages.id)
-    .limit(limit);
+  );
 }

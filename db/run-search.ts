@@ -1,6 +1,7 @@
 // Lists and finds runs by what is known of them.
 import { and, desc, eq, getTableColumns, gte, inArray, isNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { RunStatus, WaitKind } from '../machines/run.ts';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { runInputs, runs } from './schema/runs.ts';
 import { waits } from './schema/waits.ts';
@@ -24,14 +25,31 @@ export interface RunQuery {
 export type RunRow = Omit<typeof runs.$inferSelect, 'checkpoint'>;
 
 /** Lists runs, newest first. */
-export function listRuns(orm: Orm, workspace: string, query: RunQuery): Promise<RunRow[]> {
+export function listRuns(orm: Orm, workspace: string, query: RunQuery): Promise<Batch<RunRow>> {
   const { checkpoint, ...columns } = getTableColumns(runs);
+  // The batch looks at one run more than its limit.
+  const found = matching(orm, workspace, { ...query, limit: query.limit + 1 });
+  return readBatch(columns, desc(runs.id), query.limit, (fields) => orm.select(fields).from(runs).where(found));
+}
+
+export type RunHead = Pick<RunRow, 'id' | 'status' | 'parentId' | 'rootId' | 'lineage'>;
+
+/** Lists runs, newest first, without the columns that can be large. */
+export function listRunHeads(orm: Orm, workspace: string, query: RunQuery): Promise<RunHead[]> {
+  const { id, status, parentId, rootId, lineage } = runs;
+  return orm
+    .select({ id, status, parentId, rootId, lineage })
+    .from(runs)
+    .where(matching(orm, workspace, query))
+    .orderBy(desc(runs.id))
+    .limit(query.limit);
+}
+
+function matching(orm: Orm, workspace: string, query: RunQuery): SQL | undefined {
   const conditions = conditionsOf(orm, workspace, query);
-  const found =
-    Object.keys(query.input ?? {}).length === 0
-      ? conditions
-      : and(eq(runs.workspace, workspace), sql`${runs.id} = any(array(${idsByInput(workspace, query, conditions)}))`);
-  return orm.select(columns).from(runs).where(found).orderBy(desc(runs.id)).limit(query.limit);
+  return Object.keys(query.input ?? {}).length === 0
+    ? conditions
+    : and(eq(runs.workspace, workspace), sql`${runs.id} = any(array(${idsByInput(workspace, query, conditions)}))`);
 }
 
 function conditionsOf(orm: Orm, workspace: string, query: RunQuery): SQL | undefined {

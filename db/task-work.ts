@@ -1,6 +1,7 @@
 // These queries serve the people and agents who work on tasks: they list them, claim them and add subtasks.
-import { and, asc, desc, eq, isNotNull, isNull, lt, type SQL, sql } from 'drizzle-orm';
+import { and, asc, desc, eq, getTableColumns, isNotNull, isNull, lt, type SQL, sql } from 'drizzle-orm';
 import type { JsonObject } from '../machines/json.ts';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { tasks } from './schema/tasks.ts';
 import type { TaskStatus } from './values/tasks.ts';
@@ -20,7 +21,7 @@ export interface TaskQuery {
 }
 
 /** Lists tasks, newest first. */
-export function listTasks(orm: Orm, workspace: string, query: TaskQuery): Promise<TaskRow[]> {
+export function listTasks(orm: Orm, workspace: string, query: TaskQuery): Promise<Batch<TaskRow>> {
   const { status, assignee, runId, before, limit } = query;
   const wanted = and(
     eq(tasks.workspace, workspace),
@@ -29,7 +30,9 @@ export function listTasks(orm: Orm, workspace: string, query: TaskQuery): Promis
     assignee === undefined ? undefined : eq(tasks.assignee, assignee),
     before === undefined ? undefined : lt(tasks.id, before),
   );
-  return orm.select().from(tasks).where(wanted).orderBy(desc(tasks.id)).limit(limit);
+  return readBatch(getTableColumns(tasks), desc(tasks.id), limit, (fields) =>
+    orm.select(fields).from(tasks).where(wanted),
+  );
 }
 
 /** Counts the tasks of all of a step's attempts, with their subtasks, in the item or round that `place` names. */

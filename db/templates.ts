@@ -1,6 +1,7 @@
 import { and, asc, eq, gt, isNotNull, isNull, not, type SQL, sql } from 'drizzle-orm';
 import type { CompiledChart } from '../machines/chart/compile.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { templates, templateVersions } from './schema/templates.ts';
 
@@ -114,16 +115,16 @@ export function listTemplates(
   orm: Orm,
   workspace: string,
   { after, limit, builtIn }: { after: string | undefined; limit: number; builtIn: boolean | undefined },
-): Promise<(TemplateHead & { definition: PipelineDefinition })[]> {
+): Promise<Batch<TemplateHead & { definition: PipelineDefinition }>> {
   const origin = builtIn === undefined ? undefined : (builtIn ? isNotNull : isNull)(templates.stamp);
   const rest = after ? gt(templates.id, after) : undefined;
-  return orm
-    .select({ ...head, definition: templateVersions.definition })
-    .from(templates)
-    .innerJoin(templateVersions, isCurrentVersion)
-    .where(and(eq(templates.workspace, workspace), not(templates.deleted), origin, rest))
-    .orderBy(asc(templates.id))
-    .limit(limit);
+  return readBatch({ ...head, definition: templateVersions.definition }, asc(templates.id), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(templates)
+      .innerJoin(templateVersions, isCurrentVersion)
+      .where(and(eq(templates.workspace, workspace), not(templates.deleted), origin, rest)),
+  );
 }
 
 /** Lists the current versions that mention `runsOn`. The text is searched, because JSON's operators refuse a NUL. */

@@ -28,7 +28,18 @@ export type ErrorCode =
   | 'storage-unavailable'
   /** Temporal did not answer, or refused the request. */
   | 'temporal-unavailable'
+  /** The engine has too much in memory to take this now. Nothing was done, so it can be sent again. */
+  | 'busy'
   | 'engine-closed';
+
+const maxMessageLength = 16 * 1024;
+const maxListedIssues = 50;
+
+/** A long message loses its middle, because its start says what failed and its end often says why. */
+export function shorten(message: string, maxLength = maxMessageLength): string {
+  const half = maxLength / 2;
+  return message.length > maxLength + 1 ? `${message.slice(0, half)}…${message.slice(-half)}` : message;
+}
 
 /**
  * Runchart throws this error for everything that it refuses. Programs branch on `code`, and the message is for people.
@@ -39,7 +50,7 @@ export class RunchartError extends Error {
   readonly issues?: Issue[];
 
   constructor(code: ErrorCode, message: string, options: { issues?: Issue[]; cause?: unknown } = {}) {
-    super(message, options);
+    super(shorten(message), options);
     this.code = code;
     if (options.issues) this.issues = options.issues;
   }
@@ -49,7 +60,9 @@ export class RunchartError extends Error {
 export function issuesInWords(error: z.ZodError, root: string[] = []): string {
   const inWords = ({ path, message }: z.core.$ZodIssue): string =>
     [[...root, ...path].join('.'), message].filter(Boolean).join(': ');
-  return error.issues.map(inWords).join('; ');
+  const unlisted = error.issues.length - maxListedIssues;
+  const listed = error.issues.slice(0, maxListedIssues).map(inWords);
+  return [...listed, ...(unlisted > 0 ? [`and ${unlisted} more`] : [])].join('; ');
 }
 
 /** Returns the message of any thrown value, and never throws itself. */
@@ -64,6 +77,10 @@ export function messageOf(thrown: unknown): string {
   } catch {
     return 'a value that cannot be shown as text was thrown';
   }
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is RunchartError {
+  return error instanceof RunchartError && error.code === code;
 }
 
 export function noSuch(

@@ -36,6 +36,25 @@ export function byteSize(value: Json): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
+/** A list or an object takes several words of memory, however short its text is. */
+const bytesPerContainer = 24;
+
+/** Estimates what a value costs to hold: its size as JSON, and a fixed amount more for each list and object in it. */
+export function sizeInMemory(value: Json): number {
+  return byteSize(value) + bytesPerContainer * countContainers(value);
+}
+
+function countContainers(value: Json): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  let count = 1;
+  for (const member of Array.isArray(value) ? value : Object.values(value)) count += countContainers(member);
+  return count;
+}
+
+export function tooManyValues(name: string, limits: Limits): RunchartError {
+  return new RunchartError('limit', overLimit(`The number of values in ${name}`, 'values', limits));
+}
+
 /**
  * Returns a frozen copy of a value that comes from outside, or throws an error that says which part is not JSON. As in
  * `JSON.stringify`, an undefined property is left out. `wrappers` is the number of outer levels that do not count as
@@ -44,6 +63,7 @@ export function byteSize(value: Json): number {
 export function toJson(value: unknown, name: string, limits: Limits, wrappers = 0): Json {
   const path: (string | number)[] = [];
   const ancestors: object[] = [];
+  let count = 0;
   const refuse = (found: string): never => {
     throw new RunchartError('invalid-input', `${[name, ...path].join('.')} is ${found}, which is not JSON`);
   };
@@ -53,7 +73,19 @@ export function toJson(value: unknown, name: string, limits: Limits, wrappers = 
     path.pop();
     return copied;
   };
+  const copyObject = (item: object): JsonObject => {
+    const copied: Record<string, Json> = {};
+    for (const key of Object.keys(item)) {
+      const entry: unknown = Reflect.get(item, key);
+      if (entry === undefined) continue;
+      // Assigning to a key that objects inherit, such as `__proto__`, might not make a property.
+      if (key in copied) Object.defineProperty(copied, key, { value: member(key, entry), enumerable: true });
+      else copied[key] = member(key, entry);
+    }
+    return copied;
+  };
   const copy = (item: unknown): Json => {
+    if (++count > limits.values) throw tooManyValues(name, limits);
     if (item === null || typeof item === 'string' || typeof item === 'boolean') return item;
     // Adding zero turns -0 into the 0 that it would be after a restart.
     if (typeof item === 'number') return Number.isFinite(item) ? item + 0 : refuse(String(item));
@@ -68,13 +100,7 @@ export function toJson(value: unknown, name: string, limits: Limits, wrappers = 
       return refuse(`a ${prototype.constructor?.name || 'class instance'}`);
     }
     ancestors.push(item);
-    const copied = Array.isArray(item)
-      ? Array.from(item, (entry, index) => member(index, entry))
-      : Object.fromEntries(
-          Object.entries(item)
-            .filter(([, entry]) => entry !== undefined)
-            .map(([key, entry]) => [key, member(key, entry)]),
-        );
+    const copied = Array.isArray(item) ? Array.from(item, (entry, index) => member(index, entry)) : copyObject(item);
     ancestors.pop();
     return Object.freeze(copied);
   };

@@ -8,9 +8,11 @@ export interface Limits {
   parallelBranches: number;
   /** This limits how deeply JSON values and predicates nest. */
   nesting: number;
+  /** This limits the lists, objects and scalars in one JSON value. Tiny ones cost far more in memory than as text. */
+  values: number;
   /** This limits one step's output, measured as JSON. */
   outputBytes: number;
-  /** This limits a run's state, measured as JSON. The run's input does not count. */
+  /** This limits a run's state, as `sizeInMemory` measures it. The run's input does not count. */
   stateBytes: number;
   /** This limits one attempt's log. Further output is dropped, and the step goes on. */
   logBytes: number;
@@ -42,6 +44,7 @@ export const defaultLimits: Readonly<Limits> = {
   steps: 2000,
   parallelBranches: 256,
   nesting: 64,
+  values: 1_000_000,
   outputBytes: 4 * MiB,
   stateBytes: 32 * MiB,
   logBytes: 16 * MiB,
@@ -67,6 +70,27 @@ export const expressionLimits = {
   /** An evaluation pays about one unit for each operator, each item that it visits and each eight characters it reads. */
   cost: 5_000_000,
 } as const;
+
+/** These cannot be changed either, because a value must fit a schema on every node or on none. */
+export const schemaLimits = {
+  /** Checking a value may take `baseSteps`, and `stepsPerByte` for each of its bytes, up to `maxSteps`. */
+  baseSteps: 2_000_000,
+  stepsPerByte: 5000,
+  maxSteps: 50_000_000,
+  /** This limits the size of a schema, as `schemaSize` measures it, and that of all the schemas of a template together. */
+  size: 20_000,
+} as const;
+
+/** These bound the bodies of all the requests that a process has in progress. */
+export const intakeLimits = {
+  /** Past this many bytes, further large bodies are refused. */
+  receivedBytes: 256 * MiB,
+  /** Past this many bytes, further bodies wait before they are parsed. */
+  parsedBytes: 2 * MiB,
+} as const;
+
+/** A page of any list ends before the item that would take it past this size, unless that item is its first. */
+export const maxPageBytes = 4 * MiB;
 
 /** Words the message for any limit, such as "The output is over the limit of 4 MiB (limits.outputBytes)". */
 export function overLimit(subject: string, name: keyof Limits, limits: Limits): string {

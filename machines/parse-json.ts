@@ -1,4 +1,5 @@
-import type { Json } from './json.ts';
+import { type Json, tooManyValues } from './json.ts';
+import type { Limits } from './limits.ts';
 
 /**
  * Parses like `JSON.parse`, except that an integer too large for a double becomes text and keeps its digits.
@@ -11,6 +12,32 @@ export function parseJson(text: string): Json {
   if (!/\d{16}/.test(text)) return value;
   const quoted = quoteLargeIntegers(text);
   return quoted.length === text.length ? value : JSON.parse(quoted);
+}
+
+/** Parses text that comes from outside. It throws `limit`, before anything is built, if the text has too many values. */
+export function parseJsonWithin(limits: Limits, text: string, name: string): Json {
+  if (hasMoreValues(text, limits.values)) throw tooManyValues(name, limits);
+  return parseJson(text);
+}
+
+/** Counts the values of the list or object that the text starts with, as far as a parser would read. */
+export function hasMoreValues(text: string, maxValues: number): boolean {
+  if (text.length <= maxValues || !/^\s*[[{]/.test(text)) return false;
+  let count = 1;
+  let depth = 0;
+  let isAfterOpening = false;
+  for (let index = text.search(/\S/); index < text.length && count <= maxValues; index++) {
+    const character = text.charAt(index);
+    if (character <= ' ') continue;
+    const closes = character === ']' || character === '}';
+    if (closes && --depth === 0) break;
+    // Every member but the first follows a comma.
+    if (character === ',' || (isAfterOpening && !closes)) count++;
+    isAfterOpening = character === '[' || character === '{';
+    if (isAfterOpening) depth++;
+    if (character === '"') index = endOfString(text, index) - 1;
+  }
+  return count > maxValues;
 }
 
 function quoteLargeIntegers(json: string): string {
@@ -32,6 +59,6 @@ function quoteLargeIntegers(json: string): string {
 // This is a loop because a regular expression for a string overflows its stack on megabytes of escapes.
 function endOfString(json: string, opening: number): number {
   let index = opening + 1;
-  while (json[index] !== '"') index += json[index] === '\\' ? 2 : 1;
+  while (index < json.length && json[index] !== '"') index += json[index] === '\\' ? 2 : 1;
   return index + 1;
 }

@@ -1,3 +1,5 @@
+import { boundsOf } from './validation/pattern-syntax.ts';
+
 const tokenSyntax =
   /\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\u\w{4}|\\x\w{2}|\\.|\((?:\?(?:<?[=!]|:|<\w+>))?|(?:[*+?]|\{\d+,?\d*\})\??|./gsu;
 
@@ -40,12 +42,6 @@ function spell(pattern: string, spare: number): string {
     }
   }
   return group.pieces.join('');
-}
-
-function boundsOf(quantifier: string): [number, number] {
-  if (!quantifier.startsWith('{')) return [Number(quantifier[0] === '+'), quantifier[0] === '?' ? 1 : Infinity];
-  const [min, max = min] = quantifier.replace(/[{}?]/g, '').split(',');
-  return [Number(min), max ? Number(max) : Infinity];
 }
 
 function characterFor(token: string): string {

@@ -1,5 +1,5 @@
 import type { Database } from '../db/database.ts';
-import { readJournal } from '../db/history.ts';
+import { streamJournal } from '../db/history.ts';
 import { findRun, type StoredRun } from '../db/runs.ts';
 import { statusOf } from '../machines/chart/chart.ts';
 import type { JournalEntry } from '../machines/chart/events.ts';
@@ -48,10 +48,8 @@ export async function requireRun({ database, catalog }: RunStore, key: RunKey): 
 export async function rewindRun({ database }: RunStore, run: Run, seq: number): Promise<Run> {
   if (seq >= run.seq) return run;
   const { chart } = run.identity.template;
-  const entries = await readJournal(database.orm, run.identity, 0, seq);
-  const snapshot = entries.reduce(
-    (before, entry) => chart.advance(before, entry),
-    chart.begin(run.snapshot.context.input),
-  );
+  let snapshot = chart.begin(run.snapshot.context.input);
+  for await (const entry of streamJournal(database.orm, run.identity, { last: seq }))
+    snapshot = chart.advance(snapshot, entry);
   return { ...run, snapshot, seq, status: statusOf(snapshot) };
 }

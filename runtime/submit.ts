@@ -1,4 +1,4 @@
-import { readJournal } from '../db/history.ts';
+import { streamJournal } from '../db/history.ts';
 import type { RunKey } from '../machines/commit.ts';
 import { RunchartError } from '../machines/errors.ts';
 import type { Command } from './core/messages.ts';
@@ -26,8 +26,9 @@ export async function submitAnswer(
     if (requestKey === undefined || !(error instanceof RunchartError) || error.code !== 'conflict') throw error;
     // An opening is the `seq` at which the gate began to wait, so no earlier entry can be its answer.
     const since = /^\d{1,9}$/.test(answer.opening ?? '') ? Number(answer.opening) : 0;
-    const entries = await readJournal(parts.database.orm, key, since);
-    if (!entries.some((entry) => 'requestKey' in entry && entry.requestKey === requestKey)) throw error;
-    return requireRun(parts, key);
+    for await (const entry of streamJournal(parts.database.orm, key, { after: since })) {
+      if ('requestKey' in entry && entry.requestKey === requestKey) return requireRun(parts, key);
+    }
+    throw error;
   }
 }

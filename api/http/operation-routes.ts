@@ -11,7 +11,7 @@ import { requireScope } from './access.ts';
 import { eventStream, wantsStream } from './event-stream.ts';
 import { RequestError } from './problem.ts';
 import { queryParameter } from './query-schema.ts';
-import { readBytes, readText } from './request.ts';
+import { readBytes } from './request.ts';
 import { type Call, defineRoute, type Route } from './route.ts';
 
 type Fields = Record<string, unknown>;
@@ -60,7 +60,7 @@ function bodySchema(operation: Operation, route: OperationRoute): z.ZodType | un
 function operationRequest(
   operation: Operation,
   route: OperationRoute,
-  { c, engine, workspace, caller, params, query, sentBody }: Call<string, Fields, unknown>,
+  { c, engine, workspace, caller, params, query, sentBody, text }: Call<string, Fields, unknown>,
 ): OperationRequest<Fields, unknown> {
   const methods = internalsOf(workspace)?.methodsFor(caller) ?? workspace;
   const call = <Input, Result>(target: Callable<Input, Result>, input: Input): Result =>
@@ -83,7 +83,7 @@ function operationRequest(
     run: (given) => call(operation, given),
     call,
     requireScope: (scope) => requireScope(caller, scope),
-    text: () => readText(c, engine.limits),
+    text,
     bytes: (consume) =>
       consume(readBytes(c)).catch((error) => {
         const tooLarge = error instanceof RunchartError && error.code === 'limit';

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
-import { type ErrorCode, RunchartError } from '../../machines/errors.ts';
+import { type ErrorCode, RunchartError, shorten } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import { issueSchema } from '../operations/issue-schema.ts';
 
@@ -47,6 +47,7 @@ const statuses: Record<ProblemCode, number> = {
   'database-unavailable': 503,
   'storage-unavailable': 503,
   'temporal-unavailable': 503,
+  busy: 503,
   'engine-closed': 503,
 };
 
@@ -64,7 +65,7 @@ export class RequestError extends Error {
 }
 
 export function problem(code: ProblemCode, detail: string, status = statuses[code]): Problem {
-  return { title: STATUS_CODES[status] ?? 'Error', status, code, detail };
+  return { title: STATUS_CODES[status] ?? 'Error', status, code, detail: shorten(detail) };
 }
 
 /** Describes an error for the response. An unexpected error is a bug, so its text goes only to the log. */

@@ -1,18 +1,20 @@
 import type { z } from '@hono/zod-openapi';
 import type { Context } from 'hono';
-import { messageOf } from '../../machines/errors.ts';
+import { hasCode, issuesInWords, messageOf } from '../../machines/errors.ts';
 import type { Json } from '../../machines/json.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
-import { parseJson } from '../../machines/parse-json.ts';
-import { readBody } from '../../runtime/request-body.ts';
+import { parseJsonWithin } from '../../machines/parse-json.ts';
+import { safeParse } from '../../machines/safe-parse.ts';
+import type { RequestBody } from '../../runtime/request-body.ts';
 import { RequestError } from './problem.ts';
 
 /** Reads the body as text. The content type is ignored, because `curl -d` labels every body as a form. */
-export async function readText(c: Context, limits: Limits): Promise<string> {
+export async function readText(body: RequestBody, limits: Limits): Promise<string> {
   try {
-    const bytes = await readBody(c.req.raw, limits.requestBytes);
+    const bytes = await body.read(limits.requestBytes);
     if (bytes) return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (error) {
+    if (hasCode(error, 'busy')) throw error;
     throw new RequestError('invalid-request', `The request's body cannot be read: ${messageOf(error)}`);
   }
   throw new RequestError('limit', overLimit('The request', 'requestBytes', limits), 413);
@@ -29,12 +31,13 @@ export async function* readBytes(c: Context): AsyncGenerator<Uint8Array> {
 }
 
 /** Reads the body as JSON, and returns undefined if it is empty. */
-export async function readJson(c: Context, limits: Limits): Promise<Json | undefined> {
-  const text = await readText(c, limits);
+export async function readJson(body: RequestBody, limits: Limits): Promise<Json | undefined> {
+  const text = await readText(body, limits);
   if (text.trim() === '') return undefined;
   try {
-    return parseJson(text);
+    return parseJsonWithin(limits, text, 'the request');
   } catch (error) {
+    if (hasCode(error, 'limit')) throw new RequestError('limit', error.message, 413);
     throw new RequestError('invalid-request', `The request's body is not JSON: ${messageOf(error)}`);
   }
 }
@@ -58,8 +61,7 @@ export function readWorkspace(c: Context): string | undefined {
 }
 
 export function validate<Value>(schema: z.ZodType<Value>, value: unknown, part: 'body' | 'query'): Value {
-  const result = schema.safeParse(value, { error: (issue) => (issue.input === undefined ? 'Required' : undefined) });
+  const result = safeParse(schema, value, { error: (issue) => (issue.input === undefined ? 'Required' : undefined) });
   if (result.success) return result.data;
-  const faults = result.error.issues.map((issue) => `${[part, ...issue.path].join('.')}: ${issue.message}`);
-  throw new RequestError('invalid-request', faults.join('; '));
+  throw new RequestError('invalid-request', issuesInWords(result.error, [part]));
 }

@@ -1,10 +1,11 @@
 import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
 import type { Context } from 'hono';
+import { RequestBody } from '../../runtime/request-body.ts';
 import type { Engine, Workspace } from '../engine.ts';
 import type { Scope } from '../scopes.ts';
 import { type Authenticate, authorize, type Caller, requireScope, workspaceFor } from './access.ts';
 import { problemSchema } from './problem.ts';
-import { readJson, readQuery, readWorkspace, validate } from './request.ts';
+import { readJson, readQuery, readText, readWorkspace, validate } from './request.ts';
 
 type ParamNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;
 
@@ -19,6 +20,8 @@ export interface Call<Path, Query, Body> {
   body: Body;
   /** The JSON body before its schema added defaults or transformed it. */
   sentBody: unknown;
+  /** Reads a `rawBody` as text. */
+  text(): Promise<string>;
 }
 
 export interface RouteDefinition<Path extends string, Query, Body> {
@@ -56,10 +59,13 @@ export function defineRoute<Path extends string, Query, Body>(route: RouteDefini
       if (!route.allowsTaskToken || caller.taskId !== c.req.param('id')) requireScope(caller, route.scope);
       const workspace = engine.workspace(workspaceFor(caller, readWorkspace(c)));
       const query = validate<unknown>(route.query ?? nothing, readQuery(c), 'query');
-      const sentBody = route.rawBody ? undefined : await readJson(c, engine.limits);
-      const body = validate<unknown>(route.body ?? nothing.nullish(), sentBody, 'body');
-      const call = { c, engine, workspace, caller, params: c.req.param(), query, body, sentBody };
-      return route.handle(call as Call<Path, Query, Body>);
+      return RequestBody.use(c.req.raw, async (unread) => {
+        const text = (): Promise<string> => readText(unread, engine.limits);
+        const sentBody = route.rawBody ? undefined : await readJson(unread, engine.limits);
+        const body = validate<unknown>(route.body ?? nothing.nullish(), sentBody, 'body');
+        const call = { c, engine, workspace, caller, params: c.req.param(), query, body, sentBody, text };
+        return route.handle(call as Call<Path, Query, Body>);
+      });
     });
   };
 }

@@ -1,4 +1,4 @@
-import { createMcpHandler } from '@modelcontextprotocol/server';
+import { createMcpHandler, type Server } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
 import type { Logger } from 'pino';
 import type { AgentTaskService } from '../../bodies/agents/task-service.ts';
@@ -6,6 +6,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { Limits } from '../../machines/limits.ts';
 import { AuditLog } from '../../runtime/audit-log.ts';
 import { asRefusal } from '../../runtime/refusals.ts';
+import { RequestBody } from '../../runtime/request-body.ts';
 import { authorize, type Caller, taskTokens, workspaceFor } from '../http/access.ts';
 import { readJson, readWorkspace } from '../http/request.ts';
 import { withAuditEntries } from './audited-tools.ts';
@@ -38,12 +39,13 @@ export async function serveTools(
   tools: Tools,
   host: { limits: Limits; logger: Logger },
 ): Promise<Response> {
-  // Our own parser keeps the digits of large integers.
-  const parsedBody = c.req.method === 'POST' ? ((await readJson(c, host.limits)) ?? null) : undefined;
   const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
-  return createMcpHandler(() => toolServer(tools, (error, tool) => describeError(host.logger, error, tool)), {
-    logger,
-  }).fetch(c.req.raw, { parsedBody });
+  const server = (): Server => toolServer(tools, (error, tool) => describeError(host.logger, error, tool));
+  return RequestBody.use(c.req.raw, async (body) => {
+    // Our own parser keeps the digits of large integers.
+    const parsedBody = c.req.method === 'POST' ? ((await readJson(body, host.limits)) ?? null) : undefined;
+    return createMcpHandler(server, { logger }).fetch(c.req.raw, { parsedBody });
+  });
 }
 
 /** An agent is told why a call was refused. Any other error goes to the log, since it may hold details of the host. */

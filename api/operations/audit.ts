@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type AuditRow, listAuditEntries } from '../../db/audit.ts';
 import { auditOutcomes } from '../../db/values/audit.ts';
-import { idPage, pageOf, pageSchema } from '../../runtime/contract/schemas.ts';
+import { idPage, pageOfBatch, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isName } from '../../runtime/names.ts';
 import type { AuditEntry } from '../audit.ts';
 import { engineOperation } from './define.ts';
@@ -34,9 +34,9 @@ export const listAudit = engineOperation({
   input: idPage.extend({ actor: name, operation: name, target: name, since: time, until: time }),
   output: pageSchema(entrySchema),
   async handler({ limit, cursor, since, until, ...filter }, { service: { database }, workspace }) {
-    const query = { ...filter, since: dateOf(since), until: dateOf(until), before: cursor, limit: limit + 1 };
-    const rows = await listAuditEntries(database.orm, workspace, query);
-    return pageOf(rows.map(viewEntry), limit, ({ id }) => id);
+    const query = { ...filter, since: dateOf(since), until: dateOf(until), before: cursor, limit };
+    const batch = await listAuditEntries(database.orm, workspace, query);
+    return pageOfBatch(batch, viewEntry, ({ id }) => id);
   },
   http: { method: 'get', path: '/v1/audit' },
 });

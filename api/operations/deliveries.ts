@@ -3,7 +3,7 @@ import type { Orm } from '../../db/database.ts';
 import * as db from '../../db/deliveries.ts';
 import { noSuch } from '../../machines/errors.ts';
 import { type Delivery, deliveryStatuses } from '../../machines/trigger.ts';
-import { anyValue, badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
+import { anyValue, badCursor, lookupId, pageOfBatch, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isName, isRunId } from '../../runtime/names.ts';
 import { replay } from '../../runtime/triggers/replay.ts';
 import { receiveWebhook } from '../../runtime/triggers/webhook.ts';
@@ -38,8 +38,8 @@ const listDeliveries = engineOperation({
   }),
   output: pageSchema(deliverySchema),
   async handler({ limit, cursor, ...filter }, { service: { database }, workspace }) {
-    const rows = await db.listDeliveries(database.orm, workspace, { ...filter, before: cursor, limit: limit + 1 });
-    return pageOf(rows.map(viewDelivery), limit, ({ id }) => id);
+    const batch = await db.listDeliveries(database.orm, workspace, { ...filter, before: cursor, limit });
+    return pageOfBatch(batch, viewDelivery, ({ id }) => id);
   },
   http: { method: 'get', path: '/v1/deliveries' },
 });

@@ -1,7 +1,7 @@
 // The operations that read a run's history and its log.
 
 import { z } from 'zod';
-import { readJournal, readLogs } from '../../db/history.ts';
+import { readJournalBatch, readLogs } from '../../db/history.ts';
 import { hasEnded } from '../../machines/run.ts';
 import type { OperationRequest } from '../../runtime/contract/operation-route.ts';
 import {
@@ -9,7 +9,7 @@ import {
   lookupId,
   type Page,
   type PageQuery,
-  pageOf,
+  pageOfBatch,
   pageQuery,
   pageSchema,
 } from '../../runtime/contract/schemas.ts';
@@ -58,11 +58,12 @@ const history = engineOperation({
   output: historyPage,
   async handler({ id, limit, cursor = 0 }, { service: node, workspace }) {
     await requireRunTemplate(node, workspace, id);
-    const entries = await readJournal(node.database.orm, { workspace, id }, cursor, limit + 1);
-    const items = entries.map(
+    const batch = await readJournalBatch(node.database.orm, { workspace, id }, cursor, limit);
+    return pageOfBatch(
+      batch,
       (entry) => ({ ...entry, at: new Date(entry.at).toISOString() }) as unknown as HistoryEntry,
+      ({ seq }) => String(seq),
     );
-    return pageOf(items, limit, ({ seq }) => String(seq));
   },
   http: {
     method: 'get',
@@ -83,15 +84,15 @@ const logs = engineOperation({
   output: logPage,
   async handler({ limit, cursor = 0, ...input }, { service: node, workspace }) {
     const { scopes, steps, path } = await selectSteps(node, workspace, input);
-    const query = { after: cursor, limit: limit + 1, steps, path };
-    const rows = await readLogs(node.database.orm, { workspace, id: input.id }, query);
-    const items = rows.map(({ seq, at, frame, step, attempt, call, stream, text }): LogEntry => {
+    const query = { after: cursor, limit, steps, path };
+    const batch = await readLogs(node.database.orm, { workspace, id: input.id }, query);
+    const view = ({ seq, at, frame, step, attempt, call, stream, text }: (typeof batch.rows)[number]): LogEntry => {
       const stepId = scopes.steps[step]?.id ?? '';
       const entry = { seq, at: at.toISOString(), stepId, attempt, ...(call !== null && { call }), stream, text };
       const address = scopes.addressOf(frame, entry.stepId);
       return address === entry.stepId ? entry : { ...entry, address };
-    });
-    return pageOf(items, limit, ({ seq }) => String(seq));
+    };
+    return pageOfBatch(batch, view, ({ seq }) => String(seq));
   },
   http: {
     method: 'get',

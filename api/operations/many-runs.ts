@@ -1,6 +1,6 @@
 // The operations that retry or cancel many runs at once.
 import { z } from 'zod';
-import { listRuns, type RunQuery } from '../../db/run-search.ts';
+import { listRunHeads, type RunQuery } from '../../db/run-search.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { type RunStatus, runStatuses } from '../../machines/run.ts';
 import type { OperationContext } from '../../runtime/contract/operation.ts';
@@ -99,7 +99,7 @@ async function select(
     throw new RunchartError('invalid-input', 'The filter is empty, and would select every run');
   }
   const query = { ...queryOf(filter, settings.clock.now()), ...eligible, limit: maxRuns + 1 };
-  const rows = await listRuns(database.orm, workspace, query);
+  const rows = await listRunHeads(database.orm, workspace, query);
   if (rows.length > maxRuns) {
     throw new RunchartError('limit', `The filter finds more than ${maxRuns} runs. Narrow it, for example by time`);
   }

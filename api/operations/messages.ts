@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import * as db from '../../db/messages.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import { idPage, lookupId, pageOf, pageSchema } from '../../runtime/contract/schemas.ts';
+import { idPage, lookupId, pageOfBatch, pageSchema } from '../../runtime/contract/schemas.ts';
 import type { Message } from '../spaces.ts';
 import { byId, engineOperation } from './define.ts';
 import { requireSpaceKey, spacesOf } from './spaces.ts';
@@ -48,8 +48,8 @@ const listMessages = engineOperation({
   output: pageSchema(messageSchema),
   async handler({ id, limit, cursor, conversationId }, { service: node, workspace }) {
     const key = await requireSpaceKey(node, workspace, id);
-    const rows = await db.listMessages(node.database.orm, key, { conversationId, after: cursor, limit: limit + 1 });
-    return pageOf(rows.map(viewMessage), limit, (message) => message.id);
+    const batch = await db.listMessages(node.database.orm, key, { conversationId, after: cursor, limit });
+    return pageOfBatch(batch, viewMessage, (message) => message.id);
   },
   http: { method: 'get', path: '/v1/spaces/{id}/messages' },
 });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readJournal } from '../../db/history.ts';
+import { readJournalBatch } from '../../db/history.ts';
 import type { RunSnapshot } from '../../machines/chart/chart.ts';
 import { noSuch } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
@@ -28,7 +28,7 @@ export const replay = engineOperation({
     for await (const run of watchers.follow(key, signal)) {
       const { chart, compiled } = run.identity.template;
       while (seq < run.seq) {
-        const entries = await readJournal(database.orm, key, seq, entriesPerRead);
+        const { rows: entries } = await readJournalBatch(database.orm, key, seq, entriesPerRead);
         if (entries.length === 0) throw noSuch('run', id);
         seq += entries.length;
         for (const transition of chart.trace(reached ?? chart.begin(run.snapshot.context.input), entries)) {

@@ -6,7 +6,7 @@ import * as db from '../../db/run-search.ts';
 import { renderedKeyOf } from '../../machines/concurrency-key.ts';
 import { noSuch } from '../../machines/errors.ts';
 import { hasEnded, type PipelineRunSummary } from '../../machines/run.ts';
-import { badCursor, lookupId, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
+import { badCursor, lookupId, pageOfBatch, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { type Run, viewRun } from '../../runtime/core/run.ts';
 import { isRunId } from '../../runtime/names.ts';
 import { requireRun, rewindRun } from '../../runtime/run.ts';
@@ -86,9 +86,9 @@ const listRuns = engineOperation({
   input: pageQuery(z.string().refine(isRunId, badCursor)).extend(runFilter.shape),
   output: pageSchema(runSummarySchema),
   async handler({ limit, cursor, ...filter }, { service: { database, settings }, workspace }) {
-    const query = { ...queryOf(filter, settings.clock.now()), before: cursor, limit: limit + 1 };
-    const rows = await db.listRuns(database.orm, workspace, query);
-    return pageOf(rows.map(viewSummary), limit, ({ id }) => id);
+    const query = { ...queryOf(filter, settings.clock.now()), before: cursor, limit };
+    const batch = await db.listRuns(database.orm, workspace, query);
+    return pageOfBatch(batch, viewSummary, ({ id }) => id);
   },
   http: { method: 'get', path: '/v1/runs' },
 });

@@ -5,7 +5,7 @@ import { usageSchema } from '../../bodies/agents/usage.ts';
 import * as db from '../../db/task-work.ts';
 import { taskStatuses } from '../../db/values/tasks.ts';
 import { type DefineOperation, defineOperation } from '../../runtime/contract/operation.ts';
-import { anyValue, badCursor, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
+import { anyValue, badCursor, pageOfBatch, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isName, isRunId } from '../../runtime/names.ts';
 import type { Task } from '../agents.ts';
 import { byId } from './define.ts';
@@ -51,9 +51,9 @@ const listTasks = operation({
   }),
   output: pageSchema(taskSchema),
   async handler({ limit, cursor, status, agentId, runId }, { service, workspace }) {
-    const query = { status, runId, assignee: agentId, before: cursor, limit: limit + 1 };
-    const rows = await db.listTasks(service.host.database.orm, workspace, query);
-    return pageOf(rows.map(viewTask), limit, ({ id }) => id);
+    const query = { status, runId, assignee: agentId, before: cursor, limit };
+    const batch = await db.listTasks(service.host.database.orm, workspace, query);
+    return pageOfBatch(batch, viewTask, ({ id }) => id);
   },
   http: { method: 'get', path: '/v1/tasks' },
 });

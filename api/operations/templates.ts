@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { z } from 'zod';
 import * as db from '../../db/templates.ts';
 import { type JsonObject, thaw } from '../../machines/json.ts';
-import { anyObject, badCursor, pageOf, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
+import { anyObject, badCursor, pageOfBatch, pageQuery, pageSchema } from '../../runtime/contract/schemas.ts';
 import { isName } from '../../runtime/names.ts';
 import { byId, engineOperation } from './define.ts';
 import { json } from './responses.ts';
@@ -26,9 +26,12 @@ const listTemplates = engineOperation({
   output: pageSchema(templateSchema),
   async handler({ limit, cursor, builtIn }, { service: { catalog, database }, workspace }) {
     await catalog.seeder.seed(workspace);
-    const rows = await db.listTemplates(database.orm, workspace, { after: cursor, limit: limit + 1, builtIn });
-    const stored = rows.map(({ definition, enabled, version }) => ({ ...definition, isEnabled: enabled, version }));
-    return pageOf(stored, limit, ({ id }) => Buffer.from(id).toString('base64url'));
+    const batch = await db.listTemplates(database.orm, workspace, { after: cursor, limit, builtIn });
+    return pageOfBatch(
+      batch,
+      ({ definition, enabled, version }) => ({ ...definition, isEnabled: enabled, version }),
+      ({ id }) => Buffer.from(id).toString('base64url'),
+    );
   },
   http: { method: 'get', path: '/v1/templates' },
 });

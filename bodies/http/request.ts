@@ -44,7 +44,7 @@ async function execute(ctx: BodyContext<RequestConfig>): Promise<StepResult> {
     response.discard();
     return StepResult.ok();
   }
-  const body = await readBody(response, ctx.limits.outputBytes);
+  const body = await readBody(response, ctx.limits.outputBytes, ctx.limits);
   if (body === undefined) throw new PermanentError(overLimit('The response', 'outputBytes', ctx.limits));
   // A decoder puts this character in the place of bytes that it cannot read.
   if (asText(body).includes('\uFFFD')) {

@@ -1,8 +1,9 @@
 import { promisify } from 'node:util';
 import { brotliDecompress, gunzip, inflate, inflateRaw } from 'node:zlib';
 import { messageOf } from '../../machines/errors.ts';
-import { asText, type Json } from '../../machines/json.ts';
-import { parseJson } from '../../machines/parse-json.ts';
+import { asText, type Json, tooManyValues } from '../../machines/json.ts';
+import type { Limits } from '../../machines/limits.ts';
+import { hasMoreValues, parseJson } from '../../machines/parse-json.ts';
 import { Masker } from '../../runtime/contract/masker.ts';
 import { readAtMost } from '../../runtime/contract/read-at-most.ts';
 import { type HttpResponse, networkError, PermanentError } from './message.ts';
@@ -46,7 +47,7 @@ export async function readBytes({ body, headers }: HttpResponse, maxBytes: numbe
 }
 
 /** Returns the body as text, or parsed if its Content-Type says JSON. Returns undefined if it is over `maxBytes`. */
-export async function readBody(response: HttpResponse, maxBytes: number): Promise<Json | undefined> {
+export async function readBody(response: HttpResponse, maxBytes: number, limits?: Limits): Promise<Json | undefined> {
   const bytes = await readBytes(response, maxBytes);
   if (!bytes) return undefined;
   const contentType = response.headers.get('Content-Type') ?? '';
@@ -55,6 +56,8 @@ export async function readBody(response: HttpResponse, maxBytes: number): Promis
   const { legacyHookDecode, normalizeEncoding } = await import('@exodus/bytes/encoding.js');
   const text = legacyHookDecode(bytes, normalizeEncoding(charset) ?? 'utf-8');
   if (!/^[^;]*[/+]json\s*(;|$)/i.test(contentType)) return text;
+  if (limits && hasMoreValues(text, limits.values))
+    throw new PermanentError(tooManyValues('the response', limits).message);
   try {
     return parseJson(text);
   } catch {

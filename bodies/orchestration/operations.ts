@@ -6,7 +6,7 @@ import {
   idPage,
   lookupId,
   type MethodsOf,
-  pageOf,
+  pageOfBatch,
   pageSchema,
 } from '../plugin-api.ts';
 import { approve, cancel, propose, remove } from './lifecycle.ts';
@@ -45,11 +45,11 @@ const listOrchestrations = operation({
   input: idPage.extend({ status: status.optional(), ticketId: z.uuid().optional() }),
   output: pageSchema(orchestrationSchema),
   async handler({ limit, ...filter }, { service, workspace }) {
-    const rows = await queries.listOrchestrations(service.host.database.orm, workspace, {
+    const batch = await queries.listOrchestrations(service.host.database.orm, workspace, {
       ...filter,
-      limit: limit + 1,
+      limit,
     });
-    return pageOf(rows.map(view), limit, ({ id }) => id);
+    return pageOfBatch(batch, view, ({ id }) => id);
   },
   http: { method: 'get', path: '/v1/orchestrations' },
 });

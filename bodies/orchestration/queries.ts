@@ -1,6 +1,5 @@
-import { and, desc, eq, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
-import type { Orm } from '../plugin-api.ts';
-import { runs } from '../plugin-api.ts';
+import { and, desc, eq, getTableColumns, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
+import { type Batch, type Orm, readBatch, runs } from '../plugin-api.ts';
 import { orchestrations } from './tables.ts';
 import type { OrchestrationStatus } from './values.ts';
 
@@ -41,21 +40,21 @@ export function listOrchestrations(
   orm: Orm,
   workspace: string,
   query: { status?: OrchestrationStatus; ticketId?: string; cursor?: string; limit: number },
-): Promise<OrchestrationRow[]> {
+): Promise<Batch<OrchestrationRow>> {
   const { status, ticketId, cursor, limit } = query;
-  return orm
-    .select()
-    .from(orchestrations)
-    .where(
-      and(
-        eq(orchestrations.workspace, workspace),
-        status ? eq(orchestrations.status, status) : undefined,
-        ticketId ? eq(orchestrations.ticketId, ticketId) : undefined,
-        cursor ? lt(orchestrations.id, cursor) : undefined,
+  return readBatch(getTableColumns(orchestrations), desc(orchestrations.id), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(orchestrations)
+      .where(
+        and(
+          eq(orchestrations.workspace, workspace),
+          status ? eq(orchestrations.status, status) : undefined,
+          ticketId ? eq(orchestrations.ticketId, ticketId) : undefined,
+          cursor ? lt(orchestrations.id, cursor) : undefined,
+        ),
       ),
-    )
-    .orderBy(desc(orchestrations.id))
-    .limit(limit);
+  );
 }
 
 export async function deleteOrchestration(orm: Orm, key: OrchestrationKey): Promise<void> {

@@ -5,7 +5,7 @@ import {
   idPage,
   lookupId,
   type MethodsOf,
-  pageOf,
+  pageOfBatch,
   pageSchema,
 } from '../plugin-api.ts';
 import { viewFinding } from './findings.ts';
@@ -42,8 +42,8 @@ const listFindings = operation({
   output: pageSchema(findingSchema),
   async handler({ id, limit, cursor }, { service: { orm, spaces }, workspace }) {
     const space = { workspace, spaceId: (await spaces.require(workspace, id)).id };
-    const rows = await queries.listFindings(orm, space, { after: cursor, limit: limit + 1 });
-    return pageOf(rows.map(viewFinding), limit, (finding) => finding.id);
+    const batch = await queries.readFindings(orm, space, cursor, limit);
+    return pageOfBatch(batch, viewFinding, (finding) => finding.id);
   },
   http: { method: 'get', path: '/v1/spaces/{id}/findings' },
 });

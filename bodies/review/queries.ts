@@ -1,5 +1,5 @@
-import { and, eq, gt, type SQL, sql } from 'drizzle-orm';
-import type { Orm, SpaceKey } from '../plugin-api.ts';
+import { and, asc, eq, getTableColumns, gt, type SQL, sql } from 'drizzle-orm';
+import { type Batch, type Orm, readBatch, type SpaceKey } from '../plugin-api.ts';
 import { findings, sentReviews } from './tables.ts';
 import type { FindingStatus } from './values.ts';
 
@@ -20,18 +20,26 @@ export async function ensureFinding(orm: Orm, finding: typeof findings.$inferIns
   return row as FindingRow;
 }
 
-/** The list is ordered oldest first. */
-export function listFindings(
+/** The batch is ordered oldest first. */
+export function readFindings(
   orm: Orm,
   space: SpaceKey,
-  { id, after, limit }: { id?: string; after?: string; limit?: number } = {},
-): Promise<FindingRow[]> {
-  const all = orm
+  after: string | undefined,
+  limit: number,
+): Promise<Batch<FindingRow>> {
+  const wanted = and(inSpace(space), after ? gt(findings.id, after) : undefined);
+  return readBatch(getTableColumns(findings), asc(findings.id), limit, (fields) =>
+    orm.select(fields).from(findings).where(wanted),
+  );
+}
+
+/** The list is ordered oldest first. */
+export function listFindings(orm: Orm, space: SpaceKey, { id }: { id?: string } = {}): Promise<FindingRow[]> {
+  return orm
     .select()
     .from(findings)
-    .where(and(inSpace(space), id ? eq(findings.id, id) : undefined, after ? gt(findings.id, after) : undefined))
+    .where(and(inSpace(space), id ? eq(findings.id, id) : undefined))
     .orderBy(findings.id);
-  return limit === undefined ? all : all.limit(limit);
 }
 
 export async function confirmFinding(orm: Orm, space: SpaceKey, id: string, agentId: string): Promise<void> {

@@ -1,7 +1,8 @@
 // The bodies `pipeline.run` and `pipeline.bashScript` share their extras, and the way in which a script is executed.
 import { z } from 'zod';
-import { overLimit } from '../../machines/limits.ts';
-import { parseJson } from '../../machines/parse-json.ts';
+import { hasCode } from '../../machines/errors.ts';
+import { type Limits, overLimit } from '../../machines/limits.ts';
+import { parseJsonWithin } from '../../machines/parse-json.ts';
 import { literalPlaceholderWarnings } from '../../machines/placeholders.ts';
 import { outputOf } from '../../runtime/contract/body.ts';
 import type { BodyContext, StepConfig } from '../../runtime/contract/body-context.ts';
@@ -109,7 +110,7 @@ export async function executeProgram(
 
 /** Turns a script's end into the step's result. A failure quotes `printed`, and a success also writes `writes`. */
 export function resultOfScript(
-  { config, stepId }: ScriptContext,
+  { config, stepId, limits }: ScriptContext,
   { exitCode, killedBy, stdout }: ScriptEnd,
   { printed, writes }: { printed: string; writes?: Record<string, unknown> },
 ): StepResult {
@@ -118,7 +119,7 @@ export function resultOfScript(
     const cause = exitCode === null ? `was killed by ${killedBy}` : `exited with code ${exitCode}`;
     return StepResult.failed(`The script ${cause}${printed && `: ${printed}`}`);
   }
-  const output = extras.parse === 'json' && outputKey !== undefined ? parseOutput(stdout) : stdout;
+  const output = extras.parse === 'json' && outputKey !== undefined ? parseOutput(stdout, limits) : stdout;
   const exitCodes = exitCodeKeys(config, stepId).map((key) => [key, exitCode]);
   return StepResult.ok({ mutatedState: { ...writes, ...Object.fromEntries(exitCodes), ...outputOf(config, output) } });
 }
@@ -138,10 +139,11 @@ function warnOfMissedValues(ctx: ScriptContext, script: string, { environment, s
   }
 }
 
-function parseOutput(stdout: string): unknown {
+function parseOutput(stdout: string, limits: Limits): unknown {
   try {
-    return parseJson(stdout);
+    return parseJsonWithin(limits, stdout, "the script's output");
   } catch (cause) {
+    if (hasCode(cause, 'limit')) throw cause;
     // The parser's message quotes a few characters of the text, which may be a part of a secret.
     const found = stdout ? "The script's output is not JSON (see the step's log)" : 'The script printed nothing';
     throw new Error(`${found}, but extras.parse is json`, { cause });

@@ -8,7 +8,7 @@ import {
   lookupId,
   type MethodsOf,
   type PluginHost,
-  pageOf,
+  pageOfBatch,
   pageSchema,
   RunchartError,
   spacesPlugin,
@@ -54,8 +54,8 @@ const listTickets = operation({
   input: idPage.extend({ status: status.optional(), parentId: z.uuid().optional() }),
   output: pageSchema(ticketSchema),
   async handler({ limit, ...filter }, { service: host, workspace }) {
-    const rows = await queries.listTickets(host.database.orm, workspace, { ...filter, limit: limit + 1 });
-    return pageOf(rows.map(viewTicket), limit, ({ id }) => id);
+    const batch = await queries.listTickets(host.database.orm, workspace, { ...filter, limit });
+    return pageOfBatch(batch, viewTicket, ({ id }) => id);
   },
   http: { method: 'get', path: '/v1/tickets' },
 });

@@ -1,5 +1,5 @@
-import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
-import type { Orm } from '../plugin-api.ts';
+import { and, desc, eq, getTableColumns, lt, type SQL, sql } from 'drizzle-orm';
+import { type Batch, type Orm, readBatch } from '../plugin-api.ts';
 import { tickets } from './tables.ts';
 import type { TicketStatus } from './values.ts';
 
@@ -37,20 +37,20 @@ export function listTickets(
   orm: Orm,
   workspace: string,
   { status, parentId, cursor, limit }: { status?: TicketStatus; parentId?: string; cursor?: string; limit: number },
-): Promise<TicketRow[]> {
-  return orm
-    .select()
-    .from(tickets)
-    .where(
-      and(
-        eq(tickets.workspace, workspace),
-        status ? eq(tickets.status, status) : undefined,
-        parentId ? eq(tickets.parentId, parentId) : undefined,
-        cursor ? lt(tickets.id, cursor) : undefined,
+): Promise<Batch<TicketRow>> {
+  return readBatch(getTableColumns(tickets), desc(tickets.id), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(tickets)
+      .where(
+        and(
+          eq(tickets.workspace, workspace),
+          status ? eq(tickets.status, status) : undefined,
+          parentId ? eq(tickets.parentId, parentId) : undefined,
+          cursor ? lt(tickets.id, cursor) : undefined,
+        ),
       ),
-    )
-    .orderBy(desc(tickets.id))
-    .limit(limit);
+  );
 }
 
 /** Deletes the ticket with its sub-tickets. */

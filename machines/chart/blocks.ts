@@ -2,7 +2,7 @@
 // `frame-tree.ts` then starts and stops the child frames that the record names. A block is a step that contains other
 // steps, such as an `each` or a `repeat`. A frame is one execution of those steps: one item, or one round.
 
-import { byteSize } from '../json.ts';
+import { sizeInMemory } from '../json.ts';
 import type { IndexedStep } from './chart-step.ts';
 import { type BlockRecord, type Failure, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
 import type { FrameEnd } from './events.ts';
@@ -35,7 +35,7 @@ export function beginBlock(context: RunContext, step: IndexedStep, items: Items 
   const begin = (block: BlockRecord): RunContext => updateStep(opened, step, { deciding: undefined, block });
   if (!earlier?.resumes) {
     const fresh = { ...emptyBlock, since: context.seq };
-    if (items) return begin(openItems(step, { ...fresh, items, results: [], bytes: byteSize(items) }));
+    if (items) return begin(openItems(step, { ...fresh, items, results: [], bytes: sizeInMemory(items) }));
     return begin(step.block?.type === 'repeat' ? { ...fresh, open: [1], next: 2, maxRounds } : { ...fresh, open: [0] });
   }
   const { resumes, failure, ...block } = earlier;
@@ -115,7 +115,7 @@ function withFinishedItem(block: BlockRecord, index: number, result: ItemResult)
   return {
     ...block,
     results: withResult(results, index, result),
-    bytes: bytes + byteSize(result.error ?? result.output),
+    bytes: bytes + sizeInMemory(result.error ?? result.output),
     kept: block.kept.filter((each) => each === index || !resultAt(results, each)),
     ...(result.error === undefined ? { completed: completed + 1 } : { failed: failed + 1 }),
   };

@@ -1,4 +1,4 @@
-import { byteSize, deepFreeze, type Json, type JsonObject } from '../json.ts';
+import { deepFreeze, type Json, type JsonObject, sizeInMemory } from '../json.ts';
 
 interface Entry {
   value: Json | undefined;
@@ -67,5 +67,5 @@ export class StateBag {
 function entryOf(key: string, value: Json | undefined): Entry {
   return value === undefined
     ? { value, bytes: 0 }
-    : { value: deepFreeze(value), bytes: key.length + byteSize(value) + 4 };
+    : { value: deepFreeze(value), bytes: key.length + sizeInMemory(value) + 4 };
 }

@@ -1,8 +1,8 @@
-import { messageOf, RunchartError } from '../errors.ts';
+import { hasCode, messageOf, RunchartError } from '../errors.ts';
 import { asNumber, isObject, type Json, type JsonObject, own, toJson } from '../json.ts';
 import { violationsOf } from '../json-schema.ts';
 import { defaultLimits } from '../limits.ts';
-import { parseJson } from '../parse-json.ts';
+import { parseJsonWithin } from '../parse-json.ts';
 import type { PipelineDefinition, PipelineInput } from './model.ts';
 import { describe, didYouMean, listOf, show } from './wording.ts';
 
@@ -64,9 +64,10 @@ export function convertInput(declared: PipelineInput, value: Json): Conversion {
 function convertToJson({ key, schema }: PipelineInput, value: Json): Conversion {
   if (typeof value !== 'string' || (isObject(schema) && [schema.type].flat().includes('string'))) return { value };
   try {
-    const parsed = toJson(parseJson(value), key, defaultLimits);
+    const parsed = toJson(parseJsonWithin(defaultLimits, value, key), key, defaultLimits);
     return { value: typeof parsed === 'string' ? value : parsed };
   } catch (error) {
+    if (hasCode(error, 'limit')) return { problem: `is too large: ${error.message}.` };
     return /^\s*[[{]/.test(value) ? { problem: `is not valid JSON: ${messageOf(error)}.` } : { value };
   }
 }

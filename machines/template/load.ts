@@ -1,5 +1,6 @@
 import { isObject } from '../json.ts';
-import type { Limits } from '../limits.ts';
+import { type Limits, schemaLimits } from '../limits.ts';
+import { schemaSizeLimit, sizeOfSchemasIn } from '../validation/schema-size.ts';
 import { checkArtifacts } from './artifacts.ts';
 import { checkConcurrencyKey } from './before-run.ts';
 import { checkCheckoutChoices } from './checkout-choice.ts';
@@ -115,6 +116,9 @@ function readTemplate(source: string | object, { id, limits }: LoadOptions, repo
   const given = readSource(source, limits, report);
   if (!isObject(given.value)) {
     report.stop('schema', `A template must be an object with an id and steps, not ${describe(given.value)}.`, given);
+  }
+  if (sizeOfSchemasIn(given.value) > schemaLimits.size) {
+    report.stop('limit', `Together, the template's schemas are over ${schemaSizeLimit}`);
   }
   const template = renameFields(given, exportedNames.template, report);
   if (id === undefined) return template;

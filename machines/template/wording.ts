@@ -13,7 +13,7 @@ export const typeNames: Readonly<Record<string, string>> = {
 
 /** Formats a value for a message, as JSON of at most 80 characters. */
 export function show(value: unknown): string {
-  const text = JSON.stringify(value) ?? 'nothing';
+  const text = JSON.stringify(typeof value === 'string' ? value.slice(0, 100) : value) ?? 'nothing';
   return text.length > 80 ? `${text.slice(0, 79).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 

@@ -1,6 +1,7 @@
 // Schemas and paging helpers that many operations share.
 import { z } from 'zod';
 import { isObject, type JsonObject } from '../../machines/json.ts';
+import { maxPageBytes } from '../../machines/limits.ts';
 
 /** The object passes through untouched, because a schema that copied it would lose a key called `__proto__`. */
 export const anyObject: z.ZodType<JsonObject, Record<string, unknown>> = z
@@ -46,9 +47,30 @@ export function pageSchema(item: z.ZodType): z.ZodType {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
 }
 
-/** Makes a page. Read one row more than `limit`: the extra row shows that another page follows. */
+/**
+ * Makes a page. Read one row more than `limit`: the extra row shows that another page follows. The page ends early where
+ * it would pass `maxPageBytes`.
+ */
 export function pageOf<Item>(rows: Item[], limit: number, cursorOf: (last: Item) => string): Page<Item> {
-  const items = rows.slice(0, limit);
+  const items: Item[] = [];
+  let bytes = 0;
+  for (const row of rows.slice(0, limit)) {
+    bytes += Buffer.byteLength(
+      JSON.stringify(row, (_, value) => (typeof value === 'bigint' ? String(value) : value)) ?? '',
+    );
+    if (bytes > maxPageBytes && items.length > 0) break;
+    items.push(row);
+  }
+  return pageOfBatch({ rows: items, hasMore: rows.length > items.length }, (item) => item, cursorOf);
+}
+
+/** Makes a page of what `readBatch` has read. Use the two where rows can be large, so that no more of them are loaded than fit. */
+export function pageOfBatch<Row, Item>(
+  { rows, hasMore }: { rows: Row[]; hasMore: boolean },
+  view: (row: Row) => Item,
+  cursorOf: (last: Item) => string,
+): Page<Item> {
+  const items = rows.map((row) => view(row));
   const last = items.at(-1);
-  return { items, nextCursor: rows.length > limit && last !== undefined ? cursorOf(last) : null };
+  return { items, nextCursor: hasMore && last !== undefined ? cursorOf(last) : null };
 }

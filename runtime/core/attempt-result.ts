@@ -2,13 +2,14 @@
 
 import type { Completion, RunEvent } from '../../machines/chart/events.ts';
 import type { WaitOutcome } from '../../machines/chart/wait.ts';
-import { messageOf } from '../../machines/errors.ts';
+import { messageOf, shorten } from '../../machines/errors.ts';
 import type { Json, JsonObject } from '../../machines/json.ts';
 import { byteSize, isObject, own, toJson } from '../../machines/json.ts';
 import { violationsOf } from '../../machines/json-schema.ts';
 import type { Limits } from '../../machines/limits.ts';
 import { overLimit } from '../../machines/limits.ts';
 import type { JsonSchema } from '../../machines/template/model.ts';
+import { Budget } from '../../machines/validation/budget.ts';
 import type { BoundStep } from './bound-step.ts';
 
 /** How one call of a body ended. It is JSON, and has been checked against the step's schemas and the limits. */
@@ -18,13 +19,10 @@ export type AttemptResult =
 
 export type FailedAttempt = Extract<AttemptResult, { type: 'step.failed' }>;
 
-const maxErrorLength = 16 * 1024;
+const maxItemViolations = 50;
 
 export function failure(step: string, message: string, retry = true): FailedAttempt {
-  // A long message loses its middle, because its start says what failed and its end often says why.
-  const half = maxErrorLength / 2;
-  const error = message.length > maxErrorLength + 1 ? `${message.slice(0, half)}…${message.slice(-half)}` : message;
-  return { type: 'step.failed', step, error, retry };
+  return { type: 'step.failed', step, error: shorten(message), retry };
 }
 
 /** Gives the result of a step whose body has no `resume`. Whatever ended its wait becomes its output. */
@@ -93,9 +91,13 @@ export function checkWrites(
 
 function violationsIn(schema: JsonSchema, output: Json, eachItem: boolean, mayListFailures: boolean): string[] {
   if (!eachItem || !Array.isArray(output)) return violationsOf(schema, output);
-  return output.flatMap((item, index) => {
+  const budget = new Budget(output);
+  const violations: string[] = [];
+  for (const [index, item] of output.entries()) {
+    if (violations.length >= maxItemViolations) break;
     // `{failed: true, error}` stands where there is no answer, and the schema describes answers.
-    if (mayListFailures && isObject(item) && item.failed === true && typeof item.error === 'string') return [];
-    return violationsOf(schema, item).map((violation) => `item ${index}: ${violation}`);
-  });
+    if (mayListFailures && isObject(item) && item.failed === true && typeof item.error === 'string') continue;
+    violations.push(...violationsOf(schema, item, budget).map((violation) => `item ${index}: ${violation}`));
+  }
+  return violations;
 }

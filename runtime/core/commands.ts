@@ -3,7 +3,7 @@ import type { JournalEntry } from '../../machines/chart/events.ts';
 import { retrySeed } from '../../machines/chart/seed.ts';
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import { byteSize } from '../../machines/json.ts';
+import { sizeInMemory } from '../../machines/json.ts';
 import { overLimit } from '../../machines/limits.ts';
 import type { Command, Reply } from './messages.ts';
 import { applySignal, frameAwaiting } from './signals.ts';
@@ -60,7 +60,7 @@ function send(turn: Turn, event: OutsideEvent): void {
     const subject = 'What this run keeps of events that no step has waited for';
     if (kept.length >= turn.limits.keptEvents)
       throw new RunchartError('limit', overLimit(subject, 'keptEvents', turn.limits));
-    if (byteSize([...kept, event].map(({ data }) => data)) > turn.limits.stateBytes) {
+    if (sizeInMemory([...kept, event].map(({ data }) => data)) > turn.limits.stateBytes) {
       throw new RunchartError('limit', overLimit(subject, 'stateBytes', turn.limits));
     }
   }

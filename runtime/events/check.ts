@@ -1,6 +1,7 @@
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
 import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
+import { safeParse } from '../../machines/safe-parse.ts';
 import type { GivenEvent } from '../contract/plugin.ts';
 import { readEvent } from '../outside-values.ts';
 import type { Settings } from '../settings.ts';
@@ -11,7 +12,7 @@ export function checkEvent({ limits, plugins }: Settings, workspace: string, giv
   const { type, data } = event;
   const declared = plugins.events.get(type);
   if (!declared) return event;
-  const { error } = declared.data.safeParse(data ?? {}, {
+  const { error } = safeParse(declared.data, data ?? {}, {
     error: ({ input }) => (input === undefined ? 'Required' : undefined),
   });
   if (!error) return { type, data: { ...(data as JsonObject), workspace_id: workspace } };

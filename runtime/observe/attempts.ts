@@ -18,10 +18,14 @@ export interface Attempt {
 const entriesPerYield = 50;
 
 /** Yields a run's attempts in the order in which they ended. The journal does not list them, so it is replayed. */
-export async function* attemptsOf(chart: Chart, input: JsonObject, journal: JournalEntry[]): AsyncGenerator<Attempt> {
+export async function* attemptsOf(
+  chart: Chart,
+  input: JsonObject,
+  journal: AsyncIterable<JournalEntry> | Iterable<JournalEntry>,
+): AsyncGenerator<Attempt> {
   const startedAt = new Map<string, number>();
   let snapshot = chart.begin(input);
-  for (const entry of journal) {
+  for await (const entry of journal) {
     const earlier = snapshot;
     snapshot = chart.advance(snapshot, entry);
     for (const { frame, step, earlier: before, record: after } of changedSteps(chart.scopes, earlier, snapshot)) {

@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { readJournal } from '../../db/history.ts';
+import { readJournalBatch } from '../../db/history.ts';
 import type { RunKey } from '../../machines/commit.ts';
 import { type RunStore, requireRun } from '../run.ts';
 import { RunIndex } from './run-index.ts';
@@ -37,9 +37,14 @@ export class RunIndexes {
 
   async #catchUp(key: RunKey, index: RunIndex): Promise<RunIndex> {
     for (;;) {
-      const entries = await readJournal(this.#store.database.orm, key, index.seq, entriesPerRead);
+      const { rows: entries, hasMore } = await readJournalBatch(
+        this.#store.database.orm,
+        key,
+        index.seq,
+        entriesPerRead,
+      );
       for (const entry of entries) index.add(entry);
-      if (entries.length < entriesPerRead) return index;
+      if (!hasMore) return index;
       await yieldToEventLoop();
     }
   }

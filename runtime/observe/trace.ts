@@ -1,6 +1,6 @@
 import { ROOT_CONTEXT, type Span, SpanStatusCode, trace } from '@opentelemetry/api';
 import type { Database } from '../../db/database.ts';
-import { readJournal } from '../../db/history.ts';
+import { streamJournal } from '../../db/history.ts';
 import type { Run } from '../core/run.ts';
 import { attemptsOf } from './attempts.ts';
 
@@ -31,7 +31,7 @@ export function traceRun(database: Database, run: Run): Promise<void> | undefine
 
 async function traceAttempts(database: Database, run: Run, parent: Span, ofRun: Record<string, string>): Promise<void> {
   const { template } = run.identity;
-  const journal = await readJournal(database.orm, run.identity, 0, run.seq);
+  const journal = streamJournal(database.orm, run.identity, { last: run.seq });
   const context = trace.setSpan(ROOT_CONTEXT, parent);
   for await (const { step, number, ...attempt } of attemptsOf(template.chart, run.snapshot.context.input, journal)) {
     const attributes = {

@@ -1,5 +1,5 @@
 // Starts the runs that a template's schedules planned for a time in the past.
-import { listRuns } from '../../db/run-search.ts';
+import { listRunHeads } from '../../db/run-search.ts';
 import { findTriggersOf, type TriggerRow } from '../../db/triggers.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { BackfilledInstant } from '../../machines/trigger.ts';
@@ -72,7 +72,7 @@ async function start(
   tick: Tick,
 ): Promise<Pick<BackfilledInstant, 'outcome' | 'runId' | 'reason'>> {
   // A run that version 0.1.0 started has no tick's key, and is known by its input.
-  const withInput = await listRuns(parts.database.orm, workspace, { templateId, input: { ...tick }, limit: 10 });
+  const withInput = await listRunHeads(parts.database.orm, workspace, { templateId, input: { ...tick }, limit: 10 });
   const earlier = withInput.find(({ lineage }) => lineage.delivery !== undefined);
   if (earlier) return { outcome: 'exists', runId: earlier.id, reason: null };
 

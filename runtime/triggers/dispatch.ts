@@ -2,6 +2,7 @@ import { driverError, isDeadlock, isOutage } from '../../db/database.ts';
 import { type DeliveryRow, type Outcome, settleDelivery } from '../../db/deliveries.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { isObject, type JsonObject } from '../../machines/json.ts';
+import type { Limits } from '../../machines/limits.ts';
 import { triggerInput } from '../../machines/trigger-input.ts';
 import type { StartParts } from '../start.ts';
 import { findByIdempotencyKey, startRun } from '../start.ts';
@@ -27,7 +28,7 @@ export async function dispatch(parts: StartParts, delivery: DeliveryRow): Promis
 async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome> {
   const { workspace, id, templateId, type, start: plan } = delivery;
   try {
-    const input = triggerInput(plan ?? {}, inputOf(delivery), parts.settings.limits);
+    const input = triggerInput(plan ?? {}, inputOf(delivery, parts.settings.limits), parts.settings.limits);
     if (!input) return { status: 'ignored', reason: `The trigger's "if" is false: ${plan?.if}`, runId: null };
     const { run } = await startRun(
       parts,
@@ -58,10 +59,10 @@ async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome>
   }
 }
 
-function inputOf({ type, data, event, triggerId }: DeliveryRow): JsonObject {
+function inputOf({ type, data, event, triggerId }: DeliveryRow, limits: Limits): JsonObject {
   if (type === 'webhook') {
     const received = data as WebhookBody;
-    return { payload: parsePayload(received), raw_body: received.body, event, trigger_id: triggerId };
+    return { payload: parsePayload(received, limits), raw_body: received.body, event, trigger_id: triggerId };
   }
   // A custom event's data may be any JSON.
   if (isObject(data)) return data;

@@ -1,8 +1,12 @@
 import { MIMEType } from 'node:util';
-import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { hasCode, messageOf, RunchartError } from '../../machines/errors.ts';
 import type { Json, JsonObject } from '../../machines/json.ts';
-import { parseJson } from '../../machines/parse-json.ts';
+import type { Limits } from '../../machines/limits.ts';
+import { parseJsonWithin } from '../../machines/parse-json.ts';
 import { readMultipart } from './multipart.ts';
+
+const maxFormFields = 100_000;
+const maxLegacyEscapes = 250_000;
 
 /** What the log keeps of a webhook's request. No other header is stored, so no credential is. */
 export type WebhookBody = {
@@ -26,16 +30,17 @@ export async function decodeBody(bytes: Buffer, contentType: string | null): Pro
 }
 
 /** A run's `payload`: the value of JSON, the fields of a form, or else the text itself. */
-export function parsePayload({ contentType, body, parts }: WebhookBody): Json {
+export function parsePayload({ contentType, body, parts }: WebhookBody, limits: Limits): Json {
   if (parts) return parts;
   if (body.trim() === '') return {};
   const { essence, charset } = mediaType(contentType);
   const isForm = essence === 'application/x-www-form-urlencoded';
-  if (isForm && !looksLikeJson(body)) return unwrapForm(groupByName(readForm(body, charset)));
+  if (isForm && !looksLikeJson(body)) return unwrapForm(groupByName(readForm(body, charset)), limits);
   // JSON is read under any label, because `curl -d` calls it a form and `fetch` calls it plain text.
   try {
-    return parseJson(body);
+    return parseJsonWithin(limits, body, 'payload');
   } catch (error) {
+    if (hasCode(error, 'limit')) throw error;
     const meantAsJson = isForm || /[/+]json$/.test(essence) || (essence === '' && looksLikeJson(body));
     if (meantAsJson) throw invalid("The webhook's body is neither a form nor JSON", error);
     return body;
@@ -66,14 +71,23 @@ function decode(bytes: Uint8Array, charset: string): string {
 
 /** A form's percent-escapes are bytes in its charset, and URLSearchParams reads only UTF-8. */
 function readForm(body: string, charset: string): URLSearchParams {
-  if (/^utf-?8$/.test(charset)) return new URLSearchParams(body);
+  requireAtMost(maxFormFields, body, '&', 'fields');
+  // URLSearchParams would take thirty bytes of memory for each plus sign.
+  const spaced = body.replaceAll('+', ' ');
+  if (/^utf-?8$/.test(charset)) return new URLSearchParams(spaced);
+  requireAtMost(maxLegacyEscapes, body, '%', 'escapes in a charset other than UTF-8');
   try {
     const toUtf8 = (escaped: string): string =>
       encodeURIComponent(decode(Buffer.from(unescapeBytes(escaped), 'latin1'), charset));
-    return new URLSearchParams(body.replace(/%[\w%.~*@-]+/g, toUtf8));
+    return new URLSearchParams(spaced.replace(/%[\w%.~*@ -]+/g, toUtf8));
   } catch (error) {
     throw invalid(`The webhook's form cannot be read as ${charset} text`, error);
   }
+}
+
+function requireAtMost(max: number, form: string, separator: string, parts: string): void {
+  if (form.split(separator, max + 1).length <= max) return;
+  throw new RunchartError('limit', `The webhook's form is over the limit of ${max} ${parts}`);
 }
 
 const unescapeBytes = (text: string): string =>
@@ -100,12 +114,13 @@ function groupByName(entries: Iterable<[string, Json]>): JsonObject {
 }
 
 /** GitHub and Slack send their JSON in a form's field `payload`. Any other form stands for its fields. */
-function unwrapForm(fields: JsonObject): Json {
+function unwrapForm(fields: JsonObject, limits: Limits): Json {
   const [payload] = [fields.payload].flat();
   if (typeof payload !== 'string' || !looksLikeJson(payload)) return fields;
   try {
-    return parseJson(payload);
+    return parseJsonWithin(limits, payload, 'payload');
   } catch (error) {
+    if (hasCode(error, 'limit')) throw error;
     throw invalid('The form\'s field "payload" is not JSON', error);
   }
 }

@@ -1,14 +1,14 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
 import { findWebhook, type LiveTrigger } from '../../db/triggers.ts';
-import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { hasCode, messageOf, RunchartError } from '../../machines/errors.ts';
 import { type Json, toJson } from '../../machines/json.ts';
-import { overLimit } from '../../machines/limits.ts';
+import { type Limits, overLimit } from '../../machines/limits.ts';
 import type { AuditLog } from '../audit-log.ts';
 import type { Change } from '../contract/plugin.ts';
 import { changeAndPublish } from '../events/publish.ts';
 import { isName } from '../names.ts';
-import { readBody } from '../request-body.ts';
+import { RequestBody, smallBodyBytes } from '../request-body.ts';
 import type { StartParts } from '../start.ts';
 import { decompress } from './decompress.ts';
 import { type Arrival, addOnce, ignored, mismatch, newDelivery } from './delivery.ts';
@@ -33,13 +33,15 @@ export async function receiveWebhook(
     key: key === undefined ? null : storableKey(key),
   };
   try {
-    const data = await readSigned(parts, trigger, request);
-    const { workspace, id: target } = trigger;
-    return await parts.audit.record(
-      { workspace, actor: null, operation: 'receiveWebhook', target, details: {} },
-      () => deliverWebhook(parts, trigger, { ...arrival, data }),
-      ({ id }) => ({ target, details: { resultId: id } }),
-    );
+    return await RequestBody.use(request, async (body) => {
+      const data = await readSigned(parts, trigger, request, body);
+      const { workspace, id: target } = trigger;
+      return parts.audit.record(
+        { workspace, actor: null, operation: 'receiveWebhook', target, details: {} },
+        () => deliverWebhook(parts, trigger, { ...arrival, data }),
+        ({ id }) => ({ target, details: { resultId: id } }),
+      );
+    });
   } catch (error) {
     if (error instanceof RunchartError) {
       const refused = newDelivery(settings, trigger, arrival);
@@ -52,7 +54,7 @@ export async function receiveWebhook(
 /** Stores and dispatches a request whose signature has been checked. */
 export async function deliverWebhook(parts: StartParts, trigger: LiveTrigger, arrival: Arrival): Promise<DeliveryRow> {
   const { database, settings } = parts;
-  const payload = toJson(parsePayload(arrival.data as WebhookBody), 'payload', settings.limits);
+  const payload = toJson(parsePayload(arrival.data as WebhookBody, settings.limits), 'payload', settings.limits);
   const delivery = newDelivery(settings, trigger, arrival);
   if (trigger.templateId === null) return publishFrom(parts, delivery, payload, arrival.actor);
 
@@ -82,20 +84,47 @@ function unwantedEvent(wanted: string[] | undefined, event: string | null): stri
   return `${found}, and the trigger wants ${JSON.stringify(wanted)}`;
 }
 
-async function readSigned({ settings }: StartParts, trigger: LiveTrigger, request: Request): Promise<WebhookBody> {
+async function readSigned(
+  { settings }: StartParts,
+  trigger: LiveTrigger,
+  request: Request,
+  body: RequestBody,
+): Promise<WebhookBody> {
   const { limits } = settings;
   const unreadable = (error: unknown): never => {
+    if (hasCode(error, 'busy')) throw error;
     throw new RunchartError('invalid-input', `The webhook's body cannot be read: ${messageOf(error)}`);
   };
-  const sent = await readBody(request, limits.webhookBytes).catch(unreadable);
+  const sent = await body.read(limits.webhookBytes).catch(unreadable);
   if (!sent) throw new RunchartError('limit', overLimit("The webhook's body", 'webhookBytes', limits));
   const isSigned = signatureCheck(settings, trigger, request.headers.get('X-Hub-Signature-256'));
-  const bytes = await decompress(sent, request.headers.get('Content-Encoding'), limits);
+  const bytes = await decompressInTurn(body, sent, request.headers.get('Content-Encoding'), limits);
   // Some senders sign the body before they compress it, and others after.
   if (!isSigned(sent) && (bytes === sent || !isSigned(bytes))) {
     throw new RunchartError('bad-signature', "The signature does not fit the body and the webhook's secret");
   }
   return decodeBody(bytes, request.headers.get('Content-Type'));
+}
+
+/** The size of a decompressed body is not known beforehand, so one that proves large waits for the turn of the largest. */
+async function decompressInTurn(
+  body: RequestBody,
+  sent: Buffer,
+  encoding: string | null,
+  limits: Limits,
+): Promise<Buffer> {
+  try {
+    const bytes = await decompress(sent, encoding, {
+      ...limits,
+      webhookBytes: Math.min(limits.webhookBytes, smallBodyBytes),
+    });
+    if (bytes !== sent) await body.takeTurn(bytes.length);
+    return bytes;
+  } catch (error) {
+    if (!hasCode(error, 'limit')) throw error;
+    await body.takeTurn(limits.webhookBytes);
+    return decompress(sent, encoding, limits);
+  }
 }
 
 /** Gives a test of whether some bytes have the header's signature. It throws if there is no signature or no secret. */

@@ -30,6 +30,7 @@ import {
   requireHeldCall,
   type WorkerAccess,
 } from '../../../runtime/remote/worker-calls.ts';
+import { RequestBody } from '../../../runtime/request-body.ts';
 import { internalsOf } from '../../operations/methods.ts';
 import { webStreamOf } from '../../operations/responses.ts';
 import { authorize, workspaceFor } from '../access.ts';
@@ -42,8 +43,8 @@ export const workRoutes: Route = (app, engine, authenticate) => {
   const node = internalsOf(engine)?.node;
   if (!node) return;
   const { limits } = node.settings;
-  // A result holds what its step wrote and what it gives to its children, which together may pass `requestBytes`.
-  const reportLimits = { ...limits, requestBytes: limits.requestBytes + limits.stateBytes };
+  // A result holds what its step wrote and what it gives to its children, which together may pass the limits of one value.
+  const reportLimits = { ...limits, requestBytes: limits.requestBytes + limits.stateBytes, values: 3 * limits.values };
 
   const accessOf = async (c: Context): Promise<WorkerAccess> => {
     const caller = await authorize(c, authenticate, 'work');
@@ -58,8 +59,10 @@ export const workRoutes: Route = (app, engine, authenticate) => {
   ): void =>
     void app.post(`/v1/work/${name}`, async (c) => {
       const access = await accessOf(c);
-      const result = await handle(validate(schema, await readJson(c, reportLimits), 'body'), access);
-      return result instanceof Response ? result : Response.json({ result });
+      return RequestBody.use(c.req.raw, async (body) => {
+        const result = await handle(validate(schema, await readJson(body, reportLimits), 'body'), access);
+        return result instanceof Response ? result : Response.json({ result });
+      });
     });
   /** Adds a route that only the worker which holds a call may use. */
   const onCall = <Shape extends z.ZodRawShape>(

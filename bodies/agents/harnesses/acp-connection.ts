@@ -2,7 +2,9 @@ import { Writable } from 'node:stream';
 // Only the SDK's unstable entry passes on the token counts that come with the end of a turn.
 import * as acp from '@agentclientprotocol/sdk/unstable';
 import { messageOf } from '../../../machines/errors.ts';
+import { tooManyValues } from '../../../machines/json.ts';
 import { overLimit } from '../../../machines/limits.ts';
+import { hasMoreValues } from '../../../machines/parse-json.ts';
 import type { Setup } from '../known/known-agent.ts';
 import { AcpSession } from './acp-session.ts';
 import { afterAnswer, describeExit, type Job, runProgram } from './job.ts';
@@ -50,6 +52,7 @@ async function overStdio<Result>(
   );
   const toReader = stdout.writable.getWriter();
   const flooded = new Error(`was stopped. ${overLimit('What it printed', 'logBytes', limits)}. ${acpModeHint}`);
+  let line = '';
   let conversation: Promise<Result> | undefined;
 
   const end = await runProgram(job, done.signal, {
@@ -68,6 +71,13 @@ async function overStdio<Result>(
         return log.print(text, stream);
       }
       if ((toReader.desiredSize ?? 0) < 0) throw flooded;
+      // The library parses each line as soon as it ends, so its values are counted first.
+      const [first = '', ...others] = text.split('\n');
+      const lines = [line + first, ...others];
+      line = lines.pop() ?? '';
+      if (lines.some((each) => hasMoreValues(each, limits.values))) {
+        throw new Error(`was stopped. ${tooManyValues('one of its messages', limits).message}`);
+      }
       toReader.write(Buffer.from(text)).catch(() => {});
     },
   }).finally(() => void toReader.close().catch(() => {}));

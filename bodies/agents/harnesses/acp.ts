@@ -37,7 +37,7 @@ async function converse(job: Job, connection: Connection): Promise<Answer> {
       throw new Refusal('gave up each time that a tool was denied. If it needs that tool, change its mode or tools');
     }
     if (stopReason !== 'end_turn') throw new Refusal(`stopped before it had answered, with the reason "${stopReason}"`);
-    return readFinalMessage(assignment, message);
+    return readFinalMessage(assignment, message, job.limits);
   };
   let answer = await turn([prompt, ...briefing(assignment)]);
   if (answer && 'problem' in answer) answer = await turn([`You have not answered yet. ${howToAnswer(assignment)}`]);

@@ -26,7 +26,7 @@ export const runCommand: Harness = async (job) => {
   });
   if (!end) return undefined;
   if (end.exitCode !== 0) throw new Error(describeExit(end));
-  const answer = readFinalMessage(assignment, stdout);
+  const answer = readFinalMessage(assignment, stdout, limits);
   if ('problem' in answer) throw new Error(answer.problem);
   return answer;
 };

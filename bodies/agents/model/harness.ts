@@ -1,9 +1,10 @@
 // The `model` harness: one prompt goes to a model's API, with no tools and no folder. It is loaded on first use.
 import type { ModelMessage } from 'ai';
-import { messageOf } from '../../../machines/errors.ts';
+import { hasCode, messageOf } from '../../../machines/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../../machines/json.ts';
 import { violationsOf } from '../../../machines/json-schema.ts';
-import { parseJson } from '../../../machines/parse-json.ts';
+import type { Limits } from '../../../machines/limits.ts';
+import { parseJsonWithin } from '../../../machines/parse-json.ts';
 import type { JsonSchema } from '../../../machines/template/model.ts';
 import { withoutFence } from '../harnesses/final-message.ts';
 import type { Job } from '../harnesses/job.ts';
@@ -33,7 +34,7 @@ export async function runModel(job: ModelJob): Promise<{ output: unknown }> {
     const reply = (await getReply(question, messages)).trim();
     if (reply === '') throw new Error('got an empty reply from its model, which may have refused to answer');
     if (schema === undefined) return { output: reply };
-    const answer = readAnswer(reply, schema);
+    const answer = readAnswer(reply, schema, job.limits);
     if ('output' in answer) return answer;
     log.note(`gave an answer that does not fit its schema: ${answer.problem}`);
     if (answers === maxAnswers) {
@@ -67,11 +68,12 @@ function asObjectSchema(schema: JsonSchema): JsonObject {
   } as JsonObject;
 }
 
-function readAnswer(reply: string, schema: JsonSchema): { output: Json } | { problem: string } {
+function readAnswer(reply: string, schema: JsonSchema, limits: Limits): { output: Json } | { problem: string } {
   let parsed: Json;
   try {
-    parsed = parseJson(withoutFence(reply));
+    parsed = parseJsonWithin(limits, withoutFence(reply), 'it');
   } catch (error) {
+    if (hasCode(error, 'limit')) return { problem: error.message };
     return { problem: `it is not JSON (${messageOf(error)})` };
   }
   // A server that ignores the requested format may give the bare value, which is as good.

@@ -1,6 +1,6 @@
 import { v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
-import { idPage, lookupId, pageOf, pageSchema } from '../../plugin-api.ts';
+import { idPage, lookupId, pageOfBatch, pageSchema } from '../../plugin-api.ts';
 import * as queries from '../queries/meetings.ts';
 import { meetingOperation } from './define.ts';
 import { meetingChange, newMeeting } from './inputs.ts';
@@ -13,8 +13,8 @@ const listMeetings = meetingOperation({
   input: idPage,
   output: pageSchema(summarySchema),
   async handler({ limit, cursor }, { service: meetings, workspace }) {
-    const rows = await queries.listMeetings(meetings.orm, workspace, limit + 1, cursor);
-    return pageOf(rows.map(viewSummary), limit, ({ id }) => id);
+    const batch = await queries.listMeetings(meetings.orm, workspace, limit, cursor);
+    return pageOfBatch(batch, viewSummary, ({ id }) => id);
   },
   http: { method: 'get', path: '/v1/meetings' },
 });

@@ -1,7 +1,7 @@
-import { and, desc, eq, lt, type SQL } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, lt, type SQL } from 'drizzle-orm';
 import type { PgColumn } from 'drizzle-orm/pg-core';
 import { v5 as idOfName } from 'uuid';
-import type { Orm } from '../../plugin-api.ts';
+import { type Batch, type Orm, readBatch } from '../../plugin-api.ts';
 import { meetingSegments, meetings, meetingTurns } from '../tables.ts';
 import type { Segment, Turn } from '../values.ts';
 
@@ -43,13 +43,13 @@ export async function updateMeeting(orm: Orm, key: MeetingKey, fields: Partial<M
 }
 
 /** The list is ordered newest first. */
-export function listMeetings(orm: Orm, workspace: string, limit: number, before?: string): Promise<MeetingRow[]> {
-  return orm
-    .select()
-    .from(meetings)
-    .where(and(eq(meetings.workspace, workspace), before ? lt(meetings.id, before) : undefined))
-    .orderBy(desc(meetings.id))
-    .limit(limit);
+export function listMeetings(orm: Orm, workspace: string, limit: number, before?: string): Promise<Batch<MeetingRow>> {
+  return readBatch(getTableColumns(meetings), desc(meetings.id), limit, (fields) =>
+    orm
+      .select(fields)
+      .from(meetings)
+      .where(and(eq(meetings.workspace, workspace), before ? lt(meetings.id, before) : undefined)),
+  );
 }
 
 /** Deletes the meeting with all the rows that belong to it. */

@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { schemaProblem, violationsOf } from '../../machines/json-schema.ts';
+import { errorsOf, issue, step, template } from '../templates/loading.ts';
+
+const list = (length, item) => Array.from({ length }, (_, index) => item(index));
+const stopped = [expect.stringMatching(/^the check was stopped, as it (is over the limit of \d+|nests too deeply)/)];
+
+/** Each definition refers to the next one twice. */
+const doubling = (keyword, last) => ({
+  $ref: '#/$defs/0',
+  $defs: { ...list(40, (index) => ({ [keyword]: list(2, () => ({ $ref: `#/$defs/${index + 1}` })) })), 40: last },
+});
+
+test('a pattern that backtracks is decided, for a value and for a key', () => {
+  const [pattern, text] = ['^([a-z]+ ?)+$', `${'a'.repeat(60)}!`];
+  expect(violationsOf({ pattern }, text)).toEqual([expect.stringContaining('must match pattern')]);
+  expect(violationsOf({ patternProperties: { [pattern]: false } }, { [text]: 1 })).toEqual([]);
+  expect(violationsOf({ format: 'url' }, `http://${'a:'.repeat(50_000)}`)).toEqual([expect.stringContaining('"url"')]);
+  expect(violationsOf({ format: 'url' }, 'HTTPS://user@Bücher.example.com:8080/a?b')).toEqual([]);
+});
+
+test.each([
+  ['a backreference', { pattern: '^(a+)+\\1$' }, `${'a'.repeat(60)}!`],
+  ['a backreference under not', { not: { pattern: '^(a+)+\\1$' } }, `${'a'.repeat(60)}!`],
+  ['anyOf that doubles', doubling('anyOf', { type: 'string' }), 1],
+  ['allOf that doubles', doubling('allOf', { type: 'number' }), 1],
+  ['a reference to itself', { anyOf: [{ $ref: '#' }] }, 1],
+])('a check that would not end is stopped, and the value does not fit: %s', (_, schema, value) => {
+  expect(violationsOf(schema, value)).toEqual(stopped);
+});
+
+test('long lists are checked within the budget', () => {
+  const records = list(60_000, (id) => ({ id, tags: [] }));
+  expect(violationsOf({ uniqueItems: true }, records)).toEqual([]);
+  expect(violationsOf({ uniqueItems: true }, [...records, { tags: [], id: 7 }])).toEqual([
+    expect.stringContaining('items ## 7 and 60000 are identical'),
+  ]);
+  expect(violationsOf({ uniqueItems: true }, [1, '1', [1], { 0: 1 }, null, 'null'])).toEqual([]);
+  const codes = list(50_000, (index) => `code-${index}`);
+  expect(violationsOf({ $schema: 'http://json-schema.org/draft-07/schema#', items: { enum: codes } }, codes)).toEqual(
+    [],
+  );
+  const $defs = { last: { const: 'code-49999' } };
+  expect(violationsOf({ contains: { $ref: '#/$defs/last' }, $defs }, codes)).toEqual([]);
+});
+
+test.each([
+  [{ items: { type: 'string' } }, list(200_000, (index) => index)],
+  [{ items: { $ref: '#/$defs/text' }, $defs: { text: { type: 'string' } } }, list(200_000, (index) => index)],
+  [{ additionalProperties: false }, { ...list(50_000, () => 0) }],
+  [{ items: { enum: list(100, (index) => `${index}`.repeat(80)) } }, list(1000, () => 'other')],
+])('the violations are few and short: %#', (schema, value) => {
+  const violations = violationsOf(schema, value);
+  expect(violations.length).toBeLessThanOrEqual(51);
+  expect(violations.join().length).toBeLessThan(13_000);
+  expect(violations.at(-1)).toBe('there is more that is not listed');
+});
+
+test('an alternative that has stopped collecting errors still fails, and the next is still tried', () => {
+  const schema = { anyOf: [{ items: { type: 'string' } }, { items: { type: 'number' } }] };
+  const numbers = list(200_000, (index) => index);
+  expect(violationsOf(schema, numbers)).toEqual([]);
+  expect(violationsOf(schema, [...numbers, 'last'])).not.toEqual([]);
+  expect(violationsOf({ contains: { type: 'string' } }, numbers)).toEqual([expect.stringContaining('must contain')]);
+});
+
+test('schemas that are too large to compile are refused, alone or together', () => {
+  const wide = (count, name) => ({
+    properties: Object.fromEntries(list(count, (at) => [name + at, { type: 'string' }])),
+  });
+  expect(schemaProblem(wide(10_000, 'a'))).toBe('it is over the limit of 20000 keywords and subschemas');
+  const steps = list(20, (index) => step(`s${index}`, undefined, { outputSchema: wide(500, `k${index}_`) }));
+  expect(errorsOf(template(steps))).toEqual([issue('limit', "the template's schemas are over the limit of 20000")]);
+});
