@@ -1,4 +1,5 @@
-import { and, desc, eq, exists, isNull, lt, ne, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, exists, getTableColumns, isNull, lt, ne, or, type SQL, sql } from 'drizzle-orm';
+import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { runs } from './schema/runs.ts';
 import { spaceRuns, spaces } from './schema/spaces.ts';
@@ -48,7 +49,7 @@ export function listSpaces(
   orm: Orm,
   workspace: string,
   { runId, before, limit }: { runId?: string; before?: string; limit: number },
-): Promise<SpaceRow[]> {
+): Promise<Batch<SpaceRow>> {
   const usedBy = (id: string): SQL =>
     exists(
       orm
@@ -56,18 +57,14 @@ export function listSpaces(
         .from(spaceRuns)
         .where(and(eq(spaceRuns.workspace, workspace), eq(spaceRuns.spaceId, spaces.id), eq(spaceRuns.runId, id))),
     );
-  return orm
-    .select()
-    .from(spaces)
-    .where(
-      and(
-        eq(spaces.workspace, workspace),
-        runId ? usedBy(runId) : isNull(spaces.hiddenRunId),
-        before ? lt(spaces.id, before) : undefined,
-      ),
-    )
-    .orderBy(desc(spaces.id))
-    .limit(limit);
+  const wanted = and(
+    eq(spaces.workspace, workspace),
+    runId ? usedBy(runId) : isNull(spaces.hiddenRunId),
+    before ? lt(spaces.id, before) : undefined,
+  );
+  return readBatch(getTableColumns(spaces), desc(spaces.id), limit, (fields) =>
+    orm.select(fields).from(spaces).where(wanted),
+  );
 }
 
 /** Its conversations, messages and findings go with it. */

@@ -24,14 +24,17 @@ export function concurrencyKeyOf(
   if (!concurrency || dryRun) return undefined;
   const refusal = (reason: string): RunchartError =>
     new RunchartError('invalid-input', `The concurrency key of "${id}" ${reason}`);
+  const tooLong = (): RunchartError => refusal(`is over the limit of ${maxKeyBytes} bytes`);
   const rendered = fillPlaceholders(concurrency.key, (placeholder) => {
     const value = lookUp((name) => own(input, name), placeholder.key) ?? undefined;
-    if (value !== undefined || placeholder.optional) return asText(value);
+    const text = asText(value);
+    if (text.length > maxKeyBytes) throw tooLong();
+    if (value !== undefined || placeholder.optional) return text;
     throw refusal(`needs "${placeholder.key}", which is not in the run's input. ${adviceForMissingValue(placeholder)}`);
   });
   // As JSON, the key has no character that a text column would refuse or replace.
   const key = JSON.stringify(rendered);
-  if (new TextEncoder().encode(key).length > maxKeyBytes) throw refusal(`is over the limit of ${maxKeyBytes} bytes`);
+  if (new TextEncoder().encode(key).length > maxKeyBytes) throw tooLong();
   const { group } = concurrency;
   return `${group === undefined ? `template ${id}` : `group ${group}`}\n${key}`;
 }

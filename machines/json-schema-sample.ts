@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from './json.ts';
+import { byteSize, isObject, type Json, type JsonObject, own } from './json.ts';
 import { sampleMatching } from './pattern-sample.ts';
 import type { JsonSchema } from './template/model.ts';
 
@@ -27,6 +27,8 @@ const typeHints = {
   number: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'],
 };
 
+const bytesPerValue = 100;
+
 /** An attempt holds the settings of one try at generating a sample. */
 interface Attempt {
   root: JsonSchema;
@@ -47,6 +49,12 @@ export function candidateSamples(root: JsonSchema): Json[] {
   );
 }
 
+/** A long text or a large constant uses up the budget as that many small values would. */
+function charged(value: Json, { budget }: Attempt): Json {
+  budget.values -= Math.floor(byteSize(value) / bytesPerValue);
+  return value;
+}
+
 function sample(given: Json | undefined, attempt: Attempt): Json {
   if (attempt.budget.values-- <= 0 || attempt.references.length > 16) return null;
   const { $ref, allOf, anyOf, oneOf, ...schema } = isObject(given) ? given : ({} as JsonObject);
@@ -62,10 +70,10 @@ function sample(given: Json | undefined, attempt: Attempt): Json {
   const parts = [...listIn(allOf), ...pick(listIn(anyOf), attempt), ...pick(listIn(oneOf), attempt)];
   if (parts.length > 0) return sample(merge([schema, ...parts], attempt), attempt);
 
-  if (schema.const !== undefined) return schema.const;
-  if (Array.isArray(schema.enum)) return pick(schema.enum, attempt)[0] ?? null;
+  if (schema.const !== undefined) return charged(schema.const, attempt);
+  if (Array.isArray(schema.enum)) return charged(pick(schema.enum, attempt)[0] ?? null, attempt);
   const suggested = schema.default ?? listIn(schema.examples)[0];
-  if (suggested !== undefined && attempt.variant === 0) return suggested;
+  if (suggested !== undefined && attempt.variant === 0) return charged(suggested, attempt);
   switch (typeOf(schema)) {
     case 'object':
       return sampleObject(schema, attempt);
@@ -80,7 +88,7 @@ function sample(given: Json | undefined, attempt: Attempt): Json {
     case 'null':
       return null;
     default:
-      return sampleText(schema, attempt.variant);
+      return charged(sampleText(schema, attempt.variant), attempt);
   }
 }
 
@@ -105,7 +113,7 @@ function sampleList(schema: JsonObject, attempt: Attempt): Json {
   const rest = Array.isArray(schema.items) ? schema.additionalItems : schema.items;
   const containing = schema.contains === undefined ? 0 : (numberIn(schema.minContains) ?? 1);
   const wanted = Math.max(numberIn(schema.minItems) ?? 0, containing, attempt.full ? first.length || 1 : 0);
-  const length = Math.min(wanted, numberIn(schema.maxItems) ?? wanted, attempt.budget.values);
+  const length = Math.min(wanted, numberIn(schema.maxItems) ?? wanted, Math.max(0, attempt.budget.values));
   return Array.from({ length }, (_, index) =>
     sample(first[index] ?? (index < containing ? { allOf: [rest ?? true, schema.contains ?? true] } : rest), {
       ...attempt,

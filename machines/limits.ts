@@ -14,6 +14,8 @@ export interface Limits {
   outputBytes: number;
   /** This limits a run's state, as `sizeInMemory` measures it. The run's input does not count. */
   stateBytes: number;
+  /** This limits the values that the placeholders of one attempt, or of one `each`, insert together. */
+  insertedBytes: number;
   /** This limits one attempt's log. Further output is dropped, and the step goes on. */
   logBytes: number;
   /** This limits the body of an HTTP request, and so a run's input. */
@@ -47,6 +49,7 @@ export const defaultLimits: Readonly<Limits> = {
   values: 1_000_000,
   outputBytes: 4 * MiB,
   stateBytes: 32 * MiB,
+  insertedBytes: 64 * MiB,
   logBytes: 16 * MiB,
   requestBytes: 8 * MiB,
   webhookBytes: 25 * MiB,

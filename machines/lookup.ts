@@ -3,12 +3,15 @@ import { asText, isObject, type Json, own } from './json.ts';
 /** A key reader returns the value of a whole key, or undefined if there is none. */
 export type KeyReader = (key: string) => Json | undefined;
 
+/** Only a whole path is tried as a longer key than this. Trying every prefix of a huge path would take quadratic time. */
+const maxPrefixLength = 1024;
+
 /**
  * Reads a dotted path such as `a.b.0`. The longest prefix that is a key is read, and the rest is looked up in its
  * value.
  */
 export function lookUp(read: KeyReader, path: string): Json | undefined {
-  for (let end = path.length; end > 0; end = path.lastIndexOf('.', end - 1)) {
+  for (let end = path.length; end > 0; end = path.lastIndexOf('.', Math.min(end - 1, maxPrefixLength))) {
     const value = read(path.slice(0, end));
     if (value === undefined) continue;
     return end === path.length ? value : valueAt(value, path.slice(end + 1));

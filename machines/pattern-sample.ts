@@ -20,6 +20,7 @@ export function sampleMatching(pattern: string, minLength: number): string {
 /** `spare` is how many characters to add by repeating more than is needed. */
 function spell(pattern: string, spare: number): string {
   const enclosing: { pieces: string[]; decided: boolean }[] = [];
+  let room = maxLength;
   let group = { pieces: [] as string[], decided: false };
   for (const [token] of pattern.matchAll(tokenSyntax)) {
     if (token.startsWith('(')) {
@@ -36,7 +37,9 @@ function spell(pattern: string, spare: number): string {
       const [min, max] = boundsOf(token);
       const extra = piece ? Math.min(max - min, Math.ceil(Math.max(spare, 0) / piece.length)) : 0;
       spare -= extra * piece.length;
-      group.pieces.push(piece.repeat(Math.min(min + extra, maxLength / (piece.length || 1))));
+      const repeated = piece.repeat(Math.min(min + extra, 1 + room / (piece.length || 1)));
+      room = Math.max(0, room - Math.max(0, repeated.length - piece.length));
+      group.pieces.push(repeated);
     } else {
       group.pieces.push(characterFor(token));
     }

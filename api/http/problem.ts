@@ -71,8 +71,26 @@ export function problem(code: ProblemCode, detail: string, status = statuses[cod
 /** Describes an error for the response. An unexpected error is a bug, so its text goes only to the log. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof RequestError) return problem(error.code, error.message, error.status);
-  if (error instanceof RunchartError) return { ...problem(error.code, error.message), issues: error.issues };
+  if (error instanceof RunchartError)
+    return { ...problem(error.code, error.message), issues: error.issues && firstIssues(error.issues) };
   return problem('internal', 'Runchart failed unexpectedly. Its log has the cause.');
+}
+
+const maxIssueBytes = 40 * 1024;
+
+/** Keeps as many of a template's issues as fit in a short reply. Errors are kept before warnings. */
+function firstIssues(issues: readonly Issue[]): Issue[] {
+  const kept = new Set<Issue>();
+  let bytes = 0;
+  for (const issue of issues.toSorted((a, b) => a.severity.localeCompare(b.severity))) {
+    bytes += Buffer.byteLength(JSON.stringify(issue));
+    if (bytes > maxIssueBytes) break;
+    kept.add(issue);
+  }
+  const listed = issues.filter((issue) => kept.has(issue));
+  if (listed.length === issues.length) return listed;
+  const message = `${issues.length - listed.length} more problems are not listed.`;
+  return [...listed, { severity: 'warning', code: 'limit', message }];
 }
 
 export function problemResponse(body: Problem): Response {

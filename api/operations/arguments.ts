@@ -1,6 +1,8 @@
 // Converts between a method's arguments and its operation's input.
+
 import { issuesInWords, RunchartError } from '../../machines/errors.ts';
 import { isObject } from '../../machines/json.ts';
+import { safeParse } from '../../machines/safe-parse.ts';
 import type { Operation } from '../../runtime/contract/operation.ts';
 
 type Fields = Record<string, unknown>;
@@ -29,11 +31,11 @@ export function argumentsOf({ positional }: Pick<Operation, 'positional'>, input
 export function parseArguments(operation: Operation, args: unknown[], defaults: Fields = {}): Fields {
   const input = inputOf(operation, args);
   for (const [field, value] of Object.entries(defaults)) input[field] ??= value;
-  const { data, error } = operation.input.safeParse(input);
+  const { data, error } = safeParse(operation.input, input);
   if (!error) return data;
   const field = operation.positional.find((each) => each === error.issues[0]?.path[0]);
   if (field === undefined) throw wrong('options', issuesInWords(error));
-  const own = operation.input.shape[field].safeParse(args[operation.positional.indexOf(field)]);
+  const own = safeParse(operation.input.shape[field], args[operation.positional.indexOf(field)]);
   throw wrong(field, issuesInWords(own.error ?? error));
 }
 

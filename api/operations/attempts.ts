@@ -95,7 +95,7 @@ const listItems = engineOperation({
         includes(item.blockId, item.address) &&
         (sought === '' || `${item.address} ${item.label}`.toLowerCase().includes(sought)),
     );
-    const page = pageOf(found.slice(cursor, cursor + limit + 1), limit, () => String(cursor + limit));
+    const page = pageOf(found.slice(cursor, cursor + limit + 1), limit, (last) => String(found.indexOf(last) + 1));
     return { ...page, total: found.length, failures: countFailures(found) };
   },
   http: { method: 'get', path: '/v1/runs/{id}/items' },

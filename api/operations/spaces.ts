@@ -4,7 +4,7 @@ import type { Spaces } from '../../bodies/spaces/spaces.ts';
 import * as db from '../../db/spaces.ts';
 import { spaceModes } from '../../db/values/spaces.ts';
 import { listWorktrees } from '../../db/worktrees.ts';
-import { idPage, pageOf, pageSchema } from '../../runtime/contract/schemas.ts';
+import { idPage, pageOfBatch, pageSchema } from '../../runtime/contract/schemas.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import type { Space } from '../spaces.ts';
 import { byId, engineOperation } from './define.ts';
@@ -30,8 +30,12 @@ const listSpaces = engineOperation({
   input: idPage.extend({ runId: z.uuid().optional().describe('Those that a run uses, with its hidden conversation') }),
   output: pageSchema(spaceSchema),
   async handler({ limit, cursor, runId }, { service: node, workspace }) {
-    const rows = await db.listSpaces(node.database.orm, workspace, { runId, before: cursor, limit: limit + 1 });
-    return pageOf(await viewSpaces(node, workspace, rows), limit, ({ id }) => id);
+    const { rows, hasMore } = await db.listSpaces(node.database.orm, workspace, { runId, before: cursor, limit });
+    return pageOfBatch(
+      { rows: await viewSpaces(node, workspace, rows), hasMore },
+      (space) => space,
+      ({ id }) => id,
+    );
   },
   http: { method: 'get', path: '/v1/spaces' },
 });

@@ -54,7 +54,7 @@ export function decideWith(template: TemplateVersion, limits: Limits): Decide {
   const identity: RunIdentity = { ...run, template, warnings: [] };
   const evaluator = new ScriptedEvaluator();
   return (snapshot, answer) => {
-    const decider = { identity, snapshot, limits, evaluator, warn() {} };
+    const decider = { identity, snapshot, limits, evaluator, warn() {}, charge() {} };
     const instance = nextUndecided(decider);
     if (!instance) return undefined;
     evaluator.answers = answer ? [answer] : [];

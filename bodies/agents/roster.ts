@@ -1,8 +1,11 @@
 import { type DefinitionTable, deleteDefinition, listDefinitions, putDefinition } from '../../db/agents.ts';
 import type { Database } from '../../db/database.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import type { JsonObject } from '../../machines/json.ts';
+import { byteSize, type JsonObject } from '../../machines/json.ts';
 import { type Agent, rolePrefix } from './definitions.ts';
+
+/** A workspace's agents are read all at once, to find one by its role, and so are its teams. */
+const maxRosterMiB = 8;
 
 const inOrderOfIds = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : 1);
 const quote = (id: unknown): string => JSON.stringify(String(id).slice(0, 200));
@@ -51,6 +54,14 @@ export class Roster<Item extends { id: string }> implements Definitions<Item> {
 
   async put(workspace: string, item: Item): Promise<void> {
     this.#refuseConfigured(item.id);
+    const saved = await listDefinitions(this.#database.orm, this.#table, workspace);
+    const bytes = byteSize([...saved.filter(({ id }) => id !== item.id), item as JsonObject]);
+    if (bytes > maxRosterMiB * 2 ** 20 && bytes > byteSize(saved)) {
+      throw new RunchartError(
+        'limit',
+        `Together, the workspace's ${this.#noun}s would be over the limit of ${maxRosterMiB} MiB`,
+      );
+    }
     await putDefinition(this.#database.orm, this.#table, { workspace, id: item.id, definition: item as JsonObject });
   }
 

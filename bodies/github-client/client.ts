@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/core';
 import { throttling } from '@octokit/plugin-throttling';
 import { messageOf } from '../../machines/errors.ts';
-import type { Json } from '../../machines/json.ts';
+import { type Json, tooManyValues } from '../../machines/json.ts';
+import { hasMoreValues } from '../../machines/parse-json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import { withTimeout } from '../../runtime/contract/with-timeout.ts';
 import { readBytes } from '../http/response.ts';
@@ -106,6 +107,8 @@ export class GitHub {
     const response = await send(request, { signal, warn: this.#ctx.warn });
     const bytes = await readBytes(response, maxResponseBytes);
     if (!bytes) throw new Error(`The response is larger than ${maxResponseBytes} bytes`);
+    const { limits } = this.#ctx;
+    if (hasMoreValues(bytes.toString('latin1'), limits.values)) throw tooManyValues('the response', limits);
     return new Response(bytes.length > 0 ? bytes : null, { status: response.status, headers: response.headers });
   }
 

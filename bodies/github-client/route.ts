@@ -22,5 +22,5 @@ export function renderRoute(ctx: BodyContext, template: string, params: JsonObje
 
 /** Octokit drops a `:word`, a slash that ends the query, and everything after a space or a `#`. */
 export function escapeForOctokit(path: string): string {
-  return path.replace(/[:#\s]|(?<=\?.*)\/$/g, encodeURIComponent);
+  return path.replace(/[:#\s]|\/$(?<=\?.*)/g, encodeURIComponent);
 }

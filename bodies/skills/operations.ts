@@ -4,7 +4,7 @@ import {
   defineOperation,
   lookupId,
   type MethodsOf,
-  pageOf,
+  pageOfBatch,
   pageQuery,
   pageSchema,
 } from '../plugin-api.ts';
@@ -38,8 +38,7 @@ const listSkills = operation({
   input: pageQuery(skillSlug),
   output: pageSchema(skillSchema),
   async handler({ limit, cursor }, { service: skills, workspace }) {
-    const rows = await skills.list(workspace, { after: cursor, limit: limit + 1 });
-    return pageOf(rows.map(viewSkill), limit, ({ slug }) => slug);
+    return pageOfBatch(await skills.readPage(workspace, cursor, limit), viewSkill, ({ slug }) => slug);
   },
   http: { method: 'get', path: '/v1/skills' },
 });

@@ -1,5 +1,5 @@
-import { and, eq, getTableColumns, gt, ne, or, type SQL, sql } from 'drizzle-orm';
-import type { Orm } from '../plugin-api.ts';
+import { and, asc, eq, getTableColumns, gt, ne, or, type SQL, sql } from 'drizzle-orm';
+import { type Batch, type Orm, readBatch } from '../plugin-api.ts';
 import { skills } from './tables.ts';
 
 export type SkillRow = typeof skills.$inferSelect;
@@ -12,18 +12,20 @@ export async function findSkill(orm: Orm, workspace: string, slug: string): Prom
   return (await orm.select().from(skills).where(isSkill(workspace, slug)))[0];
 }
 
-export function listSkills(
+const { files: _, ...head } = getTableColumns(skills);
+
+export function listSkills(orm: Orm, workspace: string): Promise<SkillHead[]> {
+  return orm.select(head).from(skills).where(eq(skills.workspace, workspace)).orderBy(skills.slug);
+}
+
+export function readSkills(
   orm: Orm,
   workspace: string,
-  { after, limit }: { after?: string; limit?: number } = {},
-): Promise<SkillHead[]> {
-  const { files, ...head } = getTableColumns(skills);
-  const all = orm
-    .select(head)
-    .from(skills)
-    .where(and(eq(skills.workspace, workspace), after ? gt(skills.slug, after) : undefined))
-    .orderBy(skills.slug);
-  return limit === undefined ? all : all.limit(limit);
+  after: string | undefined,
+  limit: number,
+): Promise<Batch<SkillHead>> {
+  const wanted = and(eq(skills.workspace, workspace), after ? gt(skills.slug, after) : undefined);
+  return readBatch(head, asc(skills.slug), limit, (fields) => orm.select(fields).from(skills).where(wanted));
 }
 
 /** Returns whether anything changed. */

@@ -1,9 +1,18 @@
 import { createHash } from 'node:crypto';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import type { PluginHost } from '../plugin-api.ts';
+import type { Batch, PluginHost } from '../plugin-api.ts';
 import { didYouMean, RunchartError, show } from '../plugin-api.ts';
-import { deleteSkill, findSkill, listSkills, type SkillHead, type SkillRow, saveScan, saveSkill } from './queries.ts';
+import {
+  deleteSkill,
+  findSkill,
+  listSkills,
+  readSkills,
+  type SkillHead,
+  type SkillRow,
+  saveScan,
+  saveSkill,
+} from './queries.ts';
 import { normalized, scan, textOf } from './scan.ts';
 import type { SkillFile } from './values.ts';
 
@@ -22,7 +31,10 @@ export const skillFile = z
     content: z.string(),
     encoding: z.literal('base64').optional().describe('For a file that is not text'),
   })
-  .refine(({ content, encoding }) => !encoding || /^[\w+/\s-]*={0,2}\s*$/.test(content), 'The content is not base64');
+  .refine(
+    ({ content, encoding }) => !encoding || /^[\w+/\s-]*(?:={1,2}\s*)?$/.test(content),
+    'The content is not base64',
+  );
 
 export const skillFields = z.strictObject({
   files: z
@@ -61,8 +73,12 @@ export class Skills {
     });
   }
 
-  list(workspace: string, page?: { after?: string; limit?: number }): Promise<SkillHead[]> {
-    return listSkills(this.#host.database.orm, workspace, page);
+  list(workspace: string): Promise<SkillHead[]> {
+    return listSkills(this.#host.database.orm, workspace);
+  }
+
+  readPage(workspace: string, after: string | undefined, limit: number): Promise<Batch<SkillHead>> {
+    return readSkills(this.#host.database.orm, workspace, after, limit);
   }
 
   async find(workspace: string, slug: string): Promise<SkillRow | undefined> {

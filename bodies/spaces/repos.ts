@@ -18,7 +18,10 @@ export const repoId = z
   .string()
   .regex(/^\w[\w.-]{0,99}$/, 'Expected up to 100 letters, digits, "_", "." and "-", and not "." or "-" first');
 
-const line = z.string().regex(/^[^\p{Cc}\p{Cs}]+$/u, 'Expected one line of text');
+const line = z
+  .string()
+  .max(4096, { abort: true })
+  .regex(/^[^\p{Cc}\p{Cs}]+$/u, 'Expected one line of text');
 const credential = /^(https?:\/\/[^/]*|\w+:\/\/[^/]*:[^/]*)@/i;
 
 export const repoFields = z.strictObject({

@@ -14,12 +14,15 @@ import {
 } from '../../db/spaces.ts';
 import type { SpaceMode } from '../../db/values/spaces.ts';
 import { listWorktrees } from '../../db/worktrees.ts';
-import { RunchartError } from '../../machines/errors.ts';
+import { RunchartError, shorten } from '../../machines/errors.ts';
 import { asText, type JsonObject } from '../../machines/json.ts';
 import type { BodyContext } from '../../runtime/contract/body-context.ts';
 import type { Change, PluginHost } from '../../runtime/contract/plugin.ts';
 import type { PullRequest } from '../github-client/pull-request.ts';
 import type { Folders } from './folders.ts';
+
+/** A space's threads are listed on one page, so each title is kept short. */
+const maxTitleLength = 1000;
 
 /** Describes where an agent step works. It is plain JSON, so that it can be stored with a task. */
 export interface AgentLocation {
@@ -111,7 +114,7 @@ export class Spaces {
   /** Returns the id of the space's thread with this title, and makes the thread if there is none. */
   async thread(space: SpaceKey, title: string): Promise<string> {
     const id = idOfName(JSON.stringify(title), space.spaceId);
-    await ensureConversation(this.#host.database.orm, { ...space, id, title });
+    await ensureConversation(this.#host.database.orm, { ...space, id, title: shorten(title, maxTitleLength) });
     return id;
   }
 

@@ -24,8 +24,19 @@ const maxLabelLength = 60;
 /** Names an item by its value where that is short, and otherwise by its position. */
 export function labelOfItem(items: Items, index: number): string {
   const values = Object.entries(itemAt(items, index));
+  if (!values.every(([, value]) => mayBeShort(value))) return `item ${index}`;
   const text = values.map(([key, value]) => (values.length > 1 ? `${key}=${asText(value)}` : asText(value))).join(', ');
   return `item ${text.length <= maxLabelLength ? JSON.stringify(text) : index}`;
+}
+
+/** Every item of a matrix repeats its values, so whether a list or an object is short is found only once. */
+const shortness = new WeakMap<object, boolean>();
+
+function mayBeShort(value: Json): boolean {
+  if (typeof value !== 'object' || value === null) return asText(value).length <= maxLabelLength;
+  const isShort = shortness.get(value) ?? asText(value).length <= maxLabelLength;
+  shortness.set(value, isShort);
+  return isShort;
 }
 
 export type ItemResult = { output: Json; error?: undefined } | { error: string };

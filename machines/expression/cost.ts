@@ -8,6 +8,10 @@ const charactersPerUnit = 8;
 export class CostMeter {
   #spent = 0;
 
+  get spent(): number {
+    return this.#spent;
+  }
+
   charge(units: number): void {
     this.#spent += units;
     if (this.#spent > expressionLimits.cost)

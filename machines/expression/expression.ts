@@ -79,14 +79,14 @@ function callProblem({ exprKind }: Expr): string | undefined {
  * Evaluates a condition. It throws for an unknown key, a type mismatch or a result that is not a boolean, and the error
  * quotes the expression. The result depends on nothing but the arguments.
  */
-export function evaluateCondition(text: string, values: ExpressionValues): boolean {
+export function evaluateCondition(text: string, values: ExpressionValues, meter = new CostMeter()): boolean {
   const known = new Map<string, CelValue>();
   const read = (name: string): CelValue => {
     if (!known.has(name)) known.set(name, toCel(valueOfName(name, values)));
     return known.get(name) ?? null;
   };
   try {
-    evaluation = { meter: new CostMeter(), read };
+    evaluation = { meter, read };
     const result = programOf(text)();
     if (typeof result === 'boolean') return result;
     throw library().isCelError(result) ? result : new Error(`it must give true or false, not ${describeValue(result)}`);

@@ -1,4 +1,4 @@
-import { RunchartError } from '../errors.ts';
+import { RunchartError, shorten } from '../errors.ts';
 import type { Issue, IssueCode } from './issue.ts';
 import { show } from './wording.ts';
 import type { Position } from './written.ts';
@@ -7,6 +7,7 @@ type Place = { position?: Position };
 
 const maxInMessage = 50;
 const maxIssues = 10_000;
+const maxIssueLength = 4000;
 
 /** Collects a template's problems, so that all of them can be reported at once. */
 export class Report {
@@ -41,7 +42,7 @@ export class Report {
     this.#issues.push({
       severity,
       code,
-      message: this.#subject + message,
+      message: shorten(this.#subject + message, maxIssueLength),
       ...(this.#stepId !== undefined && { stepId: this.#stepId }),
       ...place?.position,
     });

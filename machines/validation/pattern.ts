@@ -7,7 +7,10 @@ const empty = -1;
 const stepsPerPayment = 1024;
 
 /** Returns a function that tests text as `RegExp.test` does. It throws a SyntaxError if the pattern is not valid. */
-export function patternMatcher(source: string, flags: 'u' | 'iu' = 'u'): (text: string, budget: Budget) => boolean {
+export function patternMatcher(
+  source: string,
+  flags: 'u' | 'iu' | 'su' = 'u',
+): (text: string, budget: Budget) => boolean {
   const program = compilePattern(new RegExp(source, flags).source, flags);
   return (text, budget) => new Search(program, text, budget).finds();
 }

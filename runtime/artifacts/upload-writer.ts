@@ -6,6 +6,7 @@ import { type ArtifactFile, pathProblem } from '../../machines/artifact.ts';
 import type { RunKey } from '../../machines/commit.ts';
 import { issuesInWords, noSuch, RunchartError } from '../../machines/errors.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
+import { safeParse } from '../../machines/safe-parse.ts';
 import { verified } from '../contract/checksum.ts';
 import type { Stores } from './stores.ts';
 
@@ -50,7 +51,7 @@ export class UploadWriter {
     const { database, limits, stores } = this.#parts;
     if (given?.length > limits.artifactFiles)
       throw new RunchartError('limit', overLimit('The number of artifacts', 'artifactFiles', limits));
-    const { data: files, error } = filesSchema.safeParse(given);
+    const { data: files, error } = safeParse(filesSchema, given);
     if (error) throw new RunchartError('invalid-input', issuesInWords(error, ['files']));
     if (files.reduce((total, { bytes }) => total + bytes, 0) > limits.artifactBytes)
       throw new RunchartError('limit', overLimit('The size of the artifacts', 'artifactBytes', limits));

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { v7 as timeOrderedId } from 'uuid';
 import { pathOf } from '../../machines/chart/frame.ts';
+import { InsertionMeter } from '../../machines/insertion-meter.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
 import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
@@ -23,6 +24,7 @@ export function createContext(call: Execution): BodyContext {
   const { output, limits, home } = host;
   const { config } = call.bound;
 
+  const inserted = new InsertionMeter(limits);
   const read = (key: string): Json | undefined => readKey(visible, step.id, key);
   const engineSecret = (name: string): string | undefined => {
     const value = host.secret(name);
@@ -41,7 +43,7 @@ export function createContext(call: Execution): BodyContext {
   const resolve = (placeholder: Placeholder, options: RenderOptions = {}): Json | undefined => {
     if (placeholder.source === 'secret' && options.secrets) return secret(placeholder.key);
     const lenient = options.lenient || dryRun || config.extras.allowUnresolvedPlaceholders;
-    return valueOfPlaceholder(visible, step.id, placeholder, { values: options.values, lenient });
+    return inserted.add(valueOfPlaceholder(visible, step.id, placeholder, { values: options.values, lenient }));
   };
   const render = (text: string, options: RenderOptions = {}): string => {
     if (!config.extras.allow?.includes('literal-placeholder')) {

@@ -4,12 +4,14 @@
 import { recordOf } from '../../machines/chart/context.ts';
 import type { RunEvent } from '../../machines/chart/events.ts';
 import { childKey, frameIn, type RunSnapshot, rootFrame, type StepInstance } from '../../machines/chart/frame.ts';
-import { countItems, resultAt } from '../../machines/chart/items.ts';
+import { countItems, type Items, resultAt } from '../../machines/chart/items.ts';
 import { messageOf } from '../../machines/errors.ts';
+import { CostMeter } from '../../machines/expression/cost.ts';
+import { InsertionMeter } from '../../machines/insertion-meter.ts';
 import { type Json, own } from '../../machines/json.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
 import { isOneOf } from '../../machines/lookup.ts';
-import type { UntilCondition } from '../../machines/template/model.ts';
+import type { Each, UntilCondition } from '../../machines/template/model.ts';
 import { checkWrites } from './attempt-result.ts';
 import type { Evaluation, Evaluator } from './evaluator.ts';
 import { brokenRuleOf } from './rules.ts';
@@ -24,7 +26,12 @@ export interface Decider {
   readonly evaluator: Evaluator;
   readonly publicUrl?: string;
   warn(text: string): void;
+  /** Is told of a decision's work, in the units of an expression's cost. */
+  charge(units: number): void;
 }
+
+/** Checking a block's output against a schema counts as this much work, whatever the schema is. */
+const schemaUnits = 50_000;
 
 /** Returns the first step that waits for a decision. */
 export function nextUndecided({ identity, snapshot }: Decider): StepInstance | undefined {
@@ -52,7 +59,7 @@ export function decisionFor(decider: Decider, instance: StepInstance): RunEvent 
 }
 
 function evaluationOf(
-  { identity, snapshot, publicUrl }: Decider,
+  { identity, snapshot, limits, publicUrl }: Decider,
   instance: StepInstance,
   frame = instance.frame,
 ): Evaluation {
@@ -65,7 +72,25 @@ function evaluationOf(
     view,
     visible: new VisibleInFrame(identity, input, view, publicUrl),
     dryRun,
+    cost: new CostMeter(),
+    inserted: new InsertionMeter(limits),
   };
+}
+
+function holds(decider: Decider, condition: string, evaluation: Evaluation, field: 'if' | 'until'): boolean {
+  try {
+    return decider.evaluator.holds(condition, evaluation, field);
+  } finally {
+    decider.charge(evaluation.cost.spent);
+  }
+}
+
+function itemsOf(decider: Decider, each: Each, evaluation: Evaluation): Items {
+  try {
+    return decider.evaluator.itemsOf(each, evaluation);
+  } finally {
+    decider.charge(evaluation.inserted.bytes / 8);
+  }
 }
 
 function decideStart(decider: Decider, instance: StepInstance): RunEvent {
@@ -92,7 +117,7 @@ function decideStart(decider: Decider, instance: StepInstance): RunEvent {
 /** A dry run reaches the end even where a condition cannot be evaluated on samples, but it says so. */
 function conditionHolds(decider: Decider, condition: string, evaluation: Evaluation): boolean {
   try {
-    return decider.evaluator.holds(condition, evaluation, 'if');
+    return holds(decider, condition, evaluation, 'if');
   } catch (error) {
     if (!evaluation.dryRun) throw error;
     decider.warn(`The dry run took the "if" of "${evaluation.instance.step.id}" as true. ${messageOf(error)}`);
@@ -101,14 +126,14 @@ function conditionHolds(decider: Decider, condition: string, evaluation: Evaluat
 }
 
 function beginBlock(decider: Decider, instance: StepInstance): RunEvent {
-  const { identity, snapshot, limits, evaluator } = decider;
+  const { identity, snapshot, limits } = decider;
   const { step, record } = instance;
   const broken = brokenRuleOf({ identity, snapshot }, instance);
   if (broken) throw new Error(broken);
   const { each } = identity.template.sourceOf(step);
   if (each === undefined || record.block?.resumes)
     return { type: 'block.began', step: step.id, resumes: record.block?.resumes };
-  const items = evaluator.itemsOf(each, evaluationOf(decider, instance));
+  const items = itemsOf(decider, each, evaluationOf(decider, instance));
   const count = countItems(items);
   if (count > limits.items) throw new Error(overLimit(`The number of items, ${count},`, 'items', limits));
   return { type: 'block.began', step: step.id, items };
@@ -122,6 +147,7 @@ function unmetInRound(decider: Decider, instance: StepInstance): string | undefi
   const evaluation = evaluationOf(decider, instance, childKey(frame, step, record.block?.kept.at(-1) ?? 0));
   // Samples are the same in every round, so a dry run has seen all that it can after the first.
   if (evaluation.dryRun) return undefined;
+  // The conditions of a round share one limit on their cost.
   for (const condition of evaluation.source.repeat?.until ?? []) {
     const unmet = unmetCondition(decider, condition, evaluation);
     if (unmet !== undefined) return unmet;
@@ -129,9 +155,9 @@ function unmetInRound(decider: Decider, instance: StepInstance): string | undefi
   return undefined;
 }
 
-function unmetCondition({ evaluator }: Decider, condition: UntilCondition, evaluation: Evaluation): string | undefined {
+function unmetCondition(decider: Decider, condition: UntilCondition, evaluation: Evaluation): string | undefined {
   if (typeof condition === 'string') {
-    return evaluator.holds(condition, evaluation, 'until') ? undefined : `${JSON.stringify(condition)} was false`;
+    return holds(decider, condition, evaluation, 'until') ? undefined : `${JSON.stringify(condition)} was false`;
   }
   const { status, route } = evaluation.view.outcomeOf(condition.step);
   if (status !== 'completed') return `"${condition.step}" did not complete: it was ${status}`;
@@ -143,7 +169,9 @@ function completeBlock(decider: Decider, instance: StepInstance): RunEvent {
   const { step } = instance;
   const { outputKey } = step;
   const written = outputKey === undefined ? undefined : { [outputKey]: outputOfBlock(decider, instance) };
-  const writes = checkWrites(decider.identity.template.bind(step), written, decider.limits);
+  const bound = decider.identity.template.bind(step);
+  if (bound.config.outputSchema !== undefined) decider.charge(schemaUnits);
+  const writes = checkWrites(bound, written, decider.limits);
   return { type: 'step.done', results: [{ step: step.id, writes }] };
 }
 

@@ -2,10 +2,12 @@
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import type { FrameView } from '../../machines/chart/frame-view.ts';
 import type { Items } from '../../machines/chart/items.ts';
-import { evaluateCondition } from '../../machines/expression/expression.ts';
+import type { CostMeter } from '../../machines/expression/cost.ts';
+import { type ExpressionValues, evaluateCondition } from '../../machines/expression/expression.ts';
+import type { InsertionMeter } from '../../machines/insertion-meter.ts';
 import { asText, isObject, type Json } from '../../machines/json.ts';
 import { sampleOf } from '../../machines/json-schema.ts';
-import { fillPlaceholders, parsePlaceholders } from '../../machines/placeholders.ts';
+import { fillPlaceholders, type Placeholder, parsePlaceholders } from '../../machines/placeholders.ts';
 import type { Each, ItemList, PipelineStep } from '../../machines/template/model.ts';
 import { describe, show } from '../../machines/template/wording.ts';
 import { mayBeAbsent, readKey, type Visible, valueOfPlaceholder } from './values.ts';
@@ -17,6 +19,9 @@ export interface Evaluation {
   view: FrameView;
   visible: Visible;
   dryRun: boolean;
+  /** These count the work of one expression, and the values of one `each`. */
+  cost: CostMeter;
+  inserted: InsertionMeter;
 }
 
 /** Generated tests replace this, to steer a run. A function that throws fails the step. */
@@ -26,8 +31,8 @@ export interface Evaluator {
 }
 
 export const standardEvaluator: Evaluator = {
-  holds(expression, { instance, view, visible }) {
-    return evaluateCondition(expression, {
+  holds(expression, { instance, view, visible, cost }) {
+    const values: ExpressionValues = {
       read(name) {
         const value = readKey(visible, instance.step.id, name);
         return value === undefined && mayBeAbsent(visible, name) ? null : value;
@@ -36,7 +41,8 @@ export const standardEvaluator: Evaluator = {
       input: visible.input,
       steps: () => view.outcomes('thisRound'),
       run: visible.run,
-    });
+    };
+    return evaluateCondition(expression, values, cost);
   },
 
   itemsOf(each, evaluation) {
@@ -65,10 +71,10 @@ function rendered(value: Json, evaluation: Evaluation): Json {
   if (isObject(value))
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, rendered(item, evaluation)]));
   if (typeof value !== 'string' || !value.includes('{{')) return value;
-  const { visible, instance, dryRun: lenient } = evaluation;
+  const { visible, instance, inserted, dryRun: lenient } = evaluation;
+  const resolve = (placeholder: Placeholder): Json =>
+    inserted.add(valueOfPlaceholder(visible, instance.step.id, placeholder, { lenient }) ?? null);
   const [first, ...others] = parsePlaceholders(value);
-  if (typeof first === 'object' && others.length === 0) {
-    return valueOfPlaceholder(visible, instance.step.id, first, { lenient }) ?? null;
-  }
-  return fillPlaceholders(value, (each) => asText(valueOfPlaceholder(visible, instance.step.id, each, { lenient })));
+  if (typeof first === 'object' && others.length === 0) return resolve(first);
+  return fillPlaceholders(value, (each) => asText(resolve(each)));
 }

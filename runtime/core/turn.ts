@@ -24,6 +24,8 @@ import type { Run, RunIdentity } from './run.ts';
 const maxWarnings = 100;
 /** A loop whose steps are all skipped calls no body. It is spread over several turns, so that it does not hold the node. */
 const maxDecisions = 500;
+/** A costly decision counts as one more for each time that it does this much work. */
+const unitsPerDecision = 2000;
 const addsValues = new Set<RunEvent['type']>(['step.done', 'step.suspended', 'run.finished', 'block.began']);
 
 export interface TurnOptions {
@@ -195,6 +197,10 @@ export class Turn {
   warn(text: string): void {
     const warnings = this.warnings ?? this.identity.warnings;
     if (warnings.length < maxWarnings && !warnings.includes(text)) this.warnings = [...warnings, text];
+  }
+
+  charge(units: number): void {
+    this.#decisionsLeft -= Math.floor(units / unitsPerDecision);
   }
 
   #record(event: RunEvent, frame: string): void {

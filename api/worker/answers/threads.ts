@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { spacesPlugin } from '../../../bodies/spaces/plugin.ts';
 import type { JoiningStep } from '../../../bodies/spaces/spaces.ts';
 import { messageOf, RunchartError } from '../../../machines/errors.ts';
+import { InsertionMeter } from '../../../machines/insertion-meter.ts';
 import { asText } from '../../../machines/json.ts';
 import { fillPlaceholders } from '../../../machines/placeholders.ts';
 import { idempotencyKeyOf } from '../../../runtime/call/context.ts';
@@ -62,6 +63,7 @@ function joiningStep(node: Node, run: Run, call: WorkerCall, idempotencyKey: str
   const visible = new VisibleInFrame(identity, snapshot.context.input, view, node.settings.publicUrl);
   const { config } = template.bind(instance.step);
   const lenient = config.extras.allowUnresolvedPlaceholders;
+  const inserted = new InsertionMeter(node.settings.limits);
   return {
     workspaceId: call.workspace,
     runId: call.runId,
@@ -70,7 +72,9 @@ function joiningStep(node: Node, run: Run, call: WorkerCall, idempotencyKey: str
     read: (key) => readKey(visible, call.stepId, key),
     render(text) {
       try {
-        return fillPlaceholders(text, (each) => asText(valueOfPlaceholder(visible, call.stepId, each, { lenient })));
+        return fillPlaceholders(text, (each) =>
+          asText(inserted.add(valueOfPlaceholder(visible, call.stepId, each, { lenient }))),
+        );
       } catch (cause) {
         // Only the message of a `RunchartError` reaches the worker, and so the step's error.
         throw new RunchartError('invalid-input', messageOf(cause), { cause });

@@ -101,7 +101,7 @@ export function worktreeRecordOf(pointer: string): string | undefined {
 export function pathIn(file: string, { relativeTo = dirname(file), prefix = '' } = {}): string | undefined {
   const stats = lstatOf(file);
   if (!stats?.isFile() || stats.size > maxPointerBytes || !(stats.mode & 0o400)) return undefined;
-  const text = readFileSync(file, 'utf8').replace(/[\r\n]+$/, '');
+  const text = readFileSync(file, 'utf8').replace(/(?<![\r\n])[\r\n]+$/, '');
   if (!text.startsWith(prefix) || text.includes('\uFFFD')) return undefined;
   const path = text.slice(prefix.length);
   // `resolve` would drop "link/..", which the system follows.

@@ -3,10 +3,12 @@ import { opendir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { isGitFolder } from '../../../machines/artifact.ts';
+import { Budget, OverBudgetError } from '../../../machines/validation/budget.ts';
+import { patternMatcher } from '../../../machines/validation/pattern.ts';
 import { type Folder, isReserved } from './folder.ts';
 
-/** With the flag `s`, a wildcard also matches a line break in a name. */
-const options = { dot: true, flags: 's', nonegate: true, noextglob: true };
+const options = { dot: true, nonegate: true, noextglob: true };
+const maxGlobLength = 2048;
 
 interface Glob {
   text: string;
@@ -47,6 +49,7 @@ export async function* findFiles(
 
 /** A glob with no wildcard names a file, or a folder with all that is in it. */
 function parseGlob(text: string): Glob {
+  if (text.length > maxGlobLength) throw new Error(`A glob is over the limit of ${maxGlobLength} characters`);
   const parts = posix.normalize(text).replace(/\/$/, '').split('/');
   const wildcardAt = parts.findIndex((part) => /[*?[{]/.test(part.replace(/\\./gs, '')));
   const fixed = (wildcardAt < 0 ? parts : parts.slice(0, wildcardAt)).map((part) => part.replace(/\\(.)/gs, '$1'));
@@ -59,7 +62,7 @@ function parseGlob(text: string): Glob {
     .slice(fixed.length)
     .join('/')
     .replace(/\\.|[()|"]/gs, (found) => found.padStart(2, '\\'));
-  const matchesRest = rest === '' ? undefined : picomatch(rest, options);
+  const matchesRest = rest === '' ? undefined : matcherOf(rest);
   const maxDepth = rest === '' || rest.includes('**') ? Number.POSITIVE_INFINITY : parts.length;
   return {
     text,
@@ -68,4 +71,26 @@ function parseGlob(text: string): Glob {
     mayMatchBelow: (path) =>
       start.startsWith(`${path}/`) || (path.startsWith(start) && path.split('/').length < maxDepth),
   };
+}
+
+/** Picomatch only writes the expression, because JavaScript would take hours to match that of `*a*a*a*a*a*a*a*a*b`. */
+function matcherOf(glob: string): (path: string) => boolean {
+  const matches = patternMatcher(inUnicodeSyntax(picomatch.makeRe(glob, options).source), 'su');
+  return (path) => {
+    try {
+      return path === glob || matches(path, new Budget(null));
+    } catch (error) {
+      if (!(error instanceof OverBudgetError)) throw error;
+      throw new Error(`The glob ${JSON.stringify(glob)} cannot be matched, as ${error.message}`);
+    }
+  };
+}
+
+/** With the flag `u`, an expression may escape only special characters, and must escape braces and a lone bracket. */
+function inUnicodeSyntax(source: string): string {
+  const literal = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  const respell = (escaped: string): string => (/^\\[nr]$/.test(escaped) ? escaped : literal(escaped.slice(1)));
+  return source.replace(/\\.|\[(?:\\.|[^\]\\])*\]|\{\d+(?:,\d*)?\}|[\]{}]/gsu, (token) =>
+    token.length === 1 ? literal(token) : token.replace(/\\./gsu, respell),
+  );
 }
