@@ -8,7 +8,7 @@ import type { Problem } from '../http/problem.ts';
 import { errorOf, type ServerAddress, UnreachableError } from '../http/transport.ts';
 
 const maxPauseMs = 2000;
-const outageCodes: readonly string[] = ['database-unavailable', 'engine-closed'];
+const outageCodes: readonly string[] = ['database-unavailable', 'busy', 'engine-closed'];
 
 /** Says whether the same request may work later. A failure of the server itself may have been the database's. */
 export function isOutage(error: unknown): boolean {

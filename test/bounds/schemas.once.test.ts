@@ -1,3 +1,5 @@
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { schemaProblem, violationsOf } from '../../machines/json-schema.ts';
 import { errorsOf, issue, step, template } from '../templates/loading.ts';
@@ -71,4 +73,40 @@ test('schemas that are too large to compile are refused, alone or together', () 
   expect(schemaProblem(wide(10_000, 'a'))).toBe('it is over the limit of 20000 keywords and subschemas');
   const steps = list(20, (index) => step(`s${index}`, undefined, { outputSchema: wide(500, `k${index}_`) }));
   expect(errorsOf(template(steps))).toEqual([issue('limit', "the template's schemas are over the limit of 20000")]);
+});
+
+test('counting steps changes no verdict', () => {
+  const scalar = fc.constantFrom(0, 1, 'a', 'ab', null, true);
+  const { value, schema } = fc.letrec((tie) => {
+    const inner = tie('schema');
+    const few = fc.array(inner, { minLength: 1, maxLength: 2 });
+    const keywords = {
+      ...Object.fromEntries(
+        ['items', 'contains', 'not', 'additionalProperties', 'propertyNames'].map((keyword) => [keyword, inner]),
+      ),
+      ...{ anyOf: few, oneOf: few, prefixItems: few, properties: fc.record({ a: inner }) },
+      ...{ patternProperties: fc.record({ '^b': inner }), type: fc.constantFrom('array', 'object', 'string') },
+      ...{ const: tie('value'), enum: fc.tuple(tie('value')), uniqueItems: fc.boolean(), minContains: fc.nat(2) },
+    };
+    const keyword = fc.oneof(...Object.entries(keywords).map(([name, each]) => fc.tuple(fc.constant(name), each)));
+    return {
+      schema: fc.oneof({ maxDepth: 3 }, fc.boolean(), {
+        weight: 6,
+        arbitrary: fc.array(keyword, { minLength: 1, maxLength: 2 }).map(Object.fromEntries),
+      }),
+      value: fc.oneof(
+        { maxDepth: 2 },
+        scalar,
+        fc.array(tie('value'), { maxLength: 3 }),
+        fc.tuple(scalar, scalar).map(([usual, last]) => [...Array(120).fill(usual), last]),
+        fc.dictionary(fc.constantFrom('a', 'b', 'ab'), tie('value'), { noNullPrototype: true }),
+      ),
+    };
+  });
+  const plain = new Ajv2020({ strict: false, allErrors: true });
+  const agrees = (given, values) => {
+    const fits = plain.compile(given);
+    return values.every((each) => (violationsOf(given, each).length === 0) === fits(each));
+  };
+  fc.assert(fc.property(schema, fc.array(value, { minLength: 10 }), agrees), { seed: 18, numRuns: 300 });
 });

@@ -68,7 +68,7 @@ test.each([
 test('a template with thousands of problems gets a short refusal', async () => {
   const api = await serveApi(host);
   const steps = Array.from({ length: 1500 }, (_, index) => ({ id: `s${index}`, bodyKey: 'no.such' }));
-  const { status, body } = await api.put('/v1/templates/wrong', { steps });
+  const { status, body } = await api.call('PUT', '/v1/templates/wrong', { body: { steps } });
   expect(status).toBe(422);
   expect(byteSize(body)).toBeLessThan(64_000);
   expect(body.issues.at(-1).message).toMatch(/^\d+ more problems are not listed/);

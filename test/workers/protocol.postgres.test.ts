@@ -254,3 +254,13 @@ describe('without workers', () => {
     await expect(host.ws.createToken({ name: 'w', scopes: ['work'] })).rejects.toThrow('--queue');
   });
 });
+
+test('a result with too many values fails its attempt, and a far larger report is not parsed', async () => {
+  await host.restart({ limits: { values: 1000 } });
+  const id = await host.start([remote('one', { runsOn: 'linux', outputKey: 'list', retryPolicy: { maxAttempts: 1 } })]);
+  const call = await (await workerOf('large')).claim(id, 'one');
+  expect(await call.complete({ list: Array(3000).fill({}) })).toMatchObject({ status: 413, code: 'limit' });
+  await call.complete({ list: Array(1000).fill({}) });
+  expect(await host.ws.wait(id)).toMatchObject({ status: 'failed', error: expect.stringContaining('limits.values') });
+  await host.restart();
+});

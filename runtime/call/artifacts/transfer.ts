@@ -6,7 +6,7 @@ import type { Execution } from '../request.ts';
 
 const maxParallelTransfers = 8;
 const maxPauseMs = 5000;
-const outageCodes: readonly ErrorCode[] = ['storage-unavailable', 'database-unavailable', 'engine-closed'];
+const outageCodes: readonly ErrorCode[] = ['storage-unavailable', 'database-unavailable', 'busy', 'engine-closed'];
 
 /** Makes a request to the storage, and repeats it until there is no outage or the call is stopped. */
 export type UntilAvailable = <Result>(request: () => Promise<Result>) => Promise<Result>;
