@@ -81,7 +81,8 @@ export class TriggerDriver {
     const skips = trigger.config.catchUp === 'skip' && (planned < this.#upSince || now - planned > maxLatenessMs);
     await database.transaction(async (orm) => {
       if (!(await advanceSchedule(orm, trigger, due, next === undefined ? null : new Date(next)))) return;
-      if (!schedule.includes(planned)) return;
+      // The ticks of a template that is off are not logged, since they would bury the deliveries that matter.
+      if (!schedule.includes(planned) || trigger.templateEnabled === false) return;
       await addDelivery(
         orm,
         skips ? ignored(delivery, `${data.planned_at} was missed, and catchUp is "skip"`) : delivery,

@@ -21,10 +21,24 @@ export async function receiveWebhook(
   token: string,
   request: Request,
 ): Promise<DeliveryRow> {
-  const { database, settings } = parts;
-  const trigger = isName(token) ? await findWebhook(database.orm, token) : undefined;
-  if (!trigger?.enabled) throw new RunchartError('not-found', 'There is no such webhook, or it is switched off');
+  const trigger = isName(token) ? await findWebhook(parts.database.orm, token) : undefined;
+  const notFound = (): RunchartError =>
+    new RunchartError('not-found', 'There is no such webhook, or it is switched off');
+  if (!trigger) throw notFound();
+  if (trigger.enabled) return receive(parts, trigger, request);
+  // The request is logged, so that it can be found and replayed. Its sender is not told that the webhook exists.
+  await receive(parts, trigger, request).catch((error) => {
+    if (!(error instanceof RunchartError)) throw error;
+  });
+  throw notFound();
+}
 
+async function receive(
+  parts: StartParts & { audit: AuditLog },
+  trigger: LiveTrigger,
+  request: Request,
+): Promise<DeliveryRow> {
+  const { database, settings } = parts;
   const header = (...names: string[]): string | undefined =>
     names.map((name) => request.headers.get(name)).find(Boolean) ?? undefined;
   const key = header('X-GitHub-Delivery', 'Idempotency-Key', 'X-Idempotency-Key');
@@ -56,6 +70,7 @@ export async function deliverWebhook(parts: StartParts, trigger: LiveTrigger, ar
   const { database, settings } = parts;
   const payload = toJson(parsePayload(arrival.data as WebhookBody, settings.limits), 'payload', settings.limits);
   const delivery = newDelivery(settings, trigger, arrival);
+  if (!trigger.enabled) return addOnce(database.orm, ignored(delivery, 'The trigger is switched off'));
   if (trigger.templateId === null) return publishFrom(parts, delivery, payload, arrival.actor);
 
   const { events, match } = trigger.config;

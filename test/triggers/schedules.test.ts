@@ -84,9 +84,7 @@ test('a week switched off is not caught up, whether by the trigger or by the tem
   expect(await host.ws.setTriggerEnabled(id, false)).not.toHaveProperty('nextRunAt');
   await host.ws.setTemplateEnabled(byTemplate, false);
   await reach(byTemplate, '2030-01-02T00:00Z');
-  expect((await host.ws.listDeliveries({ templateId: byTemplate })).items).toMatchObject([
-    { reason: expect.stringContaining('is disabled') },
-  ]);
+  expect((await host.ws.listDeliveries({ templateId: byTemplate })).items).toEqual([]);
 
   await host.restart({ moves: 'own' }, () => setTime('2030-01-08T12:00Z'));
   await host.ws.setTriggerEnabled(id, true);

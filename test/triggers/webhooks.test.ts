@@ -51,14 +51,22 @@ describe("a template's webhook", () => {
     expect(await log()).toMatchObject([{ status: 'dispatched', runId: run.id }]);
   });
 
-  test('an unknown token and a trigger that is off are 404, and are not logged', async () => {
+  test('an unknown token and a trigger that is off are 404, and what reaches the trigger is logged for a replay', async () => {
     const { api, hook } = await webhook();
     for (const other of ['nothing', '%00']) {
       expect((await deliver({ ...hook, url: `${api.url}/webhooks/${other}` }, {})).status).toBe(404);
     }
     expect((await api.call('PATCH', `/v1/triggers/${hook.id}`, { body: { enabled: false } })).body.enabled).toBe(false);
-    expect((await deliver(hook, {})).status).toBe(404);
     expect(await log()).toEqual([]);
+    expect((await deliver(hook, {})).status).toBe(404);
+    expect((await api.request('POST', `/webhooks/${hook.token}`, { body: {} })).status).toBe(404);
+    const [unsigned, signed] = await log();
+    expect([unsigned, signed]).toMatchObject([
+      { status: 'rejected' },
+      { status: 'ignored', reason: 'The trigger is switched off', runId: null },
+    ]);
+    await host.ws.setTriggerEnabled(hook.id, true);
+    expect((await host.ws.replayDelivery(signed.id)).status).toBe('dispatched');
   });
 
   test('a bad signature is 401, cannot be replayed, and does not use up its key', async () => {
