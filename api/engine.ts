@@ -214,8 +214,18 @@ export interface Token {
 export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethods, SpaceMethods {
   readonly name: string;
 
-  /** Saves YAML or JSON text, or an object. With `id`, the template must have that id or none. */
-  putTemplate(template: string | object, options?: { id?: string }): Promise<SavedTemplate>;
+  /** Saves YAML or JSON text, or an object. */
+  putTemplate(
+    template: string | object,
+    options?: {
+      /** The template must have this id or none. */
+      id?: string;
+      /** The save is refused unless this is the stored version. 0 means that there must be no such template. */
+      ifVersion?: number;
+      /** The template stays on or off, unless the value of its `isEnabled` has been edited. */
+      keepSwitch?: boolean;
+    },
+  ): Promise<SavedTemplate>;
   getTemplate(id: string, options?: { version?: number }): Promise<StoredTemplate>;
   /** Returns the text that a template was last saved as, with its comments. An object is returned as YAML. */
   getTemplateSource(id: string): Promise<string>;

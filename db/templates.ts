@@ -1,5 +1,6 @@
 import { and, asc, eq, gt, isNotNull, isNull, not, type SQL, sql } from 'drizzle-orm';
 import type { CompiledChart } from '../machines/chart/compile.ts';
+import { RunchartError } from '../machines/errors.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
 import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
@@ -16,13 +17,20 @@ const hasKey = (workspace: string, id: string): SQL | undefined =>
   and(eq(templates.workspace, workspace), eq(templates.id, id));
 const existing = (workspace: string, id: string): SQL | undefined => and(hasKey(workspace, id), not(templates.deleted));
 
+export interface SaveConditions {
+  /** The save is refused unless this is the stored version. 0 means that there must be no such template. */
+  ifVersion?: number;
+  /** The template's switch stays as it is, unless the value of `isEnabled` has been edited. */
+  keepSwitch?: boolean;
+}
+
 /** Saves a template. An unchanged definition keeps its version and its compiled chart. Call it in a transaction. */
 export async function saveTemplate(
   orm: Orm,
   workspace: string,
   definition: PipelineDefinition,
   chart: CompiledChart,
-  { stamp, text }: { stamp: string | null; text?: string },
+  { stamp, text, ifVersion, keepSwitch }: SaveConditions & { stamp: string | null; text?: string },
 ): Promise<TemplateHead> {
   const { id } = definition;
   // Writing the row locks it, also where it is new, so that two nodes cannot take the same version number.
@@ -31,6 +39,12 @@ export async function saveTemplate(
     .values({ workspace, id, version: 0, enabled: true })
     .onConflictDoUpdate({ target: [templates.workspace, templates.id], set: { id } })
     .returning();
+  const stored = before.deleted ? 0 : before.version;
+  if (ifVersion !== undefined && ifVersion !== stored) {
+    const found = stored === 0 ? 'does not exist' : `is at version ${stored}`;
+    const expected = ifVersion === 0 ? 'no such template' : `version ${ifVersion}`;
+    throw new RunchartError('conflict', `The template "${id}" ${found}, and this save expects ${expected}`);
+  }
   const previous = await findDefinition(orm, workspace, id, before.version);
   // A template that was read back has `isEnabled: true` even if its author left that out. This does not count as a
   // change.
@@ -39,9 +53,7 @@ export async function saveTemplate(
   const changed = textOf(previous) !== textOf(definition);
   const version = before.version + (changed ? 1 : 0);
   if (changed) await orm.insert(templateVersions).values({ workspace, templateId: id, version, definition, chart });
-  // Without `isEnabled` the template stays as it was, unless it had been deleted or its previous definition had
-  // disabled it.
-  const enabled = definition.isEnabled ?? (before.enabled || before.deleted || previous?.isEnabled === false);
+  const enabled = switchAfterSave(before, previous, definition, keepSwitch);
   const { maxParallelRuns = null, retentionDays = null } = definition;
   // If no source text is given, the stored text is kept only while the definition is unchanged.
   const source = text ?? (changed ? null : undefined);
@@ -50,6 +62,19 @@ export async function saveTemplate(
     .set({ version, enabled, maxParallelRuns, retentionDays, stamp, source, deleted: false })
     .where(hasKey(workspace, id));
   return { version, enabled };
+}
+
+/** Says whether a template is enabled once `definition` has replaced `previous`. */
+export function switchAfterSave(
+  before: { enabled: boolean; deleted: boolean },
+  previous: PipelineDefinition | undefined,
+  definition: PipelineDefinition,
+  keepSwitch = false,
+): boolean {
+  if (keepSwitch && previous && !before.deleted && previous.isEnabled === definition.isEnabled) return before.enabled;
+  // Without `isEnabled` the template stays as it was, unless it had been deleted or its previous definition had
+  // disabled it.
+  return definition.isEnabled ?? (before.enabled || before.deleted || previous?.isEnabled === false);
 }
 
 export async function findHead(orm: Orm, workspace: string, id: string): Promise<TemplateHead | undefined> {

@@ -27,6 +27,7 @@ export function createWorkspace(
     publicUrl: node.settings.publicUrl,
     secret: node.settings.secret,
     drain: node.drain,
+    setFileFinder: (fileOf) => node.catalog.setFileFinder(name, fileOf),
     operations: all.map(({ operation }) => operation),
     methodsFor: (caller) => createMethods(all, { ...target, caller }),
   };

@@ -2,12 +2,21 @@
 // derived from these operations.
 import { z } from 'zod';
 import { checkTemplate } from '../../machines/check/check.ts';
-import { pageSchema } from '../../runtime/contract/schemas.ts';
+import { templateEditorSchema } from '../../machines/template/editor-schema.ts';
+import { anyObject, pageSchema } from '../../runtime/contract/schemas.ts';
+import { previewSave } from '../../runtime/templates/save-preview.ts';
 import { describeBody } from '../library/describe-body.ts';
 import { checkOptionsOf } from '../library/options.ts';
 import { engineOperation } from './define.ts';
 import { issueSchema } from './issue-schema.ts';
 import { fullFormSchema, templateMediaTypes } from './template-schemas.ts';
+
+const savePreviewSchema = z
+  .object({
+    storedVersion: z.int().describe('0 if there is no such template'),
+    effects: z.array(z.object({ code: z.string(), message: z.string() })),
+  })
+  .meta({ id: 'SavePreview' });
 
 const check = engineOperation({
   name: 'checkTemplate',
@@ -19,10 +28,22 @@ const check = engineOperation({
     template: z.string(),
     id: z.string().optional().describe('The id that it would be saved under'),
     expand: z.boolean().optional().describe('With `true`, a valid template is also given in the full form'),
+    preview: z.boolean().optional().describe('With `true`, it also says what saving a valid template would do'),
   }),
-  output: z.object({ ok: z.boolean(), issues: z.array(issueSchema), template: fullFormSchema.optional() }),
-  handler: ({ template, id, expand }, { service: { settings } }) =>
-    checkTemplate(template, { ...checkOptionsOf(settings), id, expand }),
+  output: z.object({
+    ok: z.boolean(),
+    issues: z.array(issueSchema),
+    template: fullFormSchema.optional(),
+    preview: savePreviewSchema.optional(),
+  }),
+  async handler({ template: text, id, expand, preview }, { service: node, workspace }) {
+    const { template, ...result } = checkTemplate(text, { ...checkOptionsOf(node.settings), id, expand: true });
+    return {
+      ...result,
+      template: expand ? template : undefined,
+      preview: preview && template ? await previewSave(node, workspace, template) : undefined,
+    };
+  },
   http: {
     method: 'post',
     path: '/v1/check',
@@ -60,4 +81,14 @@ const listBodies = engineOperation({
   http: { method: 'get', path: '/v1/bodies' },
 });
 
-export const authoringOperations = [check, listBodies];
+const getTemplateSchema = engineOperation({
+  name: 'getTemplateSchema',
+  summary: "Get the JSON Schema of a template, with the extras of this engine's bodies",
+  scope: 'read',
+  methodOn: 'none',
+  output: anyObject,
+  handler: (_, { service: { settings } }) => templateEditorSchema(settings.bodies),
+  http: { method: 'get', path: '/v1/schemas/template' },
+});
+
+export const authoringOperations = [check, listBodies, getTemplateSchema];

@@ -106,6 +106,8 @@ export interface Internals {
   secret: SecretSource;
   /** This is the first half of `close({ drainMs })`, during which a server still answers. */
   drain(drainMs: number): Promise<void>;
+  /** Tells the engine how to find the project's file that a template of this workspace comes from. */
+  setFileFinder(fileOf: (id: string) => string | undefined): void;
   /** The engine's own operations and those of its plugins. */
   operations: readonly Operation[];
   /** The methods of all these operations in this workspace, with the caller in their handlers' context. */

@@ -12,6 +12,7 @@ import { getTemplate } from './templates.ts';
 /** Both routes of `putTemplate` answer with the whole template, where the method gives only its id and version. */
 const savingRoute = {
   rawBody: templateMediaTypes,
+  bodyField: 'template' as const,
   responses: {
     200: json('The template, with its warnings', templateSchema.and(z.object({ warnings: z.array(issueSchema) }))),
   },
@@ -21,7 +22,7 @@ const savingRoute = {
     run,
     call,
   }: OperationRequest<{ template: string | object; id?: string }, Promise<SavedTemplate>>): Promise<Response> {
-    const { id, version, warnings } = await run({ id: input.id, template: await text() });
+    const { id, version, warnings } = await run({ ...input, template: await text() });
     return Response.json({ ...(await call(getTemplate, { id, version })), warnings });
   },
 };
@@ -30,10 +31,19 @@ const putTemplate = engineOperation({
   name: 'putTemplate',
   summary: 'Save a template under this id',
   scope: 'admin',
-  input: z.object({ template: z.custom<string | object>(), id: lookupId.optional() }),
+  input: z.object({
+    template: z.custom<string | object>(),
+    id: lookupId.optional(),
+    ifVersion: z
+      .int32()
+      .min(0)
+      .optional()
+      .describe('Refuses the save unless this is the stored version, or 0 for none'),
+    keepSwitch: z.boolean().optional().describe('Leaves the template on or off, unless `isEnabled` has been edited'),
+  }),
   positional: ['template'],
-  async handler({ template, id }, { service: { catalog, queues, retention, triggers }, workspace }) {
-    const saved = await catalog.save(workspace, template, id);
+  async handler({ template, ...options }, { service: { catalog, queues, retention, triggers }, workspace }) {
+    const saved = await catalog.save(workspace, template, options);
     // A new version may allow more runs at once, so queued runs may be able to start.
     if (saved.version > 1) void queues.admit(workspace, saved.id);
     // Its schedule may also be due earlier than the trigger timer expects.
@@ -48,10 +58,11 @@ const putTemplate = engineOperation({
       path: '/v1/templates',
       operationId: 'saveTemplate',
       summary: 'Save a template under the id that it states',
-      async remote({ template, id }, send) {
+      async remote({ template, id, ifVersion, keepSwitch }, send) {
         const body = typeof template === 'string' ? template : JSON.stringify(template);
+        const request = { body, query: { ifVersion, keepSwitch } };
         const reply = await send(
-          id === undefined ? { body } : { method: 'put', path: '/v1/templates/{id}', params: { id }, body },
+          id === undefined ? request : { method: 'put', path: '/v1/templates/{id}', params: { id }, ...request },
         );
         const saved = reply.body as SavedTemplate;
         return { id: saved.id, version: saved.version, warnings: saved.warnings };

@@ -51,6 +51,20 @@ export const getTemplate = engineOperation({
   http: { method: 'get', path: '/v1/templates/{id}' },
 });
 
+const getTemplateFile = engineOperation({
+  name: 'getTemplateFile',
+  summary: "Get the project's file that a template comes from, if it has one",
+  scope: 'read',
+  methodOn: 'none',
+  input: byId,
+  handler: ({ id }, { service: { catalog }, workspace }) => catalog.fileOf(workspace, id),
+});
+
+const sourceSchema = z.object({
+  text: z.string(),
+  file: z.string().optional().describe("The project's file from which the server loads this template at each start"),
+});
+
 const getTemplateSource = engineOperation({
   name: 'getTemplateSource',
   summary: 'Get a template as its author wrote it',
@@ -65,8 +79,9 @@ const getTemplateSource = engineOperation({
   http: {
     method: 'get',
     path: '/v1/templates/{id}/source',
-    responses: { 200: json('The text that it was last saved as', z.object({ text: z.string() })) },
-    serve: async ({ input, run }) => Response.json({ text: await run(input) }),
+    responses: { 200: json('The text that it was last saved as', sourceSchema) },
+    serve: async ({ input, run, call }) =>
+      Response.json({ text: await run(input), file: await call(getTemplateFile, input) }),
     remote: async (params, send) => ((await send({ params })).body as { text: string }).text,
   },
 });
@@ -100,4 +115,11 @@ const getRunTemplate = engineOperation({
   http: { method: 'get', path: '/v1/runs/{id}/template' },
 });
 
-export const templateOperations = [listTemplates, getTemplate, getTemplateSource, getMachine, getRunTemplate];
+export const templateOperations = [
+  listTemplates,
+  getTemplate,
+  getTemplateFile,
+  getTemplateSource,
+  getMachine,
+  getRunTemplate,
+];

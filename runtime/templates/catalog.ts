@@ -4,6 +4,7 @@ import {
   findHead,
   findSource,
   findVersion,
+  type SaveConditions,
   saveTemplate,
   type TemplateHead,
 } from '../../db/templates.ts';
@@ -26,6 +27,7 @@ export class Catalog {
   readonly #database: Database;
   readonly #settings: Settings;
   readonly #heads = new Map<string, TemplateHead>();
+  readonly #fileFinders = new Map<string, (id: string) => string | undefined>();
   /** The least recently used version comes first. */
   readonly #versions = new Map<string, Promise<TemplateVersion>>();
 
@@ -38,7 +40,7 @@ export class Catalog {
   async save(
     workspace: string,
     source: string | object,
-    id?: string,
+    { id, ...conditions }: SaveConditions & { id?: string } = {},
   ): Promise<{ id: string; version: number; warnings: Issue[] }> {
     const { bodies, limits, plugins, clock } = this.#settings;
     const loaded = loadTemplate(source, { bodies, limits, id, knownEvents: plugins.eventNames });
@@ -49,7 +51,11 @@ export class Catalog {
     const stamp = this.seeder.stampOf(definition);
     const head = await this.#database.transaction(async (orm) => {
       const before = await findHead(orm, workspace, definition.id);
-      const saved = await saveTemplate(orm, workspace, definition, chart, { stamp, text: authoredText(source) });
+      const saved = await saveTemplate(orm, workspace, definition, chart, {
+        ...conditions,
+        stamp,
+        text: authoredText(source),
+      });
       warnings.push(...(await saveTriggers(orm, workspace, definition, clock.now())));
       if (saved.enabled && before?.enabled === false) await restartSchedule(orm, workspace, definition.id, clock.now());
       return saved;
@@ -97,6 +103,16 @@ export class Catalog {
     const { source, stamp } = (await findSource(this.#database.orm, workspace, id)) ?? {};
     const builtIn = this.#settings.builtIns.get(id);
     return source ?? (builtIn && builtIn.stamp() === stamp ? builtIn.text() : undefined);
+  }
+
+  /** A server that keeps a workspace's templates in step with files calls this, so that editors can be warned. */
+  setFileFinder(workspace: string, fileOf: (id: string) => string | undefined): void {
+    this.#fileFinders.set(workspace, fileOf);
+  }
+
+  /** Gives the file from which this node loads a template again and again, if there is one. */
+  fileOf(workspace: string, id: string): string | undefined {
+    return this.#fileFinders.get(workspace)?.(id);
   }
 
   async #seedFor(workspace: string, id: string): Promise<void> {

@@ -24,6 +24,25 @@ test('a template is saved, read, listed, versioned and deleted', async () => {
   expect(await api.get('/v1/templates/greet')).toMatchObject({ status: 404, body: { code: 'not-found' } });
 });
 
+test('a check previews a save, which can be bound to a version and can leave the switch alone', async () => {
+  const api = await serveApi(host);
+  const put = (query, body) => api.call('PUT', `/v1/templates/greet?${query}`, { body });
+  const preview = async (body) => (await api.post('/v1/check?preview=true', body)).body.preview;
+  const off = `isEnabled: false\n${yaml}`;
+  expect(await preview(off)).toEqual({ storedVersion: 0, effects: [] });
+  expect((await put('ifVersion=1', off)).body.code).toBe('conflict');
+  expect((await put('ifVersion=0', `on: [webhook]\n${off}`)).body).toMatchObject({ version: 1, isEnabled: false });
+  expect((await put('ifVersion=0', off)).body.code).toBe('conflict');
+  expect((await preview(yaml)).effects.map(({ code }) => code)).toEqual(['webhook-removed', 'turns-on']);
+
+  await host.ws.setTemplateEnabled('greet', true);
+  expect((await put('ifVersion=1&keepSwitch=true', off)).body).toMatchObject({ version: 2, isEnabled: true });
+  expect((await put('', off)).body.isEnabled).toBe(false);
+  await host.ws.deleteTemplate('greet');
+  expect((await put('ifVersion=2', off)).body.code).toBe('conflict');
+  expect((await api.get('/v1/templates/greet')).status).toBe(404);
+});
+
 test('what GET gives, and a file with a byte-order mark and CRLF, save as the same version', async () => {
   const api = await serveApi(host);
   await api.call('PUT', '/v1/templates/greet', { body: yaml });

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Workspace } from '../../engine.ts';
+import { internalsOf } from '../../operations/methods.ts';
 import type { Project } from './project.ts';
 import { type Loading, TemplateLoader } from './template-loader.ts';
 
@@ -18,6 +19,7 @@ export async function keepLoaded(
   signal: AbortSignal,
 ): Promise<void> {
   const loader = new TemplateLoader(project, workspace);
+  internalsOf(workspace)?.setFileFinder((id) => loader.fileOf(id));
   for await (const loading of loader.loadAll()) log(loading, logger);
 
   void (async () => {

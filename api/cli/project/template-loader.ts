@@ -75,7 +75,7 @@ export class TemplateLoader {
 
     for (const [file, stamp] of files) {
       const wanted = this.#rivals.get(file);
-      const isFreed = wanted !== undefined && this.#fileOf(wanted) === undefined;
+      const isFreed = wanted !== undefined && this.fileOf(wanted) === undefined;
       if (before.get(file) !== stamp || (this.#loaded.get(file) === stamp && !isFreed)) continue;
       const formerId = this.#ids.get(file);
       const loading = await this.#load(file);
@@ -110,13 +110,13 @@ export class TemplateLoader {
     const source = readSource(text, { ...defaultLimits, ...this.#project.engine.limits }, report);
     const written = at(renameFields(source, exportedNames.template, report), 'id');
     const id = String(written.value);
-    const other = isGiven(written) ? this.#fileOf(id) : undefined;
+    const other = isGiven(written) ? this.fileOf(id) : undefined;
     if (other === undefined || other === file) return;
     this.#rivals.set(file, id);
     report.stop('schema', `${other} already has the id ${show(id)}.`, written);
   }
 
-  #fileOf(id: string): string | undefined {
+  fileOf(id: string): string | undefined {
     return [...this.#ids].find(([, each]) => each === id)?.[0];
   }
 }
