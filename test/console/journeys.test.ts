@@ -134,7 +134,7 @@ describe.skipIf(!findChromium())('the console', () => {
     await button(page, 'Send answer').tap();
     await page
       .getByRole('alert')
-      .getByText(/amount/)
+      .getByText(/Amount/)
       .waitFor();
     await page.getByLabel('amount').fill('12.5');
     await button(page, 'Send answer').tap();

@@ -9,6 +9,9 @@ const repeatDelaysMs = [400, 1200];
 /** A request that took this long to fail is not repeated, so that the user gets the form back. */
 const maxRepeatingMs = 5000;
 
+export const unconfirmedText =
+  'No reply came, so this may or may not have been done. Trying again will not do it twice.';
+
 const unconfirmed = new TabStorage<{ key: string; expiresAt: number }>('request');
 
 /** `crypto.randomUUID` is missing over plain HTTP. */
@@ -16,13 +19,14 @@ const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-'
 
 /**
  * Posts to a route that takes an `Idempotency-Key`. If the reply is lost, the request is repeated with the same key,
- * at once and again when the user next asks for the same thing, so that the server acts on it only once.
+ * at once and again when the user next asks for the same thing, so that the server acts on it only once. With
+ * `keepsKey`, an unconfirmed request keeps its key for as long as the tab is open.
  */
-export async function sendOnce<Reply>(path: string, body?: unknown): Promise<Reply> {
+export async function sendOnce<Reply>(path: string, body?: unknown, { keepsKey = false } = {}): Promise<Reply> {
   const request = JSON.stringify([currentWorkspace(), path, body]);
   const began = Date.now();
   const earlier = unconfirmed.get(request);
-  const key = earlier && earlier.expiresAt > began ? earlier.key : newKey();
+  const key = earlier && (keepsKey || earlier.expiresAt > began) ? earlier.key : newKey();
   unconfirmed.set(request, { key, expiresAt: began + keyLifeMs });
 
   for (let repeats = 0; ; repeats++) {
@@ -31,12 +35,11 @@ export async function sendOnce<Reply>(path: string, body?: unknown): Promise<Rep
       unconfirmed.delete(request);
       return reply;
     } catch (error) {
-      // A repeat that is turned away at the door says nothing about the request before it.
+      // A repeat that is refused with 429 says nothing about the request before it.
       if (!hasCode(error, 'no-reply') && !(repeats > 0 && hasCode(error, 'too-many-requests'))) throw error;
       const delayMs = repeatDelaysMs[repeats];
       if (delayMs === undefined || Date.now() - began > maxRepeatingMs) {
-        const detail = 'No reply came, so this may or may not have been done. Trying again will not do it twice.';
-        throw new Refusal({ code: 'no-reply', detail });
+        throw new Refusal({ code: 'no-reply', detail: unconfirmedText });
       }
       await new Promise((resolve) => setTimeout(resolve, delayMs));
     }

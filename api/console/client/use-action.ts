@@ -7,6 +7,8 @@ export interface Action {
   isBusy: boolean;
   /** This is the error of the last attempt. */
   error: string | undefined;
+  /** The last attempt got no reply, so it may have succeeded. */
+  isUncertain: boolean;
   /** Forgets the error. Call it when the user changes what the error was about. */
   clearError(): void;
   /** Does the work unless it is under way or has only just begun, so that a double click acts once. */
@@ -14,12 +16,12 @@ export interface Action {
 }
 
 /** The second half of a double click or a double tap comes within this time. */
-export const doubleClickMs = 700;
+const doubleClickMs = 700;
 
 let shieldTimer: ReturnType<typeof setTimeout> | undefined;
 
 /** An action may put another button under the pointer, so for a moment no button or link can be clicked. */
-function shieldFromSecondClick(): void {
+export function shieldFromSecondClick(): void {
   const { dataset } = document.documentElement;
   dataset.shielded = '';
   clearTimeout(shieldTimer);
@@ -32,7 +34,7 @@ function shieldFromSecondClick(): void {
  */
 export function useAction(failure?: string): Action {
   const [isBusy, setBusy] = useState(false);
-  const [error, setError] = useState<string>();
+  const [error, setError] = useState<Error>();
   const underWay = useRef(false);
   const toastText = useRef<string>(undefined);
   const isShown = useRef(false);
@@ -48,7 +50,7 @@ export function useAction(failure?: string): Action {
     if (toastText.current) toasts.trigger.withdrawn({ text: toastText.current });
   };
   const report = (thrown: Error): void => {
-    setError(thrown.message);
+    setError(thrown);
     if (!failure && isShown.current) return;
     // Without a reply, it would be wrong to say that the change was not made.
     const text = failure && !hasCode(thrown, 'no-reply') ? `${failure}. ${thrown.message}` : thrown.message;
@@ -62,7 +64,8 @@ export function useAction(failure?: string): Action {
 
   return {
     isBusy,
-    error,
+    error: error?.message,
+    isUncertain: hasCode(error, 'no-reply'),
     clearError,
     async perform(work) {
       if (underWay.current) return;

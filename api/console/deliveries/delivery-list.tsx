@@ -4,24 +4,26 @@ import { type ReactNode, useState } from 'react';
 import type { Json } from '../../../machines/json.ts';
 import type { Delivery } from '../../../machines/trigger.ts';
 import { useLack } from '../client/caller.ts';
-import { send } from '../client/request.ts';
+import { sendOnce } from '../client/send-once.ts';
 import { useAction } from '../client/use-action.ts';
 import { useGrowingList } from '../client/use-growing-list.ts';
 import { once, useLive } from '../client/use-live.ts';
 import { path, type Query, withQuery } from '../navigation/address.ts';
-import { RunLink } from '../runs/run-link.tsx';
+import { RunLink, runHref } from '../runs/run-link.tsx';
 import { toasts } from '../shell/toasts.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { ShowMore } from '../ui/show-more.tsx';
 import { StatusBadge } from '../ui/status.tsx';
+import { SteadyButtons } from '../ui/steady-buttons.tsx';
 import { When } from '../ui/time.tsx';
 import { Value } from '../ui/values.tsx';
 
 /** The deliveries that fit a filter of `GET /v1/deliveries`, kept current. */
 export function DeliveryList({ filter, none }: { filter: Query; none: ReactNode }): ReactNode {
   const deliveries = useGrowingList<Delivery>(withQuery('deliveries', filter), 3000);
+  const replays = Map.groupBy(deliveries.value?.items ?? [], ({ replayOf }) => replayOf);
   const table = (items: Delivery[]): ReactNode => (
     <div className="table-frame">
       <table className="table deliveries">
@@ -37,7 +39,7 @@ export function DeliveryList({ filter, none }: { filter: Query; none: ReactNode 
         </thead>
         <tbody>
           {items.map((delivery) => (
-            <Row key={delivery.id} delivery={delivery} />
+            <Row key={delivery.id} delivery={delivery} replays={replays.get(delivery.id) ?? []} />
           ))}
         </tbody>
       </table>
@@ -51,15 +53,22 @@ export function DeliveryList({ filter, none }: { filter: Query; none: ReactNode 
   );
 }
 
-function Row({ delivery }: { delivery: Delivery }): ReactNode {
+function Row({ delivery, replays }: { delivery: Delivery; replays: Delivery[] }): ReactNode {
   const { id, status, templateId, type, event, reason, runId, replayOf, receivedAt } = delivery;
   const [showsData, setShowsData] = useState(false);
   const { isBusy, perform } = useAction('The delivery was not replayed');
   const lack = useLack('run');
+  // A filter may hide the replays from the list, so the row remembers those that it has made.
+  const [made, setMade] = useState<Delivery[]>([]);
+  const replayRunIds = new Set([...made, ...replays].flatMap((each) => each.runId ?? []).sort());
   const replay = async (): Promise<void> => {
-    const again = await send<Delivery>('POST', path`deliveries/${id}/replay`);
+    const again = await sendOnce<Delivery>(path`deliveries/${id}/replay`);
+    setMade((before) => [...before, again]);
+    const link = again.runId === null ? undefined : { label: 'Open its run', href: runHref(again.runId) };
     toasts.trigger.shown(
-      again.reason ? { tone: 'wait', text: `Replayed. ${again.reason}` } : { tone: 'good', text: 'Replayed' },
+      again.status === 'dispatched' || again.status === 'pending'
+        ? { tone: 'good', text: `Replayed. ${again.reason ?? ''}`, link }
+        : { tone: 'bad', text: `The replay started nothing. ${again.reason}` },
     );
   };
   return (
@@ -70,7 +79,7 @@ function Row({ delivery }: { delivery: Delivery }): ReactNode {
       <td className="lead">
         <b>{templateId ?? 'GitHub'}</b>
         <span className="tag">{event && event !== type ? `${type}: ${event}` : type}</span>
-        {replayOf && <span className="tag">Replayed</span>}
+        {replayOf && <span className="tag">A replay</span>}
         <p className="muted delivery-outcome">
           {runId && (
             <>
@@ -79,19 +88,24 @@ function Row({ delivery }: { delivery: Delivery }): ReactNode {
           )}
           {reason}
         </p>
+        {[...replayRunIds].map((replayRunId) => (
+          <p key={replayRunId} className="muted delivery-outcome">
+            Replayed as the run <RunLink id={replayRunId} />
+          </p>
+        ))}
       </td>
       <td className="figure">
         <When at={receivedAt} />
       </td>
       <td>
-        <div className="actions end">
+        <SteadyButtons className="actions end">
           <IconButton icon={Braces} label="Show what it brought" onClick={() => setShowsData(true)} />
           {status !== 'rejected' && (
             <Button icon={RotateCcw} lack={lack} disabled={isBusy} onClick={() => perform(replay)}>
               Replay
             </Button>
           )}
-        </div>
+        </SteadyButtons>
         {showsData && <DataDialog id={id} onClose={() => setShowsData(false)} />}
       </td>
     </tr>

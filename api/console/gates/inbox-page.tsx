@@ -7,18 +7,22 @@ import { Button, LinkButton } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { PageHeader } from '../ui/page-header.tsx';
+import { useDrafts } from './drafts.ts';
 import { GatesOfRun } from './run-gates.tsx';
 
 export function InboxPage(): ReactNode {
   const waiting = useGrowingList<PipelineRunSummary>('runs?waitingFor=answer', 2000);
+  // A run with a typed answer stays, even when newer ones have pushed it off the list. Run ids sort by age.
+  const drafted = useDrafts().all.map(({ runId }) => runId);
+  const runIds = [...new Set([...drafted, ...(waiting.value?.items.map(({ id }) => id) ?? [])])].sort();
   return (
     <div className="page narrow">
       <PageHeader title="Inbox">Every gate that waits for an answer, in child runs too.</PageHeader>
       <Loaded live={waiting}>
-        {({ items }) =>
-          items.length > 0 ? (
+        {() =>
+          runIds.length > 0 ? (
             // The oldest gate comes first, so that a new one does not move the button that the user is about to press.
-            items.toReversed().map(({ id }) => <GatesOfRun key={id} id={id} />)
+            runIds.map((id) => <GatesOfRun key={id} id={id} />)
           ) : (
             <div className="card">
               <Empty

@@ -1,5 +1,6 @@
 import { createAtom } from '@xstate/store';
 import type { ReactNode } from 'react';
+import { shieldFromSecondClick } from '../client/use-action.ts';
 import { useStore } from '../client/use-store.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -22,12 +23,13 @@ export function Confirmation(): ReactNode {
   const question = useStore(asked);
   if (!question) return null;
   const answer = (yes: boolean): void => {
+    shieldFromSecondClick();
     asked.set(undefined);
     question.resolve(yes);
   };
   return (
     <Dialog title={question.title} onClose={() => answer(false)}>
-      <p className="muted">{question.text}</p>
+      <p className="muted lines">{question.text}</p>
       <div className="actions end">
         <Button onClick={() => answer(false)}>Go back</Button>
         <Button tone="danger" onClick={() => answer(true)}>

@@ -1,7 +1,8 @@
 import { createStore } from '@xstate/store';
 import { X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { useStore } from '../client/use-store.ts';
+import { useAddress } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { Notice, type NoticeTone } from '../ui/notice.tsx';
@@ -18,7 +19,7 @@ export const toasts = createStore({
   context: { all: [] as Toast[] },
   on: {
     shown({ all }, toast: Toast, enqueue) {
-      // An error stays until the user dismisses it.
+      // An error stays until the user dismisses it or leaves the page.
       if (toast.tone !== 'bad') enqueue.effect(() => setTimeout(dismiss, shownMs, toast));
       return { all: [...all.filter(({ text }) => text !== toast.text).slice(-2), toast] };
     },
@@ -33,6 +34,17 @@ function dismiss(toast: Toast): void {
 }
 
 export function Toasts(): ReactNode {
+  // An error is about the page that it was shown on.
+  const { pathname } = useAddress();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: leaving a page is the occasion
+  useEffect(
+    () => () =>
+      toasts
+        .get()
+        .context.all.filter(({ tone }) => tone === 'bad')
+        .forEach(dismiss),
+    [pathname],
+  );
   return (
     <div className="toasts" aria-live="polite">
       {useStore(toasts).context.all.map((toast) => (

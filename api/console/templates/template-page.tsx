@@ -1,8 +1,9 @@
-import { Pencil, Play, Trash2 } from 'lucide-react';
+import { Pencil, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useLack } from '../client/caller.ts';
 import { send } from '../client/request.ts';
 import { useAction } from '../client/use-action.ts';
+import { useLive } from '../client/use-live.ts';
 import { DeliveryList } from '../deliveries/delivery-list.tsx';
 import { LazyGraph } from '../graph/lazy-graph.tsx';
 import { hrefOf, navigate, path } from '../navigation/address.ts';
@@ -14,22 +15,32 @@ import { costText } from '../ui/figures.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { PageHeader } from '../ui/page-header.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { type Template, templateHref, trailTo, useTemplate } from './template.ts';
+import { RunButton } from './run-button.tsx';
+import {
+  type Source,
+  type Template,
+  type Trigger,
+  templateHref,
+  trailTo,
+  useTemplate,
+  useTriggers,
+} from './template.ts';
 import { TemplateSwitch } from './template-switch.tsx';
 import { Triggers } from './triggers.tsx';
 
 export function TemplatePage({ id }: { id: string }): ReactNode {
+  const triggers = useTriggers(id);
   return (
     <Loaded live={useTemplate(id)}>
       {(template) => (
         <div className="page full">
-          <Header template={template} />
+          <Header template={template} triggers={triggers.value?.items} />
           <div className="halves">
             <section className="card pane" aria-label="Steps">
               <Steps key={template.version} template={template} />
             </section>
             <div className="stack">
-              <Triggers template={template} />
+              <Triggers template={template} triggers={triggers} />
               <section className="card pane" aria-label="Activity">
                 <Tabs
                   label="Activity"
@@ -69,12 +80,19 @@ function Steps({ template }: { template: Template }): ReactNode {
   return <LazyGraph template={first} />;
 }
 
-function Header({ template }: { template: Template }): ReactNode {
+function Header({ template, triggers }: { template: Template; triggers: Trigger[] | undefined }): ReactNode {
   const { id, name, description, version, isEnabled, maxParallelRuns, maxCostCents = 0 } = template;
   const lack = useLack('admin');
   const { perform } = useAction('The template was not deleted');
+  const file = useLive<Source>(path`templates/${id}/source`, 15_000).value?.file;
   const remove = async (): Promise<void> => {
-    const text = 'Its triggers go with it. Its runs are kept, and go on.';
+    const text = [
+      'Its triggers go with it. Its runs are kept, and go on.',
+      triggers?.some(({ url }) => url) && 'The address of each webhook stops working for good.',
+      file && `It comes back from ${file} when that file changes or the server restarts.`,
+    ]
+      .filter(Boolean)
+      .join(' ');
     if (!(await confirmed({ title: `Delete ${name}?`, text, action: 'Delete the template' }))) return;
     await send('DELETE', path`templates/${id}`);
     navigate(hrefOf('templates'));
@@ -87,9 +105,7 @@ function Header({ template }: { template: Template }): ReactNode {
       <LinkButton icon={Pencil} href={templateHref(id, 'edit')}>
         {lack ? 'Source' : 'Edit'}
       </LinkButton>
-      <LinkButton tone="primary" icon={Play} href={templateHref(id, 'run')}>
-        Run
-      </LinkButton>
+      <RunButton tone="primary" template={template} triggers={triggers} />
     </>
   );
   const badges = (
@@ -105,6 +121,7 @@ function Header({ template }: { template: Template }): ReactNode {
         of={{
           Id: id,
           Version: version,
+          File: file,
           'Runs at once': maxParallelRuns,
           Budget: costText({ costCents: maxCostCents, tokens: 0 }),
         }}

@@ -1,18 +1,16 @@
-import { Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { PipelineRunSummary } from '../../../machines/run.ts';
-import { type StoredTrigger, splitTrigger } from '../../../machines/trigger.ts';
-import type { Page } from '../client/request.ts';
-import { useLive, useLiveList } from '../client/use-live.ts';
-import { path, withQuery } from '../navigation/address.ts';
+import { splitTrigger } from '../../../machines/trigger.ts';
+import { useLiveList, useSource } from '../client/use-live.ts';
+import { withQuery } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
 import { runHref } from '../runs/run-link.tsx';
-import { LinkButton } from '../ui/button.tsx';
 import { shortId } from '../ui/figures.ts';
 import { looks, StatusIcon } from '../ui/status.tsx';
-import { When } from '../ui/time.tsx';
 import { useInView } from '../ui/use-in-view.ts';
-import { type Template, templateHref } from './template.ts';
+import { NextRun } from './next-run.tsx';
+import { RunButton } from './run-button.tsx';
+import { fetchTriggers, type Template, type Trigger, templateHref } from './template.ts';
 import { TemplateSwitch } from './template-switch.tsx';
 
 /** Keeps the templates that contain the words of the search. */
@@ -45,11 +43,18 @@ export function TemplateTable({ templates, sought }: { templates: Template[]; so
   );
 }
 
-/** A row asks for its runs and its schedule only while it is in view. */
+/** A row asks for its runs and its triggers only while it is in view. */
 function Row({ template }: { template: Template }): ReactNode {
   const { id, name, description, isEnabled } = template;
   const [row, isInView] = useInView();
   const triggers = template.on.map(splitTrigger);
+  const stored = useSource<Trigger[]>(
+    `${id} ${isInView}`,
+    async (_, give) => {
+      if (isInView && isEnabled) give(await fetchTriggers(id));
+    },
+    15_000,
+  ).value;
   return (
     <tr ref={row}>
       <td>
@@ -69,25 +74,22 @@ function Row({ template }: { template: Template }): ReactNode {
               {config.schedule ?? type}
             </span>
           ))}
-          {isInView && isEnabled && triggers.some(({ config }) => config.schedule) && <NextRun templateId={id} />}
+          {stored && isEnabled && triggers.some(({ config }) => config.schedule) && <NextOfAll triggers={stored} />}
         </span>
       </td>
       <td>{isInView && <LatestRuns templateId={id} />}</td>
       <td className="figure">
-        {isEnabled && (
-          <LinkButton icon={Play} href={templateHref(id, 'run')} aria-label={`Run ${name}`}>
-            Run
-          </LinkButton>
-        )}
+        {isEnabled && <RunButton template={template} triggers={stored} aria-label={`Run ${name}`} />}
       </td>
     </tr>
   );
 }
 
-function NextRun({ templateId }: { templateId: string }): ReactNode {
-  const triggers = useLive<Page<StoredTrigger>>(path`templates/${templateId}/triggers`, 15_000).value?.items;
-  const next = triggers?.flatMap(({ nextRunAt }) => nextRunAt ?? []).sort()[0];
-  return <small>{next ? <When at={next} /> : triggers && 'schedule off'}</small>;
+function NextOfAll({ triggers }: { triggers: Trigger[] }): ReactNode {
+  const [next] = triggers
+    .flatMap(({ nextRunAt: at, timezone }) => (at === undefined ? [] : { at, timezone }))
+    .sort((a, b) => a.at.localeCompare(b.at));
+  return <small>{next ? <NextRun {...next} /> : 'schedule off'}</small>;
 }
 
 function LatestRuns({ templateId }: { templateId: string }): ReactNode {

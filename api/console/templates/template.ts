@@ -1,5 +1,6 @@
 import type { PipelineDefinition } from '../../../machines/template/model.ts';
-import type { Page } from '../client/request.ts';
+import type { StoredTrigger } from '../../../machines/trigger.ts';
+import { get, type Page } from '../client/request.ts';
 import { type Live, useLive, useLiveList } from '../client/use-live.ts';
 import { hrefOf, path, withQuery } from '../navigation/address.ts';
 
@@ -15,6 +16,30 @@ export function useTemplates(builtIn?: boolean): Live<Page<Template>> {
 
 export function useTemplate(id: string): Live<Template> {
   return useLive(path`templates/${id}`, 5000);
+}
+
+/** Only an admin is given a webhook's `url`. */
+export type Trigger = StoredTrigger & { url?: string };
+
+/** `file` is the project's file that the server loads the template from. */
+export interface Source {
+  text: string;
+  file?: string;
+}
+
+export function useTriggers(id: string, everyMs = 5000): Live<Page<Trigger>> {
+  return useLive(path`templates/${id}/triggers`, everyMs);
+}
+
+export async function fetchTriggers(id: string): Promise<Trigger[]> {
+  return (await get<Page<Trigger>>(path`templates/${id}/triggers`)).items;
+}
+
+/** Says why the console starts no run of this template, or gives undefined if it does. */
+export function whyNoManualRun({ isEnabled }: Template, triggers: Trigger[] = []): string | undefined {
+  if (!isEnabled) return 'This template is off, so it starts no run.';
+  const isOff = triggers.some(({ type, enabled, event }) => type === 'manual' && event === undefined && !enabled);
+  return isOff ? 'The Manual trigger is off, so the console starts no run of this template.' : undefined;
 }
 
 export function templateHref(id: string, page?: 'run' | 'edit'): string {

@@ -1,18 +1,18 @@
-import { CalendarClock, type LucideIcon, MousePointerClick, Webhook, Zap } from 'lucide-react';
-import type { ReactNode } from 'react';
-import type { StoredTrigger } from '../../../machines/trigger.ts';
+import { CalendarClock, History, type LucideIcon, MousePointerClick, Webhook, Zap } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { useLack } from '../client/caller.ts';
 import { type Page, send } from '../client/request.ts';
-import { useLive } from '../client/use-live.ts';
+import type { Live } from '../client/use-live.ts';
 import { path } from '../navigation/address.ts';
+import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy-button.tsx';
 import { Facts } from '../ui/facts.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Switch } from '../ui/switch.tsx';
-import { When } from '../ui/time.tsx';
-import type { Template } from './template.ts';
+import { NextRun } from './next-run.tsx';
+import type { Template, Trigger } from './template.ts';
 
-/** Only an admin is given a webhook's `url`. */
-type Trigger = StoredTrigger & { url?: string };
+const BackfillDialog = lazy(async () => ({ default: (await import('./backfill-dialog.tsx')).BackfillDialog }));
 
 const kinds = new Map<string, [name: string, icon: LucideIcon]>([
   ['manual', ['Manual', MousePointerClick]],
@@ -20,12 +20,12 @@ const kinds = new Map<string, [name: string, icon: LucideIcon]>([
   ['webhook', ['Webhook', Webhook]],
 ]);
 
-export function Triggers({ template }: { template: Template }): ReactNode {
-  const triggers = useLive<Page<Trigger>>(path`templates/${template.id}/triggers`, 5000);
+export function Triggers({ template, triggers }: { template: Template; triggers: Live<Page<Trigger>> }): ReactNode {
   return (
     <section className="card triggers" aria-label="Triggers">
       <div className="toolbar">
         <h2>Triggers</h2>
+        <Backfill template={template} triggers={triggers.value?.items ?? []} />
       </div>
       <Loaded live={triggers}>
         {({ items }) => (
@@ -40,12 +40,34 @@ export function Triggers({ template }: { template: Template }): ReactNode {
   );
 }
 
+function Backfill({ template, triggers }: { template: Template; triggers: Trigger[] }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const lack = useLack('run');
+  if (!triggers.some(({ schedule }) => schedule)) return null;
+  const schedules = triggers.filter(({ schedule, enabled }) => schedule && enabled);
+  const obstacle =
+    (!template.isEnabled && 'The template is off') ||
+    (schedules.length === 0 && 'No schedule is on') ||
+    (schedules.some(({ schedule }) => schedule?.startsWith('every:')) && 'Only a cron schedule has known past times');
+  return (
+    <>
+      <Button icon={History} lack={lack ?? (obstacle || undefined)} onClick={() => setOpen(true)}>
+        Backfill
+      </Button>
+      <Suspense>
+        {isOpen && <BackfillDialog templateId={template.id} schedules={schedules} onClose={() => setOpen(false)} />}
+      </Suspense>
+    </>
+  );
+}
+
 function TriggerRow({ trigger, isTemplateOn }: { trigger: Trigger; isTemplateOn: boolean }): ReactNode {
   const { id, type, enabled, schedule, timezone = 'UTC', nextRunAt, url, events, match, problem } = trigger;
   const [name, Icon] = kinds.get(type) ?? [type, Zap];
   const facts = {
     When: schedule && `${schedule} (${timezone})`,
-    'Next run': nextRunAt && (isTemplateOn ? <When at={nextRunAt} /> : 'none while the template is off'),
+    'Next run':
+      nextRunAt && (isTemplateOn ? <NextRun at={nextRunAt} timezone={timezone} /> : 'none while the template is off'),
     Events: events?.join(', '),
     Match: match && JSON.stringify(match),
   };
@@ -55,6 +77,9 @@ function TriggerRow({ trigger, isTemplateOn }: { trigger: Trigger; isTemplateOn:
       <div>
         <b>{name}</b>
         <Facts of={facts} />
+        {type === 'manual' && !enabled && (
+          <p className="muted">The console starts no run. The API and the command line still can.</p>
+        )}
         {url && (
           <details>
             <summary>Its address, which is a secret</summary>

@@ -15,6 +15,13 @@ export function costText({ costCents, tokens }: { costCents: number; tokens: num
   return [costCents > 0 && dollars, tokens > 0 && counted(tokens, 'token')].filter(Boolean).join(' · ');
 }
 
+export function sizeText(bytes: number): string {
+  if (bytes < 1000) return counted(bytes, 'byte');
+  const units = ['kB', 'MB', 'GB'];
+  const power = Math.min(units.length, Math.floor(Math.log10(bytes) / 3));
+  return `${(bytes / 1000 ** power).toLocaleString('en', { maximumFractionDigits: 1 })} ${units[power - 1]}`;
+}
+
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }

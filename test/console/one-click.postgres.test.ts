@@ -1,0 +1,154 @@
+import type { Locator } from 'playwright-core';
+import { describe, expect, test } from 'vitest';
+import { serveApi, token } from '../http/api.ts';
+import { openEngine, until, useEngine } from '../support/index.ts';
+import { barriersOn, button, link, phone, runIdOf, useBrowser } from './browser.ts';
+import { findChromium } from './chromium.ts';
+import { dropReplies, holdRequests, networkErrors } from './network.ts';
+
+/** Waits until a button takes clicks, and gives its centre. */
+async function centreOf(target: Locator): Promise<[number, number]> {
+  await target.click({ trial: true });
+  const { x, y, width, height } = await target.boundingBox();
+  return [x + width / 2, y + height / 2];
+}
+
+describe.skipIf(!findChromium())('one click in the console', () => {
+  const host = useEngine();
+  const visit = useBrowser();
+  const open = async (path: string, { secret = token, node = host, ...options } = {}) =>
+    visit(`${(await serveApi(node)).url}/${path}?workspace=${host.ws.name}#token=${secret}`, {
+      expectedErrors: networkErrors,
+      ...options,
+    });
+  const countOf = async (id: string, type: string) =>
+    (await host.ws.history(id)).items.filter((entry) => entry.type === type).length;
+  const runs = async () => (await host.ws.listRuns()).items;
+  const personNamed = async (name: string) => (await host.ws.createToken({ name, scopes: ['read', 'approve'] })).token;
+
+  test('a tap does not reach a gate that has only just appeared under the finger', async () => {
+    const { id } = await host.runUntilIdle([
+      { id: 'one', ask: 'Go on?' },
+      { id: 'two', after: 'one', ask: 'Go on?' },
+      { id: 'six', after: 'two', ask: 'Go on?' },
+    ]);
+    const page = await open(`runs/${id}`, phone);
+    const approve = (name: string) => page.getByRole('form', { name }).getByRole('button', { name: 'Approve' });
+    const spot = await centreOf(approve('one'));
+    // The page's timers stand still, so that the taps come in quick succession however slow the machine is.
+    await page.clock.install();
+    await page.clock.pauseAt(Date.now() + 60_000);
+    const appearing = (name: string) =>
+      until(async () => {
+        await page.clock.runFor(10);
+        return approve(name).isVisible();
+      });
+    await page.touchscreen.tap(...spot);
+    await appearing('two');
+    await page.touchscreen.tap(...spot);
+
+    // Here the gate is replaced because someone else has answered, long after this user's last tap.
+    await page.clock.runFor(2000);
+    await host.ws.submit(id, 'two', { decision: 'approved' }, { actor: 'lee' });
+    await appearing('six');
+    const { x, y, width, height } = await approve('six').boundingBox();
+    await page.touchscreen.tap(x + width / 2, y + height / 2);
+    await page.clock.resume();
+    await button(page, 'Reject').tap();
+    expect(await host.ws.wait(id)).toMatchObject({ status: 'failed', error: expect.stringContaining('"rejected"') });
+  });
+
+  test('of two people on two nodes, the one whose answer came late is told so', async () => {
+    const { id } = await host.runUntilIdle([{ id: 'ship', ask: 'Ship it?' }]);
+    const engine = await openEngine(host.store);
+    const dana = await open('inbox', { secret: await personNamed('dana') });
+    const lee = await open(`runs/${id}`, { secret: await personNamed('lee'), node: { ...host, engine } });
+    const { arrived, release } = await holdRequests(lee, /\/output/);
+    await button(lee, 'Reject').click();
+    await arrived;
+    await button(dana, 'Approve').click();
+    await dana.getByText('Answered ship: approved').waitFor();
+    await button(lee, 'Reject').waitFor({ state: 'detached' });
+    release();
+    await lee.getByText(/^Your answer did not count\..*dana decided "approved"/).waitFor();
+    expect((await host.ws.wait(id)).status).toBe('completed');
+  });
+
+  test('an answer that hangs gives the form back, and one whose reply is lost is found to have counted', async () => {
+    const { id } = await host.runUntilIdle([{ id: 'ship', ask: 'Ship it?', outputKey: 'answer' }]);
+    const page = await open('inbox');
+    await page.getByLabel('Reason').fill('Tested');
+    await page.clock.install();
+    const { arrived } = await holdRequests(page, /\/output/);
+    await button(page, 'Approve').click();
+    await arrived;
+    await page.clock.fastForward(16_000);
+    await page.getByText('may or may not have been done').waitFor();
+    expect(await page.getByLabel('Reason').inputValue()).toBe('Tested');
+
+    const mend = await dropReplies(page, /\/output/);
+    await button(page, 'Approve').click();
+    expect((await host.ws.wait(id)).state.answer).toEqual({ decision: 'approved', reason: 'Tested' });
+    mend();
+    await page.route(/\/output/, (route) => route.continue());
+    await page.getByText('Answered ship: approved').waitFor();
+    await page.getByText('Nothing waits for you').waitFor();
+  });
+
+  test('shows the votes so far, and counts a vote once after a double click and a lost reply', async () => {
+    const { id } = await host.runUntilIdle([{ id: 'ship', ask: 'Ship it?', quorum: 3 }]);
+    await host.ws.submit(id, 'ship', { decision: 'approved' }, { actor: 'lee' });
+    const page = await open('inbox', { secret: await personNamed('dana') });
+    const mend = await dropReplies(page, /\/output/);
+    await button(page, 'Approve').dblclick();
+    await page.getByText('You have approved this').waitFor();
+    mend();
+    await page.getByText('Your approval has counted. ship has 2 of 3').waitFor();
+    expect(await page.getByText('No reply came').count()).toBe(0);
+    const votes = await page.getByLabel('Approvals').getByRole('listitem').allTextContents();
+    expect(votes).toEqual(['2 of 3 approvals', 'lee', 'dana', '1 more needed']);
+    expect(await barriersOn(page)).toEqual([]);
+  });
+
+  test('a replay happens once after a double click or a lost reply, and links to its run', async () => {
+    await host.ws.putTemplate({ id: 'hook', on: [{ event: 'pushed' }], steps: [{ id: 'note', run: 'true' }] });
+    await host.ws.publish({ type: 'pushed' });
+    const page = await open('deliveries');
+    await page.mouse.dblclick(...(await centreOf(button(page, 'Replay'))));
+    await page.getByText('A replay', { exact: true }).waitFor();
+    expect(await runs()).toHaveLength(2);
+
+    const mend = await dropReplies(page, /\/replay/);
+    await button(page, 'Replay').last().click();
+    await page.getByText(/^No reply came/).waitFor();
+    mend();
+    await page.reload();
+    await button(page, 'Replay').last().click();
+    await link(page, 'Open its run').click();
+    const all = await runs();
+    expect([all.length, all[0].id]).toEqual([3, runIdOf(page)]);
+  });
+
+  test('a start, a retry and a fork each happen once when their replies are lost', async () => {
+    await host.ws.putTemplate({ id: 'flaky', steps: [{ id: 'fail', run: 'exit 1' }] });
+    const page = await open('templates/flaky/run');
+    const pressLosingReply = async (name: string, url: RegExp) => {
+      const mend = await dropReplies(page, url);
+      const lost = page.waitForEvent('requestfailed', (request) => request.method() === 'POST');
+      const repeated = page.waitForResponse((response) => response.request().method() === 'POST');
+      await button(page, name).click();
+      await lost;
+      mend();
+      await repeated;
+    };
+    await pressLosingReply('Start', /\/v1\/runs$/);
+    await page.waitForURL(/\/runs\//);
+    const id = runIdOf(page);
+    await pressLosingReply('Retry', /\/retry$/);
+    await host.ws.wait(id);
+    await button(page, 'Fork from here').click();
+    await pressLosingReply('Start the fork', /\/fork$/);
+    await page.getByText('Fork of').waitFor();
+    expect([(await runs()).length, await countOf(id, 'run.retried')]).toEqual([2, 1]);
+  });
+});
