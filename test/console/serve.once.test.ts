@@ -26,4 +26,21 @@ describe.skipIf(!findChromium())('the address that `serve` prints', () => {
     await page.getByLabel('Token').waitFor();
     expect(await barriersOn(page)).toEqual([]);
   });
+
+  test("the editor warns that a project's file owns a template, also where a new one takes its id", async () => {
+    await cli.run('init');
+    const address = await cli.start(['serve', '--port', '0']).prints(/(http\S+#token=\S+)/);
+    const page = await visit(address.replace('#', 'templates/hello/edit#'));
+    await page.getByText(/^This template comes from \S*hello\.yaml/).waitFor();
+
+    await page.goto(new URL('new-template', address).href);
+    await page.getByText('No problems found').waitFor();
+    await page.locator('.cm-content').press('ControlOrMeta+a');
+    await page.keyboard.insertText('{ id: hello, steps: [{ id: say, run: "true" }] }');
+    await button(page, 'Save').click();
+    await page
+      .getByRole('dialog', { name: 'hello already exists' })
+      .getByText(/lost when that file changes/)
+      .waitFor();
+  });
 });

@@ -1,17 +1,20 @@
+import { autocompletion, type CompletionContext } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap, indentLess, indentMore } from '@codemirror/commands';
 import { yaml } from '@codemirror/lang-yaml';
 import { bracketMatching } from '@codemirror/language';
 import { type Diagnostic, lintGutter, lintKeymap, setDiagnostics } from '@codemirror/lint';
 import { searchKeymap } from '@codemirror/search';
-import { EditorState, type Text } from '@codemirror/state';
+import { Annotation, EditorState, type Text } from '@codemirror/state';
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from '@codemirror/view';
 import { type ReactNode, type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from 'react';
 import type { Issue } from '../../../machines/template/issue.ts';
+import type { SchemaDocument } from '../forms/schema.ts';
 import { codeTheme } from './code-theme.ts';
+import { completeTemplate } from './completion.ts';
 
 export interface CodeEditorHandle {
   goTo(issue: Issue): void;
-  /** Undo brings the old text back. */
+  /** This does not call `onChange`. Undo brings the old text back. */
   replace(text: string): void;
 }
 
@@ -21,11 +24,15 @@ interface Props {
   isReadOnly: boolean;
   /** This is undefined while the issues belong to an older text. The existing marks then move with the typing. */
   issues: Issue[] | undefined;
+  /** Fields and values are completed from this. */
+  schema: SchemaDocument | undefined;
   onChange(text: string): void;
   /** This is called with the cursor's line whenever the cursor moves. */
   onLine(line: number): void;
   onSave(): void;
 }
+
+const replaced = Annotation.define<true>();
 
 /** An issue has a start and no end, so its mark runs to the end of the line. */
 function rangeOf({ line = 1, column = 1 }: Issue, doc: Text): { from: number; to: number } {
@@ -41,11 +48,12 @@ function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): b
   return true;
 }
 
-export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine, onSave }: Props): ReactNode {
+export function CodeEditor({ ref, initial, isReadOnly, issues, schema, onChange, onLine, onSave }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
   const changed = useEffectEvent(onChange);
   const moved = useEffectEvent(onLine);
+  const complete = useEffectEvent((context: CompletionContext) => (schema ? completeTemplate(schema, context) : null));
   const save = useEffectEvent(() => {
     onSave();
     return true;
@@ -64,6 +72,7 @@ export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine,
           lineNumbers(),
           history(),
           bracketMatching(),
+          autocompletion({ override: [(context) => complete(context)], icons: false }),
           highlightActiveLine(),
           EditorView.lineWrapping,
           EditorState.readOnly.of(isReadOnly),
@@ -78,8 +87,8 @@ export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine,
             ...lintKeymap,
           ]),
           EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
-          EditorView.updateListener.of(({ docChanged, selectionSet, state }) => {
-            if (docChanged) changed(state.doc.toString());
+          EditorView.updateListener.of(({ docChanged, selectionSet, state, transactions }) => {
+            if (docChanged && !transactions.some((each) => each.annotation(replaced))) changed(state.doc.toString());
             if (selectionSet) moved(state.doc.lineAt(state.selection.main.head).number);
           }),
         ],
@@ -112,7 +121,11 @@ export function CodeEditor({ ref, initial, isReadOnly, issues, onChange, onLine,
       });
       view.current?.focus();
     },
-    replace: (insert) => view.current?.dispatch({ changes: { from: 0, to: view.current.state.doc.length, insert } }),
+    replace: (insert) =>
+      view.current?.dispatch({
+        changes: { from: 0, to: view.current.state.doc.length, insert },
+        annotations: replaced.of(true),
+      }),
   }));
 
   return <div ref={host} className="code" />;

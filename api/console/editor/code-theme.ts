@@ -19,6 +19,7 @@ export const codeTheme: Extension = [
     '.cm-lineNumbers .cm-gutterElement': { padding: '0 var(--space-2) 0 0' },
     '.cm-activeLine': { background: 'color-mix(in srgb, var(--accent) 6%, transparent)' },
     '.cm-tooltip': { ...panel, maxWidth: '60ch', borderRadius: 'var(--radius-m)', fontFamily: 'var(--sans)' },
+    '.cm-tooltip-autocomplete ul li[aria-selected]': { background: 'var(--accent-fill)', color: 'white' },
     '.cm-panels': panel,
     '.cm-textfield': panel,
     '.cm-button': panel,

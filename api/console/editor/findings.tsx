@@ -1,28 +1,37 @@
 import { CircleCheck, CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { SaveEffect } from '../../../machines/save-preview.ts';
 import type { Issue } from '../../../machines/template/issue.ts';
 import { counted } from '../ui/figures.ts';
 
 interface Props {
   /** This is undefined before the first check. */
   issues: Issue[] | undefined;
+  effects: SaveEffect[];
   current: Issue | undefined;
   onPick(issue: Issue): void;
 }
 
-export function Findings({ issues, current, onPick }: Props): ReactNode {
+export function Findings({ issues, effects, current, onPick }: Props): ReactNode {
   const count = (severity: Issue['severity']): string[] => {
     const found = issues?.filter((issue) => issue.severity === severity).length;
     return found ? [counted(found, severity)] : [];
   };
-  const summary = [...count('error'), ...count('warning')].join(', ') || 'No problems found';
+  const notes = effects.length > 0 ? [`${counted(effects.length, 'thing')} to know before saving`] : [];
+  const summary = [...count('error'), ...count('warning'), ...notes].join(', ') || 'No problems found';
   return (
     <div className="findings">
       <p className="findings-summary" role="status">
-        {issues?.length === 0 && <CircleCheck className="status-icon" data-tone="good" />}
+        {issues?.length === 0 && effects.length === 0 && <CircleCheck className="status-icon" data-tone="good" />}
         {issues ? summary : 'Checking…'}
       </p>
       <ul aria-label="Findings">
+        {effects.map(({ message }) => (
+          <li key={message} className="save-effect">
+            <TriangleAlert className="status-icon" data-tone="wait" />
+            {message}
+          </li>
+        ))}
         {issues?.map((issue) => (
           <li key={`${issue.line}:${issue.column} ${issue.message}`}>
             <button type="button" aria-current={issue === current} onClick={() => onPick(issue)}>

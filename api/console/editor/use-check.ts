@@ -1,15 +1,17 @@
 import { useState } from 'react';
-import type { CheckResult } from '../../../machines/check/check.ts';
+import type { SaveEffect } from '../../../machines/save-preview.ts';
 import type { Issue } from '../../../machines/template/issue.ts';
 import { pause } from '../client/pacing.ts';
 import { once, useSource } from '../client/use-live.ts';
 import type { Drawing } from '../graph/layout.ts';
 import type { Template } from '../templates/template.ts';
-import { checkText } from './save.ts';
+import { type Checked, checkText } from './save.ts';
 
 export interface Check {
   /** These are the issues of the last text that was checked. */
   issues: Issue[] | undefined;
+  /** This is what else saving that text would do. */
+  effects: SaveEffect[];
   isCurrent: boolean;
   /** These are the steps and handlers of the last text that was a valid template. */
   drawing: Drawing | undefined;
@@ -18,13 +20,16 @@ export interface Check {
 
 const typingPauseMs = 300;
 
-/** Checks the text a moment after the typing has paused. Without text, nothing is checked. */
-export function useCheck(text: string | undefined, template: Template | undefined): Check {
-  const [last, setLast] = useState<{ result?: CheckResult; drawing?: Drawing }>({
+/**
+ * Checks the text a moment after the typing has paused. Without text, nothing is checked. What saving would do depends
+ * on the stored text too, so the check is repeated when that changes.
+ */
+export function useCheck(text: string | undefined, template: Template | undefined, stored: string): Check {
+  const [last, setLast] = useState<{ result?: Checked; drawing?: Drawing }>({
     drawing: drawingOf(template),
   });
-  const { value, refusal } = useSource<CheckResult | undefined>(
-    text ?? '',
+  const { value, refusal } = useSource<Checked | undefined>(
+    JSON.stringify([text, stored]),
     async (signal, give) => {
       if (text === undefined) return;
       await pause(typingPauseMs, signal);
@@ -43,6 +48,7 @@ export function useCheck(text: string | undefined, template: Template | undefine
   }
   return {
     issues: refusal ? [{ severity: 'error', code: 'limit', message: refusal.message }] : last.result?.issues,
+    effects: last.result?.preview?.effects ?? [],
     isCurrent: value !== undefined,
     drawing: last.drawing,
     isGraphOld: last.result !== undefined && !last.result.template,

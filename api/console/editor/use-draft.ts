@@ -15,9 +15,11 @@ export interface Draft extends Edit {
   wasRestored: boolean;
   change(text: string): void;
   markSaved(text: string): void;
-  /** Goes back to the stored text, and gives it. */
-  discard(): string;
+  /** Drops the changes, and begins again from this stored text. */
+  reset(text: string): void;
 }
+
+const unsavedText = 'Your changes are not saved. The editor will have them when you return.';
 
 /** The text being edited. Until it is saved or discarded, this browser keeps it, through a reload or a sign-out. */
 export function useDraft(id: string | undefined, source: string): Draft {
@@ -43,15 +45,13 @@ export function useDraft(id: string | undefined, source: string): Draft {
 
   useEffect(() => {
     if (!isChanged) return;
+    toasts.trigger.withdrawn({ text: unsavedText });
     const warn = (event: Event): void => event.preventDefault();
     addEventListener('beforeunload', warn);
     return () => {
       removeEventListener('beforeunload', warn);
       if (localStorage.getItem(key) === null) return;
-      toasts.trigger.shown({
-        tone: 'wait',
-        text: 'Your changes are not saved. The editor will have them when you return.',
-      });
+      toasts.trigger.shown({ tone: 'wait', text: unsavedText });
     };
   }, [isChanged, key]);
 
@@ -67,10 +67,10 @@ export function useDraft(id: string | undefined, source: string): Draft {
       setEdit((now) => ({ ...now, base: text }));
       if (JSON.parse(localStorage.getItem(key) ?? '{}').text === text) localStorage.removeItem(key);
     },
-    discard() {
+    reset(text) {
+      setStored(text);
       setRestored(null);
-      keep({ text: stored, base: stored }, stored);
-      return stored;
+      keep({ text, base: text }, text);
     },
   };
 }
