@@ -58,6 +58,17 @@ export function describe(entry: HistoryEntry): string {
       return `${name} waits for ${{ answer: 'an answer', event: 'an event', tasks: 'tasks', time: 'a time' }[entry.wait.kind]}`;
     case 'step.interrupted':
       return `${name} was interrupted`;
+    case 'step.claimed':
+      return `${name} was taken by the worker ${entry.worker}`;
+    case 'step.reported':
+      return `The worker of ${name} sent output`;
+    case 'step.delayed':
+      return entry.reason ? `${name} cannot reach a worker: ${entry.reason}` : `${name} can reach a worker again`;
+    case 'worker.lost':
+      return (
+        entry.error ??
+        `The worker ${entry.worker} was lost, with the files of ${name || (entry.frame ? 'a block' : 'the run')}`
+      );
     case 'step.voted':
       return `${name} was approved by ${entry.actor}, and needs more approvals`;
     case 'step.answered':
