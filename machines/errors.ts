@@ -24,7 +24,7 @@ export type ErrorCode =
   | 'database-too-new'
   /** The database did not answer, so nothing was acknowledged. */
   | 'database-unavailable'
-  /** The storage of artifacts did not answer. The same request may work later. */
+  /** The storage of artifacts did not answer, or a disk is full. The same request may work later. */
   | 'storage-unavailable'
   /** Temporal did not answer, or refused the request. */
   | 'temporal-unavailable'

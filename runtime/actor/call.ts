@@ -10,6 +10,7 @@ import { dryRunResult, sampleResult } from '../core/dry-run.ts';
 import type { Report } from '../core/messages.ts';
 import { brokenRuleOf } from '../core/rules.ts';
 import type { Run } from '../core/run.ts';
+import { repeatAfterFullDisk } from './full-disk.ts';
 import type { ActorHost } from './host.ts';
 import { repeatAfterOutages, retryDuringOutage } from './outage-retry.ts';
 import { prepareSpawns } from './spawns.ts';
@@ -133,16 +134,34 @@ export class Call {
   #attemptDespiteOutages(): Promise<AttemptResult> {
     return repeatAfterOutages({
       outages: this.#host.database.outages,
-      execute: () => this.#attempt(),
+      execute: () => this.#attemptDespiteFullDisk(),
       signal: this.#signal,
       beforeRepeat: async (outage) => {
         if (this.#stopped) return false;
         // Committing this line also shows whether the node still owns the run.
         this.#output.log(`The database was not available, so the body is called again: ${messageOf(outage)}\n`);
-        while (!this.#stopped && !this.#owner.ownsRun) await this.#owner.nextCommit();
-        return !this.#stopped;
+        return this.#mayRepeat();
       },
     });
+  }
+
+  #attemptDespiteFullDisk(): Promise<AttemptResult> {
+    return repeatAfterFullDisk({
+      home: this.#host.settings.home,
+      execute: () => this.#attempt(),
+      signal: this.#signal,
+      onFull: (folder) => {
+        if (this.#stopped) return async () => false;
+        this.#output.warn(`The step "${this.instance.step.id}" had to wait for space on the disk of ${folder}`);
+        const reclaimSlot = this.#host.slots.lend(this.#withSlot);
+        return () => reclaimSlot().then(() => this.#mayRepeat());
+      },
+    });
+  }
+
+  async #mayRepeat(): Promise<boolean> {
+    while (!this.#stopped && !this.#owner.ownsRun) await this.#owner.nextCommit();
+    return !this.#stopped;
   }
 
   async #attempt(): Promise<AttemptResult> {

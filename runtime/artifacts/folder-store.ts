@@ -4,6 +4,8 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { artifactsFolder } from '../../db/backup-artifacts.ts';
 import { sync } from '../../db/drivers/embedded.ts';
+import { freeBytes } from '../../db/free-space.ts';
+import { RunchartError } from '../../machines/errors.ts';
 import type { ContentStore } from './content-store.ts';
 
 /** Keeps each file in `<home>/artifacts/<upload>/<sha256>`. A file is never changed once it has that name. */
@@ -15,10 +17,13 @@ export class FolderStore implements ContentStore {
     this.#root = join(home, artifactsFolder);
   }
 
-  async write(uploadId: string, name: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+  async write(uploadId: string, name: string, content: AsyncIterable<Uint8Array>, bytes: number): Promise<void> {
     const folder = join(this.#root, uploadId);
     const draft = join(folder, `${randomUUID()}.part`);
     await mkdir(folder, { recursive: true });
+    // The transfer is tried again and again, and must not take the last room from the database each time.
+    if ((await freeBytes(folder)) < bytes)
+      throw new RunchartError('storage-unavailable', `The disk of the artifacts has no space for ${bytes} bytes`);
     const file = await open(draft, 'wx', 0o600);
     try {
       await writeFile(file, content);

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
@@ -22,6 +23,6 @@ export async function writePrivateFile(path: string, text: string, existing: 're
 
 /** Reads the secret in a file, and creates the file on first use. */
 export async function keptSecret(path: string): Promise<string> {
-  await writePrivateFile(path, `${newSecret()}\n`, 'keep');
+  if (!existsSync(path)) await writePrivateFile(path, `${newSecret()}\n`, 'keep');
   return (await readFile(path, 'utf8')).trim();
 }

@@ -1,4 +1,4 @@
-import { statfs } from 'node:fs/promises';
+import { freeBytes } from '../../free-space.ts';
 import { Instance } from './instance.ts';
 
 /** Recovery needs room for one more file of the write-ahead log, which has 16 MiB, and for the pages that it writes. */
@@ -40,11 +40,7 @@ export class Supervisor {
   }
 
   async #startAgain(folder: string): Promise<Instance> {
-    const free = await statfs(folder).then(
-      ({ bavail, bsize }) => bavail * bsize,
-      () => Number.POSITIVE_INFINITY,
-    );
-    if (free < minFreeBytes) {
+    if ((await freeBytes(folder)) < minFreeBytes) {
       const message = `the disk of the embedded database is full. It starts again when ${minFreeBytes / 2 ** 20} MiB of space are free`;
       throw Object.assign(new Error(message), { code: '53100' });
     }
