@@ -2,11 +2,15 @@ import fs from 'node:fs';
 import { cp, open, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { PGlite } from '@electric-sql/pglite';
+import { RunchartError } from '../../machines/errors.ts';
 import type { Database } from '../database.ts';
+import { freeBytes } from '../free-space.ts';
 import { OutageLog } from '../outage-log.ts';
 import type { Instance } from './embedded/instance.ts';
 import type { Supervisor } from './embedded/supervisor.ts';
 import { lockHome } from './home-lock.ts';
+
+const newDatabaseBytes = 48 * 2 ** 20;
 
 /**
  * Backups and restores keep their temporary copies here. Whatever a killed process leaves is removed at the next start.
@@ -22,7 +26,10 @@ export async function openEmbedded(home: string): Promise<Database> {
   let supervisor: Supervisor;
   try {
     await rm(scratchFolder(home), { recursive: true, force: true });
-    if (!fs.existsSync(folder)) await create(folder);
+    if (!fs.existsSync(folder)) {
+      await requireRoom(home);
+      await create(folder);
+    }
     supervisor = await start(folder);
   } catch (error) {
     await unlock();
@@ -51,6 +58,13 @@ export async function openInMemory(): Promise<Database> {
   const supervisor = await start();
   const pglite = await supervisor.running();
   return { ...(await connect(supervisor)), close: () => pglite.runExclusive(async () => pglite.clearTimers()) };
+}
+
+/** A new database that ran out of room halfway would leave the disk full, and PGlite would not say why it failed. */
+async function requireRoom(home: string): Promise<void> {
+  if ((await freeBytes(home)) >= newDatabaseBytes) return;
+  const message = `A new embedded database needs ${newDatabaseBytes / 2 ** 20} MiB of free space on the disk of ${home}`;
+  throw new RunchartError('storage-unavailable', message);
 }
 
 async function start(folder?: string): Promise<Supervisor> {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync } from 'node:fs';
+import { cpSync, readdirSync } from 'node:fs';
 import { createApp, StepResult } from 'runchart';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { internalsOf } from '../../api/operations/methods.ts';
@@ -59,6 +59,14 @@ describe.skipIf(!canMountSmallDisk())('on a full disk', () => {
     disk.free();
     await until(isHealthy);
     for (const id of acknowledged) expect((await engine.wait(id)).status).toBe('completed');
+  });
+
+  test('a first start names the space that it needs, and takes none', async () => {
+    const disk = await mountSmallDisk(20);
+    onTestFinished(() => disk.unmount());
+    const home = disk.makeHome();
+    await expect(openEngine({ home })).rejects.toThrow('48 MiB of free space');
+    expect(readdirSync(home)).toEqual(['lock']);
   });
 
   test('it closes, refuses to open with the cause, and opens whole once there is room', async () => {

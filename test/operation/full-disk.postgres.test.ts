@@ -38,12 +38,12 @@ describe.skipIf(!canMountSmallDisk())('on a full disk', () => {
     vi.stubEnv('TMPDIR', disk.path);
     onTestFinished(() => void vi.unstubAllEnvs());
     disk.fill();
-    const id = await start(engine, [{ id: 'a', run: '#!/usr/bin/env node\nconsole.log("done")', outputKey: 'said' }]);
+    const id = await start(engine, [{ id: 'a', run: '#!/bin/cat\ndone', outputKey: 'said' }]);
     await untilWarning(engine, id, /wait for space/);
     expect((await engine.wait(await start(engine, [{ id: 'a', run: 'true' }]))).status).toBe('completed');
     disk.free();
     const run = await engine.wait(id);
-    expect([run.state.said, stepOf(run, 'a').attempts]).toEqual(['done', 1]);
+    expect([run.error, run.state.said, stepOf(run, 'a').attempts]).toEqual([null, '#!/bin/cat\ndone', 1]);
   });
 
   test("a script's own write fails its step with the cause", async () => {
