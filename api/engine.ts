@@ -254,7 +254,7 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
   /** Lists a run's log, oldest first. The cursor is an entry's `seq`, as text. */
   logs(id: string, query?: PageQuery & { stepId?: string; address?: string }): Promise<Page<LogEntry>>;
   /** Lists the files that the run's steps have stored in their latest attempts, in the order of the template. */
-  listArtifacts(id: string, query?: PageQuery & { stepId?: string }): Promise<Page<Artifact>>;
+  listArtifacts(id: string, query?: PageQuery & { stepId?: string; address?: string }): Promise<Page<Artifact>>;
   /** Opens an artifact. Its `content` fails before its end if it does not match the artifact's checksum. */
   readArtifact(id: string, artifactId: string): Promise<{ name: string; bytes: number; content: Readable }>;
   /** Gives every transition of the run's machine: those of the past, then each as it is committed, until it ends. */
@@ -283,7 +283,8 @@ export interface Workspace extends TriggerMethods, CatalogueMethods, AgentMethod
     options?: { actor?: string; groups?: string[]; opening?: string; idempotencyKey?: string },
   ): Promise<PipelineRun>;
   completeTask(taskId: string, outcome: { output: unknown } | { error: string }): Promise<void>;
-  cancel(id: string): Promise<PipelineRun>;
+  /** A second cancel stops the run's handlers, unless it has `keepHandlers`. */
+  cancel(id: string, options?: { keepHandlers?: boolean }): Promise<PipelineRun>;
   /** Runs the rest of a failed or cancelled run, and keeps what settled. A second retry with one key does nothing. */
   retry(id: string, options?: ActorOption & { idempotencyKey?: string }): Promise<PipelineRun>;
   /** Starts a new run that keeps some of this one's work, and gives the new run. */

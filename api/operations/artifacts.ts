@@ -1,6 +1,7 @@
 // The operations that list a run's artifacts and download one.
 
 import { z } from 'zod';
+import { addressOfUpload } from '../../machines/artifact.ts';
 import { uploadsIn } from '../../machines/chart/uploads.ts';
 import { noSuch, RunchartError } from '../../machines/errors.ts';
 import { parseArtifactId } from '../../runtime/artifacts/artifacts.ts';
@@ -9,6 +10,7 @@ import { isRunId } from '../../runtime/names.ts';
 import { requireRun } from '../../runtime/run.ts';
 import { engineOperation } from './define.ts';
 import { webStreamOf } from './responses.ts';
+import { selectionFields, selectSteps } from './step-selection.ts';
 
 const artifactSchema = z
   .object({
@@ -28,16 +30,15 @@ const listArtifacts = engineOperation({
   scope: 'read',
   input: pageQuery(z.string().refine(parseArtifactId, badCursor)).extend({
     id: lookupId,
-    stepId: z.string().optional().describe('Selects the artifacts of one step, or of the steps in a block'),
+    ...selectionFields,
   }),
   positional: ['id'],
   output: pageSchema(artifactSchema),
-  async handler({ id, stepId, limit, cursor }, { service: node, workspace }) {
+  async handler({ id, stepId, address, limit, cursor }, { service: node, workspace }) {
     const { identity, snapshot } = await requireRun(node, { workspace, id });
     const { scopes } = identity.template.chart;
-    const steps = stepId === undefined ? undefined : new Set(scopes.stepsWithin(stepId).map((step) => step.id));
-    if (steps?.size === 0) throw noSuch('step', stepId);
-    const uploads = uploadsIn(scopes, snapshot).filter((upload) => steps?.has(upload.stepId) ?? true);
+    const { includes } = await selectSteps(node, workspace, { id, stepId, address });
+    const uploads = uploadsIn(scopes, snapshot).filter((upload) => includes(upload.stepId, addressOfUpload(upload)));
     const after = cursor === undefined ? undefined : parseArtifactId(cursor);
     const first = after ? uploads.findIndex((upload) => upload.id === after.uploadId) : 0;
     if (first < 0)

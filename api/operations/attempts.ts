@@ -73,6 +73,7 @@ const listItems = engineOperation({
   input: listInput.extend({
     stepId: z.string().optional().describe('Selects the items or rounds of one block'),
     status: itemStatus.optional(),
+    failedFirst: z.boolean().optional().describe('Lists those that have failed before the others'),
     search: z.string().max(200).optional().describe('Text that the label or the address must contain, in any case'),
   }),
   positional: ['id'],
@@ -84,7 +85,7 @@ const listItems = engineOperation({
       .array(z.object({ blockId: z.string(), stepId: z.string().optional(), count: z.int() }))
       .describe('How many of those have failed, by block and by the step that failed'),
   }),
-  async handler({ limit, cursor = 0, status, search = '', ...input }, { service: node, workspace }) {
+  async handler({ limit, cursor = 0, status, failedFirst, search = '', ...input }, { service: node, workspace }) {
     const { includes } = await selectSteps(node, workspace, input);
     const { items } = await node.indexes.of({ workspace, id: input.id });
     const sought = search.toLowerCase();
@@ -95,6 +96,7 @@ const listItems = engineOperation({
         includes(item.blockId, item.address) &&
         (sought === '' || `${item.address} ${item.label}`.toLowerCase().includes(sought)),
     );
+    if (failedFirst) found.sort((a, b) => Number(b.status === 'failed') - Number(a.status === 'failed'));
     const page = pageOf(found.slice(cursor, cursor + limit + 1), limit, (last) => String(found.indexOf(last) + 1));
     return { ...page, total: found.length, failures: countFailures(found) };
   },

@@ -129,12 +129,14 @@ const cancel = engineOperation({
   name: 'cancel',
   summary: 'Cancel a run and its children',
   scope: 'run',
-  input: byId,
+  input: byId.extend({
+    keepHandlers: z.boolean().optional().describe('If the run has been cancelled already, its handlers go on'),
+  }),
   positional: ['id'],
   output: runSchema,
-  handler: async ({ id }, { service: { actors }, workspace }) =>
-    viewRun(await actors.ask({ workspace, id }, { type: 'cancel' })),
-  http: { method: 'post', path: '/v1/runs/{id}/cancel', operationId: 'cancelRun' },
+  handler: async ({ id, keepHandlers }, { service: { actors }, workspace }) =>
+    viewRun(await actors.ask({ workspace, id }, { type: 'cancel', keepHandlers })),
+  http: { method: 'post', path: '/v1/runs/{id}/cancel', operationId: 'cancelRun', optionalBody: true },
 });
 
 const retry = engineOperation({
