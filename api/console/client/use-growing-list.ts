@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useEntryState } from '../navigation/entry.ts';
 import { changes } from './pacing.ts';
 import type { Page } from './request.ts';
 import { type Live, useLiveList } from './use-live.ts';
@@ -7,11 +7,10 @@ const pageSize = 50;
 
 /** Keeps the start of a long list current. `showMore` is defined while there are more items. */
 export function useGrowingList<Item>(path: string, everyMs: number): Live<Page<Item>> & { showMore?: () => void } {
-  const [grown, setGrown] = useState({ path, maxItems: pageSize });
-  const maxItems = grown.path === path ? grown.maxItems : pageSize;
+  const [maxItems, setMaxItems] = useEntryState(`length of ${path}`, pageSize);
   const list = useLiveList<Item>(path, everyMs, maxItems);
   const showMore = (): void => {
-    setGrown({ path, maxItems: maxItems + pageSize });
+    setMaxItems(maxItems + pageSize);
     changes.set((count) => count + 1);
   };
   return { ...list, showMore: list.value?.nextCursor ? showMore : undefined };

@@ -5,7 +5,3 @@ import type { Live } from '../client/use-live.ts';
 
 /** The newest runs that wait for an answer, child runs among them. The frame keeps this current for every page. */
 export const WaitingRuns = createContext<Live<Page<PipelineRunSummary>>>({});
-
-export function countOf({ items, nextCursor }: Page<unknown>): string {
-  return `${items.length}${nextCursor === null ? '' : '+'}`;
-}

@@ -1,5 +1,6 @@
 import { createAtom } from '@xstate/store';
 import { useStore } from '../client/use-store.ts';
+import { switchEntry } from './entry.ts';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -7,7 +8,10 @@ export type Query = Record<string, string | number | boolean | undefined>;
 export const root = new URL(document.baseURI).pathname;
 
 const address = createAtom(new URL(location.href));
-addEventListener('popstate', () => address.set(new URL(location.href)));
+addEventListener('popstate', () => {
+  switchEntry();
+  address.set(new URL(location.href));
+});
 
 export function useAddress(): URL {
   return useStore(address);
@@ -53,7 +57,12 @@ export function hrefWith(query: Query): string {
 }
 
 export function navigate(href: string, { replace = false } = {}): void {
-  history[replace ? 'replaceState' : 'pushState'](null, '', href);
+  if (replace) {
+    history.replaceState(history.state, '', href);
+  } else {
+    history.pushState(null, '', href);
+    switchEntry();
+  }
   address.set(new URL(location.href));
 }
 

@@ -1,18 +1,25 @@
 import { lazy, type ReactNode, Suspense } from 'react';
-import { AuditPage } from '../audit/audit-page.tsx';
-import { DeliveriesPage } from '../deliveries/deliveries-page.tsx';
-import { InboxPage } from '../gates/inbox-page.tsx';
 import type { PageName } from '../navigation/pages.ts';
-import { RunPage } from '../run/run-page.tsx';
 import { RunsPage } from '../runs/runs-page.tsx';
-import { LaunchPage } from '../templates/launch-page.tsx';
-import { TemplatePage } from '../templates/template-page.tsx';
-import { TemplatesPage } from '../templates/templates-page.tsx';
 import { Loading } from '../ui/loaded.tsx';
 
+// Only the first page comes with the console. Each of the others loads when it is first opened.
+const AuditPage = lazy(async () => ({ default: (await import('../audit/audit-page.tsx')).AuditPage }));
+const DeliveriesPage = lazy(async () => ({
+  default: (await import('../deliveries/deliveries-page.tsx')).DeliveriesPage,
+}));
 const EditorPage = lazy(async () => ({ default: (await import('../editor/editor-page.tsx')).EditorPage }));
+const InboxPage = lazy(async () => ({ default: (await import('../gates/inbox-page.tsx')).InboxPage }));
+const LaunchPage = lazy(async () => ({ default: (await import('../templates/launch-page.tsx')).LaunchPage }));
+const RunPage = lazy(async () => ({ default: (await import('../run/run-page.tsx')).RunPage }));
+const TemplatePage = lazy(async () => ({ default: (await import('../templates/template-page.tsx')).TemplatePage }));
+const TemplatesPage = lazy(async () => ({ default: (await import('../templates/templates-page.tsx')).TemplatesPage }));
 
 export function CurrentPage({ name = 'runs', id }: { name: PageName | undefined; id: string }): ReactNode {
+  return <Suspense fallback={<Loading />}>{pageOf(name, id)}</Suspense>;
+}
+
+function pageOf(name: PageName, id: string): ReactNode {
   switch (name) {
     case 'runs':
       return <RunsPage />;
@@ -32,10 +39,6 @@ export function CurrentPage({ name = 'runs', id }: { name: PageName | undefined;
       return <AuditPage />;
     case 'edit':
     case 'newTemplate':
-      return (
-        <Suspense fallback={<Loading />}>
-          <EditorPage id={name === 'edit' ? id : undefined} />
-        </Suspense>
-      );
+      return <EditorPage id={name === 'edit' ? id : undefined} />;
   }
 }

@@ -3,11 +3,11 @@ import { type ReactNode, use } from 'react';
 import { CallerContext } from '../client/caller.ts';
 import { session, signInOptions, signOut } from '../client/session.ts';
 import { useAction } from '../client/use-action.ts';
-import { countOf, WaitingRuns } from '../gates/waiting-runs.ts';
 import { hrefOf } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
 import type { PageName } from '../navigation/pages.ts';
 import { IconButton } from '../ui/button.tsx';
+import { GateCount } from './gate-count.ts';
 import logo from './logo.svg';
 import { ThemeButton } from './theme-button.tsx';
 import { WorkspacePicker } from './workspace-picker.tsx';
@@ -27,24 +27,24 @@ const adminSections = [...sections, { label: 'Audit', to: 'audit', Icon: ScrollT
 
 export function TopBar({ page = 'runs' }: { page: PageName | undefined }): ReactNode {
   const { name, scopes } = use(CallerContext);
-  const waiting = use(WaitingRuns).value;
+  const gateCount = use(GateCount) ?? 0;
   return (
     <header className="top-bar">
-      <Link className="brand" href={hrefOf('')}>
+      <Link className="brand" aria-label="Runchart" href={hrefOf('')}>
         <img src={logo} alt="" width={24} height={24} />
-        Runchart
+        <span>Runchart</span>
       </Link>
       <nav aria-label="Sections">
         {(scopes.includes('admin') ? adminSections : sections).map(({ label, to, Icon, pages }) => (
           <Link key={to} href={hrefOf(to)} aria-current={pages.includes(page) ? 'page' : undefined}>
             <Icon />
             {label}
-            {to === 'inbox' && waiting?.items[0] && <span className="count">{countOf(waiting)}</span>}
+            {to === 'inbox' && gateCount > 0 && <span className="count">{gateCount.toLocaleString('en')}</span>}
           </Link>
         ))}
       </nav>
       <WorkspacePicker />
-      <span className="caller" title={`Scopes: ${scopes.join(', ')}`}>
+      <span className="caller" title={`Signed in as ${name}. Scopes: ${scopes.join(', ')}`}>
         {name}
       </span>
       <ThemeButton />

@@ -1,7 +1,7 @@
 import { LoaderCircle, SearchX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Live } from '../client/use-live.ts';
-import { root } from '../navigation/address.ts';
+import { hrefOf, root } from '../navigation/address.ts';
 import { LinkButton } from './button.tsx';
 import { Empty } from './empty.tsx';
 
@@ -27,7 +27,7 @@ export function Loaded<Value>({
     <Empty
       icon={isMissing ? SearchX : TriangleAlert}
       title={isMissing ? 'Not found' : 'The server refused'}
-      action={<LinkButton href={root}>Go to the start</LinkButton>}
+      action={<LinkButton href={isMissing ? hrefOf('') : root}>Go to the start</LinkButton>}
     >
       {refusal.message}
     </Empty>

@@ -9,13 +9,18 @@ import {
   Hand,
   LoaderCircle,
   type LucideIcon,
+  TimerReset,
+  Unplug,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { RunStatus, StepState, StepStatus } from '../../../machines/run.ts';
 import type { DeliveryStatus } from '../../../machines/trigger.ts';
 
-/** The status `asking` stands for a suspended run or step that a person can answer. */
-export type Status = RunStatus | StepStatus | DeliveryStatus | 'asking';
+/**
+ * The status `asking` stands for a suspended run or step that a person can answer, and `retrying` for a running step that
+ * only waits for its next attempt.
+ */
+export type Status = RunStatus | StepStatus | DeliveryStatus | 'asking' | 'retrying' | 'interrupted';
 
 type Tone = 'good' | 'bad' | 'busy' | 'wait' | 'idle';
 
@@ -26,6 +31,8 @@ export const looks: Record<Status, { label: string; tone: Tone; Icon: LucideIcon
   running: { label: 'Running', tone: 'busy', Icon: LoaderCircle },
   suspended: { label: 'Suspended', tone: 'wait', Icon: CirclePause },
   asking: { label: 'Needs an answer', tone: 'wait', Icon: Hand },
+  retrying: { label: 'Waiting to retry', tone: 'wait', Icon: TimerReset },
+  interrupted: { label: 'Interrupted', tone: 'idle', Icon: Unplug },
   completed: { label: 'Completed', tone: 'good', Icon: CircleCheck },
   failed: { label: 'Failed', tone: 'bad', Icon: CircleX },
   skipped: { label: 'Skipped', tone: 'idle', Icon: CircleMinus },
@@ -35,7 +42,8 @@ export const looks: Record<Status, { label: string; tone: Tone; Icon: LucideIcon
   rejected: { label: 'Rejected', tone: 'bad', Icon: Ban },
 };
 
-export function statusOfStep({ status, waitingFor }: StepState): Status {
+export function statusOfStep({ status, waitingFor, pause }: Pick<StepState, 'status'> & Partial<StepState>): Status {
+  if (pause?.before === 'attempt') return 'retrying';
   return waitingFor?.kind === 'answer' ? 'asking' : status;
 }
 

@@ -1,4 +1,5 @@
-import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useId } from 'react';
+import { useEntryState } from '../navigation/entry.ts';
 
 export interface Tab {
   label: string;
@@ -9,7 +10,7 @@ export interface Tab {
 /** Tabs over one panel. Only the chosen tab's content is mounted. */
 export function Tabs({ label, tabs }: { label: string; tabs: (Tab | false)[] }): ReactNode {
   const shown = tabs.filter((tab) => tab !== false);
-  const [chosen, choose] = useState<string>();
+  const [chosen, choose] = useEntryState<string | undefined>(`tab of ${label}`, undefined);
   const current = Math.max(
     0,
     shown.findIndex((tab) => tab.label === chosen),
