@@ -23,7 +23,7 @@ export function ArrowLine({ data, sourceX, sourceY, targetX, targetY }: EdgeProp
   const { arrow, points, middle } = data;
   // Between neighbouring rows there is nothing to steer around, unless there is a label.
   const through = points.length === 1 && arrow.route === undefined ? [] : points;
-  const label = arrow.route && arrow.route.length > 20 ? `${arrow.route.slice(0, 19)}…` : arrow.route;
+  const label = arrow.route;
   return (
     <g className="arrow" data-look={paint.arrow(arrow)}>
       <path

@@ -1,8 +1,8 @@
-import { getViewportForBounds, Panel, useReactFlow, type Viewport, type XYPosition } from '@xyflow/react';
+import { getViewportForBounds, Panel, useReactFlow, type Viewport } from '@xyflow/react';
 import { Crosshair, Maximize, Minus, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import { IconButton } from '../ui/button.tsx';
-import { type Layout, stepSize } from './layout.ts';
+import { type Layout, titleBoxOf } from './layout.ts';
 
 interface Props {
   layout: Layout;
@@ -26,31 +26,27 @@ function whole({ bounds }: Layout, { width, height }: Size): Viewport {
   return getViewportForBounds(bounds, width, height, 0.05, 1, `${margin}px`);
 }
 
-function placeOf({ nodes }: Layout, stepId: string | undefined): XYPosition {
-  return (nodes.find(({ data }) => 'step' in data && data.step.id === stepId) ?? nodes[0])?.position ?? { x: 0, y: 0 };
-}
-
 /** Fits the whole graph if it stays readable at that size, and otherwise the part around one step. */
 function framing(layout: Layout, focus: string | undefined, size: Size): Viewport {
   const all = whole(layout, size);
   if (all.zoom >= legibleZoom) return all;
-  const { x, y } = placeOf(layout, focus);
+  const { x, y, width, height } = titleBoxOf(layout, focus);
   const offset = (centre: number, room: number, length: number): number => {
     const spare = room - length * closeZoom;
     return spare > 0 ? spare / 2 : Math.min(margin, Math.max(spare - margin, room / 2 - centre * closeZoom));
   };
   return {
-    x: offset(x + stepSize.width / 2, size.width, layout.bounds.width),
-    y: offset(y + stepSize.height / 2, size.height, layout.bounds.height),
+    x: offset(x + width / 2, size.width, layout.bounds.width),
+    y: offset(y + height / 2, size.height, layout.bounds.height),
     zoom: closeZoom,
   };
 }
 
 function shows({ x, y, zoom }: Viewport, layout: Layout, focus: string | undefined, size: Size): boolean {
-  const step = placeOf(layout, focus);
+  const step = titleBoxOf(layout, focus);
   const [left, top] = [x + step.x * zoom, y + step.y * zoom];
   const fits = (from: number, length: number, room: number): boolean => from >= 0 && from + length * zoom <= room;
-  return fits(left, stepSize.width, size.width) && fits(top, stepSize.height, size.height);
+  return fits(left, step.width, size.width) && fits(top, step.height, size.height);
 }
 
 /** Keeps the relevant step in view, and shows the zoom buttons. */

@@ -4,6 +4,7 @@ import { Background, ReactFlow } from '@xyflow/react';
 import { type FocusEvent, type ReactNode, useMemo, useState } from 'react';
 import { ArrowLine } from './arrow-line.tsx';
 import { Camera } from './camera.tsx';
+import { useFolded } from './folding.tsx';
 import { type Drawing, layOut } from './layout.ts';
 import { type Paint, PaintContext, plain } from './paint.ts';
 import { BlockBox, HandlersBox, StepBox } from './step-box.tsx';
@@ -22,7 +23,8 @@ const edgeTypes = { arrow: ArrowLine };
 const maxAlwaysDrawn = 60;
 
 export function Graph({ template, paint = plain, focus }: Props): ReactNode {
-  const layout = useMemo(() => layOut(template), [template]);
+  const [folded] = useFolded();
+  const layout = useMemo(() => layOut(template, folded), [template, folded]);
   const [isSteered, setSteered] = useState(false);
   const [tabbedTo, setTabbedTo] = useState<string>();
   const followKeyboard = ({ target }: FocusEvent<HTMLElement>): void => {

@@ -1,12 +1,13 @@
 import { graphlib, layout } from '@dagrejs/dagre';
 import { type Edge, type Node, Position, type Rect, type XYPosition } from '@xyflow/react';
 import { type Arrow, arrowsOf } from '../../../machines/arrows.ts';
-import type { Handlers, PipelineStep } from '../../../machines/template/model.ts';
+import { allStepsOf, type Handlers, type PipelineStep } from '../../../machines/template/model.ts';
+import { widthOfName } from '../ui/text-width.ts';
 
 /** A graph draws the steps and handlers of a template. */
 export type Drawing = Handlers & { steps: PipelineStep[] };
 
-export type StepNode = Node<{ step: PipelineStep }, 'step' | 'block'>;
+export type StepNode = Node<{ step: PipelineStep; isFolded?: boolean }, 'step' | 'block'>;
 export type HandlersNode = Node<{ list: keyof Handlers }, 'handlers'>;
 export type ArrowEdge = Edge<{ arrow: Arrow; points: XYPosition[]; middle: XYPosition }, 'arrow'>;
 
@@ -24,16 +25,29 @@ interface Part extends Size {
   draw(corner: XYPosition): void;
 }
 
-export const stepSize = { width: 176, height: 46 };
+const stepHeight = 46;
+const minStepWidth = 184;
+/** A loop's note is longer, since it counts its items. */
+const minLoopWidth = 256;
+/** A step's icon and padding take this much of its width, and a block's fold button takes more. */
+const iconWidth = 56;
+const foldButtonWidth = 32;
 const padding = 16;
-const minBlockWidth = 240;
 const handlersTitleHeight = 16;
 
-export function layOut(drawing: Drawing): Layout {
-  const builder = new LayoutBuilder();
+export function layOut(drawing: Drawing, folded: readonly string[]): Layout {
+  const builder = new LayoutBuilder(folded);
   const { width, height, draw } = builder.scope(drawing);
   draw({ x: 0, y: 0 });
   return { nodes: builder.nodes, edges: builder.edges, bounds: { x: 0, y: 0, width, height } };
+}
+
+/** Finds the box that shows a step's name, or else that of the folded block which hides it. */
+export function titleBoxOf({ nodes }: Layout, stepId: string | undefined): Rect {
+  const shows = ({ step, isFolded }: StepNode['data']): boolean =>
+    (isFolded ? allStepsOf({ steps: [step] }) : [step]).some(({ id }) => id === stepId);
+  const node = nodes.find(({ data }) => 'step' in data && shows(data)) ?? nodes[0];
+  return { x: 0, y: 0, ...node?.position, width: node?.width ?? minStepWidth, height: stepHeight };
 }
 
 /** Lays out each list of steps by itself, from the inside out. No arrow crosses the border of a block. */
@@ -42,6 +56,11 @@ class LayoutBuilder {
   readonly edges: ArrowEdge[] = [];
   /** React Flow and dagre are given numbers, since an id may be any text. */
   readonly #numbers = new Map<string, string>();
+  readonly #folded: readonly string[];
+
+  constructor(folded: readonly string[]) {
+    this.#folded = folded;
+  }
 
   /** Puts the handlers below the steps. */
   scope({ steps, ...handlers }: Partial<Drawing>): Part {
@@ -64,13 +83,15 @@ class LayoutBuilder {
   }
 
   #step(step: PipelineStep): Part {
-    const node = { id: this.#numberOf(step.id), data: { step } };
-    if (step.steps || step.onFailure?.length || step.finally?.length) {
-      return boxed(this.scope(step), stepSize.height, minBlockWidth, (box) =>
-        this.nodes.push({ ...node, type: 'block', ...box }),
-      );
-    }
-    return { ...stepSize, draw: (corner) => this.nodes.push({ ...node, type: 'step', ...boxAt(corner, stepSize) }) };
+    const hasInside = Boolean(step.steps || step.onFailure?.length || step.finally?.length);
+    const isFolded = hasInside && this.#folded.includes(step.id);
+    const node = { id: this.#numberOf(step.id), type: hasInside ? 'block' : 'step', data: { step, isFolded } } as const;
+    const minWidth = step.each !== undefined || step.repeat ? minLoopWidth : minStepWidth;
+    const nameWidth = iconWidth + widthOfName(step.config.label || step.id);
+    const size = { width: Math.max(minWidth, nameWidth) + (hasInside ? foldButtonWidth : 0), height: stepHeight };
+    const add = (box: Box): void => void this.nodes.push({ ...node, ...box });
+    if (hasInside && !isFolded) return boxed(this.scope(step), stepHeight, size.width, add);
+    return { ...size, draw: (corner) => add(boxAt(corner, size)) };
   }
 
   /** Places sibling steps from top to bottom. */
@@ -85,10 +106,7 @@ class LayoutBuilder {
     const graph = new graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 20, ranksep: 38, edgesep: 16 });
     for (const [number, { width, height }] of parts) graph.setNode(number, { width, height });
     for (const { arrow, v, w, name } of lines) {
-      const label =
-        arrow.route === undefined
-          ? {}
-          : { width: Math.min(arrow.route.length, 20) * 7 + 16, height: 22, labelpos: 'c' };
+      const label = arrow.route === undefined ? {} : { width: widthOfName(arrow.route) + 8, height: 22, labelpos: 'c' };
       graph.setEdge(v, w, label, name);
     }
     layout(graph);

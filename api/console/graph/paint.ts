@@ -9,6 +9,9 @@ export interface StepLook {
   note?: string;
   /** This is the step's role in a finding of `check`. */
   mark?: 'on-path' | 'off-path' | 'culprit';
+  /** These shares of a loop's items have completed and have failed. */
+  doneShare?: number;
+  failedShare?: number;
   isSelected?: boolean;
   href?: string;
 }

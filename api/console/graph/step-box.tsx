@@ -18,6 +18,7 @@ import { ifText, loopText } from '../../../machines/step-text.ts';
 import type { PipelineStep } from '../../../machines/template/model.ts';
 import { Link } from '../navigation/link.tsx';
 import { looks, StatusIcon } from '../ui/status.tsx';
+import { FoldButton } from './folding.tsx';
 import type { HandlersNode, StepNode } from './layout.ts';
 import { PaintContext, type StepLook } from './paint.ts';
 
@@ -49,6 +50,8 @@ const Drawn = memo(function Drawn({
   step,
   status,
   note,
+  doneShare,
+  failedShare,
   mark,
   isSelected,
   href,
@@ -60,7 +63,13 @@ const Drawn = memo(function Drawn({
     <>
       {status ? <StatusIcon status={status} /> : <Icon className="status-icon" />}
       <b>{name}</b>
-      <small>{note ?? (conditions || noteOf(step))}</small>
+      <small className={failedShare ? 'error' : undefined}>{note ?? (conditions || noteOf(step))}</small>
+      {doneShare !== undefined && (
+        <span className="step-progress">
+          <i data-tone="good" style={{ width: `${100 * doneShare}%` }} />
+          {failedShare ? <i data-tone="bad" style={{ width: `${100 * failedShare}%` }} /> : null}
+        </span>
+      )}
     </>
   );
   const look = {
@@ -93,8 +102,9 @@ export function StepBox({ data: { step } }: NodeProps<StepNode>): ReactNode {
 /** A block is a box around its steps, with the block itself as the title. */
 export function BlockBox(props: NodeProps<StepNode>): ReactNode {
   return (
-    <div className="block-box">
+    <div className="block-box" data-folded={props.data.isFolded}>
       <StepBox {...props} />
+      <FoldButton id={props.data.step.id} />
     </div>
   );
 }

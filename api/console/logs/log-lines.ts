@@ -1,15 +1,20 @@
+import { attemptThatLogged, attemptTitle, type StepAttempt } from '../../../machines/attempt.ts';
+import { plainLine } from '../ui/terminal-text.ts';
+
 export interface LogEntry {
   seq: number;
+  at: string;
   stepId: string;
   address?: string;
   attempt: number;
+  call?: number;
   stream: 'log' | 'stdout' | 'stderr';
   text: string;
 }
 
 export interface LogLine {
-  /** Lines are numbered from 1. */
-  number: number;
+  /** Lines are numbered from 1. A mark, which says that another attempt begins, has no number. */
+  number?: number;
   /** This identifies the entry in which the line began. */
   from: LogEntry;
   raw: string;
@@ -18,25 +23,39 @@ export interface LogLine {
 /** A longer line goes on in the next row, since a browser lays out all of a row that is partly in view. */
 const maxRowLength = 1000;
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's escape sequences
-const escapes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
-
-/** Returns a line as a terminal would leave it: without colour codes, and with the last state of a progress bar. */
 export function textOf({ raw }: LogLine): string {
-  const text = raw.replace(escapes, '').replace(/\r+$/, '');
-  return text.slice(text.lastIndexOf('\r') + 1);
+  return plainLine(raw);
+}
+
+export function writerOf({ address, stepId }: LogEntry): string {
+  return address ?? stepId;
 }
 
 /**
  * Joins a log's entries into lines. An entry may end in the middle of a line, which the next entry of its stream
- * continues.
+ * continues. A mark goes before the first line of each attempt that is not its step's first.
  */
 export class LogLines {
   readonly all: LogLine[] = [];
+  /** This counts the lines without the marks. */
+  count = 0;
   /** This is the length of the longest line. */
   width = 0;
   #taken = 0;
   readonly #open = new Map<string, LogLine>();
+  readonly #repeats: Map<string, StepAttempt[]>;
+  /** By address, this is the attempt of the latest entry, unless that was the step's first. */
+  readonly #latest = new Map<string, StepAttempt | undefined>();
+
+  /** `repeats` are the attempts that are not their step's first. */
+  constructor(repeats: readonly StepAttempt[]) {
+    this.#repeats = Map.groupBy(repeats, ({ address }) => address);
+  }
+
+  /** These are the addresses of the steps that have logged. */
+  get writers(): string[] {
+    return [...this.#latest.keys()];
+  }
 
   /** Takes the entries that are new since the last call. */
   catchUp(entries: readonly LogEntry[]): void {
@@ -45,7 +64,12 @@ export class LogLines {
   }
 
   #add(entry: LogEntry): void {
-    const stream = `${entry.attempt} ${entry.stream} ${entry.address ?? entry.stepId}`;
+    const writer = writerOf(entry);
+    const attempt = attemptThatLogged(this.#repeats.get(writer) ?? [], entry);
+    if (attempt && attempt !== this.#latest.get(writer)) this.all.push({ from: entry, raw: attemptTitle(attempt) });
+    this.#latest.set(writer, attempt);
+
+    const stream = `${attempt?.seq} ${entry.call} ${entry.stream} ${writer}`;
     const pieces = entry.text.split('\n');
     let line = this.#open.get(stream);
     for (const [index, piece] of pieces.entries()) {
@@ -73,7 +97,7 @@ export class LogLines {
   }
 
   #begin(from: LogEntry): LogLine {
-    const line = { number: this.all.length + 1, from, raw: '' };
+    const line = { number: ++this.count, from, raw: '' };
     this.all.push(line);
     return line;
   }

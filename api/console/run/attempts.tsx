@@ -1,49 +1,48 @@
 import type { ReactNode } from 'react';
-import type { PipelineRunStep } from '../../../machines/run.ts';
-import { type Status, StatusBadge, statusOfStep } from '../ui/status.tsx';
-import { When } from '../ui/time.tsx';
+import { attemptTitle, type StepAttempt } from '../../../machines/attempt.ts';
+import { Link } from '../navigation/link.tsx';
+import { ShowMore } from '../ui/show-more.tsx';
+import { StatusBadge } from '../ui/status.tsx';
+import { plainText } from '../ui/terminal-text.ts';
+import { Duration, When } from '../ui/time.tsx';
 import { Value } from '../ui/values.tsx';
-import { concerns, type HistoryEntry } from './history.ts';
+import { stepHref } from './run-view.ts';
 
-interface Attempt {
-  status: Status;
-  endedAt: string | null;
-  error: string | null;
+interface Props {
+  attempts: readonly StepAttempt[];
+  /** The attempts of any other step, item or round are listed with a link to it. */
+  address: string;
+  showMore?: () => void;
+  none: string;
 }
 
-/** The journal has an entry for each attempt that failed. The last attempt is read from the step itself. */
-function attemptsOf(history: readonly HistoryEntry[], step: PipelineRunStep): Attempt[] {
-  let since = 0;
-  const failures = history.flatMap((entry): Attempt[] => {
-    const timedOut = entry.type === 'timer.fired' && (entry.timer === 'timeout' || entry.timer === 'deadline');
-    if (concerns(entry, step.id) && entry.type === 'timer.fired' && entry.timer === 'backoff') since = 0;
-    if (entry.type === 'run.retried') since = 0;
-    if (!concerns(entry, step.id) || !(entry.type === 'step.failed' || timedOut)) return [];
-    since = entry.seq;
-    return [{ status: 'failed', endedAt: entry.at, error: 'error' in entry ? entry.error : 'It ran out of time' }];
-  });
-  const last = { status: statusOfStep(step), endedAt: step.finishedAt, error: step.error };
-  if (step.status === 'failed') return [...failures.filter(({ endedAt }) => endedAt !== step.finishedAt), last];
-  const isBetweenAttempts = since > 0;
-  return step.attempts === 0 || isBetweenAttempts ? failures : [...failures, last];
-}
-
-export function Attempts({ history, step }: { history: readonly HistoryEntry[]; step: PipelineRunStep }): ReactNode {
-  const attempts = attemptsOf(history, step);
-  if (attempts.length === 0) return <p className="none">This step has made no attempt.</p>;
+export function Attempts({ attempts, address, showMore, none }: Props): ReactNode {
+  if (attempts.length === 0) return <p className="none">{none}</p>;
   return (
-    <ol className="attempts">
-      {attempts.map(({ status, endedAt, error }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: an attempt is known by its number
-        <li key={index}>
-          <div className="actions">
-            <b>Attempt {index + 1}</b>
-            <StatusBadge status={status} />
-            <span className="muted">{endedAt && <When at={endedAt} />}</span>
-          </div>
-          {status === 'failed' && error && <Value value={error} />}
-        </li>
-      ))}
-    </ol>
+    <>
+      <ol className="attempts">
+        {attempts.map((attempt) => (
+          <li key={attempt.seq}>
+            <div className="actions">
+              {attempt.address !== address && (
+                <Link replace href={stepHref(attempt.stepId, attempt.address)} title={attempt.label}>
+                  {attempt.address}
+                </Link>
+              )}
+              <b>{attemptTitle(attempt)}</b>
+              <StatusBadge status={attempt.status} />
+              <span className="muted">
+                <When at={attempt.startedAt} /> · <Duration from={attempt.startedAt} to={attempt.finishedAt} />
+              </span>
+            </div>
+            {attempt.status === 'interrupted' && (
+              <p className="muted">Its server stopped while it ran, so it began again. That used up no attempt.</p>
+            )}
+            {attempt.error && <Value value={plainText(attempt.error)} />}
+          </li>
+        ))}
+      </ol>
+      <ShowMore onClick={showMore} />
+    </>
   );
 }

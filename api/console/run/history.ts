@@ -20,7 +20,7 @@ export function withIndices(entry: HistoryEntry, scopes: readonly Scope[]): Hist
 /** Describes a history entry in a few words. */
 export function describe(entry: HistoryEntry): string {
   const { indices = '' } = entry;
-  const name = 'step' in entry ? `${entry.step}${indices}` : '';
+  const name = 'step' in entry && entry.step ? `${entry.step}${indices}` : '';
   switch (entry.type) {
     case 'run.created':
       return entry.fork ? `Forked from ${shortId(entry.fork.runId)}` : 'Run created';
@@ -57,7 +57,7 @@ export function describe(entry: HistoryEntry): string {
     case 'step.suspended':
       return `${name} waits for ${{ answer: 'an answer', event: 'an event', tasks: 'tasks', time: 'a time' }[entry.wait.kind]}`;
     case 'step.interrupted':
-      return `${name} was interrupted`;
+      return `${name} was interrupted, because its ${entry.planned ? 'server was stopped' : 'server or worker was lost'}`;
     case 'step.claimed':
       return `${name} was taken by the worker ${entry.worker}`;
     case 'step.reported':
@@ -80,13 +80,15 @@ export function describe(entry: HistoryEntry): string {
     case 'event.received':
       return `The event ${entry.event.type} arrived`;
     case 'task.ended':
-      return `A task of ${name} ${entry.outcome.error === undefined ? 'completed' : `failed: ${entry.outcome.error}`}`;
+      return `A task of ${name} ${entry.outcome.error === undefined ? 'completed' : `failed: ${summarizeError(entry.outcome.error)}`}`;
     case 'timer.fired':
+      if (entry.timer === 'backoff') return `${name} began its next attempt`;
+      if (entry.timer === 'recovery') return `${name} restarted`;
       return `The ${entry.timer === 'round' ? 'pause between rounds' : entry.timer} of ${name} ran out`;
   }
 }
 
-export function concerns(entry: HistoryEntry, stepId: string): boolean {
+function concerns(entry: HistoryEntry, stepId: string): boolean {
   if ('results' in entry) return entry.results.some(({ step }) => step === stepId);
   return 'step' in entry && entry.step === stepId;
 }
@@ -99,7 +101,7 @@ export function outputOf(history: readonly HistoryEntry[], stepId: string): Json
     for (const { step, writes } of written ?? []) if (step === stepId) output = { ...output, ...writes };
     if (!concerns(entry, stepId)) continue;
     if (entry.type === 'step.suspended') output = { ...output, ...entry.writes };
-    if (entry.type === 'step.failed') output = {};
+    if (entry.type === 'step.failed' || entry.type === 'worker.lost') output = {};
   }
   return output;
 }

@@ -8,24 +8,37 @@ import { useAction } from '../client/use-action.ts';
 import { hrefOf, path } from '../navigation/address.ts';
 import { confirmed } from '../shell/confirmation.tsx';
 import { Button, LinkButton } from '../ui/button.tsx';
+import type { HistoryEntry } from './history.ts';
 
 const cancelQuestion = {
   title: 'Cancel this run?',
-  text: 'Its open steps and its children are stopped, and its handlers run. A second cancel stops those too. A retry can run the rest later.',
+  text: 'Its open steps and its children are stopped, and its handlers run. A retry can run the rest later.',
   action: 'Cancel the run',
 };
+const abortQuestion = {
+  title: "Stop this run's handlers?",
+  text: 'The run has been cancelled. It ends at once, and whatever its handlers have not cleaned up or undone stays so.',
+  action: 'Stop them',
+};
 
-export function RunActions({ run: { id, templateId, status } }: { run: PipelineRun }): ReactNode {
+export function RunActions({ run, history }: { run: PipelineRun; history: readonly HistoryEntry[] }): ReactNode {
+  const { id, templateId, status } = run;
   const lack = useLack('run');
   const cancelling = useAction('The run was not cancelled');
   const retrying = useAction('The run was not retried');
+  const last = history.findLast(
+    (entry) => entry.type === 'run.retried' || (entry.type === 'run.cancelled' && !entry.by),
+  );
+  const isCancelled = last?.type === 'run.cancelled';
+  // A repeated cancel, or one that crosses someone else's, must not stop the handlers by accident.
   const cancel = async (): Promise<unknown> =>
-    (await confirmed(cancelQuestion)) && send('POST', path`runs/${id}/cancel`);
+    (await confirmed(isCancelled ? abortQuestion : cancelQuestion)) &&
+    send('POST', path`runs/${id}/cancel`, { keepHandlers: !isCancelled });
 
   if (!hasEnded(status)) {
     return (
       <Button icon={Ban} lack={lack} onClick={() => cancelling.perform(cancel)}>
-        Cancel
+        {isCancelled ? 'Stop the handlers' : 'Cancel'}
       </Button>
     );
   }

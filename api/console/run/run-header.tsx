@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import type { PipelineRun } from '../../../machines/run.ts';
+import { useLack } from '../client/caller.ts';
 import { hrefOf } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
 import { RunLink } from '../runs/run-link.tsx';
@@ -7,7 +9,7 @@ import { CopyButton } from '../ui/copy-button.tsx';
 import { Facts } from '../ui/facts.tsx';
 import { costText, shortId } from '../ui/figures.ts';
 import { PageHeader } from '../ui/page-header.tsx';
-import { StatusBadge, statusOfStep } from '../ui/status.tsx';
+import { type Status, StatusBadge, statusOfStep } from '../ui/status.tsx';
 import { Duration, When } from '../ui/time.tsx';
 import { RunActions } from './run-actions.tsx';
 import type { RunView } from './run-view.ts';
@@ -35,6 +37,7 @@ export function RunHeader({ view: { live: run, template, history } }: { view: Ru
     Cost: costText(run),
     'Called by': run.parentPipelineRunId && <RunLink id={run.parentPipelineRunId} />,
     'Fork of': original && <RunLink id={original} />,
+    Changes: !useLack('admin') && <Link href={hrefOf('audit', { target: run.id })}>Audit log</Link>,
   };
   return (
     <PageHeader
@@ -42,13 +45,20 @@ export function RunHeader({ view: { live: run, template, history } }: { view: Ru
       trail={[{ label: 'Runs', href: hrefOf('') }]}
       badges={
         <span className="actions" role="status" aria-label="Status of the run">
-          <StatusBadge status={run.steps.map(statusOfStep).includes('asking') ? 'asking' : run.status} />
+          <StatusBadge status={statusOfRun(run)} />
           {run.dryRun && <span className="tag">Dry run</span>}
         </span>
       }
-      actions={<RunActions run={run} />}
+      actions={<RunActions run={run} history={history} />}
     >
       <Facts of={facts} />
     </PageHeader>
   );
+}
+
+/** A running run in which nothing executes shows what its steps wait for. */
+function statusOfRun({ status, steps }: PipelineRun): Status {
+  const statuses = steps.flatMap((step) => (step.block && statusOfStep(step) === 'running' ? [] : statusOfStep(step)));
+  if (statuses.includes('asking')) return 'asking';
+  return status === 'running' && statuses.includes('retrying') && !statuses.includes('running') ? 'retrying' : status;
 }

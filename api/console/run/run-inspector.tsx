@@ -3,6 +3,7 @@ import { RunLog } from '../logs/run-log.tsx';
 import { RunList } from '../runs/run-list.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { Values } from '../ui/values.tsx';
+import { Artifacts, storesArtifacts } from './artifacts.tsx';
 import { HistoryList } from './history-list.tsx';
 import type { RunView } from './run-view.ts';
 
@@ -17,7 +18,8 @@ export function RunInspector({ view }: { view: RunView }): ReactNode {
       label="Details of the run"
       tabs={[
         { label: 'State', content: <Values of={shown.state} none="No step has written to the state yet." /> },
-        { label: 'Log', content: <RunLog run={live} /> },
+        { label: 'Log', content: <RunLog run={live} version={history.length} /> },
+        storesArtifacts(view.template) && { label: 'Artifacts', content: <Artifacts view={view} /> },
         { label: 'History', content: <HistoryList view={view} entries={history} /> },
         { label: 'Input', content: <Values of={live.input} none="This run was given no input." /> },
         hasChildren && {

@@ -1,9 +1,9 @@
 import './run.css';
-import { type ReactNode, use, useMemo, useState } from 'react';
+import { type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
 import type { PipelineRun } from '../../../machines/run.ts';
-import type { PipelineDefinition } from '../../../machines/template/model.ts';
+import { allStepsOf, type PipelineDefinition } from '../../../machines/template/model.ts';
 import { scopesOf } from '../../../machines/template/scopes.ts';
-import { useEntries } from '../client/use-entries.ts';
+import { useEntries } from '../client/use-catch-up.ts';
 import { once, useLive } from '../client/use-live.ts';
 import { useRun } from '../client/use-run.ts';
 import { Gates, GatesOfRun } from '../gates/run-gates.tsx';
@@ -13,6 +13,7 @@ import { Loaded } from '../ui/loaded.tsx';
 import { Tabs } from '../ui/tabs.tsx';
 import { type HistoryEntry, withIndices } from './history.ts';
 import { HistorySlider } from './history-slider.tsx';
+import { type ItemList, isLoop } from './loops.ts';
 import { RunGraph } from './run-graph.tsx';
 import { RunHeader } from './run-header.tsx';
 import { RunInspector } from './run-inspector.tsx';
@@ -21,6 +22,7 @@ import type { RunView } from './run-view.ts';
 import { StepInspector } from './step-inspector.tsx';
 import { Timeline } from './timeline.tsx';
 import { usePastRun } from './use-past-run.ts';
+import { useRunList } from './use-run-list.ts';
 
 export function RunPage({ id }: { id: string }): ReactNode {
   const run = useRun(id);
@@ -33,23 +35,43 @@ export function RunPage({ id }: { id: string }): ReactNode {
 }
 
 function Run({ live, template }: { live: PipelineRun; template: PipelineDefinition }): ReactNode {
-  const entries = useEntries<HistoryEntry>(path`runs/${live.id}/events`, live);
+  const entries = useEntries<HistoryEntry>(path`runs/${live.id}/events`, live).value;
   const scopes = useMemo(() => scopesOf(template), [template]);
   const history = useMemo(() => entries?.map((entry) => withIndices(entry, scopes)) ?? [], [entries, scopes]);
   const [seq, goTo] = useState<number>();
   const past = usePastRun(live.id, seq);
-  // A failed run opens on the step that failed it. `?step=` with no id selects the run as a whole.
-  const selectedStepId = useParam('step') ?? culpritOf(live)?.id;
+  // A failed run opens on the step and the item that failed it. `?step=` with no id selects the run as a whole.
+  const [stepParam, addressParam] = [useParam('step'), useParam('address')];
+  const culprit = stepParam === undefined ? culpritOf(live) : undefined;
+  const selectedStepId = stepParam ?? culprit?.id;
+  const failedInstance = culprit?.instances?.find(
+    ({ status, error }) => status === 'failed' && error && live.error?.endsWith(error),
+  );
+  const selectedAddress = culprit ? failedInstance?.address : addressParam;
   const moment = past && history[past.seq - 1];
-  const view: RunView = { template, live, shown: past?.run ?? live, history, moment, goTo, selectedStepId };
+  const failedItems = live.steps.some(isLoop) ? { status: 'failed', limit: 1 } : undefined;
+  const counts = useRunList<ItemList>({ live, history }, 'items', failedItems).value?.failures;
+  const failures = useMemo(() => (past ? [] : (counts ?? [])), [past, counts]);
+  const shown = past?.run ?? live;
+  const view: RunView = { template, live, shown, history, moment, goTo, selectedStepId, selectedAddress, failures };
 
-  const stepIndex = live.steps.findIndex(({ id }) => id === selectedStepId);
+  // On a narrow screen the details lie below the graph, where a tap would seem to have done nothing.
+  const details = useRef<HTMLElement>(null);
+  const choice = stepParam && (addressParam ?? stepParam);
+  const earlierChoice = useRef(choice);
+  useEffect(() => {
+    if (choice && choice !== earlierChoice.current) details.current?.scrollIntoView({ block: 'nearest' });
+    earlierChoice.current = choice;
+  }, [choice]);
+
+  const step = shown.steps.find(({ id }) => id === selectedStepId);
+  const definition = allStepsOf(template).find(({ id }) => id === selectedStepId);
   const askingChildren = use(WaitingRuns).value?.items.filter((run) => run.parentPipelineRunId === live.id);
 
   return (
     <div className="page full">
       <RunHeader view={view} />
-      <RunNotices run={live} />
+      <RunNotices view={view} />
       <div className="run-layout">
         <div className="run-gates">
           <Gates run={live} />
@@ -67,8 +89,12 @@ function Run({ live, template }: { live: PipelineRun; template: PipelineDefiniti
           />
           <HistorySlider history={history} seq={seq} goTo={goTo} />
         </section>
-        <section className="card pane run-details" aria-label="Details">
-          {stepIndex >= 0 ? <StepInspector view={view} index={stepIndex} /> : <RunInspector view={view} />}
+        <section ref={details} className="card pane run-details" aria-label="Details">
+          {step && definition ? (
+            <StepInspector key={step.id} view={view} step={step} definition={definition} />
+          ) : (
+            <RunInspector view={view} />
+          )}
         </section>
       </div>
     </div>

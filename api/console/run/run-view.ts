@@ -1,5 +1,7 @@
+import type { FailureCount } from '../../../machines/attempt.ts';
 import type { PipelineRun } from '../../../machines/run.ts';
 import type { PipelineDefinition } from '../../../machines/template/model.ts';
+import { hrefWith } from '../navigation/address.ts';
 import type { HistoryEntry } from './history.ts';
 
 /** The data that the parts of a run's page share. */
@@ -15,4 +17,13 @@ export interface RunView {
   /** Moves the slider to an entry's `seq`, or to the present. */
   goTo(seq: number | undefined): void;
   selectedStepId: string | undefined;
+  /** This names the selected step in one item or round. */
+  selectedAddress: string | undefined;
+  /** These count the items and rounds that have failed. The list is empty while the slider is in the past. */
+  failures: readonly FailureCount[];
+}
+
+/** Gives the address of the run's page with this step selected. */
+export function stepHref(stepId: string, address?: string): string {
+  return hrefWith({ step: stepId, address: address === stepId ? undefined : address });
 }

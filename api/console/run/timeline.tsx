@@ -1,16 +1,33 @@
 import './timeline.css';
-import type { ReactNode } from 'react';
+import { type CSSProperties, type ReactNode, useMemo } from 'react';
 import { blocksAround } from '../../../machines/run.ts';
-import { hrefWith } from '../navigation/address.ts';
+import { FoldButton, useFolded } from '../graph/folding.tsx';
 import { Link } from '../navigation/link.tsx';
 import { durationText } from '../ui/figures.ts';
-import { looks, StatusIcon, statusOfStep } from '../ui/status.tsx';
+import { looks, StatusIcon } from '../ui/status.tsx';
+import { widthOfName } from '../ui/text-width.ts';
 import { useNow } from '../ui/time.tsx';
 import { VirtualList } from '../ui/virtual-list.tsx';
-import type { RunView } from './run-view.ts';
+import { type RunView, stepHref } from './run-view.ts';
+import { lookOfStep } from './step-look.ts';
+
+const indent = 14;
+/** A row's fold button and icon take this much of the first column. */
+const iconsWidth = 52;
 
 /** Shows each step as a bar on the run's time axis. */
-export function Timeline({ view: { live, shown, history, moment, selectedStepId } }: { view: RunView }): ReactNode {
+export function Timeline({ view }: { view: RunView }): ReactNode {
+  const { live, shown, history, moment, selectedStepId } = view;
+  const [folded] = useFolded();
+  const rows = useMemo(() => {
+    const parents = new Set(shown.steps.map(({ parent }) => parent));
+    return shown.steps.flatMap((step) => {
+      const around = blocksAround(shown.steps, step);
+      if (around.some(({ id }) => folded.includes(id))) return [];
+      const width = indent * around.length + iconsWidth + widthOfName(step.id);
+      return { step, depth: around.length, width, canFold: parents.has(step.id) };
+    });
+  }, [shown, folded]);
   const now = useNow();
   const start = Date.parse(live.createdAt);
   // This browser's clock may be behind the server's.
@@ -22,24 +39,23 @@ export function Timeline({ view: { live, shown, history, moment, selectedStepId 
   const share = (ms: number): string => `${Math.min(100, Math.max(0, (100 * ms) / span))}%`;
 
   const row = (index: number): ReactNode => {
-    const step = shown.steps[index];
-    if (!step) return null;
-    const status = statusOfStep(step);
+    if (!rows[index]) return null;
+    const { step, depth, canFold } = rows[index];
+    const { status, note } = lookOfStep(view, step);
+    const remark = step.handler ? 'Handler' : (step.block?.type ?? 'steps') !== 'steps' || step.pause ? note : '';
     const from = step.startedAt ? Date.parse(step.startedAt) : undefined;
     const ms = from === undefined ? 0 : (step.finishedAt ? Date.parse(step.finishedAt) : upTo) - from;
     return (
-      <Link
-        key={step.id}
-        className="timeline-row"
-        replace
-        href={hrefWith({ step: step.id, address: undefined })}
-        aria-current={step.id === selectedStepId}
-      >
-        <span className="timeline-step" style={{ paddingInlineStart: 14 * blocksAround(shown.steps, step).length }}>
+      <div key={step.id} className="timeline-row" data-selected={step.id === selectedStepId}>
+        <span className="timeline-step" style={{ paddingInlineStart: indent * depth }}>
+          {canFold ? <FoldButton id={step.id} /> : <span className="fold" />}
           <StatusIcon status={status} />
-          <span>{step.id}</span>
+          <Link replace href={stepHref(step.id)} title={step.id} aria-current={step.id === selectedStepId}>
+            {step.id}
+          </Link>
         </span>
         <span className="timeline-track">
+          {remark && <small>{remark}</small>}
           {from !== undefined && (
             <i
               data-tone={looks[status].tone}
@@ -50,12 +66,15 @@ export function Timeline({ view: { live, shown, history, moment, selectedStepId 
           )}
         </span>
         <span className="timeline-figure">{from === undefined ? looks[status].label : durationText(ms)}</span>
-      </Link>
+      </div>
     );
   };
 
   return (
-    <>
+    <div
+      className="pane timeline-pane"
+      style={{ '--names': `${Math.max(...rows.map(({ width }) => width))}px` } as CSSProperties}
+    >
       <div className="timeline-row timeline-scale">
         <span>Step</span>
         <span>
@@ -64,13 +83,7 @@ export function Timeline({ view: { live, shown, history, moment, selectedStepId 
           <span>{durationText(span)}</span>
         </span>
       </div>
-      <VirtualList
-        label="Timeline of the steps"
-        className="timeline"
-        count={shown.steps.length}
-        rowHeight={32}
-        row={row}
-      />
-    </>
+      <VirtualList label="Timeline of the steps" className="timeline" count={rows.length} rowHeight={36} row={row} />
+    </div>
   );
 }
