@@ -3,21 +3,27 @@ import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AuditEntry } from '../../audit.ts';
 import { useGrowingList } from '../client/use-growing-list.ts';
-import { hrefOf, hrefWith, useParam, withQuery } from '../navigation/address.ts';
-import { Link } from '../navigation/link.tsx';
+import { hrefOf, useParam, withQuery } from '../navigation/address.ts';
 import { LinkButton } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { PageHeader } from '../ui/page-header.tsx';
+import { ParamInput } from '../ui/param-input.tsx';
 import { ShowMore } from '../ui/show-more.tsx';
-import { When } from '../ui/time.tsx';
+import { SinceFilter } from '../ui/since-filter.tsx';
+import { AuditRow, OperationFilter } from './audit-row.tsx';
 
 export function AuditPage(): ReactNode {
-  const filter = { actor: useParam('actor'), operation: useParam('operation'), target: useParam('target') };
+  const filter = {
+    actor: useParam('actor')?.trim() || undefined,
+    operation: useParam('operation'),
+    target: useParam('target')?.trim() || undefined,
+    since: useParam('since'),
+  };
   const entries = useGrowingList<AuditEntry>(withQuery('audit', filter), 5000);
-  const shown = Object.values(filter).filter(Boolean).join(', ');
+  const isFiltered = Object.values(filter).some(Boolean);
   const none = (
-    <Empty icon={ScrollText} title={shown ? 'No entry fits these filters' : 'No entries yet'}>
+    <Empty icon={ScrollText} title={isFiltered ? 'No entry fits these filters' : 'No entries yet'}>
       Every start, answer and other change is listed here, with who made it.
     </Empty>
   );
@@ -27,13 +33,13 @@ export function AuditPage(): ReactNode {
         <thead>
           <tr>
             <th>Change</th>
-            <th>Who</th>
+            <th className="who">Who</th>
             <th className="figure">When</th>
           </tr>
         </thead>
         <tbody>
           {items.map((entry) => (
-            <Row key={entry.id} entry={entry} />
+            <AuditRow key={entry.id} entry={entry} />
           ))}
         </tbody>
       </table>
@@ -41,46 +47,19 @@ export function AuditPage(): ReactNode {
   );
   return (
     <div className="page">
-      <PageHeader title="Audit log" actions={shown && <LinkButton href={hrefOf('audit')}>Show all</LinkButton>}>
-        {shown ? `Only the entries of ${shown}.` : 'Who changed what. Choose a name or an id to see only its entries.'}
+      <PageHeader title="Audit log" actions={isFiltered && <LinkButton href={hrefOf('audit')}>Show all</LinkButton>}>
+        Who changed what. Choose a change, a name or an id to see only its entries.
       </PageHeader>
       <section className="card" aria-label="Entries">
+        <div className="toolbar filters">
+          <ParamInput name="target" aria-label="Id" placeholder="Whole id of a run, template or token" />
+          <ParamInput name="actor" aria-label="Who" placeholder="Who" />
+          <OperationFilter />
+          <SinceFilter />
+        </div>
         <Loaded live={entries}>{({ items }) => (items.length > 0 ? table(items) : none)}</Loaded>
         <ShowMore onClick={entries.showMore} />
       </section>
     </div>
-  );
-}
-
-function Row({ entry: { at, actor, operation, target, details, outcome } }: { entry: AuditEntry }): ReactNode {
-  return (
-    <tr>
-      <td className="lead">
-        <Link href={hrefWith({ operation })}>
-          <b>{operation}</b>
-        </Link>{' '}
-        {target && (
-          <Link href={hrefWith({ target })}>
-            <code>{target}</code>
-          </Link>
-        )}{' '}
-        {outcome !== 'done' && (
-          <span className="badge" data-tone={outcome === 'refused' ? 'bad' : 'wait'}>
-            {outcome === 'refused' ? 'Refused' : 'Outcome unknown'}
-          </span>
-        )}
-        <p className="muted">
-          {Object.entries(details)
-            .map(([name, value]) => `${name}: ${value}`)
-            .join(' · ')}
-        </p>
-      </td>
-      <td>
-        {actor === null ? <span className="muted">Nobody named</span> : <Link href={hrefWith({ actor })}>{actor}</Link>}
-      </td>
-      <td className="figure">
-        <When at={at} />
-      </td>
-    </tr>
   );
 }

@@ -3,12 +3,18 @@ import { type ReactNode, use } from 'react';
 import type { PipelineRunSummary } from '../../../machines/run.ts';
 import { WaitingRuns } from '../gates/waiting-runs.ts';
 import { summarizeError } from '../run/summarize-error.ts';
-import { costText } from '../ui/figures.ts';
+import { costText, shortId } from '../ui/figures.ts';
 import { StatusBadge } from '../ui/status.tsx';
 import { Duration, When } from '../ui/time.tsx';
 import { inputText, RunLink } from './run-link.tsx';
 
-export function RunTable({ runs }: { runs: readonly PipelineRunSummary[] }): ReactNode {
+interface Props {
+  runs: readonly PipelineRunSummary[];
+  /** With this, each row has a checkbox. */
+  selection?: { ids: { has(id: string): boolean }; toggle(run: PipelineRunSummary): void };
+}
+
+export function RunTable({ runs, selection }: Props): ReactNode {
   const asking = new Set(use(WaitingRuns).value?.items.map(({ id }) => id));
   const hasCosts = runs.some(({ costCents }) => costCents > 0);
   return (
@@ -16,6 +22,11 @@ export function RunTable({ runs }: { runs: readonly PipelineRunSummary[] }): Rea
       <table className="table runs">
         <thead>
           <tr>
+            {selection && (
+              <th className="run-choice">
+                <span className="unseen">Selected</span>
+              </th>
+            )}
             <th className="run-status">Status</th>
             <th>Run</th>
             <th className="figure">Started</th>
@@ -26,6 +37,18 @@ export function RunTable({ runs }: { runs: readonly PipelineRunSummary[] }): Rea
         <tbody>
           {runs.map((run) => (
             <tr key={run.id}>
+              {selection && (
+                <td className="run-choice">
+                  <label>
+                    <input
+                      type="checkbox"
+                      aria-label={`Select ${run.templateId} ${shortId(run.id)}`}
+                      checked={selection.ids.has(run.id)}
+                      onChange={() => selection.toggle(run)}
+                    />
+                  </label>
+                </td>
+              )}
               <td>
                 <StatusBadge status={asking.has(run.id) && !run.finishedAt ? 'asking' : run.status} />
               </td>
@@ -33,9 +56,7 @@ export function RunTable({ runs }: { runs: readonly PipelineRunSummary[] }): Rea
                 <RunLink id={run.id} templateId={run.templateId} />
                 {run.dryRun && <span className="tag">Dry run</span>}
                 {run.parentPipelineRunId && <span className="tag">Child</span>}
-                <p className={run.status === 'failed' ? 'detail error' : 'detail'}>
-                  {run.error ? summarizeError(run.error) : inputText(run.input)}
-                </p>
+                <p className={run.status === 'failed' ? 'detail error' : 'detail'}>{detailOf(run)}</p>
               </td>
               <td className="figure">
                 <When at={run.createdAt} />
@@ -50,4 +71,10 @@ export function RunTable({ runs }: { runs: readonly PipelineRunSummary[] }): Rea
       </table>
     </div>
   );
+}
+
+function detailOf({ error, waitsForKey, input }: PipelineRunSummary): string {
+  if (error) return summarizeError(error);
+  const wait = waitsForKey !== undefined && `Waits for the concurrency key ${waitsForKey}`;
+  return [wait, inputText(input)].filter(Boolean).join(' · ');
 }
