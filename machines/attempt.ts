@@ -17,6 +17,8 @@ export interface StepAttempt {
   restarts: number;
   /** This is how often the run had been retried before. */
   runRetries: number;
+  /** This is how often the run, or a block around the step, had started again because it lost its worker. */
+  lostWorkers?: number;
   /** This is the nearest block around the step that was past its own first attempt. */
   block?: { id: string; attempt: number };
   status: Exclude<StepStatus, 'pending' | 'skipped'> | 'interrupted';
@@ -47,14 +49,16 @@ export interface FailureCount {
   count: number;
 }
 
-type AttemptNumbers = Pick<StepAttempt, 'attempt'> & Partial<Pick<StepAttempt, 'restarts' | 'runRetries' | 'block'>>;
+type AttemptNumbers = Pick<StepAttempt, 'attempt'> &
+  Partial<Pick<StepAttempt, 'restarts' | 'runRetries' | 'lostWorkers' | 'block'>>;
 
 /** Names an attempt, such as `Attempt 2, restart 1`. No two attempts of one step in one item have the same name. */
-export function attemptTitle({ attempt, restarts, runRetries, block }: AttemptNumbers): string {
+export function attemptTitle({ attempt, restarts, runRetries, lostWorkers, block }: AttemptNumbers): string {
   return [
     `Attempt ${attempt}`,
     restarts && `restart ${restarts}`,
     block && `in attempt ${block.attempt} of ${block.id}`,
+    lostWorkers && `after losing ${lostWorkers === 1 ? 'a worker' : `${lostWorkers} workers`}`,
     runRetries && `after retry ${runRetries} of the run`,
   ]
     .filter(Boolean)

@@ -27,6 +27,7 @@ const attemptSchema = z
     attempt: z.int(),
     restarts: z.int().describe('How often this attempt had been interrupted before'),
     runRetries: z.int().describe('How often the run had been retried before'),
+    lostWorkers: z.int().optional().describe('How often the steps around it had started again on another worker'),
     block: z.object({ id: z.string(), attempt: z.int() }).optional(),
     status: z.enum(['running', 'suspended', 'completed', 'failed', 'cancelled', 'interrupted']),
     ...common,
@@ -105,8 +106,8 @@ const listItems = engineOperation({
 
 export const attemptOperations = [listAttempts, listItems];
 
-function isRepeated({ attempt, restarts, runRetries, block }: StepAttempt): boolean {
-  return attempt > 1 || restarts + runRetries > 0 || block !== undefined;
+function isRepeated({ attempt, restarts, runRetries, lostWorkers = 0, block }: StepAttempt): boolean {
+  return attempt > 1 || restarts + runRetries + lostWorkers > 0 || block !== undefined;
 }
 
 function countFailures(items: readonly LoopItem[]): FailureCount[] {

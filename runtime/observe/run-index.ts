@@ -47,6 +47,7 @@ export class RunIndex {
     if (entry.type === 'run.retried') this.#runRetries++;
     if (entry.type === 'block.began') this.#forgetEarlierItems(frame, entry.step, entry.resumes);
     if (entry.type === 'round.judged') this.#noteVerdict(frame, entry.step, entry.unmet);
+    if (entry.type === 'worker.lost' && entry.step === undefined && entry.error === undefined) this.#restart(frame);
     this.#snapshot = this.#chart.advance(this.#snapshot, entry, (key, _, snapshot) => this.#observe(key, snapshot));
   }
 
@@ -127,12 +128,33 @@ export class RunIndex {
       attempt: record.attempts ?? 1,
       restarts: earlier?.status === 'interrupted' && record.interruptions !== undefined ? earlier.restarts + 1 : 0,
       runRetries: this.#runRetries,
+      lostWorkers: this.#lostWorkersAround(key) || undefined,
       block: this.#repeatedBlockAround(key),
       ...this.#beginning(),
     };
     this.attempts.push(attempt);
     frame.attempts.set(step, attempt);
     return attempt;
+  }
+
+  /** A frame that has lost its worker starts again with no event for its open steps, unless it is already ending. */
+  #restart(key: string): void {
+    if (this.#frames.get(key)?.context?.outcome !== undefined) return;
+    for (const [each, { attempts }] of this.#frames) {
+      if (!this.#chart.scopes.chainOf(each).includes(key)) continue;
+      for (const attempt of attempts.values()) {
+        if (attempt.finishedAt === null) Object.assign(attempt, { status: 'interrupted', finishedAt: this.#now });
+      }
+      attempts.clear();
+      if (each === key) continue;
+      this.#frames.delete(each);
+      this.items.delete(each);
+    }
+  }
+
+  #lostWorkersAround(key: string): number {
+    const counts = this.#chart.scopes.chainOf(key).map((each) => this.#frames.get(each)?.context?.restarts ?? 0);
+    return counts.reduce((sum, count) => sum + count, 0);
   }
 
   #repeatedBlockAround(key: string): StepAttempt['block'] {

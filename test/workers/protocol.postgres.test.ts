@@ -2,9 +2,11 @@
 import { createApp } from 'runchart';
 import { describe, expect, test } from 'vitest';
 import { internalsOf } from '../../api/operations/methods.ts';
+import { attemptTitle } from '../../machines/attempt.ts';
 import { hasRemoteCall } from '../../machines/chart/pins.ts';
 import { version } from '../../runtime/remote/protocol.ts';
 import { requireRun } from '../../runtime/run.ts';
+import { serveApi } from '../http/api.ts';
 import { freePort } from '../sign-in/nginx.ts';
 import { until, useEngine } from '../support/index.ts';
 
@@ -141,6 +143,13 @@ describe('steps that share a worker', () => {
     await again.complete({ list: 'one' });
     await (await b.claim(id, `two${round}`)).end('step.failed', { error: 'broken', retry: false });
     expect(await host.ws.wait(id)).toMatchObject({ status: 'failed', state: { list: ['one'] } });
+    const { items } = (await (await serveApi(host)).get(`/v1/runs/${id}/attempts`)).body;
+    expect(items.map((each) => `${each.stepId} ${each.status}: ${attemptTitle(each)}`)).toEqual([
+      'one completed: Attempt 1',
+      'two interrupted: Attempt 1',
+      'one completed: Attempt 1, after losing a worker',
+      'two failed: Attempt 1, after losing a worker',
+    ]);
 
     await host.ws.retry(id);
     expect((await a.claim(id, `two${round}`)).status).toBe(409);
