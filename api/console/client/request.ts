@@ -11,6 +11,8 @@ export interface Page<Item> {
 
 const slowResponseMs = 10_000;
 const changeDeadlineMs = 15_000;
+/** With these the server itself is well, so they must not be shown as a lost connection. */
+const otherServicesCodes = ['temporal-unavailable', 'storage-unavailable'];
 
 function unreachable(detail = 'The server cannot be reached'): Refusal {
   session.trigger.reached({ isConnected: false });
@@ -44,7 +46,8 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   // An error response with any other content type comes from a proxy.
   const isOurs = response.headers.get('Content-Type') === 'application/problem+json';
   const problem = isOurs ? await response.json() : { code: 'proxy', detail: `The reply was ${response.status}` };
-  if (response.status >= 502 || (!isOurs && [408, 500].includes(response.status))) throw unreachable(problem.detail);
+  const isDown = response.status >= 502 || (!isOurs && [408, 500].includes(response.status));
+  if (isDown && !otherServicesCodes.includes(problem.code)) throw unreachable(problem.detail);
   session.trigger.reached({ isConnected: true });
   if (response.status === 401 && token === session.get().context.token) {
     session.trigger.signedOut({ refusal: token === null ? null : problem.detail });

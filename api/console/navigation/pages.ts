@@ -9,6 +9,7 @@ const patterns = {
   edit: /^\/templates\/([^/]+)\/edit$/,
   newTemplate: /^\/new-template$/,
   deliveries: /^\/deliveries\/?$/,
+  workers: /^\/workers\/?$/,
   audit: /^\/audit\/?$/,
 };
 

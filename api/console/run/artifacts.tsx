@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { Artifact } from '../../../machines/artifact.ts';
 import { allStepsOf } from '../../../machines/template/model.ts';
 import type { Page } from '../client/request.ts';
 import type { Drawing } from '../graph/layout.ts';
@@ -8,15 +9,6 @@ import { Loaded } from '../ui/loaded.tsx';
 import { ShowMore } from '../ui/show-more.tsx';
 import type { RunView } from './run-view.ts';
 import { maxListed, useRunList } from './use-run-list.ts';
-
-interface Artifact {
-  id: string;
-  stepId: string;
-  address: string;
-  path: string;
-  bytes: number;
-  sha256: string;
-}
 
 export function storesArtifacts(steps: Drawing): boolean {
   return allStepsOf(steps).some(({ config }) => config.artifacts?.length);

@@ -36,7 +36,7 @@ export function Attempts({ attempts, address, showMore, none }: Props): ReactNod
               </span>
             </div>
             {attempt.status === 'interrupted' && (
-              <p className="muted">Its server stopped while it ran, so it began again. That used up no attempt.</p>
+              <p className="muted">Its server or worker went away while it ran. That used up no attempt.</p>
             )}
             {attempt.error && <Value value={plainText(attempt.error)} />}
           </li>

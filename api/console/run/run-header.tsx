@@ -58,7 +58,10 @@ export function RunHeader({ view: { live: run, template, history } }: { view: Ru
 
 /** A running run in which nothing executes shows what its steps wait for. */
 function statusOfRun({ status, steps }: PipelineRun): Status {
-  const statuses = steps.flatMap((step) => (step.block && statusOfStep(step) === 'running' ? [] : statusOfStep(step)));
+  // A block is running whatever the steps in it do.
+  const blocks = new Set(steps.flatMap(({ parent, handler }) => (handler ? [] : parent)));
+  const statuses = steps.flatMap((step) => (blocks.has(step.id) && !step.pause ? [] : statusOfStep(step)));
   if (statuses.includes('asking')) return 'asking';
-  return status === 'running' && statuses.includes('retrying') && !statuses.includes('running') ? 'retrying' : status;
+  if (status !== 'running' || statuses.includes('running')) return status;
+  return statuses.find((each) => each === 'retrying' || each === 'unclaimed') ?? status;
 }

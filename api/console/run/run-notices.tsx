@@ -2,12 +2,13 @@ import type { ReactNode } from 'react';
 import {
   blocksAround,
   hasEnded,
+  instancesOf,
   type KeyQueuePlace,
   type PipelineRun,
   type PipelineRunStep,
 } from '../../../machines/run.ts';
 import { useLive } from '../client/use-live.ts';
-import { path } from '../navigation/address.ts';
+import { hrefOf, path } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
 import { RunLink } from '../runs/run-link.tsx';
 import { counted } from '../ui/figures.ts';
@@ -39,6 +40,7 @@ export function RunNotices({ view }: { view: RunView }): ReactNode {
   return (
     <>
       {live.status === 'queued' && <QueueNotice run={live} />}
+      <WorkerNotices run={live} />
       {error && (
         <Notice tone="bad">
           <ErrorText error={error} />
@@ -81,6 +83,17 @@ function QueueNotice({ run }: { run: PipelineRun }): ReactNode {
       . {wait.ahead === 0 ? 'It is next.' : `It is behind ${counted(wait.ahead, 'other waiting run')}.`}
     </Notice>
   );
+}
+
+/** The steps that wait for a worker get one notice for each reason. */
+function WorkerNotices({ run }: { run: PipelineRun }): ReactNode {
+  const waiting = run.steps.flatMap(instancesOf).filter(({ remote }) => remote?.waitingFor);
+  return [...Map.groupBy(waiting, ({ remote }) => remote?.waitingFor)].map(([reason, [first, ...others]]) => (
+    <Notice key={reason} tone="wait">
+      <b>{first?.address}</b> {others.length > 0 ? `and ${others.length} more wait` : 'waits'} for{' '}
+      <Link href={hrefOf('workers')}>a worker</Link>. {reason}.
+    </Notice>
+  ));
 }
 
 /** A run keeps its first error, so nothing else on the page would say that a rollback has failed too. */

@@ -3,6 +3,8 @@ import { attemptTitle } from '../../../machines/attempt.ts';
 import { asText } from '../../../machines/json.ts';
 import type { PipelineRunStep, WaitingFor } from '../../../machines/run.ts';
 import type { PipelineStep } from '../../../machines/template/model.ts';
+import { hrefOf } from '../navigation/address.ts';
+import { Link } from '../navigation/link.tsx';
 import { Facts } from '../ui/facts.tsx';
 import { costText, counted } from '../ui/figures.ts';
 import { Duration, When } from '../ui/time.tsx';
@@ -19,7 +21,7 @@ interface Props {
 
 export function StepFacts({ view, step, definition: { config }, chosen }: Props): ReactNode {
   const { state = {}, latest, isSingle } = chosen;
-  const { startedAt, finishedAt, attempts, pause, waitingFor, costCents = 0, tokens = 0 } = state;
+  const { startedAt, finishedAt, attempts, pause, waitingFor, remote, costCents = 0, tokens = 0 } = state;
   const attempt = latest && latest.attempt === attempts ? attemptTitle(latest).replace('Attempt ', '') : attempts;
   const facts = {
     Id: config.label && config.label !== step.id && step.id,
@@ -31,6 +33,8 @@ export function StepFacts({ view, step, definition: { config }, chosen }: Props)
     Duration: startedAt && <Duration from={startedAt} to={finishedAt ?? view.moment?.at ?? null} />,
     Attempt: isSingle && attempt,
     [`Next ${pause?.before}`]: pause && <When at={pause.until} />,
+    Queue: remote && <Link href={hrefOf('workers')}>{remote.queue}</Link>,
+    Worker: remote?.worker,
     Cost: costText({ costCents, tokens }),
     Route: state.route,
     'Answered by': state.answeredBy,

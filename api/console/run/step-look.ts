@@ -30,13 +30,14 @@ export function lookOfStep(
 }
 
 function noteOf(step: PipelineRunStep): string {
-  const { status, route, attempts, startedAt, finishedAt, pause } = step;
+  const { status, route, attempts, startedAt, finishedAt, pause, remote } = step;
   const { label } = looks[statusOfStep(step)];
-  if (pause) {
+  if (pause && statusOfStep(step) === 'retrying') {
     const time = Date.parse(pause.until);
     return `Retries at ${(time - Date.now() > halfDayMs ? dayAndTime : timeOfDay).format(time)}`;
   }
   if (step.instances && step.instances.length > 1) return label;
+  if (remote?.worker && !remote.waitingFor) return `On ${remote.worker}`;
   if (route !== null) return `Chose ${route}`;
   if (attempts > 1) return `${label} · attempt ${attempts}`;
   const ms = startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : 0;

@@ -1,4 +1,4 @@
-import { Activity, ListFilter, Play } from 'lucide-react';
+import { Activity, ListFilter, Play, Server } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { runStatuses } from '../../../machines/run.ts';
 import { hrefOf, useParam } from '../navigation/address.ts';
@@ -44,7 +44,17 @@ export function RunsPage(): ReactNode {
 
   return (
     <div className="page">
-      <PageHeader title="Runs" actions={start} />
+      <PageHeader
+        title="Runs"
+        actions={
+          <>
+            <LinkButton icon={Server} href={hrefOf('workers')}>
+              Workers
+            </LinkButton>
+            {start}
+          </>
+        }
+      />
       <Glance />
       <section className="card run-list" aria-label="Runs">
         <div className="toolbar filters">

@@ -14,6 +14,7 @@ const LaunchPage = lazy(async () => ({ default: (await import('../templates/laun
 const RunPage = lazy(async () => ({ default: (await import('../run/run-page.tsx')).RunPage }));
 const TemplatePage = lazy(async () => ({ default: (await import('../templates/template-page.tsx')).TemplatePage }));
 const TemplatesPage = lazy(async () => ({ default: (await import('../templates/templates-page.tsx')).TemplatesPage }));
+const WorkersPage = lazy(async () => ({ default: (await import('../workers/workers-page.tsx')).WorkersPage }));
 
 export function CurrentPage({ name = 'runs', id }: { name: PageName | undefined; id: string }): ReactNode {
   return <Suspense fallback={<Loading />}>{pageOf(name, id)}</Suspense>;
@@ -35,6 +36,8 @@ function pageOf(name: PageName, id: string): ReactNode {
       return <LaunchPage id={id} />;
     case 'deliveries':
       return <DeliveriesPage />;
+    case 'workers':
+      return <WorkersPage />;
     case 'audit':
       return <AuditPage />;
     case 'edit':

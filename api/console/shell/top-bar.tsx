@@ -13,7 +13,7 @@ import { ThemeButton } from './theme-button.tsx';
 import { WorkspacePicker } from './workspace-picker.tsx';
 
 const sections = [
-  { label: 'Runs', to: '', Icon: Activity, pages: ['runs', 'run'] },
+  { label: 'Runs', to: '', Icon: Activity, pages: ['runs', 'run', 'workers'] },
   { label: 'Inbox', to: 'inbox', Icon: Inbox, pages: ['inbox'] },
   {
     label: 'Templates',

@@ -7,20 +7,21 @@ import {
   CircleX,
   Clock,
   Hand,
+  Hourglass,
   LoaderCircle,
   type LucideIcon,
   TimerReset,
   Unplug,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RunStatus, StepState, StepStatus } from '../../../machines/run.ts';
+import type { PipelineRunStep, RunStatus, StepState, StepStatus } from '../../../machines/run.ts';
 import type { DeliveryStatus } from '../../../machines/trigger.ts';
 
 /**
- * The status `asking` stands for a suspended run or step that a person can answer, and `retrying` for a running step that
- * only waits for its next attempt.
+ * The status `asking` stands for a suspended run or step that a person can answer. A running step is `retrying` while it
+ * only waits for its next attempt, and `unclaimed` while no worker has taken it.
  */
-export type Status = RunStatus | StepStatus | DeliveryStatus | 'asking' | 'retrying' | 'interrupted';
+export type Status = RunStatus | StepStatus | DeliveryStatus | 'asking' | 'retrying' | 'unclaimed' | 'interrupted';
 
 type Tone = 'good' | 'bad' | 'busy' | 'wait' | 'idle';
 
@@ -32,6 +33,7 @@ export const looks: Record<Status, { label: string; tone: Tone; Icon: LucideIcon
   suspended: { label: 'Suspended', tone: 'wait', Icon: CirclePause },
   asking: { label: 'Needs an answer', tone: 'wait', Icon: Hand },
   retrying: { label: 'Waiting to retry', tone: 'wait', Icon: TimerReset },
+  unclaimed: { label: 'Waiting for a worker', tone: 'wait', Icon: Hourglass },
   interrupted: { label: 'Interrupted', tone: 'idle', Icon: Unplug },
   completed: { label: 'Completed', tone: 'good', Icon: CircleCheck },
   failed: { label: 'Failed', tone: 'bad', Icon: CircleX },
@@ -42,9 +44,12 @@ export const looks: Record<Status, { label: string; tone: Tone; Icon: LucideIcon
   rejected: { label: 'Rejected', tone: 'bad', Icon: Ban },
 };
 
-export function statusOfStep({ status, waitingFor, pause }: Pick<StepState, 'status'> & Partial<StepState>): Status {
-  if (pause?.before === 'attempt') return 'retrying';
-  return waitingFor?.kind === 'answer' ? 'asking' : status;
+/** A step in a loop counts as running while any of its items executes, even if others wait for a retry or a worker. */
+export function statusOfStep(step: Pick<StepState, 'status'> & Partial<PipelineRunStep>): Status {
+  if (step.waitingFor?.kind === 'answer') return 'asking';
+  if (step.instances?.some((each) => statusOfStep(each) === 'running')) return step.status;
+  if (step.pause?.before === 'attempt') return 'retrying';
+  return step.remote?.waitingFor ? 'unclaimed' : step.status;
 }
 
 export function StatusIcon({ status }: { status: Status }): ReactNode {
