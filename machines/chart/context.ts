@@ -7,16 +7,8 @@ import type { Reducer } from '../template/model.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
 import type { ItemResults, Items } from './items.ts';
 import { StateBag } from './state-bag.ts';
-import type { OutsideEvent, Spawn, TaskOutcome, Wait, WaitOutcome } from './wait.ts';
-
-/** An attempt tracks the tasks and child runs that it spawned, and any other ids that it waits for. */
-export interface TrackedTask {
-  id: string;
-  spawn?: Spawn;
-  /** This is false while the wait's `concurrency` holds the task back. */
-  started: boolean;
-  outcome?: TaskOutcome;
-}
+import type { Tasks } from './task-list.ts';
+import type { OutsideEvent, Wait, WaitOutcome } from './wait.ts';
 
 /** This is a step's result, as expressions and `$steps` placeholders see it. */
 export type StepOutcome = {
@@ -157,7 +149,7 @@ export interface StepRecord {
   wait?: Wait & { since: number; votes?: readonly string[] };
   outcome?: WaitOutcome;
   memo?: Json;
-  tasks?: readonly TrackedTask[];
+  tasks?: Tasks;
 }
 
 /**

@@ -3,7 +3,6 @@ import type { IndexedStep } from './chart-step.ts';
 import { type Draft, hasSettled, pending, type StepRecord } from './context.ts';
 import type { Contribution, FrameSeed, JournalEntry, Seed } from './events.ts';
 import { rootFrame } from './frame.ts';
-import { reduceIfFits } from './reducers.ts';
 import type { ScopeTree } from './scope-tree.ts';
 import { StateBag } from './state-bag.ts';
 import { reducerFor, withPart, withStepError } from './writes.ts';
@@ -129,7 +128,7 @@ export function statesFrom(scopes: ScopeTree, records: Seed, contributions: read
       const reducer = step ? reducerFor(step, key) : 'override';
       change(frame, (state, owner) => {
         drafts.set(owner, withPart(drafts.get(owner) ?? [], state, key, { reducer, value, within }));
-        return state.set(key, reduceIfFits(reducer, key, state.get(key), value));
+        return state.reduceIfFits(reducer, key, value);
       });
     }
   }

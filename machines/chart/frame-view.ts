@@ -25,8 +25,9 @@ export class FrameView {
     let { state } = this.#run.context;
     if (this.frame === rootFrame) return state;
     for (const key of this.#scopes.chainOf(this.frame).toReversed().slice(1)) {
-      const overlay = { ...this.#valuesOf(key), ...frameIn(this.#run, key)?.context.state.toJSON() };
-      for (const [name, value] of Object.entries(overlay)) state = state.set(name, value);
+      for (const [name, value] of Object.entries(this.#valuesOf(key))) state = state.set(name, value);
+      const written = frameIn(this.#run, key)?.context.state;
+      if (written) state = state.overlaidWith(written);
     }
     return state;
   }

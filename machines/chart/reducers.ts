@@ -1,7 +1,7 @@
 import { asNumber, isObject, type Json } from '../json.ts';
 import type { Reducer } from '../template/model.ts';
 
-const asList = (value: Json): readonly Json[] => (Array.isArray(value) ? value : [value]);
+export const asList = (value: Json): readonly Json[] => (Array.isArray(value) ? value : [value]);
 
 /** Combines what a step writes with what is already there. Throws if the two cannot be combined. */
 export function reduce(reducer: Reducer, key: string, present: Json | undefined, value: Json): Json {

@@ -1,9 +1,10 @@
-import { deepFreeze, type Json, type JsonObject, sizeInMemory } from '../json.ts';
+import type { Json, JsonObject } from '../json.ts';
+import type { Reducer } from '../template/model.ts';
+import { ReducerError, reduce } from './reducers.ts';
+import { StateValue } from './state-value.ts';
 
-interface Entry {
-  value: Json | undefined;
-  bytes: number;
-}
+/** A key that has been removed has the value `null` here. */
+type Entries = ReadonlyMap<string, StateValue | null>;
 
 const maxRecent = 24;
 
@@ -16,56 +17,84 @@ export class StateBag {
 
   /** This is the approximate size of the state as JSON. */
   readonly bytes: number;
-  readonly #base: ReadonlyMap<string, Entry>;
-  readonly #recent: ReadonlyMap<string, Entry>;
+  readonly #base: Entries;
+  readonly #recent: Entries;
   #plain: JsonObject | undefined;
 
-  private constructor(base: ReadonlyMap<string, Entry>, recent: ReadonlyMap<string, Entry>, bytes: number) {
+  private constructor(base: Entries, recent: Entries, bytes: number) {
     this.#base = base;
     this.#recent = recent;
     this.bytes = bytes;
   }
 
   static from(state: JsonObject): StateBag {
-    const entries = new Map(Object.entries(state).map(([key, value]) => [key, entryOf(key, value)]));
-    const bytes = [...entries.values()].reduce((sum, entry) => sum + entry.bytes, 0);
+    const entries = new Map(Object.entries(state).map(([key, value]) => [key, entryOf(value)]));
+    const bytes = [...entries].reduce((sum, [key, entry]) => sum + bytesOf(key, entry), 0);
     return new StateBag(entries, new Map(), bytes);
   }
 
   get(key: string): Json | undefined {
-    return this.#entry(key)?.value;
+    return this.#entry(key)?.read();
   }
 
   /** Setting `undefined` removes the key. */
   set(key: string, value: Json | undefined): StateBag {
-    const entry = entryOf(key, value);
-    const bytes = this.bytes - (this.#entry(key)?.bytes ?? 0) + entry.bytes;
-    const full = this.#recent.size >= maxRecent;
-    const recent = new Map(full ? undefined : this.#recent).set(key, entry);
-    return new StateBag(full ? this.#all() : this.#base, recent, bytes);
+    return this.#with(key, entryOf(value));
+  }
+
+  /** Combines a value with what the key holds. Throws if the reducer refuses it. */
+  reduce(reducer: Reducer, key: string, value: Json): StateBag {
+    const present = this.#entry(key);
+    return this.#with(key, present?.reduce(reducer, key, value) ?? entryOf(reduce(reducer, key, undefined, value)));
+  }
+
+  /** Works like `reduce`, but returns this same bag if the value does not fit. */
+  reduceIfFits(reducer: Reducer, key: string, value: Json): StateBag {
+    try {
+      return this.reduce(reducer, key, value);
+    } catch (error) {
+      if (error instanceof ReducerError) return this;
+      throw error;
+    }
+  }
+
+  /** Returns this state with every key of the other set on top. No value is read or measured again. */
+  overlaidWith(other: StateBag): StateBag {
+    let state: StateBag = this;
+    for (const [key, entry] of other.#all()) if (entry) state = state.#with(key, entry);
+    return state;
   }
 
   /** Returns the state as a frozen object. */
   toJSON(): JsonObject {
     this.#plain ??= Object.freeze(
-      Object.fromEntries([...this.#all()].flatMap(([key, { value }]) => (value === undefined ? [] : [[key, value]]))),
+      Object.fromEntries([...this.#all()].flatMap(([key, entry]) => (entry ? [[key, entry.read()]] : []))),
     );
     return this.#plain;
   }
 
-  #entry(key: string): Entry | undefined {
-    return this.#recent.get(key) ?? this.#base.get(key);
+  #with(key: string, entry: StateValue | null): StateBag {
+    const bytes = this.bytes - bytesOf(key, this.#entry(key)) + bytesOf(key, entry);
+    const full = this.#recent.size >= maxRecent;
+    const recent = new Map(full ? undefined : this.#recent).set(key, entry);
+    return new StateBag(full ? this.#all() : this.#base, recent, bytes);
   }
 
-  #all(): Map<string, Entry> {
+  #entry(key: string): StateValue | null {
+    return (this.#recent.has(key) ? this.#recent : this.#base).get(key) ?? null;
+  }
+
+  #all(): Entries {
     const all = new Map(this.#base);
     for (const [key, entry] of this.#recent) all.set(key, entry);
     return all;
   }
 }
 
-function entryOf(key: string, value: Json | undefined): Entry {
-  return value === undefined
-    ? { value, bytes: 0 }
-    : { value: deepFreeze(value), bytes: key.length + sizeInMemory(value) + 4 };
+function entryOf(value: Json | undefined): StateValue | null {
+  return value === undefined ? null : StateValue.of(value);
+}
+
+function bytesOf(key: string, entry: StateValue | null): number {
+  return entry ? key.length + entry.bytes + 4 : 0;
 }

@@ -9,6 +9,7 @@ import { countItems, labelOfItem } from './items.ts';
 import { claimOf, hasRemoteCall, workerOf } from './pins.ts';
 import type { ScopeChart } from './scope-chart.ts';
 import type { ScopeTree } from './scope-tree.ts';
+import { TaskList } from './task-list.ts';
 
 export function isoTime(ms: number | null | undefined): string | null {
   return ms === undefined || ms === null ? null : new Date(ms).toISOString();
@@ -189,7 +190,7 @@ function progressOf({ block: settings }: IndexedStep, { block }: StepRecord): Bl
   return { type: 'each', total: items ? countItems(items) : completed + failed, completed, failed };
 }
 
-function waitingFor({ step: { policy }, record: { wait, tasks = [] } }: StepInstance): WaitingFor | null {
+function waitingFor({ step: { policy }, record: { wait, tasks } }: StepInstance): WaitingFor | null {
   if (!wait) return null;
   const deadline = isoTime(wait.deadline);
   switch (wait.kind) {
@@ -204,7 +205,9 @@ function waitingFor({ step: { policy }, record: { wait, tasks = [] } }: StepInst
     case 'time':
       return { kind: 'time', time: deadline ?? '', deadline };
     case 'tasks': {
-      const children = tasks.filter(({ spawn, started, outcome }) => spawn?.kind === 'child' && started && !outcome);
+      const children = TaskList.of(tasks)
+        .toJSON()
+        .filter(({ spawn, started, outcome }) => spawn?.kind === 'child' && started && !outcome);
       return { kind: 'tasks', ids: wait.ids, childRunIds: children.map(({ id }) => id), deadline };
     }
   }

@@ -2,8 +2,9 @@
 import { asText, isObject, type Json } from '../json.ts';
 import { matches } from '../lookup.ts';
 import type { IndexedStep, StepTable } from './chart-step.ts';
-import { type RunContext, recordOf, type StepRecord, type TrackedTask, updateStep } from './context.ts';
+import { type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
 import type { RunEvent } from './events.ts';
+import { TaskList, type TrackedTask } from './task-list.ts';
 import type { OutsideEvent, TaskOutcome, Wait } from './wait.ts';
 import { applyWrites } from './writes.ts';
 
@@ -12,7 +13,7 @@ export function suspend(
   step: IndexedStep,
   { wait, writes, memo, spawns = [] }: Extract<RunEvent, { type: 'step.suspended' }>,
 ): RunContext {
-  const earlier = recordOf(context, step).tasks ?? [];
+  const earlier = TaskList.of(recordOf(context, step).tasks).toJSON();
   const own = [...earlier, ...spawns.map((spawn) => ({ id: spawn.id, spawn, started: false }))];
   const known = new Set(own.map(({ id }) => id));
   const names = wait.kind === 'tasks' ? [...new Set(wait.ids)].filter((id) => !known.has(id)) : [];
@@ -28,7 +29,7 @@ export function suspend(
       outcome: undefined,
     },
   );
-  const tracking = trackTasks(suspended, step, [...own, ...names.map((id) => ({ id, started: true }))]);
+  const tracking = trackTasks(suspended, step, TaskList.of([...own, ...names.map((id) => ({ id, started: true }))]));
   const early = context.kept.findIndex((event) => awaits(recordOf(tracking, step), event));
   if (early < 0) return tracking;
   return {
@@ -70,11 +71,11 @@ export function takeAnswer(
   step: IndexedStep,
   { output, actor, approvers }: Extract<RunEvent, { type: 'step.answered' }>,
 ): RunContext {
-  const { wait, tasks = [] } = recordOf(context, step);
+  const record = recordOf(context, step);
   const answered = updateStep(context, step, { answeredBy: actor, decision: decisionIn(output) });
   const answer = { output, actor, ...(approvers && { approvers }) };
-  if (wait?.kind === 'answer') return updateStep(answered, step, { outcome: { answer } });
-  const task = soleTask(wait, tasks);
+  if (record.wait?.kind === 'answer') return updateStep(answered, step, { outcome: { answer } });
+  const task = soleTask(record);
   return task ? takeTaskOutcome(answered, step, { id: task.id, output }) : context;
 }
 
@@ -82,17 +83,16 @@ export function takeAnswer(
  * Returns the task that an answer to the step would complete. There is one only if the step waits for, or works on,
  * exactly one open task, and spawned that task itself.
  */
-export function soleTask(wait: Wait | undefined, tasks: readonly TrackedTask[]): TrackedTask | undefined {
+export function soleTask({ wait, tasks }: StepRecord): TrackedTask | undefined {
+  const list = TaskList.of(tasks);
   const counts = ({ id, started }: TrackedTask): boolean =>
-    wait ? wait.kind === 'tasks' && wait.ids.includes(id) : started;
-  const open = tasks.filter((task) => !task.outcome && counts(task));
+    wait ? wait.kind === 'tasks' && list.tally(wait.ids).awaited.has(id) : started;
+  const open = list.toJSON().filter((task) => !task.outcome && counts(task));
   return open.length === 1 && open[0]?.spawn?.kind === 'task' ? open[0] : undefined;
 }
 
 export function takeTaskOutcome(context: RunContext, step: IndexedStep, outcome: TaskOutcome): RunContext {
-  const { tasks = [] } = recordOf(context, step);
-  const ended = tasks.map((task) => (task.id === outcome.id ? { ...task, outcome } : task));
-  return trackTasks(context, step, ended);
+  return trackTasks(context, step, TaskList.of(recordOf(context, step).tasks).withOutcome(outcome));
 }
 
 export function wake(context: RunContext, step: IndexedStep): RunContext {
@@ -101,25 +101,23 @@ export function wake(context: RunContext, step: IndexedStep): RunContext {
 }
 
 /** Records the step's tasks. Ends the wait if they satisfy it, and otherwise starts as many as `concurrency` allows. */
-function trackTasks(context: RunContext, step: IndexedStep, tasks: readonly TrackedTask[]): RunContext {
+function trackTasks(context: RunContext, step: IndexedStep, tasks: TaskList): RunContext {
   const { wait } = recordOf(context, step);
   if (wait?.kind === 'tasks') {
-    const byId = new Map(tasks.map((task) => [task.id, task.outcome]));
-    const ended = wait.ids.flatMap((id) => byId.get(id) ?? []);
-    if (ended.length === wait.ids.length || (wait.failFast && ended.some(({ error }) => error !== undefined))) {
+    const { awaited, ended, failed } = tasks.tally(wait.ids);
+    if (ended === awaited.size || (wait.failFast && failed > 0)) {
       // An id that the step did not spawn is forgotten when the wait ends, so that the step can wait for it again.
-      const own = tasks.filter(({ spawn }) => spawn);
+      const own = tasks.toJSON().filter(({ spawn }) => spawn);
       // A body waits for an empty list to have its tasks stored before it works on them itself, so they count as
       // started.
       const left = wait.ids.length === 0 ? own.map((task) => ({ ...task, started: true })) : own;
-      return updateStep(context, step, { outcome: { tasks: ended }, tasks: left });
+      const outcomes = wait.ids.flatMap((id) => tasks.find(id)?.outcome ?? []);
+      return updateStep(context, step, { outcome: { tasks: outcomes }, tasks: left });
     }
   }
   if (tasks.length === 0) return context;
   const maxRunning = wait === undefined ? 0 : ((wait.kind === 'tasks' ? wait.concurrency : undefined) ?? tasks.length);
-  let freeSlots = maxRunning - tasks.filter(({ spawn, started, outcome }) => spawn && started && !outcome).length;
-  const launched = tasks.map((task) => (!task.started && freeSlots-- > 0 ? { ...task, started: true } : task));
-  return updateStep(context, step, { tasks: launched });
+  return updateStep(context, step, { tasks: tasks.launch(maxRunning) });
 }
 
 export function suspensionGuardReason(wait: Wait | undefined): string {

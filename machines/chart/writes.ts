@@ -2,7 +2,6 @@ import { isObject, type JsonObject } from '../json.ts';
 import type { Reducer } from '../template/model.ts';
 import type { ChartStep } from './chart-step.ts';
 import type { Draft, DraftPart, RunContext } from './context.ts';
-import { reduce, reduceIfFits } from './reducers.ts';
 import type { StateBag } from './state-bag.ts';
 
 export function reducerFor(step: ChartStep, key: string): Reducer {
@@ -21,7 +20,7 @@ export function applyWrites(
     const reducer = reducerFor(step, key);
     const draftOf = kind === 'draft' && reducer !== 'override' ? step.id : undefined;
     drafts = withPart(drafts, state, key, { reducer, value, draftOf, within: step.retriedWith });
-    state = state.set(key, reduce(reducer, key, state.get(key), value));
+    state = state.reduce(reducer, key, value);
   }
   return { ...context, state, drafts };
 }
@@ -59,7 +58,10 @@ export function closeBlockDrafts(context: RunContext, block: ChartStep, action: 
   );
 }
 
-/** Replaces the chosen parts, and computes their keys again. A draft ends when none of its parts is provisional. */
+/**
+ * Replaces the chosen parts, and computes a key again if it has lost any. A draft ends when none of its parts is
+ * provisional.
+ */
 function reviseDrafts(
   context: RunContext,
   isChosen: (part: DraftPart) => boolean,
@@ -71,10 +73,8 @@ function reviseDrafts(
     if (!draft.parts.some(isChosen)) return [draft];
     const { key, base } = draft;
     const parts = draft.parts.flatMap((part) => (isChosen(part) ? replace(part) : [part]));
-    state = state.set(
-      key,
-      parts.reduce((sum, part) => reduceIfFits(part.reducer, key, sum, part.value), base),
-    );
+    if (parts.length < draft.parts.length)
+      state = parts.reduce((sum, part) => sum.reduceIfFits(part.reducer, key, part.value), state.set(key, base));
     return parts.some(isProvisional) ? [{ key, base, parts }] : [];
   });
   return { ...context, state, drafts };
@@ -83,12 +83,12 @@ function reviseDrafts(
 /** Writes `runWhen.skippedOutput` in place of the output of a step that its `runWhen` skipped. */
 export function withSkippedOutput(state: StateBag, { outputKey, reducer, runWhen }: ChartStep): StateBag {
   if (outputKey === undefined || runWhen?.skippedOutput === undefined) return state;
-  return state.set(outputKey, reduceIfFits(reducer, outputKey, state.get(outputKey), runWhen.skippedOutput));
+  return state.reduceIfFits(reducer, outputKey, runWhen.skippedOutput);
 }
 
 export function withStepError(state: StateBag, step: ChartStep, error: string): StateBag {
-  const errors = state.get('_stepErrors');
-  return state.set('_stepErrors', { ...(isObject(errors) && errors), [step.id]: error });
+  const merged = state.reduceIfFits('mergeMaps', '_stepErrors', { [step.id]: error });
+  return merged === state ? state.set('_stepErrors', { [step.id]: error }) : merged;
 }
 
 /** A step that completes in a later round or attempt no longer has the error that was tolerated in an earlier one. */

@@ -1,5 +1,6 @@
 // Checks what a body returned, and turns it into what the journal stores. Whatever is thrown here fails the attempt.
 
+import { TaskList } from '../../machines/chart/task-list.ts';
 import type { Wait } from '../../machines/chart/wait.ts';
 import { messageOf } from '../../machines/errors.ts';
 import { isObject } from '../../machines/json.ts';
@@ -100,7 +101,9 @@ function waitOf(call: Execution, result: Extract<StepResult, { type: `suspend${s
         throw new Error(`concurrency must be a whole number from 1 up, and is ${concurrency}`);
       }
       const ids = result.ids.map((id) => checkName(id, "A task's id"));
-      const earlier = call.request.record.tasks?.flatMap(({ spawn }) => spawn ?? []) ?? [];
+      const earlier = TaskList.of(call.request.record.tasks)
+        .toJSON()
+        .flatMap(({ spawn }) => spawn ?? []);
       const children = new Set([...earlier, ...call.spawns].filter(({ kind }) => kind === 'child').map(({ id }) => id));
       // A wait for child runs alone has no deadline, because each child's own waits have theirs.
       const guarded = ids.some((id) => !children.has(id));

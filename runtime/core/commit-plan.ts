@@ -1,12 +1,11 @@
 import type { StepChange } from '../../machines/chart/changes.ts';
 import { changedSteps } from '../../machines/chart/changes.ts';
-import type { Chart } from '../../machines/chart/chart.ts';
-import { bytesHeldBy } from '../../machines/chart/chart.ts';
 import type { IndexedStep } from '../../machines/chart/chart-step.ts';
-import type { StepRecord, TrackedTask } from '../../machines/chart/context.ts';
+import type { StepRecord } from '../../machines/chart/context.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
-import type { RunSnapshot, StepInstance } from '../../machines/chart/frame.ts';
+import type { StepInstance } from '../../machines/chart/frame.ts';
 import { rootFrame } from '../../machines/chart/frame.ts';
+import { TaskList, type TrackedTask } from '../../machines/chart/task-list.ts';
 import type { Spawn, TaskOutcome } from '../../machines/chart/wait.ts';
 import type { Commit, NewRun, WaitRow } from '../../machines/commit.ts';
 import { unclaimed } from '../../machines/commit.ts';
@@ -17,14 +16,13 @@ import type { Signal } from './messages.ts';
 import { newRun } from './new-run.ts';
 import { noticeRowsOf } from './notices.ts';
 import type { Run } from './run.ts';
-import { replayCostOf, startersOf } from './run.ts';
+import { replayCostOf, roughSizeOf, startersOf } from './run.ts';
 import { newRowOf, rowOf } from './run-row.ts';
 import type { TemplateVersion } from './template-version.ts';
 import type { Turn } from './turn.ts';
 
 /** A snapshot up to this size is saved whenever its run begins to wait, so that waking it replays nothing. */
 const smallCheckpoint = 32 * 1024;
-const bytesPerStep = 120;
 
 type ChildSpawn = Extract<Spawn, { kind: 'child' }>;
 
@@ -139,13 +137,17 @@ export class CommitPlan {
     const { frame, step, earlier: before, record: after } = change;
     if (before.wait === after.wait && before.tasks === after.tasks) return;
 
-    const [waitsBefore, waitsAfter] = [waitsOf(frame, step, before), waitsOf(frame, step, after)];
+    const tasks = TaskList.of(after.tasks).changesSince(TaskList.of(before.tasks));
+    const waitsBefore = waitsOf(frame, step, before, tasks.before);
+    const waitsAfter = waitsOf(frame, step, after, tasks.after);
     for (const [key, row] of waitsBefore) if (!waitsAfter.has(key)) this.add('waitsEnded', row);
     for (const [key, row] of waitsAfter) if (!waitsBefore.has(key)) this.add('waitsBegun', row);
 
-    const [openBefore, openAfter] = [openSpawns(before), openSpawns(after)];
+    const [openBefore, openAfter] = [openSpawns(tasks.before), openSpawns(tasks.after)];
     for (const [id, spawn] of openAfter) if (!openBefore.has(id)) this.#launch(step, spawn, after.attempts ?? 1);
-    for (const [id, spawn] of openBefore) if (!openAfter.has(id)) this.#close(change, spawn);
+    if (openBefore.size === 0) return;
+    const ended = new Set(this.#turn.entries.flatMap((entry) => (entry.type === 'task.ended' ? entry.outcome.id : [])));
+    for (const [id, spawn] of openBefore) if (!openAfter.has(id) && !ended.has(id)) this.#close(change, spawn);
   }
 
   #launch(step: IndexedStep, spawn: Spawn, attempt: number): void {
@@ -160,10 +162,9 @@ export class CommitPlan {
       });
   }
 
-  /** Closes a task or child run, because it has ended or because the attempt that it belongs to has. */
+  /** Closes a task or child run that has not ended by itself, because its step was answered or its attempt has ended. */
   #close({ frame, step }: StepChange, { kind, id }: Spawn): void {
     const { entries } = this.#turn;
-    if (entries.some((entry) => entry.type === 'task.ended' && entry.outcome.id === id)) return;
     if (kind === 'child') {
       this.#send(id, { type: 'parentLeft' });
       return;
@@ -223,22 +224,17 @@ export class CommitPlan {
   }
 }
 
-function roughSizeOf(run: RunSnapshot, { scopes }: Chart): number {
-  let records = run.context.steps.length;
-  for (const { context } of run.frames.values()) records += context.steps.length + 2;
-  return bytesHeldBy(run, scopes) + records * bytesPerStep;
-}
-
 const isInProgress = ({ started, outcome }: TrackedTask): boolean => started && !outcome;
 
-function openSpawns({ tasks = [] }: StepRecord): Map<string, Spawn> {
+function openSpawns(tasks: readonly TrackedTask[]): Map<string, Spawn> {
   return new Map(tasks.filter(isInProgress).flatMap(({ id, spawn }) => (spawn ? [[id, spawn]] : [])));
 }
 
 function waitsOf(
   frame: string,
   { number: step }: IndexedStep,
-  { wait, tasks = [], since = 0 }: StepRecord,
+  { wait, since = 0 }: StepRecord,
+  tasks: readonly TrackedTask[],
 ): Map<string, Omit<WaitRow, 'workspace' | 'runId'>> {
   // A child run needs no row, because it knows its parent.
   const named = tasks.filter((task) => isInProgress(task) && task.spawn?.kind !== 'child');

@@ -1,4 +1,5 @@
-import type { RunSnapshot } from '../../machines/chart/chart.ts';
+import { bytesHeldBy, type Chart, type RunSnapshot } from '../../machines/chart/chart.ts';
+import { TaskList } from '../../machines/chart/task-list.ts';
 import { isoTime, viewSteps } from '../../machines/chart/view.ts';
 import type { Lineage, RunKey } from '../../machines/commit.ts';
 import { thaw } from '../../machines/json.ts';
@@ -39,6 +40,17 @@ const bytesPerEntry = 256;
 
 export function replayCostOf(entries: number, bytes: number): number {
   return entries * bytesPerEntry + bytes;
+}
+
+const bytesPerStep = 120;
+
+/** Estimates the size of a snapshot's checkpoint. */
+export function roughSizeOf(run: RunSnapshot, { scopes }: Chart): number {
+  let bytes = bytesHeldBy(run, scopes) + 2 * run.frames.size * bytesPerStep;
+  for (const { context } of [run, ...run.frames.values()]) {
+    for (const { tasks } of context.steps) bytes += bytesPerStep + (tasks ? TaskList.of(tasks).bytes : 0);
+  }
+  return bytes;
 }
 
 /** Lists everyone who started, retried, replayed or forked the run, its parents or its original. */

@@ -1,8 +1,14 @@
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { activeFrames, rootFrame } from '../../machines/chart/frame.ts';
+import { bytesOfOutcome, TaskList } from '../../machines/chart/task-list.ts';
 import type { OutsideEvent, TaskOutcome } from '../../machines/chart/wait.ts';
 import { awaits } from '../../machines/chart/waiting.ts';
+import { isObject } from '../../machines/json.ts';
+import { overLimit } from '../../machines/limits.ts';
+import { overlaps } from '../../machines/lookup.ts';
+import type { PipelineStep } from '../../machines/template/model.ts';
 import { answerProblem, schemaOfTask } from './answers.ts';
+import { failure } from './attempt-result.ts';
 import type { Signal } from './messages.ts';
 import type { Turn } from './turn.ts';
 
@@ -57,12 +63,31 @@ function cancelUnlessEnding(turn: Turn, by: 'parent' | 'newerRun'): void {
 }
 
 /** Gives false if the step does not wait for this task. */
-function endTask(turn: Turn, { frame, step, record }: StepInstance, outcome: TaskOutcome): boolean {
-  const task = record.tasks?.find(({ id }) => id === outcome.id);
+function endTask(turn: Turn, { frame, step, record }: StepInstance, given: TaskOutcome): boolean {
+  const tasks = TaskList.of(record.tasks);
+  const task = tasks.find(given.id);
   if (!task || task.outcome) return false;
   // An outcome that came before its task was stored has not met the task's schema yet.
-  const error = outcome.error ?? answerProblem(schemaOfTask(task.spawn), outcome.output);
-  const checked = error === undefined ? outcome : { id: outcome.id, error };
-  turn.apply({ type: 'task.ended', step: step.id, outcome: checked }, frame);
+  const error = given.error ?? answerProblem(schemaOfTask(task.spawn), given.output);
+  const outcome =
+    error === undefined ? usedPartOf(given, turn.identity.template.sourceOf(step)) : { id: given.id, error };
+  if (tasks.outcomeBytes + bytesOfOutcome(outcome) > turn.limits.stateBytes) {
+    const message = overLimit("What this step's tasks and children have given", 'stateBytes', turn.limits);
+    turn.apply(failure(step.id, message, false), frame);
+  } else {
+    turn.apply({ type: 'task.ended', step: step.id, outcome }, frame);
+  }
   return true;
+}
+
+/**
+ * A call over a list holds its children's states until the last has ended. With a `resultKey`, it holds only the keys
+ * that it will read.
+ */
+function usedPartOf(outcome: TaskOutcome, { bodyKey, config }: PipelineStep): TaskOutcome {
+  const { iterableKey, resultKey } = config.extras ?? {};
+  if (bodyKey !== 'flow.callPipeline' || !iterableKey || typeof resultKey !== 'string' || !resultKey) return outcome;
+  if (!isObject(outcome.output)) return outcome;
+  const used = Object.entries(outcome.output).filter(([key]) => overlaps(key, resultKey));
+  return { id: outcome.id, output: Object.fromEntries(used) };
 }

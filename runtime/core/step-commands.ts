@@ -20,7 +20,7 @@ export function submit(turn: Turn, command: Command & { type: 'submit' }): void 
   const instances = instancesAt(turn, address);
   if (turn.hasEnded) requireUnfinished(turn, lastAnswerAt(turn, address));
   const waiting = instances.filter(
-    ({ record: { wait, tasks = [] } }) => wait?.kind === 'answer' || soleTask(wait, tasks),
+    ({ record }) => record.wait?.kind === 'answer' || soleTask(record),
   );
   const asked = waiting.filter(({ record }) => opening === undefined || String(record.wait?.since) === opening);
   const instance = soleInstance(turn, asked, 'waiting for an answer');
@@ -38,10 +38,10 @@ export function submit(turn: Turn, command: Command & { type: 'submit' }): void 
       `The step "${address}" is not waiting for an answer: ${reason}${lastAnswerAt(turn, address)}`,
     );
   }
-  const { wait, tasks = [] } = instance.record;
+  const { wait } = instance.record;
   const { id, policy } = instance.step;
   if (policy) requireApprover(policy, person, address);
-  checkAnswer(wait?.kind === 'answer' ? wait.schema : schemaOfTask(soleTask(wait, tasks)?.spawn), output);
+  checkAnswer(wait?.kind === 'answer' ? wait.schema : schemaOfTask(soleTask(instance.record)?.spawn), output);
   const event = policy
     ? eventForAnswer(turn, instance, policy, command)
     : { type: 'step.answered' as const, step: id, output, actor };
