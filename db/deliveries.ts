@@ -1,7 +1,8 @@
-import { and, asc, desc, eq, getTableColumns, lt, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, getTableColumns, lt, type SQL, sql } from 'drizzle-orm';
 import type { DeliveryStatus } from '../machines/trigger.ts';
 import { type Batch, readBatch } from './batch.ts';
-import type { Orm } from './database.ts';
+import type { Database, Orm } from './database.ts';
+import { distinctValues, inTurns } from './in-turns.ts';
 import { deliveries } from './schema/triggers.ts';
 
 export type DeliveryRow = typeof deliveries.$inferSelect;
@@ -42,14 +43,23 @@ export async function findAccepted(
   return (await orm.select().from(deliveries).where(and(isSame, accepted)))[0];
 }
 
-/** Lists pending deliveries, oldest first. It returns only their keys, because each row may hold megabytes. */
-export function findPending(orm: Orm, limit: number): Promise<DeliveryKey[]> {
-  return orm
-    .select({ workspace: deliveries.workspace, id: deliveries.id })
-    .from(deliveries)
-    .where(sql`status = 'pending'`)
-    .orderBy(asc(deliveries.id))
-    .limit(limit);
+export interface PendingDelivery extends DeliveryKey {
+  templateId: string;
+  receivedAt: number;
+}
+
+const selectPending = `select workspace, id::text, template_id as "templateId",
+    (extract(epoch from received_at) * 1000)::float8 as "receivedAt"
+  from ${inTurns({
+    workspaces: distinctValues('deliveries', 'workspace', "status = 'pending'"),
+    rows: "select workspace, id, template_id, received_at from runchart.deliveries where status = 'pending' and workspace = w.value",
+    order: 'id',
+    limit: '$1::text::integer',
+  })} d order by place, d.id`;
+
+/** Lists pending deliveries, each workspace's oldest first. It leaves out their data, which may be megabytes. */
+export function findPending(database: Database, limit: number): Promise<PendingDelivery[]> {
+  return database.prepared(selectPending, [String(limit)]);
 }
 
 export interface DeliveryQuery {

@@ -2,6 +2,7 @@ import type { Database } from './database.ts';
 
 export interface ClaimedNotice {
   id: string;
+  workspace: string;
   /** This is JSON text. */
   data: string;
   /** This count includes the attempt that is about to be made. */
@@ -11,18 +12,23 @@ export interface ClaimedNotice {
 // The column rounds to milliseconds, so a notice that was written an instant ago can lie just ahead of `now()`.
 const claim = `update runchart.notices set sender = $2::uuid, attempts = attempts + 1
   where id = (select id from runchart.notices c
-    where url_env = $1 and due_at <= now() + interval '1 millisecond'
+    where url_env = $1 and workspace > $3 and due_at <= now() + interval '1 millisecond'
       and not exists (select from runchart.nodes n where n.id = c.sender and n.id <> $2::uuid and n.lease_until > now())
-    order by due_at, id limit 1 for update skip locked)
-  returning id::text, data, attempts`;
+    order by workspace, due_at, id limit 1 for update skip locked)
+  returning id::text, workspace, data, attempts`;
 
-/** Takes the receiver's notice that has been due the longest, of those that no other living node is sending. */
+/**
+ * Takes one of the receiver's due notices that no other living node is sending. Workspaces take turns, so it is the
+ * oldest of the first workspace after `lastWorkspace` that has any.
+ */
 export async function claimNotice(
   database: Database,
   urlEnv: string,
   nodeId: string,
+  lastWorkspace: string,
 ): Promise<ClaimedNotice | undefined> {
-  return (await database.prepared<ClaimedNotice>(claim, [urlEnv, nodeId]))[0];
+  const [notice] = await database.prepared<ClaimedNotice>(claim, [urlEnv, nodeId, lastWorkspace]);
+  return notice ?? (lastWorkspace === '' ? undefined : claimNotice(database, urlEnv, nodeId, ''));
 }
 
 export async function deleteNotice(database: Database, id: string): Promise<void> {

@@ -1,5 +1,6 @@
-import { asc, sql } from 'drizzle-orm';
-import type { Orm } from './database.ts';
+import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
+import type { Database, Orm } from './database.ts';
+import { distinctValues, inTurns } from './in-turns.ts';
 import { outbox } from './schema/triggers.ts';
 
 export type OutboxRow = typeof outbox.$inferSelect;
@@ -15,14 +16,71 @@ export function insertEndEvents(ended: string): string {
     returning id`;
 }
 
-/** Takes the oldest rows that no other node is taking. Call it in the transaction that publishes them. */
-export async function takeFromOutbox(orm: Orm, limit: number): Promise<OutboxRow[]> {
-  const oldest = orm
+export interface OutboxKey {
+  workspace: string;
+  id: number;
+}
+
+const waiting = inTurns({
+  workspaces: distinctValues('outbox', 'workspace', 'set_aside_as is null'),
+  rows: `select workspace, id, octet_length(data) + coalesce(octet_length(waiters), 0) as bytes from runchart.outbox
+    where set_aside_as is null and workspace = w.value`,
+  order: 'id',
+  limit: '$1::text::integer',
+});
+
+const selectBatch = `select workspace, id::float8
+  from (select *, sum(bytes) over (order by place, id) - bytes as before from ${waiting} e) e
+  where before < $2::text::integer order by place, e.id`;
+
+/** Lists the next events to publish. The batch ends with the event that reaches either limit. */
+export function findInOutbox(database: Database, max: { events: number; bytes: number }): Promise<OutboxKey[]> {
+  return database.prepared(selectBatch, [String(max.events), String(max.bytes)]);
+}
+
+/** Gives the number of the newest event, or 0. Later events get higher numbers. */
+export async function findOutboxEnd(database: Database): Promise<number> {
+  return (await database.prepared<{ id: number }>('select max(id)::float8 as id from runchart.outbox', []))[0]?.id ?? 0;
+}
+
+/** Takes those of the events that no other node is taking. Call it in the transaction that publishes them. */
+export async function takeFromOutbox(orm: Orm, keys: readonly OutboxKey[]): Promise<OutboxRow[]> {
+  const ids = keys.map(({ id }) => id);
+  const free = orm
     .select({ id: outbox.id })
     .from(outbox)
-    .orderBy(asc(outbox.id))
-    .limit(limit)
+    .where(and(inArray(outbox.id, ids), isNull(outbox.setAsideAs)))
     .for('update', { skipLocked: true });
-  const taken = await orm.delete(outbox).where(sql`${outbox.id} = any (array(${oldest}))`).returning();
+  const taken = await orm.delete(outbox).where(sql`${outbox.id} = any (array(${free}))`).returning();
   return taken.sort((a, b) => a.id - b.id);
+}
+
+export async function setAsideInOutbox(
+  orm: Orm,
+  { id }: OutboxKey,
+  deliveryId: string,
+): Promise<Pick<OutboxRow, 'workspace' | 'type' | 'templateId'> | undefined> {
+  const { workspace, type, templateId } = outbox;
+  const [event] = await orm
+    .update(outbox)
+    .set({ setAsideAs: deliveryId })
+    .where(and(eq(outbox.id, id), isNull(outbox.setAsideAs)))
+    .returning({ workspace, type, templateId });
+  return event;
+}
+
+/** Gives false if no event is set aside under this delivery. */
+export async function returnToOutbox(orm: Orm, delivery: { workspace: string; id: string }): Promise<boolean> {
+  const returned = await orm
+    .update(outbox)
+    .set({ setAsideAs: null })
+    .where(and(eq(outbox.workspace, delivery.workspace), eq(outbox.setAsideAs, delivery.id)))
+    .returning({ id: outbox.id });
+  return returned.length > 0;
+}
+
+/** An event that was set aside is deleted once its delivery has been, since nobody can replay it then. */
+export async function pruneOutbox(orm: Orm): Promise<void> {
+  await orm.execute(sql`delete from runchart.outbox o where set_aside_as is not null
+    and not exists (select from runchart.deliveries d where d.workspace = o.workspace and d.id = o.set_aside_as)`);
 }

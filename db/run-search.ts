@@ -24,12 +24,19 @@ export interface RunQuery {
 
 export type RunRow = Omit<typeof runs.$inferSelect, 'checkpoint'>;
 
-/** Lists runs, newest first. */
+const isSetAside = sql`${runs.status} = 'failed' and ${runs.setAsideSeq} = ${runs.seq}`;
+
+/** Lists runs, newest first. The input of a run that was set aside is not read, since it may be what kills a node. */
 export function listRuns(orm: Orm, workspace: string, query: RunQuery): Promise<Batch<RunRow>> {
   const { checkpoint, ...columns } = getTableColumns(runs);
   // The batch looks at one run more than its limit.
   const found = matching(orm, workspace, { ...query, limit: query.limit + 1 });
-  return readBatch(columns, desc(runs.id), query.limit, (fields) => orm.select(fields).from(runs).where(found));
+  return readBatch(columns, desc(runs.id), query.limit, (fields) =>
+    orm
+      .select({ ...fields, input: sql`case when ${isSetAside} then '{}' else ${fields.input} end`.mapWith(runs.input) })
+      .from(runs)
+      .where(found),
+  );
 }
 
 export type RunHead = Pick<RunRow, 'id' | 'status' | 'parentId' | 'rootId' | 'lineage'>;

@@ -3,22 +3,23 @@ import type { Lineage, RunKey } from '../machines/commit.ts';
 import type { RunStatus } from '../machines/run.ts';
 import { releaseUploads } from './artifacts.ts';
 import type { Database, Orm } from './database.ts';
-import { unreadMessages } from './inbox.ts';
+import { type InboxPage, inboxColumns, inboxPage } from './inbox.ts';
 import { journal, logs } from './schema/history.ts';
 import { inbox } from './schema/inbox.ts';
 import { runInputs, runs } from './schema/runs.ts';
 import { tasks } from './schema/tasks.ts';
 
 /**
- * Holds everything needed to load a run. `lineage`, `input`, `bodies`, `warnings`, `tail` and `inbox` are JSON text.
+ * Holds everything needed to load a run. `lineage`, `input`, `bodies`, `warnings`, `error` and `tail` are JSON text.
+ * `input`, `checkpoint` and `tail` are null if they were not read.
  */
-export interface StoredRun {
+export interface StoredRun extends InboxPage {
   templateId: string;
   templateVersion: number;
   parentId: string | null;
   rootId: string;
   lineage: string;
-  input: string;
+  input: string | null;
   bodies: string;
   warnings: string;
   createdAt: number;
@@ -31,24 +32,54 @@ export interface StoredRun {
   logSeq: number;
   checkpoint: string | null;
   /** These are the journal's rows since the checkpoint. */
-  tail: string;
-  inbox: string;
+  tail: string | null;
+  dryRun: boolean;
+  error: string | null;
+  costCents: number;
+  tokens: number;
+  finishedAt: number | null;
 }
+
+export interface RunReading {
+  /** If the run and its mail have more bytes than this, neither is read, and `bytes` says how many they have. */
+  maxBytes?: number;
+  /** The caller has the run as of this version, so it is read only if it has changed. */
+  knownVersion?: number;
+  /** A run that was set aside is read only if this is true. */
+  evenIfSetAside?: boolean;
+  withInbox?: boolean;
+}
+
+const tail = 'from runchart.journal j where j.workspace = r.workspace and j.run_id = r.id and j.seq > r.checkpoint_seq';
+const isWanted = `r.version <> $4::text::integer
+  and ($5::text::boolean or r.status <> 'failed' or r.set_aside_seq is distinct from r.seq)`;
+const fits = 'size.bytes <= $3::text::float8';
+const ifRead = (value: string): string => `case when ${fits} and ${isWanted} then ${value} end`;
 
 const selectRun = `
   select template_id as "templateId", template_version as "templateVersion", parent_id::text as "parentId",
-    root_id::text as "rootId", lineage, input, to_json(bodies)::text as bodies, warnings,
+    root_id::text as "rootId", lineage, to_json(bodies)::text as bodies, warnings,
     (extract(epoch from created_at) * 1000)::float8 as "createdAt",
-    version, status, owner::text, seq, log_seq as "logSeq", checkpoint,
+    (extract(epoch from finished_at) * 1000)::float8 as "finishedAt",
+    version, status, owner::text, seq, log_seq as "logSeq", dry_run as "dryRun", error, cost_cents as "costCents", tokens,
     (select lease_until > now() from runchart.nodes n where n.id = r.owner) as "leaseHolds",
-    (select concat('[', string_agg(entries, ',' order by seq), ']') from runchart.journal j
-      where j.workspace = r.workspace and j.run_id = r.id and j.seq > r.checkpoint_seq) as tail,
-    (${unreadMessages}) as inbox
-  from runchart.runs r where workspace = $1 and id = $2::uuid`;
+    size.bytes::float8, ${ifRead('input')} as input, ${ifRead('checkpoint')} as checkpoint,
+    ${ifRead(`(select concat('[', string_agg(entries, ',' order by seq), ']') ${tail})`)} as tail,
+    ${inboxColumns(fits)}
+  from runchart.runs r, ${inboxPage('$6::text::boolean')} page,
+    lateral (select page.bytes + case when ${isWanted} then octet_length(input) + coalesce(octet_length(checkpoint), 0)
+      + (select coalesce(sum(octet_length(entries)), 0) ${tail}) else 0 end as bytes offset 0) size
+  where workspace = $1 and id = $2::uuid`;
 
 /** Reads a run in one statement, so that its row, journal and inbox are all from the same instant. */
-export async function findRun(database: Database, { workspace, id }: RunKey): Promise<StoredRun | undefined> {
-  return (await database.prepared<StoredRun>(selectRun, [workspace, id]))[0];
+export async function findRun(
+  database: Database,
+  key: RunKey,
+  reading: RunReading = {},
+): Promise<StoredRun | undefined> {
+  const { maxBytes = Number.MAX_SAFE_INTEGER, knownVersion = 0, evenIfSetAside = false, withInbox = false } = reading;
+  const params = [key.workspace, key.id, maxBytes, knownVersion, evenIfSetAside, withInbox].map(String);
+  return (await database.prepared<StoredRun>(selectRun, params))[0];
 }
 
 /** Finds the run that already holds one of these keys. A match on the idempotency key is preferred. */

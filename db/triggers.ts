@@ -107,8 +107,8 @@ export interface TriggerWork {
   nextRunAt: number | null;
 }
 
-const selectWork = `select exists (select from runchart.outbox) as outbox,
-  (select id from runchart.deliveries where status = 'pending' order by id limit 1) is not null as pending,
+const selectWork = `select exists (select from runchart.outbox where set_aside_as is null) as outbox,
+  (select id from runchart.deliveries where status = 'pending' order by workspace, id limit 1) is not null as pending,
   (select (extract(epoch from min(next_run_at)) * 1000)::float8 from runchart.triggers) as "nextRunAt"`;
 
 /** Checks in one query for outbox events, pending deliveries and the next schedule, which keeps an idle poll cheap. */

@@ -1,5 +1,6 @@
-import type { RunKey } from '../machines/commit.ts';
+import { type RunKey, unclaimed } from '../machines/commit.ts';
 import type { Database } from './database.ts';
+import { distinctValues, inTurns } from './in-turns.ts';
 
 export interface WorkQuery {
   node: string;
@@ -9,43 +10,72 @@ export interface WorkQuery {
   roots: readonly string[] | null;
   /** During the grace period, a node counts as alive even if its lease has expired. */
   inGracePeriod: boolean;
-  /**
-   * At most `room` runs without an owner are returned, at most `batch` with a timer due, and at most `batch` with mail.
-   */
-  room: number;
+  /** The node started this long ago. */
+  uptimeMs: number;
+  /** At most `batch` runs with a timer due are returned, and as many with mail. */
   batch: number;
+  /** At most this many runs without an owner are returned for each workspace. */
+  unownedEach: number;
 }
 
 export interface Work extends RunKey {
   reason: 'timer' | 'mail' | 'unowned';
+  version: number;
+  /** The work was there before this node started, or its run was on a node that has died. */
+  isLeftOver: boolean;
 }
 
-const query = `(select * from json_to_record($1::text::json)
-  as q(node uuid, now float8, bodies text[], roots uuid[], "inGracePeriod" boolean, room integer, batch integer))`;
+const query = `(select * from json_to_record($1::text::json) as q(node uuid, now float8, bodies text[], roots uuid[],
+  "inGracePeriod" boolean, "uptimeMs" float8, batch integer, "unownedEach" integer))`;
 const inScope = '((select roots from q) is null or r.root_id = any ((select roots from q)::uuid[]))';
-const ownerIsGone =
-  'r.owner not in (select id from runchart.nodes where lease_until > now() or (select "inGracePeriod" from q))';
+const isGone = (owner: string): string =>
+  `${owner} not in (select id from runchart.nodes where lease_until > now() or (select "inGracePeriod" from q))`;
 const now = '(select to_timestamp(now / 1000) from q)';
+const upSince = '(select to_timestamp((now - "uptimeMs") / 1000) from q)';
+const batch = '(select batch from q)';
+const hadNode = `(r.owner <> '${unclaimed}' and r.owner <> (select node from q)) is true`;
 
-const selectWork = `with q as materialized ${query}
-  (select 'timer' as reason, workspace, id::text from runchart.runs r
-    where wake_at <= ${now} and (owner is null or ${ownerIsGone}) and ${inScope}
-    order by wake_at limit (select batch from q))
-  union all
-  (select 'mail', workspace, run_id::text from (select distinct workspace, run_id from runchart.inbox where reply is null) i
-    where (select (owner is null or owner = (select node from q) or ${ownerIsGone}) and ${inScope}
-      from runchart.runs r where r.workspace = i.workspace and r.id = i.run_id)
-    limit (select batch from q))
-  union all
-  (select 'unowned', workspace, id::text from (
-      select workspace, id from runchart.runs r
-      where owner >= '00000000-0000-0000-0000-000000000000' and owner <= 'ffffffff-ffff-ffff-ffff-ffffffffffff'
-        and ${ownerIsGone} and bodies <@ (select bodies from q) and ${inScope}) r
-    order by r.id limit (select room from q))`;
+const dueTimers = `select workspace, id, version, wake_at, wake_at < ${upSince} or ${hadNode} as old from runchart.runs r
+  where wake_at <= ${now} and (owner is null or ${isGone('owner')}) and ${inScope}`;
 
-/**
- * Finds the runs that need this node's attention. The range on `owner` only serves to make the planner use its index.
- */
+const timersInTurns = inTurns({
+  workspaces: distinctValues('runs', 'workspace', 'wake_at is not null'),
+  rows: `${dueTimers} and workspace = w.value`,
+  order: 'wake_at',
+  limit: batch,
+});
+
+const mailInTurns = inTurns({
+  workspaces: distinctValues('inbox', 'workspace', 'reply is null'),
+  rows: `select distinct on (run_id) workspace, run_id,
+      (select version from runchart.runs r where r.workspace = i.workspace and r.id = i.run_id) as version,
+      sent_at < now() - (select "uptimeMs" from q) * interval '1 millisecond' as old
+    from runchart.inbox i where workspace = w.value and reply is null
+      and (select (owner is null or owner = (select node from q) or ${isGone('owner')}) and ${inScope}
+        from runchart.runs r where r.workspace = i.workspace and r.id = i.run_id)`,
+  order: 'run_id',
+  limit: batch,
+});
+
+// Going through the workspaces with timers is only worth its cost when more are due than fit in one batch.
+const selectWork = `with q as materialized ${query},
+  due as materialized (${dueTimers} order by wake_at limit ${batch}),
+  backlog as (select count(*) = ${batch} as has_timers from due)
+  select 'timer' as reason, workspace, id::text, version, old as "isLeftOver" from due
+    where not (select has_timers from backlog)
+  union all
+  select 'timer', workspace, id::text, version, old from ${timersInTurns} t where (select has_timers from backlog)
+  union all
+  select 'mail', workspace, run_id::text, version, old from ${mailInTurns} m
+  union all
+  select 'unowned', u.* from ${distinctValues('runs', 'owner', 'owner is not null')} o,
+    lateral ${distinctValues('runs', 'workspace', 'owner = o.value')} w,
+    lateral (select workspace, id::text, version, created_at < ${upSince} or ${hadNode} from runchart.runs r
+      where owner = o.value and workspace = w.value and bodies <@ (select bodies from q) and ${inScope}
+      order by r.id limit (select "unownedEach" from q)) u
+    where ${isGone('o.value')}`;
+
+/** Finds the runs that need this node's attention. Where there are too many, the workspaces take turns. */
 export function findWork(database: Database, wanted: WorkQuery): Promise<Work[]> {
   return database.prepared<Work>(selectWork, [JSON.stringify(wanted)]);
 }

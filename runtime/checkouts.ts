@@ -37,7 +37,7 @@ export interface LostCheckouts {
 
 /** Returns the steps at which a retry must start again, and has them check out the commits that they had. */
 export async function prepareRetry(parts: StartParts, key: RunKey): Promise<string[] | undefined> {
-  const { identity, snapshot, status, seq } = await requireRun(parts, key);
+  const { identity, snapshot, status, seq } = await requireRun(parts, key, { evenIfSetAside: true });
   const { template } = identity;
   if ((!template.checkouts && template.queues.length === 0) || (status !== 'failed' && status !== 'cancelled'))
     return undefined;

@@ -36,7 +36,7 @@ interface ForkSource {
 
 export async function readOriginal(parts: StartParts, key: RunKey): Promise<ForkSource> {
   const { orm } = parts.database;
-  const source = await requireRun(parts, key);
+  const source = await requireRun(parts, key, { evenIfSetAside: true });
   const journal = await readJournal(orm, key, 0, source.seq);
   const dedupKey = await findDedupKey(orm, key);
   if (journal.length < source.seq || dedupKey === undefined) throw noSuch('run', key.id);

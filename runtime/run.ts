@@ -1,11 +1,12 @@
 import type { Database } from '../db/database.ts';
 import { streamJournal } from '../db/history.ts';
-import { findRun, type StoredRun } from '../db/runs.ts';
+import { findRun, type RunReading, type StoredRun } from '../db/runs.ts';
 import { statusOf } from '../machines/chart/chart.ts';
 import type { JournalEntry } from '../machines/chart/events.ts';
 import type { RunKey } from '../machines/commit.ts';
 import { noSuch } from '../machines/errors.ts';
-import { type Run, replayCostOf } from './core/run.ts';
+import { type Run, type RunIdentity, replayCostOf } from './core/run.ts';
+import { blankSnapshot, setAsideEvent } from './core/set-aside.ts';
 import { isRunId } from './names.ts';
 import type { Catalog } from './templates/catalog.ts';
 
@@ -15,31 +16,42 @@ export interface RunStore {
   catalog: Catalog;
 }
 
-/** Rebuilds a run from its row: the latest checkpoint, and the journal entries that came after it. */
-export async function restoreRun(catalog: Catalog, { workspace, id }: RunKey, stored: StoredRun): Promise<Run> {
+export async function identityOf(catalog: Catalog, { workspace, id }: RunKey, stored: StoredRun): Promise<RunIdentity> {
   const saved = await catalog.version(workspace, stored.templateId, stored.templateVersion);
   const template = saved.forRunWith(JSON.parse(stored.bodies));
-  const { chart } = template;
+  const { parentId, rootId, createdAt } = stored;
+  const lineage = JSON.parse(stored.lineage);
+  const warnings = JSON.parse(stored.warnings);
+  return { workspace, id, template, parentId, rootId, lineage, warnings, createdAt };
+}
+
+/**
+ * Rebuilds a run from its row: the latest checkpoint, and the journal entries that came after it. A run that was not
+ * read because it is set aside gets a blank snapshot that has failed.
+ */
+export async function restoreRun(catalog: Catalog, key: RunKey, stored: StoredRun): Promise<Run> {
+  const identity = await identityOf(catalog, key, stored);
+  const { chart } = identity.template;
+  const { version, status, owner, seq, logSeq } = stored;
+  const row = { identity, version, status, owner, seq, logSeq };
+  if (stored.input === null || stored.tail === null) {
+    const end = { ...setAsideEvent(chart, JSON.parse(stored.error ?? '""')), seq, at: stored.finishedAt ?? 0 };
+    return { ...row, snapshot: chart.advance(blankSnapshot(chart, stored), end), replayCost: 0, isUnread: true };
+  }
   const input = JSON.parse(stored.input);
   const tail = (JSON.parse(stored.tail) as JournalEntry[][]).flat();
   const checkpoint = stored.checkpoint === null ? chart.begin(input) : chart.restore(stored.checkpoint, input);
-  const { parentId, rootId, createdAt, version, status, owner, seq, logSeq } = stored;
-  const lineage = JSON.parse(stored.lineage);
-  const warnings = JSON.parse(stored.warnings);
-  return {
-    identity: { workspace, id, template, parentId, rootId, lineage, warnings, createdAt },
-    snapshot: tail.reduce((snapshot, entry) => chart.advance(snapshot, entry), checkpoint),
-    replayCost: replayCostOf(tail.length, stored.tail.length),
-    version,
-    status,
-    owner,
-    seq,
-    logSeq,
-  };
+  const snapshot = tail.reduce((before, entry) => chart.advance(before, entry), checkpoint);
+  return { ...row, snapshot, replayCost: replayCostOf(tail.length, stored.tail.length) };
 }
 
-export async function requireRun({ database, catalog }: RunStore, key: RunKey): Promise<Run> {
-  const stored = isRunId(key.id) ? await findRun(database, key) : undefined;
+/** A caller that builds on what the run holds must ask for it `evenIfSetAside`. */
+export async function requireRun(
+  { database, catalog }: RunStore,
+  key: RunKey,
+  reading?: Pick<RunReading, 'evenIfSetAside'>,
+): Promise<Run> {
+  const stored = isRunId(key.id) ? await findRun(database, key, reading) : undefined;
   if (!stored) throw noSuch('run', key.id);
   return restoreRun(catalog, key, stored);
 }

@@ -18,6 +18,6 @@ export const notices = runchart.table(
   },
   (table) => [
     primaryKey({ columns: [table.id, table.workspace] }),
-    index('notices_due').on(table.urlEnv, table.dueAt, table.id),
+    index('notices_due').on(table.urlEnv, table.workspace, table.dueAt, table.id),
   ],
 );

@@ -47,6 +47,8 @@ export const runs = runchart.table(
     /** The checkpoint is the run's snapshot as of `checkpointSeq`. Later changes are in the journal. */
     checkpoint: text('checkpoint'),
     checkpointSeq: integer('checkpoint_seq').notNull(),
+    /** A failed run whose last journal entry has this number was set aside, and is shown without being loaded. */
+    setAsideSeq: integer('set_aside_seq'),
 
     // The following columns are copied from the snapshot, so that a list of runs need not load it.
     status: text('status').$type<RunStatus>().notNull(),
@@ -65,8 +67,9 @@ export const runs = runchart.table(
     index('runs_unfinished')
       .on(table.status, table.workspace, table.templateId, table.id)
       .where(sql`finished_at is null`),
-    index('runs_by_owner').on(table.owner).where(sql`owner is not null`),
+    index('runs_by_owner').on(table.owner, table.workspace, table.id).where(sql`owner is not null`),
     index('runs_by_timer').on(table.wakeAt).where(sql`wake_at is not null`),
+    index('runs_by_workspace_timer').on(table.workspace, table.wakeAt).where(sql`wake_at is not null`),
     index('runs_admissible')
       .on(table.workspace, table.templateId, table.id)
       .where(sql`status = 'queued' and key_wait is null`),

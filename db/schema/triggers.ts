@@ -72,7 +72,7 @@ export const deliveries = runchart.table(
   (table) => [
     primaryKey({ columns: [table.workspace, table.id] }),
     index('deliveries_by_trigger').on(table.triggerId, table.workspace, table.id),
-    index('deliveries_pending').on(table.id).where(sql`status = 'pending'`),
+    index('deliveries_pending').on(table.workspace, table.id).where(sql`status = 'pending'`),
     uniqueIndex('deliveries_accepted')
       .on(table.key, table.triggerId, table.workspace)
       .where(sql`key is not null and status in ('pending', 'dispatched')`),
@@ -100,6 +100,11 @@ export const outbox = runchart.table(
     data: jsonText('data').$type<JsonObject>().notNull(),
     /** These steps were waiting when the run ended. A step that begins to wait later does not get the event. */
     waiters: jsonText('waiters').$type<OutboxWaiter[]>(),
+    /** The event was set aside, and this failed delivery stands for it. */
+    setAsideAs: uuid('set_aside_as'),
   },
-  (table) => [primaryKey({ columns: [table.id, table.workspace] })],
+  (table) => [
+    primaryKey({ columns: [table.id, table.workspace] }),
+    index('outbox_pending').on(table.workspace, table.id).where(sql`set_aside_as is null`),
+  ],
 );

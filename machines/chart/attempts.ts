@@ -17,7 +17,7 @@ import {
   updateStep,
 } from './context.ts';
 import { isCutOff, reachableFrom } from './edges.ts';
-import type { ChartEvent, Completion } from './events.ts';
+import type { ChartEvent, Completion, InterruptionVerdict } from './events.ts';
 import {
   applyWrites,
   closeBlockDrafts,
@@ -28,7 +28,7 @@ import {
   withStepError,
 } from './writes.ts';
 
-/** A step fails once it has been interrupted this often, so a body that kills its node cannot do so for ever. */
+/** A step fails at this interruption, unless that comes with a verdict. */
 const maxInterruptions = 10;
 const maxDelayMs = 2 ** 45;
 
@@ -207,7 +207,14 @@ export function guardFailure(error: string): Failure {
 }
 
 export function mayRecover(record: StepRecord, step: IndexedStep, event: ChartEvent): boolean {
-  return step.idempotent && (isPlanned(event) || (record.interruptions ?? 0) + 1 < maxInterruptions);
+  if (!step.idempotent) return false;
+  const verdict = verdictOf(event);
+  if (verdict) return verdict === 'recover';
+  return isPlanned(event) || (record.interruptions ?? 0) + 1 < maxInterruptions;
+}
+
+function verdictOf(event: ChartEvent): InterruptionVerdict | undefined {
+  return event.type === 'step.interrupted' ? event.verdict : undefined;
 }
 
 function isPlanned(event: ChartEvent): boolean {
@@ -219,13 +226,14 @@ export function awaitRecovery(context: RunContext, step: IndexedStep, event: Cha
   const { interruptions = 0 } = recordOf(context, step);
   if (isPlanned(event)) return { ...updateStep(context, step, { call: undefined, interruptions }), delayMs: 0 };
   const interrupted = updateStep(context, step, { call: undefined, interruptions: interruptions + 1 });
-  return { ...interrupted, delayMs: 50 * interruptions ** 2 };
+  return { ...interrupted, delayMs: 50 * Math.min(interruptions, maxInterruptions) ** 2 };
 }
 
 /** Fails the run at an interrupted step whose body may not be called again. */
-export function giveUp(context: RunContext, step: IndexedStep): RunContext {
+export function giveUp(context: RunContext, step: IndexedStep, event: ChartEvent): RunContext {
+  const interruptions = verdictOf(event) ? recordOf(context, step).interruptions : maxInterruptions;
   const reason = step.idempotent
-    ? `It was interrupted ${maxInterruptions} times: its process died or lost its lease each time that it ran`
+    ? `It was interrupted ${interruptions} times: its process died or lost its lease each time that it ran`
     : 'It was interrupted while its body was executing, and is not idempotent, so it was not run again';
   return failStep(context, step, guardFailure(reason));
 }

@@ -14,6 +14,8 @@ export interface Completion {
   upload?: string;
 }
 
+export type InterruptionVerdict = 'recover' | 'giveUp';
+
 export type TimerName = 'timeout' | 'backoff' | 'deadline' | 'recovery' | 'round';
 
 /** A retry or a fork gives each frame that it keeps these parts of its context. */
@@ -82,8 +84,11 @@ export type RunEvent =
   /** `retryAfterMs` is the shortest delay before the next attempt, and `upload` is as in a completion. */
   | { type: 'step.failed'; step: string; error: string; retry: boolean; retryAfterMs?: number; upload?: string }
   | { type: 'step.suspended'; step: string; wait: Wait; writes?: JsonObject; memo?: Json; spawns?: Spawn[] }
-  /** With `planned`, its engine was closed in good order, which does not count toward the limit on interruptions. */
-  | { type: 'step.interrupted'; step: string; planned?: true }
+  /**
+   * With `planned`, its engine was closed in good order, which does not count toward the limit on interruptions.
+   * With a `verdict`, the engine has decided whether the body is called again, and the chart's own count does not.
+   */
+  | { type: 'step.interrupted'; step: string; planned?: true; verdict?: InterruptionVerdict }
   /** This is an approval that leaves the gate short of its quorum. The one that reaches it is `step.answered`. */
   | { type: 'step.voted'; step: string; output: Json; actor: string; requestKey?: string }
   /** At a gate with a policy, `approvers` lists everyone who approved. */

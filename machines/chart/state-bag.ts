@@ -39,13 +39,13 @@ export class StateBag {
 
   /** Setting `undefined` removes the key. */
   set(key: string, value: Json | undefined): StateBag {
-    return this.#with(key, entryOf(value));
+    return this.with(key, entryOf(value));
   }
 
   /** Combines a value with what the key holds. Throws if the reducer refuses it. */
   reduce(reducer: Reducer, key: string, value: Json): StateBag {
     const present = this.#entry(key);
-    return this.#with(key, present?.reduce(reducer, key, value) ?? entryOf(reduce(reducer, key, undefined, value)));
+    return this.with(key, present?.reduce(reducer, key, value) ?? entryOf(reduce(reducer, key, undefined, value)));
   }
 
   /** Works like `reduce`, but returns this same bag if the value does not fit. */
@@ -61,7 +61,7 @@ export class StateBag {
   /** Returns this state with every key of the other set on top. No value is read or measured again. */
   overlaidWith(other: StateBag): StateBag {
     let state: StateBag = this;
-    for (const [key, entry] of other.#all()) if (entry) state = state.#with(key, entry);
+    for (const [key, entry] of other.#all()) if (entry) state = state.with(key, entry);
     return state;
   }
 
@@ -73,7 +73,7 @@ export class StateBag {
     return this.#plain;
   }
 
-  #with(key: string, entry: StateValue | null): StateBag {
+  private with(key: string, entry: StateValue | null): StateBag {
     const bytes = this.bytes - bytesOf(key, this.#entry(key)) + bytesOf(key, entry);
     const full = this.#recent.size >= maxRecent;
     const recent = new Map(full ? undefined : this.#recent).set(key, entry);

@@ -33,6 +33,7 @@ interface Fields {
 }
 
 const chunkLength = 128;
+const noTasks: readonly TrackedTask[] = [];
 const converted = new WeakMap<readonly TrackedTask[], TaskList>();
 
 /**
@@ -40,8 +41,6 @@ const converted = new WeakMap<readonly TrackedTask[], TaskList>();
  * is kept in chunks, of which a change copies one, and it is stored as a plain list.
  */
 export class TaskList {
-  static readonly #empty = TaskList.of([]);
-
   readonly #fields: Fields;
   #lastTally: (Tally & { ids: readonly string[] }) | undefined;
 
@@ -49,8 +48,7 @@ export class TaskList {
     this.#fields = fields;
   }
 
-  static of(tasks: Tasks | undefined): TaskList {
-    if (tasks === undefined) return TaskList.#empty;
+  static of(tasks: Tasks = noTasks): TaskList {
     if (tasks instanceof TaskList) return tasks;
     const list = converted.get(tasks) ?? new TaskList(fieldsOf(tasks));
     converted.set(tasks, list);

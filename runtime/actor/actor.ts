@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { driverError, isDeadlock, isOutage, isUniqueViolation } from '../../db/database.ts';
 import { readJournal } from '../../db/history.ts';
-import { readInbox } from '../../db/inbox.ts';
-import { findRun } from '../../db/runs.ts';
+import { type InboxPage, readInbox } from '../../db/inbox.ts';
+import { findRun, type StoredRun } from '../../db/runs.ts';
 import { hasTag, nextTimer } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { type RunKey, unclaimed } from '../../machines/commit.ts';
 import { messageOf, noSuch, RunchartError } from '../../machines/errors.ts';
+import { hasEnded } from '../../machines/run.ts';
 import type { CommitPlan } from '../core/commit-plan.ts';
 import { decide, needsJournal } from '../core/decide.ts';
 import type { InboxMessage, Reply } from '../core/messages.ts';
-import type { Run } from '../core/run.ts';
+import { inputBytesOf, type Run } from '../core/run.ts';
 import type { TemplateVersion } from '../core/template-version.ts';
 import { restoreRun } from '../run.ts';
 import { Calls } from './calls.ts';
@@ -18,12 +19,16 @@ import type { ActorHost } from './host.ts';
 import { type Mail, Mailbox } from './mailbox.ts';
 
 const outagePauseMs = 200;
+/** An actor with its calls takes about this much memory besides its run's values. */
+const actorBytes = 8 * 1024;
 
 /** What an actor needs from the registry that holds it. */
 export interface ActorParent {
   /** Resolves when it is time for actors to take their next turns. */
   nextRound(): Promise<void>;
   claimRoot(rootId: string): void;
+  /** Notes that the actors hold this many bytes more, or fewer. */
+  addHeldBytes(bytes: number): void;
   remove(actor: Actor): void;
 }
 
@@ -50,6 +55,9 @@ export class Actor {
   #isHandingOver = false;
   /** Whether this actor has asked to own the run. If it has, it knows which of the run's bodies have begun. */
   #hasClaimed = false;
+  #heldBytes = 0;
+  /** Gives back this turn's part of the node's read budget. */
+  #releaseRead: (() => void) | undefined;
 
   constructor(host: ActorHost, parent: ActorParent, key: RunKey, fresh?: { run: Run; created: JournalEntry }) {
     this.#host = host;
@@ -83,7 +91,9 @@ export class Actor {
       const mail = this.mailbox.take();
       try {
         await this.#takeTurn(mail);
+        this.#releaseRead?.();
       } catch (error) {
+        this.#releaseRead?.();
         await this.#recover(error, mail);
       }
     } while (this.mailbox.wantsTurn);
@@ -91,6 +101,7 @@ export class Actor {
     if (this.#run?.owner === this.#host.lease.id) return;
     // The mailbox can now hold only the end of a stopped body's log. That is dropped, because only an owner may write it.
     this.mailbox.take();
+    this.#hold(0);
     this.#parent.remove(this);
   }
 
@@ -100,9 +111,11 @@ export class Actor {
     const loaded = known ? undefined : await this.#load(mail);
     const before = known ?? loaded?.run;
     if (!before) return;
-    const inbox: InboxMessage[] = JSON.parse(
-      loaded?.inbox ?? (mail.checksInbox ? await readInbox(database, this.key) : '[]'),
-    );
+    const page =
+      loaded?.page ?? (mail.checksInbox ? await this.#read((max) => readInbox(database, this.key, max)) : undefined);
+    const inbox: InboxMessage[] = JSON.parse(page?.inbox ?? '[]');
+    // Callers are answered only after all the mail that was stored before they asked.
+    if (page?.hasMoreInbox) this.mailbox.postponeCallers(mail);
     const commands = mail.asks.map(({ command }) => command);
     const journal = needsJournal(commands, inbox) ? await readJournal(database.orm, this.key) : undefined;
 
@@ -112,6 +125,7 @@ export class Actor {
         reports: mail.reports,
         commands,
         inbox,
+        hasMoreInbox: page?.hasMoreInbox,
         journal,
         created: this.#created,
         ownerDied: loaded?.ownerDied,
@@ -124,8 +138,8 @@ export class Actor {
         publicUrl: settings.publicUrl,
         notify: settings.notify,
         nodeId: lease.id,
-        acceptsRuns: acceptsRuns(),
-        isHandingOver: this.#isHandingOver || (this.#host.lifecycle.draining && this.#calls.isIdle),
+        acceptsRuns: acceptsRuns(this.key),
+        isHandingOver: this.#isHandingOver || this.#givesWay(),
       },
     );
     const { owner } = plan.after;
@@ -138,6 +152,13 @@ export class Actor {
     }
     if (plan.children.length > 0) await this.#addChildren(plan);
     await this.#commit(plan, before, mail, replies, known !== undefined && before.owner === owner);
+  }
+
+  /** Whether the run should wait for its next steps in the database, and not on this node. */
+  #givesWay(): boolean {
+    const { lifecycle, isFull } = this.#host;
+    if (lifecycle.draining) return this.#calls.isIdle;
+    return isFull() && this.#calls.haveAllEnded;
   }
 
   async #addChildren(plan: CommitPlan): Promise<void> {
@@ -158,7 +179,9 @@ export class Actor {
     this.#created = undefined;
     this.#hasClaimed ||= after.owner === host.lease.id;
     this.#uncertainCommit = { run: after, reports: mail.reports.length };
-    const wasStored = await host.committer.commit(this.key.id, plan.commit, plan.bytes);
+    const wasStored = await host.committer.commit(this.key, plan.commit, plan.bytes);
+    // An effect may wait for another run, which needs the budget in turn.
+    this.#releaseRead?.();
     this.#uncertainCommit = undefined;
     if (!wasStored) {
       this.#run = undefined;
@@ -171,11 +194,13 @@ export class Actor {
     this.#calls.committed(plan);
     if (after.owner === host.lease.id) {
       this.#run = after;
+      this.#hold(actorBytes + Math.max(plan.bytes, plan.snapshotBytes + inputBytesOf(after)));
       this.#setTimer(after);
       this.#calls.sync(after, continues ? plan.changed : undefined, term);
       if (hasTag(after.snapshot, 'deciding')) this.mailbox.wake();
     } else {
       this.#unload(after);
+      host.recentRuns.keep(after, hasEnded(after.status) ? 0 : plan.snapshotBytes + inputBytesOf(after));
     }
     const performing = host.performEffects(plan, before);
     if (performing) await performing;
@@ -183,9 +208,19 @@ export class Actor {
   }
 
   /** Reads the run. If it is gone or belongs to another node, this answers or forwards the mail and gives undefined. */
-  async #load(mail: Mail): Promise<{ run: Run; inbox: string; ownerDied: boolean } | undefined> {
+  async #load(mail: Mail): Promise<{ run: Run; page: InboxPage; ownerDied: boolean } | undefined> {
     const host = this.#host;
-    const stored = await findRun(host.database, this.key);
+    const recent = host.recentRuns.get(this.key);
+    const find = (evenIfSetAside: boolean): Promise<StoredRun | undefined> =>
+      this.#read((maxBytes) =>
+        findRun(host.database, this.key, { maxBytes, knownVersion: recent?.version, evenIfSetAside, withInbox: true }),
+      );
+    let stored = await find(false);
+    if (stored?.status === 'failed' && stored.input === null) {
+      const commands = mail.asks.map(({ command }) => command);
+      // Only a retry loads a run that was set aside.
+      if (needsJournal(commands, JSON.parse(stored.inbox ?? '[]'))) stored = await find(true);
+    }
     const uncertain = this.#uncertainCommit;
     this.#uncertainCommit = undefined;
     // If the interrupted commit was stored after all, its reports must not be applied a second time.
@@ -208,7 +243,22 @@ export class Actor {
       return undefined;
     }
     const ownerDied = foreign || (stored.owner === host.lease.id && !this.#hasClaimed);
-    return { run: await restoreRun(host.catalog, this.key, stored), inbox: stored.inbox, ownerDied };
+    const run = recent?.version === stored.version ? recent : await restoreRun(host.catalog, this.key, stored);
+    return { run, page: stored, ownerDied };
+  }
+
+  async #read<Found extends { bytes: number } | undefined>(
+    query: (maxBytes: number) => Promise<Found>,
+  ): Promise<Found> {
+    this.#releaseRead?.();
+    const { found, release } = await this.#host.readBudget.read(this.key.workspace, query);
+    this.#releaseRead = release;
+    return found;
+  }
+
+  #hold(bytes: number): void {
+    this.#parent.addHeldBytes(bytes - this.#heldBytes);
+    this.#heldBytes = bytes;
   }
 
   #setTimer({ snapshot }: Run): void {

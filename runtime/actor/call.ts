@@ -7,6 +7,7 @@ import { type CallHost, callRequestOf } from '../call/request.ts';
 import { routedByDecision } from '../core/ask.ts';
 import { type AttemptResult, failure } from '../core/attempt-result.ts';
 import { dryRunResult, sampleResult } from '../core/dry-run.ts';
+import { watchMsOf } from '../core/interruptions.ts';
 import type { Report } from '../core/messages.ts';
 import { brokenRuleOf } from '../core/rules.ts';
 import type { Run } from '../core/run.ts';
@@ -39,6 +40,8 @@ export class Call {
   #phase: 'new' | 'waiting' | 'executing' | 'over' = 'new';
   #stopped = false;
   #abort: AbortController | undefined;
+  /** This ends the quarantine's watch. It lasts until the result is committed, since that too may kill the node. */
+  #watch: AbortController | undefined;
   #onStartCommitted: (() => void) | undefined;
   #onReturn: (() => void) | undefined;
 
@@ -68,13 +71,17 @@ export class Call {
     return this.#phase === 'executing';
   }
 
+  get isOver(): boolean {
+    return this.#phase === 'over';
+  }
+
   /** Starts the call once `previous` has resolved, so that it does not overlap a stopped call that is still exiting. */
   start(previous: Promise<unknown> | undefined): void {
     if (previous) {
       void previous.then(() => this.start(undefined));
     } else if (this.#phase === 'new') {
       this.#phase = 'waiting';
-      this.#host.slots.acquire(this.#withSlot);
+      this.#host.slots.acquire(this.#run.identity.workspace, this.#withSlot);
     }
   }
 
@@ -86,6 +93,7 @@ export class Call {
   stop(): Promise<void> | undefined {
     const wasExecuting = this.isExecuting;
     this.#stopped = true;
+    this.#watch?.abort();
     this.#finish();
     if (!wasExecuting) return undefined;
     return new Promise((resolve) => {
@@ -109,11 +117,18 @@ export class Call {
     const holdsSlot = this.#phase === 'waiting' || this.#phase === 'executing';
     this.#phase = 'over';
     this.#output.close();
-    if (holdsSlot) this.#host.slots.release(this.#withSlot);
+    if (holdsSlot) this.#host.slots.release(this.#run.identity.workspace, this.#withSlot);
   }
 
   readonly #withSlot = async (): Promise<void> => {
     const from = { frame: this.instance.frame, step: this.instance.step.id, call: this.number };
+    const watchMs = watchMsOf(this.instance.record);
+    if (watchMs !== undefined && !this.#stopped && !(await this.#passesQuarantine(watchMs))) {
+      this.#watch?.abort();
+      this.#finish();
+      if (!this.#stopped) this.#owner.report({ type: 'quarantined', ...from });
+      return;
+    }
     if (commitsStart(this.instance.step) && !this.instance.record.inspecting && !this.#stopped) {
       this.#owner.report({ type: 'began', ...from });
       await new Promise<void>((resolve) => {
@@ -153,7 +168,7 @@ export class Call {
       onFull: (folder) => {
         if (this.#stopped) return async () => false;
         this.#output.warn(`The step "${this.instance.step.id}" had to wait for space on the disk of ${folder}`);
-        const reclaimSlot = this.#host.slots.lend(this.#withSlot);
+        const reclaimSlot = this.#host.slots.lend(this.#run.identity.workspace, this.#withSlot);
         return () => reclaimSlot().then(() => this.#mayRepeat());
       },
     });
@@ -162,6 +177,14 @@ export class Call {
   async #mayRepeat(): Promise<boolean> {
     while (!this.#stopped && !this.#owner.ownsRun) await this.#owner.nextCommit();
     return !this.#stopped;
+  }
+
+  #passesQuarantine(watchMs: number): Promise<boolean> {
+    const { workspace, id } = this.#run.identity;
+    const { frame, step, record } = this.instance;
+    const suspect = { workspace, name: `step ${id} ${step.number} ${frame}`, progress: record.since ?? 0 };
+    this.#watch = new AbortController();
+    return this.#host.quarantine.admitCall(suspect, watchMs, this.#watch.signal);
   }
 
   async #attempt(): Promise<AttemptResult> {
@@ -217,7 +240,8 @@ export class Call {
       output: this.#output,
       artifacts: this.#host.artifacts.ofCall({ workspace, runId, step: step.id, frame, attempt: record.attempts ?? 1 }),
       hasStubBodies: settings.hasStubBodies,
-      lendSlot: () => (this.isExecuting ? this.#host.slots.lend(this.#withSlot) : async () => {}),
+      lendSlot: () =>
+        this.isExecuting ? this.#host.slots.lend(this.#run.identity.workspace, this.#withSlot) : async () => {},
       signal: this.#signal,
       now: () => clock.now(),
       publish: (event) => {

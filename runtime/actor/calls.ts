@@ -36,6 +36,11 @@ export class Calls implements CallOwner {
     return !this.#host.stopping.exitOf(this.#runId) && ![...this.#byStep.values()].some((call) => call.isExecuting);
   }
 
+  /** Whether the run is between steps: it is idle, and no call waits for a slot or a worker either. */
+  get haveAllEnded(): boolean {
+    return this.isIdle && [...this.#byStep.values()].every((call) => call instanceof Call && call.isOver);
+  }
+
   get ownsRun(): boolean {
     return this.#host.lease.holds(this.#term);
   }

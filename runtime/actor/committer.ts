@@ -1,6 +1,7 @@
 import { commitAll } from '../../db/commit.ts';
 import { type Database, isOutage } from '../../db/database.ts';
-import type { Commit } from '../../machines/commit.ts';
+import type { Commit, RunKey } from '../../machines/commit.ts';
+import { FairQueue } from '../fair-queue.ts';
 
 interface Entry {
   runId: string;
@@ -14,7 +15,8 @@ interface Entry {
 // writes for others. One large batch would have them wait for each other.
 const fullBatch = 32;
 const maxInFlight = 3;
-const maxBatch = { commits: 512, bytes: 16 * 2 ** 20 };
+/** A batch ends with the commit that reaches either of these. */
+const maxBatch = { commits: 512, bytes: 4 * 2 ** 20 };
 
 /** Gathers the commits of all runs into shared statements, so that many steps cost one round trip and one sync. */
 export class Committer {
@@ -24,7 +26,7 @@ export class Committer {
   failedAt: number | undefined;
   readonly #database: Database;
   readonly #onOutbox: () => void;
-  readonly #waiting: Entry[] = [];
+  readonly #waiting = new FairQueue<Entry>();
   #inFlight = 0;
   #scheduled = false;
 
@@ -34,11 +36,11 @@ export class Committer {
   }
 
   /** Gives false if the run's version has changed. If it rejects with an outage, the commit may or may not be stored. */
-  commit(runId: string, commit: Commit, bytes: number): Promise<boolean> {
+  commit({ workspace, id: runId }: RunKey, commit: Commit, bytes: number): Promise<boolean> {
     this.commits++;
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ runId, commit, bytes, resolve, reject });
-      if (this.#waiting.length >= fullBatch && !this.#database.exclusive) this.#flush();
+      this.#waiting.add(workspace, { runId, commit, bytes, resolve, reject });
+      if (this.#waiting.size >= fullBatch && !this.#database.exclusive) this.#flush();
       else this.#flushSoon();
     });
   }
@@ -54,14 +56,15 @@ export class Committer {
   }
 
   #flush(): void {
-    if (this.#waiting.length === 0 || this.#inFlight >= (this.#database.exclusive ? 1 : maxInFlight)) return;
-    let bytes = 0;
-    const over = this.#waiting.findIndex((entry, index) => {
+    if (this.#waiting.size === 0 || this.#inFlight >= (this.#database.exclusive ? 1 : maxInFlight)) return;
+    const batch: Entry[] = [];
+    for (let bytes = 0; this.#waiting.size > 0 && batch.length < maxBatch.commits && bytes < maxBatch.bytes; ) {
+      const entry = this.#waiting.take() as Entry;
+      batch.push(entry);
       bytes += entry.bytes;
-      return index > 0 && (index >= maxBatch.commits || bytes > maxBatch.bytes);
-    });
+    }
     this.#inFlight++;
-    void this.#write(this.#waiting.splice(0, over < 0 ? this.#waiting.length : over)).then(() => {
+    void this.#write(batch).then(() => {
       this.#inFlight--;
       this.#flush();
     });

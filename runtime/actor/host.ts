@@ -5,11 +5,14 @@ import type { CommitPlan } from '../core/commit-plan.ts';
 import type { Command } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
 import type { Lifecycle } from '../lifecycle.ts';
+import type { Quarantine } from '../quarantine.ts';
 import type { Temporal } from '../remote/temporal.ts';
 import type { Settings } from '../settings.ts';
 import type { Catalog } from '../templates/catalog.ts';
 import type { Committer } from './committer.ts';
 import type { Lease } from './lease.ts';
+import type { ReadBudget } from './read-budget.ts';
+import type { RecentRuns } from './recent-runs.ts';
 import type { Slots } from './slots.ts';
 import type { StoppingCalls } from './stopping-calls.ts';
 
@@ -24,9 +27,14 @@ export interface ActorHost {
   readonly lease: Lease;
   readonly slots: Slots;
   readonly temporal: Temporal | undefined;
+  readonly readBudget: ReadBudget;
+  readonly recentRuns: RecentRuns;
+  readonly quarantine: Quarantine;
   readonly stopping: StoppingCalls;
   /** Whether this node would take on a run that it does not own yet. */
-  acceptsRuns(): boolean;
+  acceptsRuns(key: RunKey): boolean;
+  /** Whether every slot is busy, and the runs that wait in memory take too much of it. */
+  isFull(): boolean;
   /** Performs a stored commit's effects. It gives a promise if callers must wait for some of them. */
   performEffects(plan: CommitPlan, before: Run): Promise<void> | undefined;
   /** Has the node that owns a run apply a command. */

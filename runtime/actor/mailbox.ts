@@ -112,6 +112,12 @@ export class Mailbox {
     return mail;
   }
 
+  /** Keeps the mail's callers for the next turn, which reads the inbox again. The reports stay in the mail. */
+  postponeCallers(mail: Mail): void {
+    this.putBack(Object.assign(new Mail(), { asks: mail.asks.splice(0), waiters: mail.waiters.splice(0) }));
+    this.#mail.checksInbox = true;
+  }
+
   /** Puts mail back, ahead of what has come since. */
   putBack(earlier: Mail): void {
     const mail = this.wake();

@@ -11,6 +11,8 @@ import type { ActorHost } from './host.ts';
 
 /** Holds the actors that are in memory on this node. Sending to a run that has no actor here makes one. */
 export class ActorRegistry implements ActorParent {
+  /** This is roughly how much the runs that this node owns take in memory. */
+  heldBytes = 0;
   readonly #host: ActorHost;
   readonly #actors = new Map<string, Actor>();
   /** Under `moves: 'own'`, the roots of the runs that this node was asked to start or move. */
@@ -34,9 +36,10 @@ export class ActorRegistry implements ActorParent {
   /** Resolves once these runs have read their inboxes. Their mail is stored, so a failure here is not reported. */
   async catchUp(workspace: string, runIds: readonly string[]): Promise<void> {
     const left = [...new Set(runIds)];
-    while (left.length > 0) {
-      await Promise.allSettled(left.splice(0, 200).map((id) => this.ask({ workspace, id }, { type: 'catchUp' })));
-    }
+    // Each answer is dropped as it comes, since it holds its whole run.
+    const drop = (): void => {};
+    const catchUp = (id: string): Promise<void> => this.ask({ workspace, id }, { type: 'catchUp' }).then(drop, drop);
+    while (left.length > 0) await Promise.all(left.splice(0, 200).map(catchUp));
   }
 
   /** Resolves with the run once the command is committed, by whichever node owns the run. */
@@ -60,6 +63,10 @@ export class ActorRegistry implements ActorParent {
 
   current(key: RunKey): Run | undefined {
     return this.#actors.get(nameOf(key))?.current;
+  }
+
+  addHeldBytes(bytes: number): void {
+    this.heldBytes += bytes;
   }
 
   remove(actor: Actor): void {

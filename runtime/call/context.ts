@@ -4,11 +4,12 @@ import { v7 as timeOrderedId } from 'uuid';
 import { pathOf } from '../../machines/chart/frame.ts';
 import { InsertionMeter } from '../../machines/insertion-meter.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
+import { overLimit } from '../../machines/limits.ts';
 import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '../../machines/placeholders.ts';
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
 import { readKey, valueOfPlaceholder } from '../core/values.ts';
 import { runFolder } from '../folders.ts';
-import type { Execution } from './request.ts';
+import type { Execution, SpawnRequest } from './request.ts';
 import { childRequest, taskRequest } from './spawns.ts';
 import { workFolderOf } from './work-folder.ts';
 
@@ -57,6 +58,15 @@ export function createContext(call: Execution): BodyContext {
     mkdirSync(folder, { recursive: true });
     return folder;
   };
+  // Each request is a copy, so they are measured as they come, before thousands of them can fill the heap.
+  let spawnBytes = 0;
+  const spawn = (asked: SpawnRequest): string => {
+    spawnBytes += Buffer.byteLength(JSON.stringify(asked));
+    if (spawnBytes > limits.stateBytes)
+      throw new Error(overLimit('What this step gives to its tasks and children', 'stateBytes', limits));
+    call.spawns.push(asked);
+    return asked.id;
+  };
 
   return {
     runId,
@@ -93,15 +103,7 @@ export function createContext(call: Execution): BodyContext {
     addCost: (cost) => output.addCost(cost),
     warn: (text) => output.warn(text),
     publish: (event) => (dryRun ? Promise.resolve() : host.publish(event)),
-    createTask: (request) => {
-      const id = timeOrderedId();
-      call.spawns.push(taskRequest(id, request, limits));
-      return id;
-    },
-    startChild: (templateId, options) => {
-      const id = timeOrderedId();
-      call.spawns.push(childRequest(id, templateId, options, limits));
-      return id;
-    },
+    createTask: (request) => spawn(taskRequest(timeOrderedId(), request, limits)),
+    startChild: (templateId, options) => spawn(childRequest(timeOrderedId(), templateId, options, limits)),
   };
 }

@@ -37,6 +37,8 @@ export class CommitPlan {
   readonly signals: { recipient: string; signal: Signal }[] = [];
   /** The rough size of the rows, which decides how many commits share a statement. */
   bytes = 0;
+  /** The rough size of the run's snapshot. */
+  readonly snapshotBytes: number;
   readonly #turn: Turn;
   readonly #ofRun: { workspace: string; runId: string };
 
@@ -50,6 +52,7 @@ export class CommitPlan {
     const replayCost = before.replayCost + replayCostOf(turn.entries.length, entries?.length ?? 0);
     // A checkpoint is written once replaying would cost twice as much as reading one, so its cost per step is constant.
     const size = roughSizeOf(snapshot, template.chart);
+    this.snapshotBytes = size;
     const due =
       hasEnded(status) || replayCost > 2 * Math.max(size, smallCheckpoint) || (!owner && size <= smallCheckpoint);
     const checkpoint = due && replayCost > 0 ? template.chart.save(snapshot) : undefined;

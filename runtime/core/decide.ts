@@ -20,6 +20,8 @@ export interface RunMail {
   commands: readonly Command[];
   /** What other nodes and runs have left in the inbox table. */
   inbox: readonly InboxMessage[];
+  /** The inbox holds more than this. No timer fires before the rest is read, since that may have come in time. */
+  hasMoreInbox?: boolean;
   /** The run's whole journal. It is needed only when `needsJournal` says so. */
   journal?: readonly JournalEntry[];
   /** The first journal entry of a run that is not stored yet. */
@@ -54,7 +56,7 @@ export function decide(run: Run, mail: RunMail, circumstances: Circumstances): D
   if (mail.ownerDied) turn.interruptAll();
   applyReports(turn, reports);
   const inboxReplies = inbox.map((stored) => applyStored(turn, stored, journal));
-  turn.fireTimers(turn.now);
+  if (!mail.hasMoreInbox) turn.fireTimers(turn.now);
   const replies = commands.map((command) => applyCommand(turn, command, journal));
   turn.completeWaits();
 

@@ -88,6 +88,8 @@ export type Report = { frame?: string; step: string; call: number } & (
   | { type: 'interrupted' }
   | { type: 'delayed'; reason?: string }
   | { type: 'workerLost'; worker: string }
+  /** The body was not called, because it has killed the nodes that called it before. */
+  | { type: 'quarantined' }
   | { type: 'progress'; progress: Json }
   | { type: 'cost'; cents: number; tokens: number }
   | { type: 'warning'; text: string }

@@ -45,6 +45,7 @@ function applyReport(turn: Turn, report: Exclude<Report, { type: 'log' | 'warnin
   else if (report.type === 'began') turn.apply({ type: 'step.began', step }, frame);
   else if (report.type === 'delayed') turn.apply({ type: 'step.delayed', step, reason: report.reason }, frame);
   else if (report.type === 'workerLost') loseWorker(turn, instance, report.worker);
+  else if (report.type === 'quarantined') turn.apply({ type: 'step.interrupted', step, verdict: 'giveUp' }, frame);
   else if (report.type !== 'ended') turn.apply({ type: 'step.interrupted', step, planned: true }, frame);
   else if (completion) batch.push({ frame, call, completion });
   else turn.settle(instance, report.result);

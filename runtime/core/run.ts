@@ -2,7 +2,7 @@ import { bytesHeldBy, type Chart, type RunSnapshot } from '../../machines/chart/
 import { TaskList } from '../../machines/chart/task-list.ts';
 import { isoTime, viewSteps } from '../../machines/chart/view.ts';
 import type { Lineage, RunKey } from '../../machines/commit.ts';
-import { thaw } from '../../machines/json.ts';
+import { type JsonObject, sizeInMemory, thaw } from '../../machines/json.ts';
 import { hasEnded, type PipelineRun, type RunStatus } from '../../machines/run.ts';
 import type { TemplateVersion } from './template-version.ts';
 
@@ -33,6 +33,8 @@ export interface Run {
   readonly logSeq: number;
   /** The cost of replaying the journal since the last checkpoint, as `replayCostOf` counts it. */
   readonly replayCost: number;
+  /** The run was set aside and has not been read, so its snapshot is blank. */
+  readonly isUnread?: true;
 }
 
 /** Replaying one entry takes about as long as reading this many bytes of a checkpoint. */
@@ -50,6 +52,15 @@ export function roughSizeOf(run: RunSnapshot, { scopes }: Chart): number {
   for (const { context } of [run, ...run.frames.values()]) {
     for (const { tasks } of context.steps) bytes += bytesPerStep + (tasks ? TaskList.of(tasks).bytes : 0);
   }
+  return bytes;
+}
+
+const inputSizes = new WeakMap<JsonObject, number>();
+
+/** Gives the size of a run's input, which is measured only once. */
+export function inputBytesOf({ snapshot: { context } }: Run): number {
+  const bytes = inputSizes.get(context.input) ?? sizeInMemory(context.input);
+  inputSizes.set(context.input, bytes);
   return bytes;
 }
 

@@ -19,9 +19,7 @@ export function submit(turn: Turn, command: Command & { type: 'submit' }): void 
   const { step: address, output, actor, opening, person, requestKey } = command;
   const instances = instancesAt(turn, address);
   if (turn.hasEnded) requireUnfinished(turn, lastAnswerAt(turn, address));
-  const waiting = instances.filter(
-    ({ record }) => record.wait?.kind === 'answer' || soleTask(record),
-  );
+  const waiting = instances.filter(({ record }) => record.wait?.kind === 'answer' || soleTask(record));
   const asked = waiting.filter(({ record }) => opening === undefined || String(record.wait?.since) === opening);
   const instance = soleInstance(turn, asked, 'waiting for an answer');
   if (!instance && waiting.length > 0) {

@@ -16,6 +16,7 @@ import { decisionFor, nextUndecided } from './decisions.ts';
 import type { Evaluator } from './evaluator.ts';
 import { standardEvaluator } from './evaluator.ts';
 import { contradictionOf } from './held-steps.ts';
+import { verdictOnInterruption } from './interruptions.ts';
 import type { Report } from './messages.ts';
 import type { Receiver } from './receiver.ts';
 import type { Run, RunIdentity } from './run.ts';
@@ -141,7 +142,7 @@ export class Turn {
       const { frame, step, record } = instance;
       const mayHaveBegun = record.call !== undefined && !record.inspecting && (record.began || !commitsStart(step));
       if (mayHaveBegun && this.instance(frame, step.id).record.call === record.call) {
-        this.apply({ type: 'step.interrupted', step: step.id }, frame);
+        this.apply({ type: 'step.interrupted', step: step.id, verdict: verdictOnInterruption(record) }, frame);
       }
     }
   }

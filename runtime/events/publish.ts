@@ -1,19 +1,20 @@
 import type { Orm } from '../../db/database.ts';
 import { addDelivery, type DeliveryRow } from '../../db/deliveries.ts';
-import { sendMessages } from '../../db/inbox.ts';
-import { takeFromOutbox } from '../../db/outbox.ts';
+import { sendToWaiters } from '../../db/inbox.ts';
 import { findLineage } from '../../db/runs.ts';
 import { findListeners, type LiveTrigger } from '../../db/triggers.ts';
 import { findWaiters } from '../../db/waits.ts';
 import type { OutsideEvent } from '../../machines/chart/wait.ts';
+import { byteSize } from '../../machines/json.ts';
 import { type Match, matches } from '../../machines/lookup.ts';
 import type { Change, GivenEvent } from '../contract/plugin.ts';
-import type { Signal } from '../core/messages.ts';
 import { isRunId } from '../names.ts';
 import type { StartParts } from '../start.ts';
 import { eventDelivery } from '../triggers/delivery.ts';
 import { dispatch } from '../triggers/dispatch.ts';
 import { checkEvent } from './check.ts';
+
+const maxStarting = { runs: 32, bytes: 4 * 2 ** 20 };
 
 interface Audience {
   waiters: { runId: string; step: number; since: number; match: Match | null }[];
@@ -22,7 +23,8 @@ interface Audience {
 
 /** A publication holds the rows that an event causes. Once they are committed the event is durable, and any node can act on it. */
 interface Publication {
-  signals: { runId: string; message: Signal }[];
+  event: OutsideEvent;
+  waiters: Audience['waiters'];
   deliveries: DeliveryRow[];
 }
 
@@ -42,7 +44,7 @@ export async function publishEvent(
   // A built-in template may be listening.
   if (settings.plugins.events.has(event.type)) await parts.catalog.seeder.seed(workspace);
   const publication = publicationOf(parts, event, await audienceOf(database.orm, workspace, event), depth, actor);
-  if (publication.signals.length + publication.deliveries.length > 0) {
+  if (publication.waiters.length + publication.deliveries.length > 0) {
     await database.transaction((orm) => store(orm, workspace, publication));
   }
   return { runIds: await deliver(parts, workspace, publication) };
@@ -80,25 +82,6 @@ export async function changeAndPublish<Result>(
   return result;
 }
 
-/** Publishes the events that the ends of runs have left, and leaves their deliveries pending. Gives whether there were any. */
-export async function publishOutbox(parts: StartParts, limit: number): Promise<boolean> {
-  const recipients = await parts.database.transaction(async (orm) => {
-    const runs = [];
-    for (const { workspace, type, templateId, depth, data, waiters } of await takeFromOutbox(orm, limit)) {
-      const audience = {
-        waiters: (waiters ?? []).map((waiter) => ({ ...waiter, match: JSON.parse(waiter.match ?? 'null') })),
-        triggers: (await findListeners(orm, workspace, type)).filter((each) => each.templateId !== templateId),
-      };
-      const publication = publicationOf(parts, { type, data }, audience, depth + 1);
-      await store(orm, workspace, publication);
-      runs.push(publication.signals.map(({ runId }) => ({ workspace, id: runId })));
-    }
-    return runs;
-  });
-  for (const run of recipients.flat()) void parts.actors.wake(run);
-  return recipients.length > 0;
-}
-
 async function audienceOf(orm: Orm, workspace: string, { type }: OutsideEvent): Promise<Audience> {
   const [waiters, triggers] = await Promise.all([
     findWaiters(orm, workspace, 'event', type),
@@ -107,7 +90,7 @@ async function audienceOf(orm: Orm, workspace: string, { type }: OutsideEvent): 
   return { waiters, triggers };
 }
 
-function publicationOf(
+export function publicationOf(
   { settings }: StartParts,
   event: OutsideEvent,
   { waiters, triggers }: Audience,
@@ -115,24 +98,32 @@ function publicationOf(
   actor?: string,
 ): Publication {
   return {
-    signals: waiters
-      .filter(({ match }) => matches(match ?? undefined, event.data))
-      .map(({ runId, step, since }) => ({ runId, message: { type: 'published', step, since, event } })),
+    event,
+    waiters: waiters.filter(({ match }) => matches(match ?? undefined, event.data)),
     deliveries: triggers.map((trigger) => eventDelivery(settings, trigger, { data: event.data, actor }, depth)),
   };
 }
 
-async function store(orm: Orm, workspace: string, { signals, deliveries }: Publication): Promise<void> {
-  await sendMessages(orm, workspace, signals);
+export async function store(orm: Orm, workspace: string, { event, waiters, deliveries }: Publication): Promise<void> {
+  await sendToWaiters(orm, workspace, event, waiters);
   for (const delivery of deliveries) await addDelivery(orm, delivery);
 }
 
 /** Wakes the waiting runs, and gives the ids of the runs that it starts. It never rejects, since the poll finishes the work. */
-async function deliver(parts: StartParts, workspace: string, { signals, deliveries }: Publication): Promise<string[]> {
-  const waiting = signals.map(({ runId }) => runId);
-  const [settled] = await Promise.all([
-    Promise.all(deliveries.map((delivery) => dispatch(parts, delivery))),
-    parts.actors.catchUp(workspace, waiting),
-  ]);
-  return settled.flatMap(({ runId }) => runId ?? []);
+async function deliver(parts: StartParts, workspace: string, publication: Publication): Promise<string[]> {
+  const waiting = publication.waiters.map(({ runId }) => runId);
+  const [runIds] = await Promise.all([startRuns(parts, publication), parts.actors.catchUp(workspace, waiting)]);
+  return runIds;
+}
+
+/** Each run that is starting holds its own copy of the event, so only a batch of them start at a time. */
+async function startRuns(parts: StartParts, { event, deliveries }: Publication): Promise<string[]> {
+  if (deliveries.length === 0) return [];
+  const size = Math.min(maxStarting.runs, Math.ceil(maxStarting.bytes / byteSize(event.data)));
+  const runIds: string[] = [];
+  for (let start = 0; start < deliveries.length; start += size) {
+    const settled = await Promise.all(deliveries.slice(start, start + size).map((each) => dispatch(parts, each)));
+    runIds.push(...settled.flatMap(({ runId }) => runId ?? []));
+  }
+  return runIds;
 }

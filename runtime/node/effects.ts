@@ -60,7 +60,7 @@ function perform(parts: EffectParts, effect: Effect, run: Run): Promise<unknown>
   switch (effect.type) {
     case 'offerRun':
       parts.peers.announceWork();
-      parts.sweeper.sweepWhenSlotIsFree();
+      parts.sweeper.offered(workspace);
       return [];
     case 'admitQueued':
       void parts.queues.admit(workspace, effect.templateId);

@@ -2,8 +2,11 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../../db/database.ts';
+import type { RunKey } from '../../machines/commit.ts';
 import { Committer } from '../actor/committer.ts';
 import { Lease } from '../actor/lease.ts';
+import { ReadBudget } from '../actor/read-budget.ts';
+import { RecentRuns } from '../actor/recent-runs.ts';
 import { ActorRegistry } from '../actor/registry.ts';
 import { Slots } from '../actor/slots.ts';
 import { StoppingCalls } from '../actor/stopping-calls.ts';
@@ -16,6 +19,7 @@ import { Lifecycle } from '../lifecycle.ts';
 import { Notifier } from '../notices/notifier.ts';
 import { RunCounters } from '../observe/run-counters.ts';
 import { RunIndexes } from '../observe/run-indexes.ts';
+import { Quarantine } from '../quarantine.ts';
 import { Temporal } from '../remote/temporal.ts';
 import type { Settings } from '../settings.ts';
 import type { StartParts } from '../start.ts';
@@ -31,6 +35,7 @@ import { Peers } from './peers.ts';
 import { pluginHost } from './plugin-host.ts';
 import { Queues } from './queues.ts';
 import { Retention } from './retention.ts';
+import { setAsideRun } from './set-aside-run.ts';
 import { Sweeper } from './sweeper.ts';
 import { Watchers } from './watchers.ts';
 
@@ -56,6 +61,8 @@ export interface Node extends StartParts, EffectParts {
 
 /** A database that has not let the engine close within this time is disconnected, which fails whatever waits for it. */
 const closeTimeoutMs = 10_000;
+/** Once the runs in memory take this much, further ones wait for their slots in the database. */
+const maxHeldBytes = 64 * 2 ** 20;
 
 export function createNode(database: Database, given: Settings): Node {
   const sharedClock = given.clock === systemClock && !database.exclusive ? new DatabaseClock() : undefined;
@@ -66,7 +73,7 @@ export function createNode(database: Database, given: Settings): Node {
   const catalog = new Catalog(database, settings);
   const artifacts = new Artifacts(base);
   const committer = new Committer(database, () => triggers.poll());
-  const slots = new Slots(settings.concurrency, () => sweeper.slotFreed());
+  const slots = new Slots(settings.concurrency, () => sweeper.slotReleased());
   const lease: Lease = new Lease({
     ...base,
     onRenewed({ hasPeers, time }, sentAt) {
@@ -91,6 +98,8 @@ export function createNode(database: Database, given: Settings): Node {
   });
   const stopping = new StoppingCalls();
   const temporal = settings.temporal && new Temporal(settings.temporal);
+  const recentRuns = new RecentRuns();
+  const quarantine = new Quarantine({ ...base, nodeId: lease.id });
   const actors: ActorRegistry = new ActorRegistry({
     ...base,
     catalog,
@@ -99,8 +108,12 @@ export function createNode(database: Database, given: Settings): Node {
     lease,
     slots,
     stopping,
-    acceptsRuns: () => !lifecycle.closing && !lifecycle.draining && (slots.free > 0 || !peers.present),
     temporal,
+    readBudget: new ReadBudget(),
+    recentRuns,
+    quarantine,
+    acceptsRuns,
+    isFull,
     performEffects: (plan, before) => performEffects(parts, plan, before),
     forward: (key, command) => forward(parts, key, command),
     alertPeers: () => peers.announceWork(),
@@ -111,7 +124,7 @@ export function createNode(database: Database, given: Settings): Node {
   const maintenance = new Maintenance({ ...base, committer });
   const retention = new Retention({ ...base, onPass: () => artifacts.deleteUnused() });
   const notifier = new Notifier({ ...base, nodeId: lease.id });
-  const triggers = new TriggerDriver({ ...base, catalog, actors, queues });
+  const triggers = new TriggerDriver({ ...base, catalog, actors, queues, quarantine });
   const sweeper: Sweeper = new Sweeper({
     ...base,
     lease,
@@ -119,7 +132,10 @@ export function createNode(database: Database, given: Settings): Node {
     actors,
     queues,
     watchers,
+    quarantine,
+    setAside: (key, reason) => setAsideRun(parts, key, reason),
     onPoll() {
+      recentRuns.prune();
       maintenance.poll();
       notifier.poll();
       triggers.poll();
@@ -145,6 +161,19 @@ export function createNode(database: Database, given: Settings): Node {
     inspection,
   };
 
+  /** With every slot busy, a node that is alone lets runs wait in memory, until they take too much of it. */
+  function acceptsRuns({ workspace, id }: RunKey): boolean {
+    if (lifecycle.closing || lifecycle.draining) return false;
+    if (slots.free > 0 || sweeper.isAdopting(id)) return true;
+    if (peers.present) return false;
+    // A run does not overtake those of its workspace that wait in the database.
+    return !sweeper.hasBacklog(workspace) && !isFull();
+  }
+
+  function isFull(): boolean {
+    return slots.free === 0 && actors.heldBytes >= maxHeldBytes;
+  }
+
   async function open(): Promise<void> {
     await lease.acquire();
     await peers.join();
@@ -164,6 +193,7 @@ export function createNode(database: Database, given: Settings): Node {
     await artifacts.close();
     await retention.stop();
     await triggers.stop();
+    await quarantine.drained();
     await notifier.stop();
     await queues.drained();
     await audit.drained();

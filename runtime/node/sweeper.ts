@@ -1,13 +1,17 @@
 import type { Database } from '../../db/database.ts';
+import type { Suspect } from '../../db/suspects.ts';
 import { deliverEndedTasks } from '../../db/tasks.ts';
 import { findNextTimer, findOwnedBy, findWork, type Work } from '../../db/work.ts';
+import type { RunKey } from '../../machines/commit.ts';
 import type { Lease } from '../actor/lease.ts';
 import type { ActorRegistry } from '../actor/registry.ts';
 import type { Slots } from '../actor/slots.ts';
 import type { Lifecycle } from '../lifecycle.ts';
+import type { Quarantine } from '../quarantine.ts';
 import type { Settings } from '../settings.ts';
 import { SingleFlight } from '../single-flight.ts';
 import type { Queues } from './queues.ts';
+import { shareOut } from './share-out.ts';
 import type { Watchers } from './watchers.ts';
 
 const batchSize = 100;
@@ -21,6 +25,9 @@ interface SweeperParts {
   actors: ActorRegistry;
   queues: Queues;
   watchers: Watchers;
+  quarantine: Quarantine;
+  /** Fails a run that kills the nodes which load it. */
+  setAside(key: RunKey, reason: string): Promise<void>;
   /** Called at each poll, for the other background work that shares its interval. */
   onPoll(): void;
 }
@@ -34,6 +41,13 @@ export class Sweeper {
   #timer: { time: number; cancel(): void } | undefined;
   /** This is true if runs that need a node may have been left alone because no worker slot was free. */
   #awaitsFreeSlot = false;
+  /** These workspaces have runs that need a node. */
+  #backlogged = new Set<string>();
+  /** A slot has just gone from one call to another, although a backlogged workspace has less than its share. */
+  #owesShare = false;
+  /** These are the ids of the runs that the sweep under way has chosen to take on. */
+  #adopting = new Set<string>();
+  readonly #startedAt = performance.now();
 
   constructor(parts: SweeperParts) {
     this.#parts = parts;
@@ -71,15 +85,37 @@ export class Sweeper {
     this.#timer = { time, cancel: this.#parts.settings.clock.at(time, fire) };
   }
 
-  sweepWhenSlotIsFree(): void {
-    this.#awaitsFreeSlot = true;
-    if (this.#parts.slots.free > 0) this.slotFreed();
+  /** Notes that a run of this workspace has been left without a node. */
+  offered(workspace: string): void {
+    this.#backlogged.add(workspace);
+    this.#sweepWhenSlotIsFree();
   }
 
-  slotFreed(): void {
-    if (!this.#awaitsFreeSlot) return;
-    this.#awaitsFreeSlot = false;
+  hasBacklog(workspace: string): boolean {
+    return this.#backlogged.has(workspace);
+  }
+
+  isAdopting(runId: string): boolean {
+    return this.#adopting.has(runId);
+  }
+
+  /** While one workspace has calls waiting no slot is ever free, so another's runs are taken on as slots change hands. */
+  slotReleased(): void {
+    const { slots } = this.#parts;
+    if (slots.free > 0) {
+      if (!this.#awaitsFreeSlot) return;
+      this.#awaitsFreeSlot = false;
+    } else {
+      if (this.#owesShare || this.#backlogged.size === 0) return;
+      if (![...this.#backlogged].some((workspace) => slots.unusedShareOf(workspace) > 0)) return;
+      this.#owesShare = true;
+    }
     this.sweep();
+  }
+
+  #sweepWhenSlotIsFree(): void {
+    this.#awaitsFreeSlot = true;
+    if (this.#parts.slots.free > 0) this.slotReleased();
   }
 
   async #sweep(): Promise<void> {
@@ -87,25 +123,49 @@ export class Sweeper {
     if (lifecycle.closing) return;
     const now = settings.clock.now();
     const room = slots.free;
-    const bodies = [...settings.bodies.keys()];
+    const owesShare = this.#owesShare;
+    const backlogged = new Set(this.#backlogged);
     const [work, nextTimer] = await Promise.all([
       findWork(database, {
         node: lease.id,
         now,
-        bodies,
+        bodies: [...settings.bodies.keys()],
         roots: actors.roots(),
         inGracePeriod: lease.inGracePeriod,
-        room,
+        uptimeMs: performance.now() - this.#startedAt,
         batch: batchSize,
+        // One more than could be taken on shows whether any are left.
+        unownedEach: (owesShare ? settings.concurrency : room) + 1,
       }),
       findNextTimer(database, now),
-    ]);
+    ]).finally(() => {
+      if (owesShare) this.#owesShare = false;
+    });
     if (nextTimer !== undefined) this.wakeBy(nextTimer);
-    const handled = await Promise.all(work.map((run) => actors.wake(run)));
-    const count = (reason: Work['reason']): number => work.filter((run) => run.reason === reason).length;
+    const withReason = (reason: Work['reason']): Work[] => work.filter((run) => run.reason === reason);
+    const [timers, mail] = [withReason('timer'), withReason('mail')];
+    const { taken, left } = shareOut(withReason('unowned'), slots, room, owesShare);
+    // A workspace that has offered a run since the query began stays backlogged.
+    this.#backlogged = new Set([...[...this.#backlogged].filter((each) => !backlogged.has(each)), ...left]);
+    this.#adopting = new Set(taken.map(({ id }) => id));
+    const progressed = await this.#wake([...timers, ...mail, ...taken]).finally(() => this.#adopting.clear());
     // A run that cannot be loaded is found again and again, so a sweep repeats only if it has handled some run.
-    if (room === 0 || (count('unowned') === room && handled.includes(true))) this.sweepWhenSlotIsFree();
-    if ((count('timer') === batchSize || count('mail') === batchSize) && handled.includes(true)) this.sweep();
+    if (room === 0 || (left.size > 0 && progressed)) this.#sweepWhenSlotIsFree();
+    if ((timers.length === batchSize || mail.length === batchSize) && progressed) this.sweep();
+  }
+
+  /** Gives whether any of the runs was handled. */
+  async #wake(work: readonly Work[]): Promise<boolean> {
+    const { actors, quarantine, setAside } = this.#parts;
+    const wakeAll = async (runs: readonly Work[]): Promise<boolean> =>
+      (await Promise.all(runs.map((run) => actors.wake(run)))).includes(true);
+    const leftOver = new Map(work.filter((run) => run.isLeftOver && !actors.has(run)).map((run) => [run.id, run]));
+    const suspects = [...leftOver.values()].map((run) => ({ ...run, name: `run ${run.id}`, progress: run.version }));
+    const handled = await Promise.all([
+      wakeAll(work.filter(({ id }) => !leftOver.has(id))),
+      quarantine.perform<Work & Suspect>(suspects, { perform: wakeAll, setAside }),
+    ]);
+    return handled.includes(true);
   }
 
   /** Finds the work that was left undone by a lost notice, or by a crash between two statements. */

@@ -33,6 +33,8 @@ export class Notifier {
   readonly #parts: NotifierParts;
   readonly #loops: SingleFlight[];
   readonly #requests = new Set<AbortController>();
+  /** By receiver, this is the workspace whose notice was sent last. */
+  readonly #lastWorkspaces = new Map<Receiver, string>();
   #isStopped = false;
 
   constructor(parts: NotifierParts) {
@@ -60,8 +62,9 @@ export class Notifier {
     const { database, nodeId } = this.#parts;
     const url = findUrl(receiver, this.#parts.settings.secret);
     while (url !== undefined && !this.#isStopped) {
-      const claimed = await claimNotice(database, receiver.urlEnv, nodeId);
+      const claimed = await claimNotice(database, receiver.urlEnv, nodeId, this.#lastWorkspaces.get(receiver) ?? '');
       if (!claimed || this.#isStopped) return;
+      this.#lastWorkspaces.set(receiver, claimed.workspace);
       const notice: Notice = JSON.parse(claimed.data);
       const failure = await this.#post(url, receiver.format === 'slack' ? slackMessage(notice) : notice);
       if (failure) return this.#retryLater(receiver, claimed, failure);

@@ -13,29 +13,32 @@ const entriesPerRead = 200;
 export class RunIndexes {
   readonly #store: RunStore;
   /** The one that was asked for last is last. */
-  readonly #kept = new Map<string, { index: Promise<RunIndex>; expiry: NodeJS.Timeout }>();
+  readonly #kept = new Map<string, { index: Promise<RunIndex | undefined>; expiry: NodeJS.Timeout }>();
 
   constructor(store: RunStore) {
     this.#store = store;
   }
 
   /** Gives the index as of the run's latest commit. The caller must check that the run has not been deleted. */
-  of(key: RunKey): Promise<RunIndex> {
+  async of(key: RunKey): Promise<Pick<RunIndex, 'attempts' | 'items'>> {
     const name = `${key.id} ${key.workspace}`;
-    const index = (this.#kept.get(name)?.index ?? this.#create(key)).then((each) => this.#catchUp(key, each));
+    const index = Promise.resolve(this.#kept.get(name)?.index).then((each) => this.#catchUp(key, each));
     this.#drop(name);
     this.#kept.set(name, { index, expiry: setTimeout(() => this.#drop(name), keptMs).unref() });
     for (const oldest of [...this.#kept.keys()].slice(0, -maxKept)) this.#drop(oldest);
     index.catch(() => this.#drop(name));
-    return index;
+    return (await index) ?? { attempts: [], items: new Map() };
   }
 
-  async #create(key: RunKey): Promise<RunIndex> {
-    const { identity, snapshot } = await requireRun(this.#store, key);
-    return new RunIndex(identity.template.chart, snapshot.context.input);
+  /** A run that was set aside has no index, because replaying its journal could kill this node too. */
+  async #create(key: RunKey): Promise<RunIndex | undefined> {
+    const { identity, snapshot, isUnread } = await requireRun(this.#store, key);
+    return isUnread ? undefined : new RunIndex(identity.template.chart, snapshot.context.input);
   }
 
-  async #catchUp(key: RunKey, index: RunIndex): Promise<RunIndex> {
+  async #catchUp(key: RunKey, kept: RunIndex | undefined): Promise<RunIndex | undefined> {
+    const index = kept ?? (await this.#create(key));
+    if (!index) return undefined;
     for (;;) {
       const { rows: entries, hasMore } = await readJournalBatch(
         this.#store.database.orm,

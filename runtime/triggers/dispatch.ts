@@ -1,5 +1,5 @@
 import { driverError, isDeadlock, isOutage } from '../../db/database.ts';
-import { type DeliveryRow, type Outcome, settleDelivery } from '../../db/deliveries.ts';
+import { type DeliveryRow, type Outcome, type PendingDelivery, settleDelivery } from '../../db/deliveries.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { isObject, type JsonObject } from '../../machines/json.ts';
 import type { Limits } from '../../machines/limits.ts';
@@ -23,6 +23,17 @@ export async function dispatch(parts: StartParts, delivery: DeliveryRow): Promis
     parts.lifecycle.warn(error);
     return delivery;
   }
+}
+
+/** Fails a delivery without reading its data. If its run did start before the node died, that is recorded instead. */
+export async function setAsideDelivery(parts: StartParts, delivery: PendingDelivery, reason: string): Promise<void> {
+  const { workspace, id, templateId } = delivery;
+  const runId = await findByIdempotencyKey(parts, workspace, templateId, `delivery ${id}`);
+  const outcome: Outcome = runId
+    ? { status: 'dispatched', reason: null, runId }
+    : { status: 'failed', reason: `${reason}. Replay it on a node with more memory`, runId: null };
+  await settleDelivery(parts.database.orm, delivery, outcome);
+  if (!runId) parts.settings.logger.error({ workspace, deliveryId: id, reason }, 'a delivery was set aside');
 }
 
 async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome> {

@@ -1,6 +1,7 @@
 import { type DeliveryRow, findAccepted } from '../../db/deliveries.ts';
 import { findTrigger } from '../../db/triggers.ts';
 import { RunchartError } from '../../machines/errors.ts';
+import { replayEvent, standsForEvent } from '../events/outbox.ts';
 import { requestKeyOf } from '../request-key.ts';
 import type { StartParts } from '../start.ts';
 import { addOnce, eventDelivery, newDelivery } from './delivery.ts';
@@ -21,6 +22,8 @@ export async function replay(
   const key = requestKeyOf(idempotencyKey, 'replay', id) ?? null;
   const earlier = await findAccepted(database.orm, { workspace, triggerId, key });
   if (earlier) return dispatch(parts, earlier);
+
+  if (standsForEvent(original)) return replayEvent(parts, original, key);
 
   const refusal = (why: string): RunchartError => new RunchartError('conflict', `It cannot be replayed: ${why}`);
   if (status === 'rejected') throw refusal('the delivery was rejected, so its body was not kept');

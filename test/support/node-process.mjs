@@ -4,7 +4,15 @@ import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { createEngine, StepResult } from '../../dist/api/index.js';
 
-const { folder, name, options } = JSON.parse(process.argv[2]);
+const { folder, name, options: given } = JSON.parse(process.argv[2]);
+const { diesParsing, ...options } = given;
+
+// This stands for a stored value that exhausts the heap as it is read, which would take seconds each time.
+const { parse } = JSON;
+if (diesParsing) {
+  JSON.parse = (text, reviver) =>
+    String(text).includes(diesParsing) ? process.kill(process.pid, 'SIGKILL') : parse(text, reviver);
+}
 
 /** Every call of a body is written down before it does anything, in a file that outlives this process. */
 const recorded = (body) => (ctx) => {
@@ -25,6 +33,9 @@ const bodies = {
   'node.ask': recorded(() => StepResult.suspendUntilAnswer()),
   'node.sleep': recorded(({ config }) => StepResult.suspendUntil(Date.now() + config.extras.ms)),
   'node.failOnce': recorded((ctx) => (ctx.attempt === 1 ? StepResult.failed('not yet') : signed(ctx))),
+  'node.large': recorded(({ config }) =>
+    StepResult.ok({ mutatedState: { [config.outputKey]: 'x'.repeat(config.extras.length) } }),
+  ),
   'node.die': recorded(() => process.kill(process.pid, 'SIGKILL')),
 };
 

@@ -26,7 +26,8 @@ export interface BodyCall {
 }
 
 export interface Nodes {
-  start(name: string, options?: EngineOptions): Promise<Node>;
+  /** With `diesParsing`, the process kills itself when it parses JSON that holds this text. `heapMb` limits its heap. */
+  start(name: string, options?: EngineOptions & { diesParsing?: string; heapMb?: number }): Promise<Node>;
   /** What the bodies really did, in order, on every node. */
   calls(stepId?: string): BodyCall[];
   /** Lets the `node.hold` bodies of this node end. */
@@ -38,7 +39,8 @@ export function nodesOn(shared: EngineOptions): Nodes {
   const folder = freshFolder();
   writeFileSync(join(folder, 'calls'), '');
   return {
-    start: (name, options) => startNode({ folder, name, options: { ...shared, ...options } }),
+    start: (name, { heapMb, ...options } = {}) =>
+      startNode({ folder, name, options: { ...shared, ...options } }, heapMb),
     calls: (stepId) =>
       readFileSync(join(folder, 'calls'), 'utf8')
         .split('\n')
@@ -49,9 +51,9 @@ export function nodesOn(shared: EngineOptions): Nodes {
   };
 }
 
-async function startNode(settings: object): Promise<Node> {
+async function startNode(settings: object, heapMb?: number): Promise<Node> {
   const child = fork(new URL('node-process.mjs', import.meta.url), [JSON.stringify(settings)], {
-    execArgv: shortLived,
+    execArgv: heapMb ? [`--max-old-space-size=${heapMb}`] : shortLived,
     serialization: 'advanced',
   });
   const exited = once(child, 'exit');
