@@ -3,7 +3,7 @@
 import { analyzeExpression } from '../expression/expression.ts';
 import { gateFieldsOf, policyOf, showsDiff } from '../template/approval.ts';
 import { routesOfAsk } from '../template/ask.ts';
-import { type BodyDeclaration, type BodyDeclarations, parseConfig, withDefaults } from '../template/declaration.ts';
+import { type BodyDeclaration, type BodyDeclarations, staysOnNode, withDefaults } from '../template/declaration.ts';
 import type { PipelineDefinition, Repeat } from '../template/model.ts';
 import { type Scope, type ScopeStep, scopesAround, scopesOf, wrapsOneStep } from '../template/scopes.ts';
 import { type BlockSettings, type ChartStep, hasBody } from './chart-step.ts';
@@ -110,10 +110,8 @@ function workerFields(
 ): Pick<ChartStep, 'placement' | 'executesOnWorker' | 'capturesDiff'> {
   const { placement } = step;
   if (!placement || !hasBody(step)) return { placement };
-  const { staysOnNode } = body;
-  const parsed = parseConfig(step, body);
-  const stays = typeof staysOnNode === 'function' ? !parsed.error && staysOnNode(parsed.config) : staysOnNode;
-  return stays ? { placement, capturesDiff: showsDiff(step) || undefined } : { placement, executesOnWorker: true };
+  if (staysOnNode(step, body)) return { placement, capturesDiff: showsDiff(step) || undefined };
+  return { placement, executesOnWorker: true };
 }
 
 function isPinned(scope: Scope | undefined): boolean {

@@ -112,3 +112,10 @@ export function parseConfig(
 export function declarationFault(field: string, error: unknown): string {
   return `its body's declaration fails at "${field}": ${messageOf(error)}`;
 }
+
+/** Says whether a step executes on the node even where `runsOn` sends the steps around it to a worker. */
+export function staysOnNode(step: Parameters<typeof parseConfig>[0], body: BodyDeclaration): boolean {
+  if (typeof body.staysOnNode !== 'function') return body.staysOnNode === true;
+  const parsed = parseConfig(step, body);
+  return !parsed.error && body.staysOnNode(parsed.config);
+}

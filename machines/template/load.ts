@@ -13,7 +13,7 @@ import { readInputs } from './input-list.ts';
 import type { Issue } from './issue.ts';
 import { warnOfLiteralPlaceholders } from './literal-placeholders.ts';
 import { warnOfLooseMatches } from './loose-match.ts';
-import { checkRulesShareMachine } from './machine-checks.ts';
+import { checkArtifactsReachWorker, checkRulesShareMachine } from './machine-checks.ts';
 import type { PipelineDefinition, PipelineStep } from './model.ts';
 import { readOn, startTypes, warnOfUnknownEvent } from './on.ts';
 import { Report, refusal } from './report.ts';
@@ -94,6 +94,7 @@ export function loadTemplate(source: string | object, options: LoadOptions): Loa
   if (isSound) checkWidths(definition, written, limits, report);
   if (isSound) checkCheckoutChoices(definition, byId, options.bodies, report);
   if (isSound) checkArtifacts(definition, byId, report);
+  if (isSound) checkArtifactsReachWorker(definition, byId, options.bodies, report);
   if (isSound) checkRulesShareMachine(definition, byId, report);
   checkReferences(template, steps, byId, report);
   checkContinues(definition, byId, report);

@@ -16,7 +16,8 @@ mkdirSync(join(modules, '.bin'), { recursive: true });
 chmodSync(command, 0o755);
 symlinkSync(command, join(modules, '.bin/runchart'));
 symlinkSync(root, join(modules, 'runchart'));
-for (const name of ['drizzle-orm', 'xstate', 'zod']) symlinkSync(join(root, 'node_modules', name), join(modules, name));
+for (const name of ['@temporalio', 'drizzle-orm', 'xstate', 'zod'])
+  symlinkSync(join(root, 'node_modules', name), join(modules, name));
 after(() => rmSync(installation, { recursive: true, force: true }));
 
 const chosen = process.argv.slice(2);

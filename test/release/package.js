@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
-import { followGuide, guides } from '../guides/follow.js';
+import { execa, execaSync } from 'execa';
+import { followGuide, guides, readGuide } from '../guides/follow.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const cwd = mkdtempSync(join(tmpdir(), 'runchart-package-'));
@@ -32,7 +32,8 @@ before(async () => {
 after(() => rmSync(cwd, { recursive: true, force: true }));
 
 describe('a reader can follow', { concurrency: 2 }, () => {
-  for (const name of guides) test(name, { timeout: 300_000 }, (t) => followGuide(t, name, cwd));
+  for (const name of guides.filter((each) => each !== 'workers'))
+    test(name, { timeout: 300_000 }, (t) => followGuide(t, name, cwd));
 });
 
 test('the server has the console, and a built-in template indexes code', async (t) => {
@@ -71,4 +72,15 @@ test('the types hold a strict program', async () => {
 test("the editors' schemas can be imported", async () => {
   const read = "console.log(require('runchart/schemas/runchart-template.json').required.join())";
   assert.match((await here`${process.execPath} --input-type=commonjs --eval ${read}`).stdout, /steps/);
+});
+
+// This comes last, because it adds the optional packages to the plain install.
+const hasTemporal = !execaSync({ reject: false })`temporal --version`.failed;
+const skip = !hasTemporal && process.env.RUNCHART_TEST_REQUIRE_WORKERS !== '1' && 'temporal is not on the PATH';
+test('a reader can add workers', { skip, timeout: 300_000 }, async (t) => {
+  const packages = readGuide('workers')
+    .match(/^npm install (.*)/m)[1]
+    .split(' ');
+  await here`npm install --no-audit --no-fund --prefer-offline ${packages}`;
+  await followGuide(t, 'workers', cwd);
 });

@@ -24,7 +24,7 @@ describe.skipIf(!findTemporal())('an agent that only a worker has', { timeout: 2
     const store = await freshStore();
     const repos = [{ id: 'app', url: `file://${freshRepo()}` }];
     const temporal = { address: cluster.temporal.address };
-    const serverFolder = projectWith('server', { ...store, repos, temporal, leaseMs: 3000 });
+    const serverFolder = projectWith('server', { ...store, repos, temporal, leaseMs: 8000 });
     const port = String(await freePort());
     const url = `http://127.0.0.1:${port}`;
     const serve = async () => {

@@ -51,6 +51,7 @@ export class Program {
 
 export interface TemporalServer {
   address: string;
+  pid(): number;
   start(): Promise<void>;
   kill(): Promise<unknown>;
 }
@@ -66,7 +67,7 @@ export async function startTemporal(folder: string, { isDurable = false } = {}):
     await program.prints(/Server: +\S+:\d+/);
   };
   await start();
-  return { address: `127.0.0.1:${port}`, start, kill: () => program.kill() };
+  return { address: `127.0.0.1:${port}`, pid: () => program.child.pid, start, kill: () => program.kill() };
 }
 
 /** Starts the built command in a folder, with its home inside. */

@@ -273,3 +273,10 @@ test('a result with too many values fails its attempt, and a far larger report i
   expect(await host.ws.wait(id)).toMatchObject({ status: 'failed', error: expect.stringContaining('limits.values') });
   await host.restart();
 });
+
+test('a step that stays on the server cannot store or restore the files of its block', async () => {
+  const steps = [{ id: 'nap', bodyKey: 'flow.sleep', extras: { durationMs: 1 }, artifacts: ['dist'] }];
+  await expect(host.ws.putTemplate({ id: 'stays', runsOn: 'linux', steps })).rejects.toThrow(
+    "its body stays on the server, so artifacts cannot reach the worker's folder",
+  );
+});

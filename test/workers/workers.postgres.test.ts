@@ -20,7 +20,7 @@ describe.skipIf(!findTemporal())('workers', { timeout: 240_000 }, () => {
     const [folder, executions, mayEnd] = ['server', 'executions', 'may-end'].map(cluster.pathOf);
     mkdirSync(folder);
     const repos = [{ id: 'app', url: `file://${freshRepo()}` }];
-    const project = { home, databaseUrl, repos, leaseMs: 3000, temporal: { address: cluster.temporal.address } };
+    const project = { home, databaseUrl, repos, leaseMs: 8000, temporal: { address: cluster.temporal.address } };
     writeFileSync(join(folder, 'runchart.yaml'), JSON.stringify(project));
     const port = String(await freePort());
     const admin = { RUNCHART_URL: `http://127.0.0.1:${port}`, RUNCHART_TOKEN: 'admin-token' };
