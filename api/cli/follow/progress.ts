@@ -67,7 +67,8 @@ function blockError({ steps }: PipelineRun, error: string | null): string | null
 }
 
 function printRow({ name, state, details }: StepRow): void {
-  const outcome = state.status === 'completed' || state.status === 'suspended' ? [] : [state.status];
+  const isPlain = state.status === 'completed' || state.status === 'suspended' || state.remote?.waitingFor;
+  const outcome = isPlain ? [] : [state.status];
   const took = state.status === 'skipped' ? '' : duration(state.startedAt, state.finishedAt);
   note(mark(state.status), ` ${name}  `, paint('dim', [...outcome, ...details, took].filter(Boolean).join(', ')));
   if (state.error) note(paint('red', indent(state.error.trimEnd(), 4)));

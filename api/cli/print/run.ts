@@ -2,6 +2,7 @@ import type { JsonObject } from '../../../machines/json.ts';
 import {
   loopProgressText,
   type PipelineRunStep,
+  type RemoteStep,
   type RunStatus,
   type StepInLoop,
   type StepState,
@@ -95,7 +96,7 @@ export function rowsOf(step: PipelineRunStep): StepRow[] {
 function stepDetails(step: StepState): string[] {
   return [
     step.waitingFor && describeWait(step.waitingFor),
-    step.remote && oneLine(step.remote.waitingFor ?? `on the worker ${step.remote.worker}`),
+    step.remote && oneLine(describeRemote(step.remote)),
     step.route !== null && `chose ${oneLine(step.route)}`,
     step.answeredBy !== null && `answered by ${oneLine(step.answeredBy)}`,
     step.attempts > 1 && `attempt ${step.attempts}`,
@@ -116,4 +117,8 @@ export function printValues(values: JsonObject): void {
     print(paint('bold', `${oneLine(key)}:`), head.includes('\n') ? `\n${indent(head, 2)}` : ` ${head}`);
     if (head !== text) print(paint('dim', `  … ${text.length - head.length} more characters; --json gives them all`));
   }
+}
+
+function describeRemote({ waitingFor, worker }: RemoteStep): string {
+  return waitingFor === undefined ? `on the worker ${worker}` : `waits for a worker. ${waitingFor}`;
 }
