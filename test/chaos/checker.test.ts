@@ -44,7 +44,7 @@ function failAtCharge(evidence) {
 }
 
 function brokenPromises(arrange) {
-  const evidence = { leaseMs: 100, epoch: 0, receipts: [], faults: [], calls: [], runs: [], surprises: [] };
+  const evidence = { leaseMs: 100, epoch: 0, receipts: [], faults: [], stalls: [], calls: [], runs: [], surprises: [] };
   arrange(evidence);
   return Object.entries(check(evidence).violations).flatMap(([promise, found]) => (found.length > 0 ? promise : []));
 }
@@ -73,6 +73,10 @@ const sound = {
     failAtCharge(evidence);
     evidence.faults.push({ kind: 'kill', process: 'node1', from: 12, to: 13 });
   },
+  'the same failure where the machine kept the node from running': (evidence) => {
+    failAtCharge(evidence);
+    evidence.stalls.push({ process: 'node1', from: 12, to: 130 });
+  },
   'loops, and runs that take turns with a key': (evidence) => {
     for (const id of ['each', 'repeat']) addRun(evidence, id);
     for (const at of [0, 26]) addRun(evidence, 'keyed-queue', { at });
@@ -90,6 +94,11 @@ test.each([
     'a failure blamed on a fault of another node',
     /Every run ends/,
     (e) => [failAtCharge(e), e.faults.push({ kind: 'kill', process: 'node2', from: 12, to: 13 })],
+  ],
+  [
+    'a failure blamed on a stall of another node',
+    /Every run ends/,
+    (e) => [failAtCharge(e), e.stalls.push({ process: 'node2', from: 12, to: 130 })],
   ],
   ['a lost start', /start/, (e) => [addRun(e, 'chain'), e.runs.pop()]],
   [

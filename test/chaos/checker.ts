@@ -1,7 +1,7 @@
 // Judges the evidence of one phase. It trusts what the bodies and the users wrote down, and holds the stored runs to it.
 import { isDeepStrictEqual } from 'node:util';
 import { hasEnded, type PipelineRun } from '../../machines/run.ts';
-import type { Call, Evidence, Fault, Message, Receipt } from './evidence.ts';
+import type { Call, Evidence, Fault, Message, Receipt, Stall } from './evidence.ts';
 import { type Step, type Template, templates } from './templates.ts';
 
 /** The engine gives up on a step that was interrupted this often. */
@@ -63,7 +63,7 @@ function* starts({ receipts, runs, calls }: Evidence): Findings {
 }
 
 /** A run may fail only because faults cut a body short: once if it is not idempotent, else again and again. */
-function* ending(subject: Case, { faults, epoch, leaseMs, runs }: Evidence): Findings {
+function* ending(subject: Case, { faults, stalls, epoch, leaseMs, runs }: Evidence): Findings {
   const { run, template } = subject;
   const failedAsPlanned = template.failsAt && run.status === 'failed' && /as planned/.test(run.error);
   if (run.status === 'completed' && template.failsAt) yield `it completed, though ${template.failsAt} fails`;
@@ -92,15 +92,16 @@ function* ending(subject: Case, { faults, epoch, leaseMs, runs }: Evidence): Fin
   const step = template.steps.find((each) => statusOf(subject, each) === 'failed');
   const [createdAt, endedAt] = [run.createdAt, run.finishedAt].map((date) => Date.parse(date) - epoch);
   // A lease that a fault has cost may run out after the fault is over.
-  const since = (time: number) =>
-    faults.filter((fault) => !fault.excusesNothing && fault.from <= endedAt && fault.to + leaseMs >= time);
+  const since = (time: number, harms: Stall[]) =>
+    harms.filter(({ from, to }) => from <= endedAt && to + leaseMs >= time);
+  const harmful = faults.filter((fault) => !fault.excusesNothing);
   if (step?.extras?.idempotent === false && /idempotent/i.test(run.error)) {
     // With no call, the fault fell between the commit of the body's start and its first record.
     const [call] = callsOf(subject, step);
-    const hitsIt = (fault: Fault) => !call || !fault.process || fault.process === call.process;
-    if (since(call?.calledAt ?? createdAt).some(hitsIt)) return;
+    const hitsIt = (fault: Stall) => !call || !fault.process || fault.process === call.process;
+    if (since(call?.calledAt ?? createdAt, [...harmful, ...stalls]).some(hitsIt)) return;
   }
-  if (/interrupted/i.test(run.error) && since(createdAt).length >= MAX_INTERRUPTIONS) return;
+  if (/interrupted/i.test(run.error) && since(createdAt, harmful).length >= MAX_INTERRUPTIONS) return;
   yield `no fault explains why it is ${run.status}: ${run.error}`;
 }
 
@@ -281,6 +282,9 @@ export function check(evidence: Evidence) {
     'Calls that repeated an interrupted one': calls.length - groupBy(calls, (call) => call.runId + call.stepId).size,
     'Late calls that a freeze just before the first line may explain':
       onThreshold.map(({ id, runId, stepId }) => `${id} (${stepId} of ${runId})`).join(', ') || 0,
+    'Interrupted runs that only a lack of CPU time explains': cases.filter(
+      (each) => [...ending(each, { ...evidence, stalls: [] })].length > [...ending(each, evidence)].length,
+    ).length,
     'Most runs at once under a limit': peaks.map(({ peak, limit }) => `${peak} of ${limit}`).join(', '),
   };
   return { violations, figures };

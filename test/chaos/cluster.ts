@@ -5,6 +5,7 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TcpProxy } from '../support/tcp-proxy.ts';
 import { now } from './clock.js';
+import type { Stall } from './evidence.ts';
 
 const PATIENCE_MS = 120_000;
 /** A body counts as executing only if it has this long to go, so that a fault reaches it in time. */
@@ -35,13 +36,14 @@ export interface ClusterOptions {
   /** Whether the database has been down at any time since then. */
   hadOutageSince(time: number): boolean;
   surprise(text: string): void;
+  onStall(stall: Stall): void;
 }
 
 export type Cluster = ReturnType<typeof createCluster>;
 
 /** Seats for nodes. Each process that takes a seat has a new name, and its own log and record of calls. */
 export function createCluster(settings: ClusterOptions) {
-  const { build, folder, size, leaseMs, home, proxies, hadOutageSince, surprise } = settings;
+  const { build, folder, size, leaseMs, home, proxies, hadOutageSince, surprise, onStall } = settings;
   const token = randomUUID();
   const seats: NodeProcess[] = [];
   let launched = 0;
@@ -57,8 +59,9 @@ export function createCluster(settings: ClusterOptions) {
     });
     closeSync(log);
     const listening = new Promise<number>((resolve) => {
-      child.on('message', ({ port, busyUntil = 0 }: { port?: number; busyUntil?: number }) => {
+      child.on('message', ({ port, busyUntil = 0, stall }: { port?: number; busyUntil?: number; stall?: Stall }) => {
         node.busyUntil = Math.max(node.busyUntil, busyUntil);
+        if (stall) onStall({ ...stall, process: name });
         if (port) resolve(port);
       });
     });

@@ -28,6 +28,9 @@ export interface Fault {
   to: number;
 }
 
+/** A time for which the machine kept a process from running. Without a `process` it is the tool, which holds the proxies. */
+export type Stall = Pick<Fault, 'process' | 'from' | 'to'>;
+
 /** An event or an answer. An `unknown` one met a fault, and may or may not have been committed. */
 export interface Message {
   value: string;
@@ -50,6 +53,7 @@ export interface Evidence {
   epoch: number;
   receipts: Receipt[];
   faults: Fault[];
+  stalls: Stall[];
   calls: Call[];
   /** Every stored run, read after the last fault. */
   runs: PipelineRun[];

@@ -64,9 +64,9 @@ const answersAgain = (server: PostgresServer) =>
 
 const yearMs = 365 * 86_400_000;
 
+/** A round with fewer faults than there are kinds takes the first ones. */
 export const faultKinds: FaultKind[] = [
   { name: 'kill', weight: 2, strikes: (system) => onEachNode(system, ending(system.cluster, 'SIGKILL')) },
-  { name: 'terminate', weight: 1, strikes: (system) => onEachServerNode(system, ending(system.cluster, 'SIGTERM')) },
   {
     name: 'freeze',
     weight: 12,
@@ -91,32 +91,6 @@ export const faultKinds: FaultKind[] = [
         async harm() {
           system.cluster.proxyOf(seat).hang();
           await sleep(system.leaseMs);
-        },
-      })),
-  },
-  {
-    // New connections hang too. In the end all that was sent arrives, late.
-    name: 'partition',
-    weight: 12,
-    strikes: (system) =>
-      onEachServerNode(system, (seat) => ({
-        async harm(size) {
-          system.cluster.proxyOf(seat).hang({ newOnesToo: true });
-          await sleep(system.leaseMs * 2.5 * size ** 2);
-          system.cluster.proxyOf(seat).resume();
-        },
-      })),
-  },
-  {
-    // A node's connections close, with whatever was on its way.
-    name: 'cut',
-    weight: 17,
-    strikes: (system) =>
-      onEachServerNode(system, (seat) => ({
-        async harm(size) {
-          system.cluster.proxyOf(seat).hang();
-          await sleep(100 * size);
-          system.cluster.proxyOf(seat).cut();
         },
       })),
   },
@@ -168,5 +142,32 @@ export const faultKinds: FaultKind[] = [
       // The embedded database cannot start on a full disk, so there this takes turns with the kills.
       return disk ? [{ target: server ? 'database' : 'process 0', harm }] : [];
     },
+  },
+  { name: 'terminate', weight: 1, strikes: (system) => onEachServerNode(system, ending(system.cluster, 'SIGTERM')) },
+  {
+    // New connections hang too. In the end all that was sent arrives, late.
+    name: 'partition',
+    weight: 12,
+    strikes: (system) =>
+      onEachServerNode(system, (seat) => ({
+        async harm(size) {
+          system.cluster.proxyOf(seat).hang({ newOnesToo: true });
+          await sleep(system.leaseMs * 2.5 * size ** 2);
+          system.cluster.proxyOf(seat).resume();
+        },
+      })),
+  },
+  {
+    // A node's connections close, with whatever was on its way.
+    name: 'cut',
+    weight: 17,
+    strikes: (system) =>
+      onEachServerNode(system, (seat) => ({
+        async harm(size) {
+          system.cluster.proxyOf(seat).hang();
+          await sleep(100 * size);
+          system.cluster.proxyOf(seat).cut();
+        },
+      })),
   },
 ];

@@ -25,8 +25,8 @@ interface SaboteurOptions {
 /** Faults on different targets overlap. A target recovers from one before it gets the next. */
 export function createSaboteur({ system, random, count, faults, onIdle }: SaboteurOptions) {
   const kinds = faultKinds.filter((kind) => kind.strikes(system).length > 0);
-  // Each kind comes once before the weights apply, so that even a short round has them all.
-  const due = [...kinds];
+  // Each kind comes once before the weights apply, so that a short round has as many as it can.
+  const due = kinds.slice(0, count);
   const nextKind = random.dealer(kinds.flatMap((kind) => Array<FaultKind>(kind.weight).fill(kind)));
   const recovering = new Map<string, Promise<void>>();
   let failure: unknown;

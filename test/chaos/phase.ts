@@ -8,9 +8,10 @@ import { startProxy } from '../support/tcp-proxy.ts';
 import { type Client, createClient, PAUSE_MS } from './client.ts';
 import { now } from './clock.js';
 import { createCluster } from './cluster.ts';
-import { type Evidence, type Fault, type Receipt, readCalls } from './evidence.ts';
+import { type Evidence, type Fault, type Receipt, readCalls, type Stall } from './evidence.ts';
 import { createSaboteur } from './faults.ts';
 import type { Random } from './random.ts';
+import { watchStalls } from './stalls.js';
 import { savedForm, templates } from './templates.ts';
 import { playUser } from './user.ts';
 
@@ -49,6 +50,8 @@ async function drain(client: Client, busyUsers: Set<unknown>) {
 export async function runPhase(options: PhaseOptions): Promise<Evidence> {
   const { build, folder, server, disk, leaseMs, random } = options;
   const faults: Fault[] = [];
+  const stalls: Stall[] = [];
+  const onStall = (stall: Stall) => stalls.push(stall);
   const receipts: Receipt[] = [];
   const surprises = new Set<string>();
   const surprise = (text: string) => surprises.add(text);
@@ -61,6 +64,7 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
     folder,
     leaseMs,
     surprise,
+    onStall,
     size: options.nodes,
     home: disk && !server ? disk.makeHome() : join(folder, 'home'),
     proxies,
@@ -83,6 +87,7 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
       .finally(() => busyUsers.delete(receipt));
   }
 
+  const stopWatching = watchStalls(leaseMs, onStall);
   let watchdog: NodeJS.Timeout | undefined;
   try {
     await cluster.start();
@@ -122,9 +127,10 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
       runs[i] = await client.getRun(runs[i].id);
     });
     const epoch = Date.now() - now();
-    return { leaseMs, epoch, receipts, faults, runs, calls: readCalls(folder), surprises: [...surprises] };
+    return { leaseMs, epoch, receipts, faults, stalls, runs, calls: readCalls(folder), surprises: [...surprises] };
   } finally {
     clearTimeout(watchdog);
+    stopWatching();
     over.abort();
     await cluster.stop();
     for (const proxy of proxies) proxy.close();
