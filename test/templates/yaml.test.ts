@@ -94,7 +94,7 @@ test.each([
 test('a fence in a prompt is text, and is not blamed for another mistake', () => {
   const source = yamlStep('bodyKey: any\nprompt: |\n  ```js\n  x\n  ```');
   expect(configOf(source).prompt).toBe('```js\nx\n```\n');
-  expect(errorsOf(`${source}\tname: t`)).toEqual([issue('schema', 'Indent with spaces')]);
+  expect(errorsOf(`${source}name: a: b`)).toEqual([issue('schema', 'in quotes')]);
 });
 
 test.each([
