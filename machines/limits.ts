@@ -67,6 +67,8 @@ export const defaultLimits: Readonly<Limits> = {
 /** These cannot be changed, because an expression must give the same result on every node and in every replay. */
 export const expressionLimits = {
   characters: 4096,
+  /** This limits all the expressions of one template together, because they are slow to parse. */
+  templateCharacters: 200_000,
   nesting: 32,
   /** This limits the depth of the syntax tree, which each operator in a chain such as `a + b + c` adds to. */
   depth: 128,

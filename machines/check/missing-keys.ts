@@ -18,6 +18,9 @@ import { Prover } from './prover.ts';
 import { type EventKeys, type Start, startsOf } from './starts.ts';
 import type { Question } from './walk.ts';
 
+/** Wording a finding compares its key with every other, so only the first findings are reported. */
+const maxFindings = 200;
+
 export function missingKeys(model: CheckModel, events: EventKeys): PendingCheck[] {
   const keys = new KeyChecks(model, events);
   const readers = model.nodes.filter((node) => !chainOf(node).some((each) => allows(each, 'missing-key')));
@@ -36,6 +39,7 @@ interface Level {
 class KeyChecks {
   readonly #model: CheckModel;
   readonly #starts: Start[];
+  #found = 0;
   /** For each graph, these steps may write any key, and these may write `_stepErrors`. */
   readonly #unlisted: ReadonlyMap<Graph, { anyKey: StepSet; errors: StepSet }>;
 
@@ -80,7 +84,7 @@ class KeyChecks {
       ),
       findingFrom: ({ paths }) => {
         const found = parts.map(([, part]) => (Array.isArray(part) ? part : paths.get(part)));
-        if (!found.every((path) => path !== undefined)) return undefined;
+        if (!found.every((path) => path !== undefined) || ++this.#found > maxFindings) return undefined;
         // An `if` reads its keys whichever way it goes.
         const isOwnIf = ({ stepId }: Choice): boolean => need.expression?.field === 'if' && stepId === reader.id;
         return this.#finding(
@@ -127,7 +131,9 @@ class KeyChecks {
 
   #finding(reader: StepNode, need: Need, levels: readonly Level[], path: Choice[]): Finding {
     const subject = need.expression ? `its ${need.expression.field}` : 'it';
-    const message = `${subject} reads ${show(need.key)}, ${explain(this.#model, reader, need, levels)}`;
+    const last =
+      this.#found === maxFindings ? ` This is the last of the ${maxFindings} missing keys that are listed.` : '';
+    const message = `${subject} reads ${show(need.key)}, ${explain(this.#model, reader, need, levels)}${last}`;
     const { issue, place } = warning('missing-key', reader, message, path);
     return {
       issue,

@@ -6,6 +6,9 @@ import { parseJsonWithin } from '../parse-json.ts';
 import type { PipelineDefinition, PipelineInput } from './model.ts';
 import { describe, didYouMean, listOf, show } from './wording.ts';
 
+/** A caller may send any number of keys, and each missing input is compared with this many of them. */
+const maxKeysCompared = 100;
+
 /** A conversion holds a value of the input's type, or a problem that is worded as the end of a sentence. */
 export type Conversion = { value: Json; problem?: undefined } | { problem: string };
 
@@ -45,7 +48,9 @@ export function isLeftOut(declared: PipelineInput, value: Json | undefined): boo
 }
 
 function missing(key: string, givenKeys: string[], declaredKeys: ReadonlySet<string>): string {
-  const misspelt = givenKeys.find((given) => !declaredKeys.has(given) && didYouMean(given, [key]));
+  const misspelt = givenKeys
+    .slice(0, maxKeysCompared)
+    .find((given) => !declaredKeys.has(given) && didYouMean(given, [key]));
   return `The input ${show(key)} is required${misspelt === undefined ? '' : ` (${show(misspelt)} was given)`}.`;
 }
 

@@ -1,5 +1,5 @@
-import { isObject } from '../json.ts';
-import { type Limits, schemaLimits } from '../limits.ts';
+import { isObject, type Json } from '../json.ts';
+import { expressionLimits, type Limits, schemaLimits } from '../limits.ts';
 import { schemaSizeLimit, sizeOfSchemasIn } from '../validation/schema-size.ts';
 import { checkArtifacts } from './artifacts.ts';
 import { checkConcurrencyKey } from './before-run.ts';
@@ -121,6 +121,12 @@ function readTemplate(source: string | object, { id, limits }: LoadOptions, repo
   if (sizeOfSchemasIn(given.value) > schemaLimits.size) {
     report.stop('limit', `Together, the template's schemas are over ${schemaSizeLimit}`);
   }
+  if (lengthOfExpressionsIn(given.value) > expressionLimits.templateCharacters) {
+    report.stop(
+      'limit',
+      `Together, the template's expressions are over the limit of ${expressionLimits.templateCharacters} characters`,
+    );
+  }
   const template = renameFields(given, exportedNames.template, report);
   if (id === undefined) return template;
   const written = at(template, 'id');
@@ -129,6 +135,18 @@ function readTemplate(source: string | object, { id, limits }: LoadOptions, repo
     report.error('schema', `id must be ${show(id)}, which it is saved under, not ${show(written.value)}.`, written);
   }
   return template;
+}
+
+/** Adds up the texts under `if` and `until`, wherever they stand. A step's extras hold no expressions. */
+function lengthOfExpressionsIn(value: Json | undefined, isExpression = false): number {
+  if (typeof value === 'string') return isExpression ? value.length : 0;
+  if (Array.isArray(value))
+    return value.reduce<number>((sum, item) => sum + lengthOfExpressionsIn(item, isExpression), 0);
+  const members = isObject(value) ? Object.entries(value).filter(([key]) => key !== 'extras') : [];
+  return members.reduce(
+    (sum, [key, member]) => sum + lengthOfExpressionsIn(member, key === 'if' || key === 'until'),
+    0,
+  );
 }
 
 function warnOfEventTypes(steps: readonly ReadStep[], knownEvents: readonly string[], report: Report): void {

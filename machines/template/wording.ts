@@ -41,6 +41,9 @@ export function pathText(path: readonly PropertyKey[]): string {
     .join('');
 }
 
+/** The candidates may be the keys of a huge input. A hint is not worth the time to compare them all. */
+const maxCandidates = 5000;
+
 /** Returns a sentence to append to a message, or empty text if no candidate is close. */
 export function didYouMean(found: unknown, candidates: Iterable<string>): string {
   const meant = typeof found === 'string' ? nearMiss(found, candidates) : undefined;
@@ -56,7 +59,9 @@ export function nearMiss(found: string, candidates: Iterable<string>): string | 
   const word = simplified(found);
   let allowed = [3, 6, 16].filter((length) => word.length >= length).length;
   let best: string | undefined;
+  let compared = 0;
   for (const candidate of candidates) {
+    if (++compared > maxCandidates) break;
     if (candidate === found || candidate.length > 64) continue;
     const distance = editDistance(word, simplified(candidate), allowed);
     if (distance > allowed) continue;

@@ -5,6 +5,8 @@ import { schemaLimits } from '../limits.ts';
 const uncompiled = ['enum', 'const', 'examples', 'default', 'description', 'title'];
 const namedSchemas = ['properties', 'patternProperties', '$defs', 'definitions', 'dependentSchemas', 'dependencies'];
 const charactersPerUnit = 20;
+/** Each schema is compiled by an instance of Ajv that is made for it. */
+const unitsPerSchema = 8;
 /** A Unicode property such as `\p{L}` stands for hundreds of ranges. */
 const unitsPerProperty = 10;
 
@@ -38,7 +40,7 @@ export function sizeOfSchemasIn(template: Json | undefined): number {
     }
   };
   visit(template, false);
-  return [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  return [...sizes.values()].reduce((sum, size) => sum + unitsPerSchema + size, 0);
 }
 
 export const schemaSizeLimit = `the limit of ${schemaLimits.size} keywords and subschemas`;

@@ -162,6 +162,7 @@ describe('arithmetic takes integers only', () => {
     ['f() { local -i n; n={{v}}; echo $n; }; f', '2'],
     ['OPTIND={{v}}; echo $OPTIND', '2'],
     ['echo {1..{{v}}}', '1 2'],
+    ["declare -A m; (( m[$'\\''] = {{v}} )) 2>/dev/null; echo done", 'done'],
     ['{ echo yes >&{{v}}; } 2>&1', 'yes'],
   ])('in %j', (script, output) => {
     expect(run(script, '2').stdout.trim()).toBe(output);

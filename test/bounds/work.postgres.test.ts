@@ -9,6 +9,7 @@ import { lookUp } from '../../machines/lookup.ts';
 import { Simulation } from '../core/simulation.ts';
 import { serveApi } from '../http/api.ts';
 import { pass, useEngine } from '../support/index.ts';
+import { errorsOf, issue, template } from '../templates/loading.ts';
 
 const host = useEngine({ limits: { insertedBytes: 100_000 } });
 const once = { retryPolicy: { maxAttempts: 1 } };
@@ -85,4 +86,13 @@ test("a workspace's agents are bounded together", async () => {
 test('content that is not base64 is refused, however much white space it has', async () => {
   const files = [{ path: 'SKILL.md', encoding: 'base64', content: `${' '.repeat(4e6)}!` }];
   await expect(host.ws.putSkill('spaces', { files })).rejects.toThrow('not base64');
+});
+
+test("a template's expressions are bounded together, and so is the list of its missing keys", async () => {
+  const steps = Array.from({ length: 51 }, (_, index) => ({ id: `s${index}`, script: ':', if: 'true'.padEnd(4000) }));
+  expect(errorsOf(template(steps))).toEqual([issue('limit', 'expressions are over the limit of 200000 characters')]);
+  const script = `: ${Array.from({ length: 300 }, (_, index) => `{{key${index}}}`).join(' ')}`;
+  const { issues } = await host.engine.check(template([{ id: 'a', script }]));
+  expect(issues.length).toBe(200);
+  expect(issues.at(-1).message).toContain('the last of the 200 missing keys');
 });

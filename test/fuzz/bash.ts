@@ -16,11 +16,11 @@ export interface Execution {
 // The commands report to a file and print a constant, so no value comes back through a substitution.
 const driver = String.raw`
 report() { printf '%s\0' "$number $1" >>../reports; }
-p() { local words; printf -v words '<%s>' "$@"; report "$words"; echo out; }
+p() { local words; printf -v words '<%s>' "$@"; report "$words"; echo out 2>/dev/null || :; }
 c() { local text; IFS= read -r -d '' text; report "[$text]"; }
 ran() { report ran; }
 command_not_found_handle() { p "$@"; }
-shopt -s extglob; PATH=/nonexistent FUNCNEST=6 s=set number=0
+trap '' PIPE; shopt -s extglob; PATH=/nonexistent FUNCNEST=6 s=set number=0
 while IFS= read -r -d '' input; do
   (eval "$input"; eval "$__runchart_script"; wait) </dev/null 2>../errors
   [[ -s ../errors ]] && report errors

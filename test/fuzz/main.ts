@@ -7,9 +7,9 @@ import { templates } from './templates.ts';
 
 /** Each target gets this share of the inputs. */
 const targets = [
-  ['placeholders', placeholders, 0.65],
+  ['placeholders', placeholders, 0.68],
   ['scripts', scripts, 0.25],
-  ['bash', bash, 0.05],
+  ['bash', bash, 0.02],
   ['templates', templates, 0.05],
 ] as const;
 

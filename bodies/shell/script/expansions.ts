@@ -62,7 +62,7 @@ function scanArithmetic(cursor: Cursor, open: string, close: string): Placeholde
 
 /** Arithmetic is read as if it stood in double quotes. */
 function scanArithmeticPiece(cursor: Cursor): PlaceholderSite[] {
-  return /["']/.test(cursor.char) ? scanBarePiece(cursor) : scanExpandingPiece(cursor, 'document');
+  return cursor.peek(/"|\$?'/y) ? scanBarePiece(cursor) : scanExpandingPiece(cursor, 'document');
 }
 
 function scanUntil(cursor: Cursor, close: string, piece: () => PlaceholderSite[]): PlaceholderSite[] {
