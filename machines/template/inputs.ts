@@ -21,13 +21,14 @@ export type Conversion = { value: Json; problem?: undefined } | { problem: strin
 export function prepareInput(definition: PipelineDefinition, input: JsonObject): JsonObject {
   const prepared = new Map(Object.entries(input));
   const declaredKeys = new Set(definition.inputs.map(({ key }) => key));
+  const givenKeys = Object.keys(input).slice(0, maxKeysCompared);
   const problems: string[] = [];
   for (const declared of definition.inputs) {
     const given = own(input, declared.key);
     const value = isLeftOut(declared, given) ? declared.defaultValue : given;
     if (value === undefined || isLeftOut(declared, value)) {
       prepared.delete(declared.key);
-      if (declared.required) problems.push(missing(declared.key, Object.keys(input), declaredKeys));
+      if (declared.required) problems.push(missing(declared.key, givenKeys, declaredKeys));
       continue;
     }
     const converted = convertInput(declared, value);
@@ -48,9 +49,7 @@ export function isLeftOut(declared: PipelineInput, value: Json | undefined): boo
 }
 
 function missing(key: string, givenKeys: string[], declaredKeys: ReadonlySet<string>): string {
-  const misspelt = givenKeys
-    .slice(0, maxKeysCompared)
-    .find((given) => !declaredKeys.has(given) && didYouMean(given, [key]));
+  const misspelt = givenKeys.find((given) => !declaredKeys.has(given) && didYouMean(given, [key]));
   return `The input ${show(key)} is required${misspelt === undefined ? '' : ` (${show(misspelt)} was given)`}.`;
 }
 

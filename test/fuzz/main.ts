@@ -7,10 +7,10 @@ import { templates } from './templates.ts';
 
 /** Each target gets this share of the inputs. */
 const targets = [
-  ['placeholders', placeholders, 0.68],
-  ['scripts', scripts, 0.25],
+  ['placeholders', placeholders, 0.81],
+  ['scripts', scripts, 0.15],
   ['bash', bash, 0.02],
-  ['templates', templates, 0.05],
+  ['templates', templates, 0.02],
 ] as const;
 
 const { values } = parseArgs({
