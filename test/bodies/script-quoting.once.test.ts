@@ -183,6 +183,7 @@ test.each([
   'cat <<{{v}}\ntext',
   'echo ${x{{v}}}',
   'echo ${!{{v}}}',
+  'cat <<E; ((echo\necho {{v}}) )\nE',
   'unset {{v}}',
   'read -r {{v}}',
   'printf -v {{v}} x',

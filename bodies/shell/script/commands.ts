@@ -72,6 +72,9 @@ function scanCommands(cursor: Cursor): void {
 
 function scanToken(cursor: Cursor): void {
   if (cursor.take(/&&|\|[|&]?|;|&(?!>)/y) || tryDoubleParentheses(cursor)) return;
+  // Bash reads these subshells a second time, and then starts a here-document at another line break than usual.
+  if (cursor.pendingDocuments.length > 0 && cursor.peek('(('))
+    cursor.scanState.unsafePlace = 'in a script where "((" opens two subshells on the line of a "<<"; write "( ("';
   if (cursor.take('(')) {
     scanCommands(cursor);
     cursor.take(')');

@@ -46,6 +46,8 @@ export class ScanState {
   /** These are the tokens outside every subshell, substitution and `case`. */
   readonly topLevelTokens: Token[] = [];
   depth = 0;
+  /** This is set if the scan cannot tell how bash will read the script, so that no placeholder in it is safe. */
+  unsafePlace: string | undefined;
 
   constructor(readonly commands: CommandScanners) {}
 }

@@ -122,7 +122,7 @@ function scan(script: string): ScannedScript {
     if (typeof piece !== 'string') {
       position += 1;
       const site = scanState.sites.get(start) ?? { quoting: 'bare', unsafePlace: 'where the script is not valid bash' };
-      return { ...site, placeholder: piece, line };
+      return { unsafePlace: scanState.unsafePlace, ...site, placeholder: piece, line };
     }
     position += piece.length;
     line += piece.split('\n').length - 1;
