@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { serveApi, token } from '../http/api.ts';
-import { useEngine } from '../support/index.ts';
+import { until, useEngine } from '../support/index.ts';
 import { barriersOn, button, link, useBrowser } from './browser.ts';
 import { findChromium } from './chromium.ts';
 import { dropReplies, networkErrors } from './network.ts';
@@ -104,7 +104,10 @@ describe.skipIf(!findChromium())("the console's templates", () => {
     await button(page, 'Start').click({ trial: true });
     await host.ws.setTriggerEnabled(manual.id, false);
     await button(page, 'Start').click({ force: true });
-    await page.getByText('The Manual trigger is off').first().waitFor();
+    await page.getByText("The template's page has the switch").waitFor();
+    await host.ws.setTriggerEnabled(manual.id, true);
+    await until(async () => (await page.getByText('The Manual trigger is off').count()) === 0);
+    await host.ws.setTriggerEnabled(manual.id, false);
     await page.goBack();
     await page.getByRole('button', { name: 'Run', exact: true, disabled: true }).waitFor();
     const { items } = await host.ws.listRuns();

@@ -1,5 +1,5 @@
 import { Play } from 'lucide-react';
-import { type ReactNode, type SubmitEvent, useState } from 'react';
+import { type ReactNode, type SubmitEvent, useEffect, useEffectEvent, useState } from 'react';
 import { type Json, own } from '../../../machines/json.ts';
 import type { PipelineRun } from '../../../machines/run.ts';
 import type { PipelineInput } from '../../../machines/template/model.ts';
@@ -41,12 +41,19 @@ const dryRunInput: PipelineInput = {
 
 export function Launcher({ template, earlier }: { template: Template; earlier: Earlier }): ReactNode {
   const { id, inputs } = template;
-  const { isBusy, error, clearError, perform } = useAction();
+  const { isBusy, error, isUncertain, clearError, perform } = useAction();
   const lack = useLack('run');
   const obstacle = whyNoManualRun(template, useTriggers(id).value?.items);
   const repoIds = useLiveList<{ id: string }>('repos', once).value?.items.map((repo) => repo.id);
   const [entries = {}, setEntries] = useTabState<Entries>(`launch ${JSON.stringify([id, earlier.id])}`);
   const [isTried, setTried] = useState(false);
+
+  // A switch that is off has its own notice. An error about it would stay after it had been turned on again.
+  const isErrorRedundant = obstacle !== undefined && error !== undefined && !isUncertain;
+  const dropError = useEffectEvent(clearError);
+  useEffect(() => {
+    if (isErrorRedundant) dropError();
+  }, [isErrorRedundant]);
 
   const manualInput = template.on.map(splitTrigger).find(({ type }) => type === 'manual')?.config.input ?? {};
   // The server's message about one input begins with that input's key.
@@ -114,7 +121,7 @@ export function Launcher({ template, earlier }: { template: Template; earlier: E
         {lack && <span className="muted">{lack}</span>}
       </SteadyButtons>
       {isTried && !refused && <Problems fields={[...fields, further]} />}
-      {error && error !== obstacle && (
+      {error && (
         <Notice tone="bad">{refused ? `No run was started. Check ${refused.label || refused.key}.` : error}</Notice>
       )}
     </form>

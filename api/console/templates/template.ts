@@ -38,7 +38,8 @@ export async function fetchTriggers(id: string): Promise<Trigger[]> {
 /** Says why the console starts no run of this template, or gives undefined if it does. */
 export function whyNoManualRun({ isEnabled }: Template, triggers: Trigger[] = []): string | undefined {
   if (!isEnabled) return 'This template is off, so it starts no run.';
-  const isOff = triggers.some(({ type, enabled, event }) => type === 'manual' && event === undefined && !enabled);
+  const manual = triggers.filter(({ type, event }) => type === 'manual' && event === undefined);
+  const isOff = manual.length > 0 && !manual.some(({ enabled }) => enabled);
   return isOff ? 'The Manual trigger is off, so the console starts no run of this template.' : undefined;
 }
 

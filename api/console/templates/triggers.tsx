@@ -62,14 +62,16 @@ function Backfill({ template, triggers }: { template: Template; triggers: Trigge
 }
 
 function TriggerRow({ trigger, isTemplateOn }: { trigger: Trigger; isTemplateOn: boolean }): ReactNode {
-  const { id, type, enabled, schedule, timezone = 'UTC', nextRunAt, url, events, match, problem } = trigger;
-  const [name, Icon] = kinds.get(type) ?? [type, Zap];
+  const { id, entryId, type, enabled, schedule, timezone = 'UTC', nextRunAt, url, events, match, problem } = trigger;
+  const [kind, Icon] = kinds.get(type) ?? [type, Zap];
+  const name = entryId === undefined ? kind : `${kind} (${entryId})`;
   const facts = {
     When: schedule && `${schedule} (${timezone})`,
     'Next run':
       nextRunAt && (isTemplateOn ? <NextRun at={nextRunAt} timezone={timezone} /> : 'none while the template is off'),
     Events: events?.join(', '),
     Match: match && JSON.stringify(match),
+    If: trigger.if,
   };
   return (
     <li>
