@@ -7,13 +7,13 @@ describe.skipIf(!findChromium())('the address that `serve` prints', () => {
   const cli = useCli();
   const visit = useBrowser();
 
-  test('signs in, loads under 300 KB, and heals after the server is killed', async () => {
+  test('signs in, loads under 286 KB, and heals after the server is killed', async () => {
     const first = cli.start(['serve', '--port', '0']);
     const address = await first.prints(/(http\S+#token=\S+)/);
     const page = await visit(address, { expectedErrors: /net::ERR_/ });
     const loaded = await firstPageBytes(page);
     expect(loaded).toBeGreaterThan(50_000);
-    expect(loaded).toBeLessThan(300_000);
+    expect(loaded).toBeLessThan(286_000);
 
     first.child.kill('SIGKILL');
     await page.getByText('Connection lost').waitFor();

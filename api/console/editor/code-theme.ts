@@ -20,6 +20,8 @@ export const codeTheme: Extension = [
     '.cm-activeLine': { background: 'color-mix(in srgb, var(--accent) 6%, transparent)' },
     '.cm-tooltip': { ...panel, maxWidth: '60ch', borderRadius: 'var(--radius-m)', fontFamily: 'var(--sans)' },
     '.cm-tooltip-autocomplete ul li[aria-selected]': { background: 'var(--accent-fill)', color: 'white' },
+    // Where a description has no room beside the completions, it would cover them.
+    '.cm-completionInfo-left-narrow, .cm-completionInfo-right-narrow': { display: 'none' },
     '.cm-panels': panel,
     '.cm-textfield': panel,
     '.cm-button': panel,

@@ -9,8 +9,6 @@ import { When } from '../ui/time.tsx';
 import { ShownItem } from './shown.tsx';
 import { Votes } from './votes.tsx';
 
-export { stepPath } from './step-path.ts';
-
 const AnswerForm = lazy(async () => ({ default: (await import('./answer-form.tsx')).AnswerForm }));
 
 /** Shows a waiting step's question and the form that answers it. `about` identifies the run. */

@@ -5,6 +5,7 @@ import type { Page } from '../client/request.ts';
 import type { Drawing } from '../graph/layout.ts';
 import { path } from '../navigation/address.ts';
 import { DownloadButton } from '../ui/download-button.tsx';
+import { sizeText } from '../ui/figures.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { ShowMore } from '../ui/show-more.tsx';
 import type { RunView } from './run-view.ts';
@@ -49,10 +50,4 @@ export function Artifacts({ view, stepId, address }: { view: RunView; stepId?: s
       )}
     </Loaded>
   );
-}
-
-function sizeText(bytes: number): string {
-  const units = ['bytes', 'kB', 'MB', 'GB'];
-  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${(bytes / 1000 ** power).toLocaleString('en', { maximumFractionDigits: 1 })} ${units[power]}`;
 }

@@ -4,7 +4,7 @@ import type { PipelineRun, PipelineRunStep, StepStatus } from '../../../machines
 import { useLack } from '../client/caller.ts';
 import { send } from '../client/request.ts';
 import { useAction } from '../client/use-action.ts';
-import { stepPath } from '../gates/gate.tsx';
+import { stepPath } from '../gates/step-path.ts';
 import { confirmed } from '../shell/confirmation.tsx';
 import { Button } from '../ui/button.tsx';
 import { ForkDialog } from './fork-dialog.tsx';
