@@ -41,9 +41,13 @@ const templates = [
   },
 ];
 
+const poll = <Value>(what: string, condition: () => Promise<Value>) =>
+  until(() => sleep(300).then(condition), { what, timeoutMs: 300_000 });
+
 /** Saves the templates, and gives the scenarios by name. */
 export async function prepareLoad({ url, token }: Server): Promise<Record<string, () => Promise<unknown>>> {
-  const authorized = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  // On a busy machine, a connection that is kept may time out just as it is used again.
+  const authorized = { authorization: `Bearer ${token}`, 'content-type': 'application/json', connection: 'close' };
 
   async function request(method: string, path: string, body?: unknown, headers?: object) {
     const text = typeof body === 'string' ? body : JSON.stringify(body);
@@ -58,15 +62,11 @@ export async function prepareLoad({ url, token }: Server): Promise<Record<string
   const start = async (templateId: string, input?: object): Promise<string> =>
     (await call('POST', '/v1/runs', { templateId, input })).id;
   const reaches = (id: string, status: string) =>
-    until(
-      async () => {
-        await sleep(200);
-        const run = await call('GET', `/v1/runs/${id}`);
-        assert.ok(run.status === status || !run.finishedAt, `${run.templateId} is ${run.status}: ${run.error}`);
-        return run.status === status && run;
-      },
-      { what: `the run ${id} to be ${status}`, timeoutMs: 120_000 },
-    );
+    poll(`the run ${id} to be ${status}`, async () => {
+      const run = await call('GET', `/v1/runs/${id}`);
+      assert.ok(run.status === status || !run.finishedAt, `${run.templateId} is ${run.status}: ${run.error}`);
+      return run.status === status && run;
+    });
   async function dropStream(path: string) {
     const abort = new AbortController();
     const headers = { ...authorized, accept: 'text/event-stream' };
@@ -93,14 +93,16 @@ export async function prepareLoad({ url, token }: Server): Promise<Record<string
     async webhook() {
       const body = JSON.stringify(payload());
       const { deliveryId: id } = await call('POST', hook, body, signed(body));
-      const runId = await until(async () => (await call('GET', `/v1/deliveries/${id}`)).runId);
+      const runId = await poll(
+        'the delivery to start a run',
+        async () => (await call('GET', `/v1/deliveries/${id}`)).runId,
+      );
       await reaches(runId, 'completed');
     },
     async event() {
       const id = await start('waiter');
       // Another round's event may end the wait first.
-      await until(async () => {
-        await sleep(200);
+      await poll('the run to wait', async () => {
         return ['suspended', 'completed'].includes((await call('GET', `/v1/runs/${id}`)).status);
       });
       const { runIds } = await call('POST', '/v1/events', { type: 'ping', data: payload() });

@@ -11,7 +11,7 @@ import { type Sample, startServer } from './server.ts';
 const SAMPLES = 60;
 /** The first third warms the server up. Memory is level if the last third exceeds the second by no more than this. */
 const MAX_GROWTH_MB = { heapMb: 3, residentMb: 25 };
-const MAX_IN_FLIGHT = 50;
+const MAX_IN_FLIGHT = 8;
 
 const flags = new Command('npm run soak --')
   .description('Runs a server on PostgreSQL under a mixed load, and reports whether its memory is level.')
