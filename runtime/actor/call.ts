@@ -18,6 +18,8 @@ import { prepareSpawns } from './spawns.ts';
 
 /** How long a stopped body is waited for. A script's processes are killed within two seconds. */
 const stopTimeoutMs = 3000;
+/** A larger result keeps its slot until it is committed. Quick bodies would otherwise pile up results without bound. */
+const maxUnheldResultLength = 64 * 1024;
 
 /** What a call needs from the actor of its run. */
 export interface CallOwner {
@@ -39,6 +41,8 @@ export class Call {
   readonly #output: CallOutput;
   #phase: 'new' | 'waiting' | 'executing' | 'over' = 'new';
   #stopped = false;
+  /** The call has a slot, or a place in the queue for one. */
+  #hasSlot = false;
   #abort: AbortController | undefined;
   /** This ends the quarantine's watch. It lasts until the result is committed, since that too may kill the node. */
   #watch: AbortController | undefined;
@@ -81,6 +85,7 @@ export class Call {
       void previous.then(() => this.start(undefined));
     } else if (this.#phase === 'new') {
       this.#phase = 'waiting';
+      this.#hasSlot = true;
       this.#host.slots.acquire(this.#run.identity.workspace, this.#withSlot);
     }
   }
@@ -113,11 +118,12 @@ export class Call {
     return this.#abort.signal;
   };
 
-  #finish(): void {
-    const holdsSlot = this.#phase === 'waiting' || this.#phase === 'executing';
+  #finish(keepsSlot = false): void {
     this.#phase = 'over';
     this.#output.close();
-    if (holdsSlot) this.#host.slots.release(this.#run.identity.workspace, this.#withSlot);
+    if (keepsSlot || !this.#hasSlot) return;
+    this.#hasSlot = false;
+    this.#host.slots.release(this.#run.identity.workspace, this.#withSlot);
   }
 
   readonly #withSlot = async (): Promise<void> => {
@@ -142,7 +148,7 @@ export class Call {
     const result = await (this.instance.step.idempotent ? this.#attemptDespiteOutages() : this.#attempt());
     this.#onReturn?.();
     if (this.#stopped) return;
-    this.#finish();
+    this.#finish(JSON.stringify(result).length > maxUnheldResultLength);
     this.#owner.report({ type: 'ended', ...from, result, at: this.#host.settings.clock.now() });
   };
 
