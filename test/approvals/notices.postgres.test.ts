@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { createStore, fail, openEngine, removeStore, set, until, useEngine } from '../support/index.ts';
+import { createStore, fail, openEngine, removeStore, set, start, until, useEngine } from '../support/index.ts';
 import { nodesOn } from '../support/nodes.ts';
 import { answer, review } from './gates.ts';
 
@@ -100,6 +100,19 @@ test('a notice is delivered after kill -9, and after its receiver was down', asy
   receiver.status = 200;
   await until(() => receiver.accepted.length > 0);
   expect(receiver.accepted).toMatchObject([{ id: receiver.tried[0].id, event: 'gate', run_id: id }]);
+});
+
+test("a workspace's notice does not wait behind all those of another", async () => {
+  const receiver = await receive('TURNS_URL', 0);
+  const notify = [{ on: ['gate'], urlEnv: 'TURNS_URL' }];
+  await host.restart({ notify });
+  for (let count = 0; count < 5; count++) await host.runUntilIdle([review()]);
+  const quiet = host.engine.workspace('with-one-notice');
+  const { id } = await quiet.wait(await start(quiet, [review()]), { orSuspended: true });
+
+  await host.restart({ notify }, () => Object.assign(receiver, { status: 200 }));
+  await until(() => receiver.accepted.length === 6);
+  expect(receiver.accepted.slice(0, 2).map(({ run_id }) => run_id)).toContain(id);
 });
 
 test.each([
