@@ -77,6 +77,7 @@ export default defineConfig({
     // Optimising the embedded database's WebAssembly in every worker takes longer than it saves, as do small collections.
     execArgv: [
       '--wasm-tiering-budget=2000000000',
+      '--wasm-lazy-validation',
       '--min-semi-space-size=32',
       '--max-semi-space-size=32',
       '--single-threaded-gc',

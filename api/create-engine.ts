@@ -53,6 +53,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
         home,
         databaseUrl,
         idleTransactionMs: Math.max(leaseMs, 2000),
+        isShortLived: settings.moves === 'own',
         plugins: settings.plugins.all,
         warn,
       }),

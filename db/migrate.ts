@@ -1,13 +1,21 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { count, sql } from 'drizzle-orm';
-import { readMigrationFiles } from 'drizzle-orm/migrator';
+import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator';
 import { integer, pgSchema } from 'drizzle-orm/pg-core';
 import { RunchartError } from '../machines/errors.ts';
 import type { Database, Orm } from './database.ts';
 
 const applied = pgSchema('runchart').table('migrations', { number: integer('number').primaryKey() });
 const lockKey = 0x72756e63;
+
+export function packageRoot(): string {
+  return dirname(createRequire(import.meta.url).resolve('runchart/package.json'));
+}
+
+export function readMigrations(): MigrationMeta[] {
+  return readMigrationFiles({ migrationsFolder: join(packageRoot(), 'db/migrations') });
+}
 
 /** Makes every other node that migrates wait until this transaction ends. */
 export async function lockSchema(orm: Orm): Promise<void> {
@@ -19,8 +27,7 @@ export async function lockSchema(orm: Orm): Promise<void> {
  * apply the same migration.
  */
 export async function migrate(database: Database): Promise<void> {
-  const packageRoot = dirname(createRequire(import.meta.url).resolve('runchart/package.json'));
-  const migrations = readMigrationFiles({ migrationsFolder: join(packageRoot, 'db/migrations') });
+  const migrations = readMigrations();
 
   const apply = async (orm: Orm): Promise<void> => {
     await lockSchema(orm);

@@ -1,11 +1,5 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { ExitCode } from './exit.ts';
-import { createProgram } from './program.ts';
+// The build replaces this module's output with bundle/launcher.ts, which starts the same program sooner.
+import { runProgram } from './run-program.ts';
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (!(error instanceof CommanderError)) throw error;
-  process.exitCode = error.exitCode === 0 ? ExitCode.ok : ExitCode.refused;
-}
+await runProgram();

@@ -5,6 +5,7 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { Caller as OperationCaller } from '../../runtime/contract/caller.ts';
 import type { Engine } from '../engine.ts';
 import { type Scope, scopes, withImplied } from '../scopes.ts';
+import { isToken } from './bearer-token.ts';
 import { RequestError } from './problem.ts';
 
 export interface Caller extends OperationCaller {
@@ -14,11 +15,6 @@ export interface Caller extends OperationCaller {
 
 /** `token` is the request's bearer token, which is empty if it has none. */
 export type Authenticate = (token: string, request: Request) => Promise<Caller | undefined>;
-
-/** Whether a header can carry this text as a bearer token. */
-export function isToken(text: unknown): text is string {
-  return typeof text === 'string' && /^[\x21-\x7e]+$/.test(text);
-}
 
 /** Accepts one token, which may do everything in every workspace. With `isPerson`, the name is that of a person. */
 export function adminToken(token: string, name: string, { isPerson = false } = {}): Authenticate {

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
 import type { Env, Hono } from 'hono';
 
 const graceMs = 2000;
@@ -14,11 +13,19 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-/** Serves an app. While it is still a promise, requests wait for it. */
-export async function listen(app: App | Promise<App>, host: string, port: number): Promise<Listener> {
-  const server = createServer(
-    getRequestListener(async (request, env) => (await app).fetch(request, env), { overrideGlobalObjects: false }),
-  );
+/** Serves an app. While it is still a promise, requests wait for it. A function is called at the first request. */
+export async function listen(
+  app: App | Promise<App> | (() => Promise<App>),
+  host: string,
+  port: number,
+): Promise<Listener> {
+  let listener: Promise<RequestListener> | undefined;
+  const server = createServer(async (request, response) => {
+    listener ??= listenerOf(typeof app === 'function' ? app() : app);
+    const handle = await listener;
+    // The handler would never learn of a client that left while it was loading.
+    if (!request.socket.destroyed) handle(request, response);
+  });
   await once(server.listen(port, host), 'listening');
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
@@ -30,4 +37,11 @@ export async function listen(app: App | Promise<App>, host: string, port: number
       clearTimeout(deadline);
     },
   };
+}
+
+async function listenerOf(app: App | Promise<App>): Promise<RequestListener> {
+  // A failure to make the app is reported to each request that waits for it, and must not also end the process.
+  Promise.resolve(app).catch(() => {});
+  const { getRequestListener } = await import('@hono/node-server');
+  return getRequestListener(async (request, env) => (await app).fetch(request, env), { overrideGlobalObjects: false });
 }

@@ -1,8 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { z } from 'zod';
 import { type ErrorCode, RunchartError, shorten } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
-import { issueSchema } from '../operations/issue-schema.ts';
 
 /** A response has one of the engine's error codes, or one of the codes that only HTTP has. */
 export type ProblemCode = ErrorCode | 'invalid-request' | 'unauthorized' | 'provider-unavailable' | 'internal';
@@ -15,16 +13,6 @@ export interface Problem {
   detail: string;
   issues?: Issue[];
 }
-
-export const problemSchema = z
-  .object({
-    title: z.string(),
-    status: z.int(),
-    code: z.string(),
-    detail: z.string(),
-    issues: z.array(issueSchema).optional(),
-  })
-  .meta({ id: 'Problem' });
 
 const statuses: Record<ProblemCode, number> = {
   'invalid-request': 400,

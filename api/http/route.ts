@@ -4,7 +4,7 @@ import { RequestBody } from '../../runtime/request-body.ts';
 import type { Engine, Workspace } from '../engine.ts';
 import type { Scope } from '../scopes.ts';
 import { type Authenticate, authorize, type Caller, requireScope, workspaceFor } from './access.ts';
-import { problemSchema } from './problem.ts';
+import { problemSchema } from './problem-schema.ts';
 import { readJson, readQuery, readText, readWorkspace, validate } from './request.ts';
 
 type ParamNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;

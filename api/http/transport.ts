@@ -1,9 +1,12 @@
 // Sends the remote client's requests, and turns what goes wrong into errors that say whether the server may have acted.
-import { EventSourceParserStream } from 'eventsource-parser/stream';
+import type { IncomingMessage } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { type ErrorCode, messageOf, RunchartError } from '../../machines/errors.ts';
 import { parseJson } from '../../machines/parse-json.ts';
 import type { RemoteReply } from '../../runtime/contract/operation-route.ts';
 import { type Problem, RequestError } from './problem.ts';
+import { sendRequest } from './send-request.ts';
 
 export interface ServerAddress {
   url: string;
@@ -31,7 +34,7 @@ interface RequestOptions {
 
 export interface Transport {
   send(method: string, path: string, options: RequestOptions): Promise<RemoteReply>;
-  download(path: string): Promise<Response>;
+  download(path: string): Promise<IncomingMessage>;
   /** Yields the data of server-sent events up to the last one, and throws if the stream is cut off before it. */
   stream<Data>(
     path: string,
@@ -44,34 +47,30 @@ export interface Transport {
 export function createTransport(server: ServerAddress, workspace: string | undefined, stop?: AbortSignal): Transport {
   const throwUnreachable = (error: unknown): never => {
     stop?.throwIfAborted();
-    const cause: NodeJS.ErrnoException = error instanceof Error && error.cause instanceof Error ? error.cause : Error();
-    throw new UnreachableError(
-      server.url,
-      cause.message || cause.code || messageOf(error),
-      cause.code !== 'ECONNREFUSED',
-    );
+    const { code } = error as NodeJS.ErrnoException;
+    // When every address of a name refuses, the error has a code but no message.
+    throw new UnreachableError(server.url, messageOf(error) || String(code), code !== 'ECONNREFUSED');
   };
 
-  async function request(method: string, path: string, options: RequestOptions): Promise<Response> {
+  async function request(method: string, path: string, options: RequestOptions): Promise<IncomingMessage> {
     const given = Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined && value !== null);
     const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, queryText(value)]));
-    const response = await fetch(`${server.url.replace(/\/+$/, '')}${path}?${query}`, {
+    const response = await sendRequest(`${server.url.replace(/\/+$/, '')}${path}?${query}`, {
       method,
       body: options.body,
       signal: options.signal ?? stop,
-      redirect: 'error',
       headers: {
         Authorization: `Bearer ${server.token}`,
         ...(workspace !== undefined && { 'X-Workspace': encodeURIComponent(workspace) }),
-        // With a reused connection that the server has just closed, we could not tell whether a request arrived.
-        Connection: 'close',
+        ...(options.body !== undefined && { 'Content-Type': 'text/plain;charset=UTF-8' }),
         ...options.headers,
       },
     }).catch(throwUnreachable);
-    if (response.ok) return response;
-    const text = await response.text().catch(throwUnreachable);
-    if (response.headers.get('Content-Type') !== 'application/problem+json') {
-      throw new UnreachableError(server.url, `the reply was ${response.status} ${response.statusText}`, true);
+    const { statusCode = 0, statusMessage, headers } = response;
+    if (statusCode >= 200 && statusCode < 300) return response;
+    const text = await readText(response).catch(throwUnreachable);
+    if (headers['content-type'] !== 'application/problem+json') {
+      throw new UnreachableError(server.url, `the reply was ${statusCode} ${statusMessage}`, true);
     }
     throw errorOf(read<Problem>(text), server.url);
   }
@@ -87,8 +86,9 @@ export function createTransport(server: ServerAddress, workspace: string | undef
   return {
     async send(method, path, options) {
       const response = await request(method, path, options);
-      const text = await response.text().catch(throwUnreachable);
-      return { status: response.status, body: response.status === 204 ? undefined : read(text) };
+      const text = await readText(response).catch(throwUnreachable);
+      const status = Number(response.statusCode);
+      return { status, body: status === 204 ? undefined : read(text) };
     },
 
     download: (path) => request('GET', path, {}),
@@ -99,13 +99,17 @@ export function createTransport(server: ServerAddress, workspace: string | undef
       signal?: AbortSignal,
       query?: Record<string, unknown>,
     ) {
-      const { body } = await request('GET', path, { signal, query, headers: { Accept: 'text/event-stream' } });
-      const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+      const response = await request('GET', path, { signal, query, headers: { Accept: 'text/event-stream' } });
+      const events: EventSourceMessage[] = [];
+      const parser = createParser({ onEvent: (event) => events.push(event) });
       try {
-        for await (const event of events ?? []) {
-          const data = read<Data>(event.data);
-          yield data;
-          if (isLast(data)) return;
+        for await (const text of response.setEncoding('utf8')) {
+          parser.feed(text);
+          for (const event of events.splice(0)) {
+            const data = read<Data>(event.data);
+            yield data;
+            if (isLast(data)) return;
+          }
         }
       } catch (error) {
         signal?.throwIfAborted();

@@ -10,7 +10,7 @@ import { createNode, type Node } from '../../runtime/node/node.ts';
 import type { Settings } from '../../runtime/settings.ts';
 import { readOptions } from '../library/options.ts';
 
-// Creating a database takes seconds, so all paths in a process share one.
+// Starting a database takes most of a second, so all paths in a process share one.
 let shared: Promise<Database> | undefined;
 let lastTurn: Promise<unknown> = Promise.resolve();
 

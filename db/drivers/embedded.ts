@@ -6,7 +6,8 @@ import { RunchartError } from '../../machines/errors.ts';
 import type { Database } from '../database.ts';
 import { freeBytes } from '../free-space.ts';
 import { OutageLog } from '../outage-log.ts';
-import type { Instance } from './embedded/instance.ts';
+import type { Instance, InstanceOptions } from './embedded/instance.ts';
+import { readReadyMade, unpackReadyMade } from './embedded/ready-made.ts';
 import type { Supervisor } from './embedded/supervisor.ts';
 import { lockHome } from './home-lock.ts';
 
@@ -20,7 +21,7 @@ export function scratchFolder(home: string): string {
 }
 
 /** Opens PGlite, which is PostgreSQL compiled to WebAssembly, on the folder `<home>/db`. */
-export async function openEmbedded(home: string): Promise<Database> {
+export async function openEmbedded(home: string, { isShortLived = false } = {}): Promise<Database> {
   const unlock = await lockHome(home);
   const folder = join(home, 'db');
   let supervisor: Supervisor;
@@ -30,7 +31,7 @@ export async function openEmbedded(home: string): Promise<Database> {
       await requireRoom(home);
       await create(folder);
     }
-    supervisor = await start(folder);
+    supervisor = await start({ folder, isShortLived });
   } catch (error) {
     await unlock();
     throw error;
@@ -55,7 +56,7 @@ export async function openEmbedded(home: string): Promise<Database> {
  * Opens a database that lives only in memory. `close` only lets the process exit, so it can still be used afterwards.
  */
 export async function openInMemory(): Promise<Database> {
-  const supervisor = await start();
+  const supervisor = await start({ isShortLived: true });
   const pglite = await supervisor.running();
   return { ...(await connect(supervisor)), close: () => pglite.runExclusive(async () => pglite.clearTimers()) };
 }
@@ -67,12 +68,12 @@ async function requireRoom(home: string): Promise<void> {
   throw new RunchartError('storage-unavailable', message);
 }
 
-async function start(folder?: string): Promise<Supervisor> {
+async function start(options: InstanceOptions): Promise<Supervisor> {
   const [{ Instance }, { Supervisor }] = await Promise.all([
     import('./embedded/instance.ts'),
     import('./embedded/supervisor.ts'),
   ]);
-  return new Supervisor(await Instance.start(folder), folder);
+  return new Supervisor(await Instance.start(options), options);
 }
 
 async function connect(supervisor: Supervisor): Promise<Omit<Database, 'close'>> {
@@ -101,10 +102,15 @@ async function connect(supervisor: Supervisor): Promise<Omit<Database, 'close'>>
 
 /** Builds the database in another folder and then renames that, so that a crash halfway never leaves a broken one. */
 async function create(folder: string): Promise<void> {
-  const { PGlite } = await import('@electric-sql/pglite');
   const draft = `${folder}.new`;
   await rm(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
+  const readyMade = readReadyMade();
+  if (readyMade) {
+    await unpackReadyMade(readyMade, draft);
+  } else {
+    const { PGlite } = await import('@electric-sql/pglite');
+    await (await PGlite.create(draft)).close();
+  }
   await syncTree(draft);
   await rename(draft, folder);
   await sync(dirname(folder));

@@ -42,7 +42,7 @@ export function freshFolder(): string {
   return folder;
 }
 
-/** Creating an embedded database takes seconds, so one is kept for each set of migrations, and copied. */
+/** Without a full build, creating an embedded database takes seconds. So one is kept for each set of migrations, and copied. */
 async function pristineDatabase(): Promise<string> {
   const cache = join(root, 'node_modules/.cache/runchart');
   const pristine = join(cache, schemaHash());

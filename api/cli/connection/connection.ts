@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { RunchartError } from '../../../machines/errors.ts';
-import { isToken } from '../../http/access.ts';
+import { isToken } from '../../http/bearer-token.ts';
 import { createClient, type WorkspaceClient } from '../../http/client.ts';
 import { type ServerAddress, UnreachableError } from '../../http/transport.ts';
 import { UsageError } from '../exit.ts';
@@ -108,8 +107,6 @@ async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<
   if (server)
     return { place: 'server', workspace: createClient(server, namesWorkspace ? workspace : undefined, signal) };
 
-  // V8 would spend a second of CPU on optimising the embedded database, which a single command does not earn back.
-  setFlagsFromString('--wasm-tiering-budget=2000000000');
   // Workers report to a server, and none can open an embedded database that this command has.
   const ownOptions = { moves: 'own', ...(!settings.engine.databaseUrl && { temporal: undefined }) } as const;
   const found = await openOrFindEngine(settings, ownOptions, signal);

@@ -1,13 +1,17 @@
 import { readFile, rm } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
+import { json as readJson } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunchartError } from '../../../machines/errors.ts';
 import { withTimeout } from '../../../runtime/contract/with-timeout.ts';
 import type { Engine, EngineOptions } from '../../engine.ts';
+import { type App, listen } from '../../http/listen.ts';
+import { sendRequest } from '../../http/send-request.ts';
 import type { ServerAddress } from '../../http/transport.ts';
 import { note } from '../print/terminal.ts';
 import type { Settings } from '../settings.ts';
+import { favourStartUp } from '../v8-flags.ts';
 import { newSecret, writePrivateFile } from './private-file.ts';
 
 /** The process that has the embedded database open. Other commands send their requests to it over loopback. */
@@ -49,6 +53,7 @@ export async function openOrFindEngine(
       import('../project/modules.ts'),
     ]);
     hideProjectFiles(settings);
+    if (ownOptions.moves === 'own' && !options.databaseUrl) favourStartUp();
     try {
       return { engine: await createEngine({ ...options, ...ownOptions, ...(await loadModules(project)) }) };
     } catch (error) {
@@ -74,11 +79,11 @@ async function findLocalServer(home: string, signal: AbortSignal): Promise<Local
     const localServer: LocalServer = JSON.parse(await readFile(addressFile(home), 'utf8'));
     // Signal 0 only asks whether the process exists. Once it is gone, its port may be anyone's.
     process.kill(localServer.pid, 0);
-    const response = await fetch(`${localServer.url}/v1/bodies`, {
-      headers: { Authorization: `Bearer ${localServer.token}`, Connection: 'close' },
+    const response = await sendRequest(`${localServer.url}/v1/bodies`, {
+      headers: { Authorization: `Bearer ${localServer.token}` },
       signal: withTimeout(signal, quietMs),
     });
-    const { items } = (await response.json()) as { items?: unknown };
+    const { items } = (await readJson(response)) as { items?: unknown };
     return Array.isArray(items) ? localServer : undefined;
   } catch {
     return undefined;
@@ -87,17 +92,9 @@ async function findLocalServer(home: string, signal: AbortSignal): Promise<Local
 
 /** Serves this engine to other commands on loopback. Returns a function that closes the server and the engine. */
 export async function serveLocally(engine: Engine): Promise<() => Promise<void>> {
-  const [{ adminToken }, { createAppFor }, { listen }, { addBackupRoute }] = await Promise.all([
-    import('../../http/access.ts'),
-    import('../../http/app.ts'),
-    import('../../http/listen.ts'),
-    import('./local-backup.ts'),
-  ]);
   const token = newSecret();
-  const authenticate = adminToken(token, localUser(), { isPerson: true });
-  const app = createAppFor(engine, authenticate);
-  addBackupRoute(app, engine, authenticate);
-  const listener = await listen(app, '127.0.0.1', 0);
+  // Usually no other command comes, so the app is made only when one does.
+  const listener = await listen(() => localApp(engine, token), '127.0.0.1', 0);
   const close = async (): Promise<void> => {
     // The file is removed while the lock is still held, because afterwards it could belong to the next server.
     await rm(addressFile(engine.home), { force: true });
@@ -111,4 +108,16 @@ export async function serveLocally(engine: Engine): Promise<() => Promise<void>>
     throw error;
   }
   return close;
+}
+
+async function localApp(engine: Engine, token: string): Promise<App> {
+  const [{ adminToken }, { createAppFor }, { addBackupRoute }] = await Promise.all([
+    import('../../http/access.ts'),
+    import('../../http/app.ts'),
+    import('./local-backup.ts'),
+  ]);
+  const authenticate = adminToken(token, localUser(), { isPerson: true });
+  const app = createAppFor(engine, authenticate);
+  addBackupRoute(app, engine, authenticate);
+  return app;
 }

@@ -6,7 +6,7 @@ export function pageFor({ id, templateId }: PipelineRun): ReturnType<typeof html
 <html lang="en">
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width">
-  <title>${templateId} · Runchart</title>
+  <title>${templateId} &middot; Runchart</title>
   <link rel="icon" href="data:,">
   <style>
     :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; }

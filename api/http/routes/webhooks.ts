@@ -2,7 +2,8 @@ import { z } from '@hono/zod-openapi';
 import { RunchartError } from '../../../machines/errors.ts';
 import { deliveryStatuses } from '../../../machines/trigger.ts';
 import { json } from '../../operations/responses.ts';
-import { problemSchema, RequestError } from '../problem.ts';
+import { RequestError } from '../problem.ts';
+import { problemSchema } from '../problem-schema.ts';
 import type { Route } from '../route.ts';
 
 const receipt = z.object({

@@ -6,8 +6,6 @@ import { inMeeting, type MeetingKey } from './meetings.ts';
 export type SpeakerRow = Pick<typeof meetingSpeakers.$inferSelect, 'label' | 'name' | 'embedding'>;
 export type VoiceProfileRow = typeof voiceProfiles.$inferSelect;
 
-const byLabel = new Intl.Collator('en', { numeric: true });
-
 /** Orders speakers by label, with `Person 2` before `Person 10`. */
 export async function listSpeakers(orm: Orm, key: MeetingKey): Promise<SpeakerRow[]> {
   const { label, name, embedding } = meetingSpeakers;
@@ -15,6 +13,7 @@ export async function listSpeakers(orm: Orm, key: MeetingKey): Promise<SpeakerRo
     .select({ label, name, embedding })
     .from(meetingSpeakers)
     .where(inMeeting(meetingSpeakers, key));
+  const byLabel = new Intl.Collator('en', { numeric: true });
   return rows.sort((a, b) => byLabel.compare(a.label, b.label));
 }
 

@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
 import { messageOf } from '../../../machines/errors.ts';
+import { readReadyMade } from './ready-made.ts';
 
 interface EmscriptenModule {
   _clear_setitimer(): void;
@@ -21,6 +22,16 @@ interface EmscriptenModule {
 const statementErrorStatus = 100;
 const settings = ['fsync=on', 'wal_sync_method=fsync', 'standard_conforming_strings=on', 'max_wal_size=128MB'];
 
+/** PostgreSQL's usual cache of 128 MiB is filled with zeros at each start, which takes a tenth of a short command's time. */
+const smallCache = 'shared_buffers=16MB';
+
+export interface InstanceOptions {
+  /** Without a folder, the database lives in memory. */
+  folder?: string;
+  /** Prefers a quick start and little memory to a large cache. */
+  isShortLived: boolean;
+}
+
 /** One life of the embedded PostgreSQL, from its start until it is closed or crashes. */
 export class Instance extends PGlite {
   /** Once PostgreSQL has crashed, as it does when it cannot write its log, every statement is refused with this. */
@@ -31,19 +42,21 @@ export class Instance extends PGlite {
   #preparedCount = 0;
 
   /** Starts PostgreSQL on a folder, or in memory. After a crash, it first recovers from its write-ahead log. */
-  static async start(folder?: string): Promise<Instance> {
+  static async start({ folder, isShortLived }: InstanceOptions): Promise<Instance> {
     let fatal: string | undefined;
     const onStderr = (line: string): boolean => {
       fatal ??= /(?:PANIC|FATAL): +(.*)/.exec(line)?.[1];
       return false;
     };
     // By default PGlite starts PostgreSQL with `-F`, which never syncs to disk.
-    const durable = [
-      ...PGlite.defaultStartParams.filter((param) => param !== '-F'),
-      ...settings.flatMap((each) => ['-c', each]),
+    const startParams = [
+      ...PGlite.defaultStartParams.filter((param) => !folder || param !== '-F'),
+      ...[...(folder ? settings : []), ...(isShortLived ? [smallCache] : [])].flatMap((each) => ['-c', each]),
     ];
+    const readyMade = folder ? undefined : readReadyMade();
+    const loadDataDir = readyMade && new Blob([readyMade]);
     const { exitCode } = process;
-    const instance = new Instance({ dataDir: folder, onStderr, ...(folder && { startParams: durable }) });
+    const instance = new Instance({ dataDir: folder, loadDataDir, startParams, onStderr });
     instance.#lastFatalMessage = () => fatal;
     try {
       await instance.waitReady;

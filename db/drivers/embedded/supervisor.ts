@@ -1,5 +1,5 @@
 import { freeBytes } from '../../free-space.ts';
-import { Instance } from './instance.ts';
+import { Instance, type InstanceOptions } from './instance.ts';
 
 /** Recovery needs room for one more file of the write-ahead log, which has 16 MiB, and for the pages that it writes. */
 const minFreeBytes = 20 * 2 ** 20;
@@ -8,24 +8,25 @@ const retryPauseMs = 5000;
 
 /** Holds the embedded PostgreSQL, and starts it again after a crash, once its disk has room. */
 export class Supervisor {
-  readonly #folder: string | undefined;
+  readonly #options: InstanceOptions;
   #instance: Instance;
   #restart: Promise<Instance> | undefined;
   #lastFailure: { error: unknown; at: number } | undefined;
   #isStopped = false;
 
   /** A database without a folder lives in memory, and has nothing to recover from. */
-  constructor(instance: Instance, folder?: string) {
+  constructor(instance: Instance, options: InstanceOptions) {
     this.#instance = instance;
-    this.#folder = folder;
+    this.#options = options;
   }
 
   /** Gives a PostgreSQL that is running, or throws the reason why there is none. */
   async running(): Promise<Instance> {
     const { crash } = this.#instance;
     if (!crash) return this.#instance;
-    if (this.#isStopped || !this.#folder) throw crash;
-    this.#restart ??= this.#startAgain(this.#folder).finally(() => {
+    const { folder } = this.#options;
+    if (this.#isStopped || !folder) throw crash;
+    this.#restart ??= this.#startAgain(folder).finally(() => {
       this.#restart = undefined;
     });
     return this.#restart;
@@ -46,7 +47,7 @@ export class Supervisor {
     }
     if (this.#lastFailure && performance.now() - this.#lastFailure.at < retryPauseMs) throw this.#lastFailure.error;
     try {
-      this.#instance = await Instance.start(folder);
+      this.#instance = await Instance.start(this.#options);
       return this.#instance;
     } catch (error) {
       this.#lastFailure = { error, at: performance.now() };
