@@ -48,6 +48,12 @@ describe.skipIf(!findChromium())('finding the way', () => {
     await until(async () => Math.abs((await row.boundingBox()).y - y) < 2);
   });
 
+  test('a page that is opened by its address has the styles that it shares with other pages', async () => {
+    const page = await open(`templates/${await host.save([pass('only')])}`);
+    const trigger = page.getByRole('region', { name: 'Triggers' }).getByRole('listitem').first();
+    expect(await trigger.evaluate((row) => getComputedStyle(row).display)).toBe('grid');
+  });
+
   test('long names of steps are whole in the graph and in the timeline', async () => {
     const name = 'integration_tests_on_postgresql_15';
     const { id } = await host.run([pass(name), pass('lint')]);
