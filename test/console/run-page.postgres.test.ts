@@ -82,6 +82,7 @@ describe.skipIf(!findChromium())("a run's page", () => {
     const page = await open(`runs/${id}`);
     await stepBox(page, 'work', 'completed').getByText('Round 2 of 5').click();
     await page.locator('.items').getByText('2 tests failed').click();
+    expect(await stepBox(page, 'tests', 'completed').textContent()).not.toContain('failed');
     await logOf(page).waitFor();
     expect(await logRows(page)).toEqual(['Round 1']);
   });

@@ -28,6 +28,7 @@ const titles = new Map([
   ['receiveWebhook', 'Receive a webhook'],
   ['replayDelivery', 'Replay a delivery'],
   ['publish', 'Publish an event'],
+  ['putRepo', 'Register a repository'],
   ['createToken', 'Create a token'],
   ['revokeToken', 'Revoke a token'],
   ['signIn', 'Sign in'],

@@ -62,7 +62,9 @@ export function Items({ view, loop, address }: { view: RunView; loop: PipelineRu
                         {summarizeError(item.error)}
                       </p>
                     )}
-                    {!item.error && item.unmet && <p className="muted">Not done yet: {summarizeError(item.unmet)}</p>}
+                    {!item.error && item.unmet && (
+                      <p className="muted">The loop's condition did not hold: {summarizeError(item.unmet)}</p>
+                    )}
                   </Link>
                 </li>
               ))}

@@ -22,11 +22,12 @@ export function lookOfStep(
   }
   const loop = nearestLoop(view.shown.steps, step);
   const failures = loop && loop.status !== 'pending' ? countFailed(view.failures, loop.id, step.id) : 0;
-  if (!loop || failures === 0 || status === 'retrying') return { status, note: noteOf(step) };
-  const isOver = status === 'failed' || (nounOf(loop) === 'item' && !['running', 'suspended'].includes(step.status));
-  return isOver
-    ? { status: 'failed', note: `Failed in ${counted(failures, nounOf(loop))}` }
-    : { status, note: `${looks[status].label} · ${failures} failed` };
+  // A later round makes up for one that failed, but no item makes up for another.
+  const isMadeUpFor = loop && nounOf(loop) === 'round' && status !== 'failed';
+  if (!loop || failures === 0 || isMadeUpFor || status === 'retrying') return { status, note: noteOf(step) };
+  return ['running', 'suspended'].includes(step.status)
+    ? { status, note: `${looks[status].label} · ${failures} failed` }
+    : { status: 'failed', note: `Failed in ${counted(failures, nounOf(loop))}` };
 }
 
 function noteOf(step: PipelineRunStep): string {

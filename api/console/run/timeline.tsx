@@ -8,6 +8,7 @@ import { looks, StatusIcon } from '../ui/status.tsx';
 import { widthOfName } from '../ui/text-width.ts';
 import { useNow } from '../ui/time.tsx';
 import { VirtualList } from '../ui/virtual-list.tsx';
+import { isLoop } from './loops.ts';
 import { type RunView, stepHref } from './run-view.ts';
 import { lookOfStep } from './step-look.ts';
 
@@ -42,7 +43,7 @@ export function Timeline({ view }: { view: RunView }): ReactNode {
     if (!rows[index]) return null;
     const { step, depth, canFold } = rows[index];
     const { status, note } = lookOfStep(view, step);
-    const remark = step.handler ? 'Handler' : (step.block?.type ?? 'steps') !== 'steps' || step.pause ? note : '';
+    const remark = step.handler ? 'Handler' : (isLoop(step) || step.pause || step.remote) && note;
     const from = step.startedAt ? Date.parse(step.startedAt) : undefined;
     const ms = from === undefined ? 0 : (step.finishedAt ? Date.parse(step.finishedAt) : upTo) - from;
     return (

@@ -22,7 +22,7 @@ export function Glance(): ReactNode {
       <Tile status="running" label="Running" count={countOf(running)} href={hrefOf('', { status: 'running' })} />
       <Tile
         status="failed"
-        label="Failed, of the last 24 hours"
+        label="Failed runs of the last 24 hours"
         count={countOf(failed)}
         href={hrefOf('', { status: 'failed', since: '24h' })}
       />
