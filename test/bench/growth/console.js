@@ -65,6 +65,6 @@ export async function measure({ home, databaseUrl }) {
   await browser.close();
   await close();
   await engine.close();
-  const first = { title: "The console's first page", value: bytes / 1000, unit: ' KB', limit: 300 };
+  const first = { title: "The console's first page", value: bytes / 1000, unit: ' KB', limit: 286 };
   return [{ ...first, detail: 'as transferred, with its font and data' }, live, scrolled];
 }
