@@ -142,7 +142,6 @@ export class Chart {
     const { input, unregistered, dryRun } = context;
     const queued = (key: string, base: RunContext, seed: FrameSeed): FrameSnapshot => {
       const seeded: RunContext = { ...base, ...seed, state: StateBag.from(seed.state ?? {}) };
-      if (seeded.pin) seeded.pin = { ...seeded.pin, predatesRetry: true };
       return this.scopes.of(key).queued(seeded);
     };
     const inner = Object.entries(frames).map(([key, seed]) => {

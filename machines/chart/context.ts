@@ -75,8 +75,8 @@ export interface Pin {
   worker: string;
   /** This is the `seq` at which the worker first claimed a call. Its folder is named after it. */
   since: number;
-  /** The run has been retried since, and the worker may have removed the folder while the run lay failed. */
-  predatesRetry?: true;
+  /** The worker has reported on a call, so it had made the folder. If that is missing later, files are lost. */
+  hasFolder?: true;
 }
 
 /** A worker has claimed the call with this number. */

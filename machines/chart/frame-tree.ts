@@ -2,7 +2,7 @@ import { own } from '../json.ts';
 import { guardFailure } from './attempts.ts';
 import { framesOf, isLive } from './blocks.ts';
 import type { IndexedStep } from './chart-step.ts';
-import { initialContext, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
+import { initialContext, type Pin, type RunContext, recordOf, type StepRecord, updateStep } from './context.ts';
 import type { ChartEvent, FrameEnd, JournalEntry, Stamp } from './events.ts';
 import { childKey, type FrameSnapshot, isActive, type RunSnapshot, rootFrame } from './frame.ts';
 import { FrameView } from './frame-view.ts';
@@ -198,14 +198,20 @@ export class FrameTree {
     const step = this.#scopes.of(frame).steps.get(entry.step);
     const update = (change: (record: StepRecord) => Partial<StepRecord>): void =>
       this.#change(frame, (context) => updateStep(context, step, change(recordOf(context, step))));
-    if (entry.type === 'step.delayed') update(() => ({ delay: entry.reason }));
-    if (entry.type === 'step.reported') update(({ claim }) => ({ claim: claim && { ...claim, batches: entry.batch } }));
-    if (entry.type !== 'step.claimed') return;
-    const { worker, key, seq: since } = entry;
     const pinned = pinnedFrameOf(this.#scopes, frame, step);
-    update(({ call = 0 }) => ({ claim: { call, worker, key }, delay: undefined }));
-    if (pinned === undefined) update(({ pin = { worker, since } }) => ({ pin }));
-    else this.#change(pinned, ({ pin = { worker, since } }) => ({ pin }));
+    const updatePin = (change: (holder: { pin?: Pin }) => { pin?: Pin }): void =>
+      pinned === undefined ? update(change) : this.#change(pinned, change);
+    if (entry.type === 'step.delayed') {
+      update(() => ({ delay: entry.reason }));
+    } else if (entry.type === 'step.reported') {
+      update(({ claim }) => ({ claim: claim && { ...claim, batches: entry.batch } }));
+      const reporter = this.#get(frame)?.context.steps[step.index]?.claim?.worker;
+      updatePin(({ pin }) => ({ pin: pin && pin.worker === reporter ? { ...pin, hasFolder: true } : pin }));
+    } else {
+      const { worker, key, seq: since } = entry;
+      update(({ call = 0 }) => ({ claim: { call, worker, key }, delay: undefined }));
+      updatePin(({ pin = { worker, since } }) => ({ pin }));
+    }
   }
 
   #loseWorker(key: string, { step: id, error, seq }: EntryOf<'worker.lost'>): void {

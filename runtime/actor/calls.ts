@@ -1,5 +1,6 @@
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { rootFrame } from '../../machines/chart/frame.ts';
+import { claimOf } from '../../machines/chart/pins.ts';
 import type { CommitPlan } from '../core/commit-plan.ts';
 import type { Report } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
@@ -70,6 +71,7 @@ export class Calls implements CallOwner {
       const call = this.#byStep.get(nameOf(instance));
       if (call && call.number !== instance.record.call) this.#stop(nameOf(instance), call);
       else if (instance.record.began && call instanceof Call) call.startWasCommitted();
+      else if (call instanceof RemoteCall) call.isClaimed = claimOf(instance.record) !== undefined;
     }
     for (const instance of instances) {
       const { closing, draining } = this.#host.lifecycle;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StepInstance } from '../../machines/chart/frame.ts';
-import { workerOf } from '../../machines/chart/pins.ts';
+import { claimOf, workerOf } from '../../machines/chart/pins.ts';
 import type { Report } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
 import { findRemoteCall } from '../core/worker-commands.ts';
@@ -9,6 +9,8 @@ import type { CallIds } from '../remote/temporal-settings.ts';
 
 /** How long a cancelled call is waited for. Its worker hears within a second, and kills its processes within two. */
 const stopTimeoutMs = 5000;
+/** Without Temporal, a worker hears of a cancel only when it asks the server, which it does every five seconds. */
+const unheardStopMs = 7000;
 const maxPauseMs = 2000;
 
 /**
@@ -28,8 +30,11 @@ export class RemoteCall {
   /** This resolves once Temporal has the activity, or has failed to take it. A cancel must not overtake the start. */
   #started: Promise<unknown> = Promise.resolve();
   #delay: string | undefined;
+  #isTemporalAway = false;
   /** The worker has reported the call's end, so there is nothing to stop there. */
   hasReturned = false;
+  /** A worker has claimed the call, so it may have processes to stop. */
+  isClaimed: boolean;
   /** No body executes on this node. */
   readonly isExecuting = false;
 
@@ -47,6 +52,7 @@ export class RemoteCall {
     this.#latestRun = latestRun;
     this.#report = report;
     this.#delay = record.delay;
+    this.isClaimed = claimOf(record) !== undefined;
   }
 
   start(previous: Promise<unknown> | undefined): void {
@@ -63,9 +69,11 @@ export class RemoteCall {
   stop(): Promise<void> | undefined {
     const delivery = this.#delivery;
     this.#stopped.abort();
-    if (!delivery || this.hasReturned || findRemoteCall(this.#latestRun(), this.#ids)) {
+    const isCancelled = !this.hasReturned && !findRemoteCall(this.#latestRun(), this.#ids);
+    const isUnheard = isCancelled && this.isClaimed && this.#isTemporalAway;
+    if (!delivery || !isCancelled || isUnheard) {
       this.#polling.abort();
-      return undefined;
+      return isUnheard ? sleep(unheardStopMs) : undefined;
     }
     // If this fails, the worker learns of the end when it next asks the server.
     const cancelled = this.#started.then(() => this.#temporal?.cancel(this.#ids)).then(() => delivery);
@@ -89,6 +97,7 @@ export class RemoteCall {
         });
         const delivery = temporal.deliver(this.#ids, { workspace, queue, worker }, this.#polling.signal, () => {
           onStarted();
+          this.#isTemporalAway = false;
           this.#setDelay(undefined);
         });
         this.#delivery = delivery;
@@ -99,6 +108,7 @@ export class RemoteCall {
         if (outcome === 'unanswered' && worker && !signal.aborted)
           this.#report({ type: 'workerLost', ...this.#from(), worker });
       } catch (error) {
+        this.#isTemporalAway = true;
         if (!signal.aborted) this.#setDelay(await temporal.explain(error));
       }
       // A call that has found its worker meanwhile goes there at once.

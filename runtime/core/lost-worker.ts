@@ -35,17 +35,22 @@ export function loseWorker(turn: Turn, instance: StepInstance, worker: string): 
   turn.apply({ type: 'worker.lost', worker, error: obstacle && `${lost}. ${obstacle}` }, pinned);
 }
 
-/** Ends a call that its worker has stopped executing. The step is then called again, unless it is not idempotent. */
-export function interruptCall(turn: Turn, instance: StepInstance): void {
-  const { frame, step, record } = instance;
-  const worker = claimOf(record)?.worker ?? '';
-  if (step.placement?.scope === undefined || record.inspecting) restartStep(turn, instance, worker);
-  else turn.apply({ type: 'step.interrupted', step: step.id }, frame);
+/** With `planned`, the worker was stopped in good order, which does not count toward the limit on interruptions. */
+interface Interruption {
+  planned?: true;
 }
 
-function restartStep(turn: Turn, { frame, step, record }: StepInstance, worker: string): void {
+/** Ends a call that its worker has stopped executing. The step is then called again, unless it is not idempotent. */
+export function interruptCall(turn: Turn, instance: StepInstance, how: Interruption = {}): void {
+  const { frame, step, record } = instance;
+  const worker = claimOf(record)?.worker ?? '';
+  if (step.placement?.scope === undefined || record.inspecting) restartStep(turn, instance, worker, how);
+  else turn.apply({ type: 'step.interrupted', step: step.id, ...how }, frame);
+}
+
+function restartStep(turn: Turn, { frame, step, record }: StepInstance, worker: string, how: Interruption = {}): void {
   const hasBegun = !record.inspecting && (claimOf(record) ?? record.outcome) !== undefined;
-  if (hasBegun) turn.apply({ type: 'step.interrupted', step: step.id }, frame);
+  if (hasBegun) turn.apply({ type: 'step.interrupted', step: step.id, ...how }, frame);
   if (!turn.hasEnded && isOpen(turn.instance(frame, step.id).record)) {
     turn.apply({ type: 'worker.lost', worker, step: step.id }, frame);
   }

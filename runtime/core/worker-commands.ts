@@ -4,12 +4,12 @@
 import { commitsStart } from '../../machines/chart/chart-step.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { frameIn } from '../../machines/chart/frame.ts';
-import { claimOf, hasRemoteCall, workerOf } from '../../machines/chart/pins.ts';
+import { claimOf, hasRemoteCall, pinOf, workerOf } from '../../machines/chart/pins.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { routedByDecision } from './ask.ts';
 import { type AttemptResult, checkWrites, failure } from './attempt-result.ts';
 import { interruptCall, loseWorker } from './lost-worker.ts';
-import type { CallAddress, Command } from './messages.ts';
+import type { CallAddress, CallEnd, Command } from './messages.ts';
 import { applyReports } from './reports.ts';
 import { brokenRuleOf } from './rules.ts';
 import type { Run } from './run.ts';
@@ -79,14 +79,18 @@ export function report(turn: Turn, { address, key, batch, output, end }: Command
   // A cost may have crossed the run's budget, and so ended the call.
   const instance = findRemoteCall(turn, address);
   if (!instance) return;
-  if (!end) {
-    turn.apply({ type: 'step.reported', step: step.id, batch }, frame);
-    return;
-  }
+  if (!end || leavesNewFolder(turn, instance, end)) turn.apply({ type: 'step.reported', step: step.id, batch }, frame);
+  if (!end) return;
   turn.returnedCalls.push(instance);
   if (end.type === 'lostFiles') loseWorker(turn, instance, worker);
-  else if (end.type === 'interrupted') interruptCall(turn, instance);
+  else if (end.type === 'interrupted') interruptCall(turn, instance, { planned: true });
   else turn.settle(instance, checkedResult(turn, instance, end));
+}
+
+/** Says whether later calls will count on this call's folder, while the journal does not yet say that there is one. */
+function leavesNewFolder({ identity, snapshot }: Turn, instance: StepInstance, { type }: CallEnd): boolean {
+  if (type === 'lostFiles' || pinOf(identity.template.chart.scopes, snapshot, instance)?.hasFolder) return false;
+  return instance.step.placement?.scope !== undefined || type === 'step.suspended';
 }
 
 /** A worker's result gets the checks that the node's own calls make, and can concern no other step. */

@@ -54,9 +54,10 @@ export class Temporal {
   ): Promise<'ended' | 'unanswered'> {
     const { ActivityExecutionFailedError, TimeoutFailure } = await import('@temporalio/client');
     const { client } = await this.#connect();
-    // The heartbeat's timeout raises the suspicion, and the rest of the time is for the worker to answer on its own queue.
-    const heartbeatTimeout = Math.round(this.#settings.workerTimeoutMs / 3);
-    const answerTimeoutMs = this.#settings.workerTimeoutMs - heartbeatTimeout;
+    // A missed heartbeat only raises the suspicion, since a restart of Temporal causes one too. The worker then has the
+    // whole of its timeout to answer on its own queue, as it has for any call that is pinned to it.
+    const answerTimeoutMs = this.#settings.workerTimeoutMs;
+    const heartbeatTimeout = Math.round(answerTimeoutMs / 3);
     signal.throwIfAborted();
     const handle = await client.withDeadline(Date.now() + requestTimeoutMs, () =>
       client.activity.start(activityName, {

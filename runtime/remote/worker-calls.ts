@@ -64,7 +64,7 @@ export async function claimCall(
   return {
     request: { ...callRequestOf(run, instance, settings.publicUrl), folder },
     secrets: template.secrets,
-    expectsFolder: pin?.predatesRetry === true,
+    expectsFolder: pin?.hasFolder === true,
     limits: settings.limits,
     suspendedStepTimeoutMs: settings.suspendedStepTimeoutMs,
     now: settings.clock.now(),

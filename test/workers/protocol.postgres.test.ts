@@ -119,6 +119,31 @@ describe('a call', () => {
     if (status === 'completed') await (await b.claim(id, 'one')).complete();
     expect((await host.ws.wait(id)).status).toBe(status);
   });
+
+  test.each([[{ steps: [remote('one', { runsOn: 'linux' })] }], [{ runsOn: 'linux', steps: [remote('one')] }]])(
+    'is made again however often its worker is stopped in good order: %j',
+    async (template) => {
+      const worker = await workerOf('a');
+      const id = await host.start(template);
+      for (let stops = 0; stops < 10; stops++) await (await worker.claim(id, 'one')).end('interrupted');
+      await (await worker.claim(id, 'one')).complete();
+      expect((await host.ws.wait(id)).status).toBe('completed');
+    },
+  );
+
+  test('that is cancelled while Temporal is down holds the handlers back until its worker has had time to ask', async () => {
+    const worker = await workerOf('a');
+    const rollback = remote('rollback', { run: `'${process.execPath}' -p 'Date.now()'`, outputKey: 'beganAt' });
+    const id = await host.start({ steps: [remote('deploy', { runsOn: 'linux' })], finally: [rollback] });
+    await until(async () =>
+      (await host.ws.getRun(id)).steps.some(({ remote }) => remote?.waitingFor?.includes('Temporal')),
+    );
+    const { ticket } = await worker.claim(id, 'deploy');
+    const cancelledAt = Date.now();
+    await host.ws.cancel(id);
+    expect((await worker.post('check', { ticket })).status).toBe(409);
+    expect(Number((await host.ws.wait(id)).state.beganAt) - cancelledAt).toBeGreaterThan(5000);
+  });
 });
 
 describe('steps that share a worker', () => {
@@ -164,6 +189,23 @@ describe('steps that share a worker', () => {
     await (await a.claim(fork.id, `one${round}`)).complete({ list: 'x' });
     await (await a.claim(fork.id, `two${round}`)).complete({ list: 'y' });
     expect((await host.ws.wait(fork.id)).state).toEqual({ list: ['x', 'y'], extra: 1 });
+  });
+
+  test('tell their worker to look for the folder once it has reported from there, and not before', async () => {
+    const worker = await workerOf('a');
+    const steps = [remote('left'), remote('right'), remote('last', { after: 'left' })];
+    const id = await host.start({ runsOn: 'linux', steps });
+    const [left, right] = [await worker.claim(id, 'left'), await worker.claim(id, 'right')];
+    await left.complete();
+    const last = await worker.claim(id, 'last');
+    expect([left, right, last].map(({ result }) => result.expectsFolder)).toEqual([false, false, true]);
+    await Promise.all([right.complete(), last.complete()]);
+
+    const waiting = await host.start([{ id: 'own', runsOn: 'linux', bodyKey: 'my.wait' }]);
+    await (await worker.claim(waiting, 'own')).end('step.suspended', { wait: { kind: 'time', deadline: 0 } });
+    const resumed = await worker.claim(waiting, 'own');
+    expect(resumed.result.expectsFolder).toBe(true);
+    await resumed.complete();
   });
 
   test('each item has a worker of its own, and only the item that lost it starts again', async () => {

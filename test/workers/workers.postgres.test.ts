@@ -140,7 +140,7 @@ describe.skipIf(!findTemporal())('workers', { timeout: 240_000 }, () => {
   });
 
   test('a block whose worker is killed starts again on another, and its gate asks again', async () => {
-    const { ws, start, step, worker } = await cluster.serve({ workerTimeoutMs: 9000 });
+    const { ws, start, step, worker } = await cluster.serve({ workerTimeoutMs: 6000 });
     const first = await worker();
     const id = await start({
       steps: [
@@ -157,8 +157,10 @@ describe.skipIf(!findTemporal())('workers', { timeout: 240_000 }, () => {
     });
     const asked = await step(id, 'gate', ({ waitingFor }) => waitingFor);
     const [second] = await Promise.all([worker(), first.kill()]);
+    const calledAt = performance.now();
     await ws.submit(id, 'gate', { decision: 'approved' });
     await step(id, 'gate', ({ waitingFor }) => waitingFor && waitingFor.opening !== asked.waitingFor.opening);
+    expect(performance.now() - calledAt, 'the time that the worker had to come back').toBeGreaterThan(6000);
     await ws.submit(id, 'gate', { decision: 'approved' });
     expect(await ws.wait(id)).toMatchObject({
       status: 'completed',

@@ -57,7 +57,7 @@ export function describe(entry: HistoryEntry): string {
     case 'step.suspended':
       return `${name} waits for ${{ answer: 'an answer', event: 'an event', tasks: 'tasks', time: 'a time' }[entry.wait.kind]}`;
     case 'step.interrupted':
-      return `${name} was interrupted, because its ${entry.planned ? 'server was stopped' : 'server or worker was lost'}`;
+      return `${name} was interrupted, because its ${entry.planned ? 'server or worker was stopped' : 'server or worker was lost'}`;
     case 'step.claimed':
       return `${name} was taken by the worker ${entry.worker}`;
     case 'step.reported':
