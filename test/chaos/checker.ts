@@ -30,7 +30,7 @@ const statusOf = ({ run }: Case, step: Step) =>
 const valuesOf = (messages: Message[], ...outcomes: Message['outcome'][]) =>
   messages.filter(({ outcome }) => outcomes.includes(outcome)).map(({ value }) => value);
 
-function groupBy<Item>(items: Item[], keyOf: (item: Item) => unknown) {
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => unknown) {
   const groups = new Map<unknown, Item[]>();
   for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
   return groups;
@@ -50,7 +50,12 @@ function casesOf({ runs, calls, receipts }: Evidence): Case[] {
   }));
 }
 
-function* starts({ receipts, runs, calls }: Evidence): Findings {
+export const tally = (groups: Map<unknown, unknown[]>) =>
+  [...groups].map(([key, all]) => `${all.length} ${key}`).join(', ');
+
+type Starts = Pick<Evidence, 'receipts' | 'runs'> & { calls: Pick<Call, 'id' | 'runId'>[] };
+
+export function* starts({ receipts, runs, calls }: Starts): Findings {
   const runsByKey = groupBy(runs, (run) => run.input.key);
   for (const { key, runId } of receipts) {
     const ids = (runsByKey.get(key) ?? []).map(({ id }) => id);
@@ -270,7 +275,6 @@ export function check(evidence: Evidence) {
         call.calledAt <= from &&
         !(call.returnedAt < from),
     );
-  const tally = (groups: Map<unknown, unknown[]>) => [...groups].map(([key, all]) => `${all.length} ${key}`).join(', ');
   const messages = receipts.flatMap((receipt) => [...receipt.events, ...receipt.answers]);
   const onThreshold = cases.flatMap(lateCalls).filter((call) => wasFrozenOnTheThreshold(call, evidence));
   const figures = {

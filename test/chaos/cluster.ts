@@ -31,6 +31,8 @@ export interface ClusterOptions {
   size: number;
   leaseMs: number;
   home: string;
+  /** Further options for each node's engine. */
+  engine?: object;
   /** Each seat reaches PostgreSQL through a proxy of its own. There are none for the embedded database. */
   proxies: TcpProxy[];
   /** Whether the database has been down at any time since then. */
@@ -51,7 +53,7 @@ export function createCluster(settings: ClusterOptions) {
   function launch(seat: number): NodeProcess {
     const name = `node${++launched}`;
     const databaseUrl = proxies[seat] && `${proxies[seat].url}?sslmode=disable&socket_timeout=2&connect_timeout=2`;
-    const options = { home, databaseUrl, leaseMs };
+    const options = { home, databaseUrl, leaseMs, ...settings.engine };
     const argument = { build, name, token, options, file: join(folder, `${name}.calls`) };
     const log = openSync(join(folder, `${name}.log`), 'w');
     const child = spawn(process.execPath, [join(import.meta.dirname, 'node.js'), JSON.stringify(argument)], {

@@ -27,14 +27,14 @@ export interface Strike {
   recover?(): unknown;
 }
 
-export interface FaultKind {
+export interface FaultKind<Targets = System> {
   name: string;
   /** Its share of all faults. Those that start a process are rare, because that takes most of the CPU time. */
   weight: number;
   /** No interrupted body and no failed run may be put down to a fault of this kind. */
   excusesNothing?: boolean;
   /** Gives one strike for each possible target, and none if the kind does not apply to this system. */
-  strikes(system: System): Strike[];
+  strikes(system: Targets): Strike[];
 }
 
 const onEachNode = ({ cluster }: System, strike: (seat: number) => Omit<Strike, 'target'>, part = 'process') =>

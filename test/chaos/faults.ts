@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { now } from './clock.js';
 import type { Fault } from './evidence.ts';
-import { type FaultKind, faultKinds, type Strike, type System } from './fault-kinds.ts';
+import type { FaultKind, Strike } from './fault-kinds.ts';
 import type { Random } from './random.ts';
 
 const POLL_MS = 15;
@@ -11,8 +11,11 @@ const PATIENCE_MS = 180_000;
 /** A fault that has no target yet is overtaken by any of this many that has one. */
 const LOOKAHEAD = 8;
 
-interface SaboteurOptions {
+interface SaboteurOptions<System> {
   system: System;
+  faultKinds: FaultKind<System>[];
+  /** Whether a body is executing in the process of this name, or without a name, in any. */
+  isExecuting(process?: string): boolean;
   random: Random;
   /** How many faults there will be. */
   count: number;
@@ -23,11 +26,12 @@ interface SaboteurOptions {
 }
 
 /** Faults on different targets overlap. A target recovers from one before it gets the next. */
-export function createSaboteur({ system, random, count, faults, onIdle }: SaboteurOptions) {
+export function createSaboteur<System>(options: SaboteurOptions<System>) {
+  const { system, faultKinds, isExecuting, random, count, faults, onIdle } = options;
   const kinds = faultKinds.filter((kind) => kind.strikes(system).length > 0);
   // Each kind comes once before the weights apply, so that a short round has as many as it can.
   const due = kinds.slice(0, count);
-  const nextKind = random.dealer(kinds.flatMap((kind) => Array<FaultKind>(kind.weight).fill(kind)));
+  const nextKind = random.dealer(kinds.flatMap((kind) => Array<FaultKind<System>>(kind.weight).fill(kind)));
   const recovering = new Map<string, Promise<void>>();
   let failure: unknown;
 
@@ -39,7 +43,7 @@ export function createSaboteur({ system, random, count, faults, onIdle }: Sabote
       let hasIdleTarget = false;
       for (const kind of due) {
         const free = kind.strikes(system).filter(({ target }) => !recovering.has(target));
-        const busy = free.filter(({ process }) => system.cluster.isExecuting(process));
+        const busy = free.filter(({ process }) => isExecuting(process));
         if (busy.length > 0) return { kind, strike: busy[Math.floor(choice * busy.length)] };
         hasIdleTarget ||= free.length > 0;
       }
@@ -50,7 +54,7 @@ export function createSaboteur({ system, random, count, faults, onIdle }: Sabote
     throw new Error(`No body was executed for ${PATIENCE_MS / 1000} s`);
   }
 
-  async function cause({ name, excusesNothing }: FaultKind, strike: Strike, size: number) {
+  async function cause({ name, excusesNothing }: FaultKind<System>, strike: Strike, size: number) {
     const fault = { kind: name, excusesNothing, process: strike.process, from: now(), to: Number.POSITIVE_INFINITY };
     faults.push(fault);
     try {

@@ -9,6 +9,7 @@ import { type Client, createClient, PAUSE_MS } from './client.ts';
 import { now } from './clock.js';
 import { createCluster } from './cluster.ts';
 import { type Evidence, type Fault, type Receipt, readCalls, type Stall } from './evidence.ts';
+import { faultKinds } from './fault-kinds.ts';
 import { createSaboteur } from './faults.ts';
 import type { Random } from './random.ts';
 import { watchStalls } from './stalls.js';
@@ -103,6 +104,8 @@ export async function runPhase(options: PhaseOptions): Promise<Evidence> {
     const system = { cluster, server, disk, leaseMs };
     const saboteur = createSaboteur({
       system,
+      faultKinds,
+      isExecuting: cluster.isExecuting,
       faults,
       count: options.faults,
       random: random.fork('faults'),

@@ -36,8 +36,8 @@ export class Program {
   }
 
   /** Waits for this in the output, and gives its first group. */
-  async prints(pattern: RegExp): Promise<string> {
-    await until(() => pattern.test(this.output) || this.hasExited, { timeoutMs: 100_000 }).catch(() => {});
+  async prints(pattern: RegExp, timeoutMs = 100_000): Promise<string> {
+    await until(() => pattern.test(this.output) || this.hasExited, { timeoutMs }).catch(() => {});
     const found = this.output.match(pattern);
     if (!found) throw new Error(`${pattern} is not in:\n${this.output}`);
     return found[1] ?? found[0];
@@ -60,11 +60,17 @@ export interface TemporalServer {
 export async function startTemporal(folder: string, { isDurable = false } = {}): Promise<TemporalServer> {
   const port = await freePort();
   const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port)];
-  if (isDurable) args.push('--db-filename', join(folder, 'temporal.db'));
+  // Only the process is killed, so its data need not reach the disk.
+  if (isDurable) args.push('--db-filename', join(folder, 'temporal.db'), '--sqlite-pragma', 'synchronous=off');
   let program: Program;
-  const start = async () => {
+  const start = async (triesLeft = 3) => {
     program = new Program(findTemporal(), args, folder);
-    await program.prints(/Server: +\S+:\d+/);
+    await program.prints(/Server: +\S+:\d+/, 200_000).catch(async (error) => {
+      await program.kill();
+      // On a busy machine, Temporal gives up on its own services as they start.
+      if (triesLeft === 1 || !program.output.includes('deadline exceeded')) throw error;
+      await start(triesLeft - 1);
+    });
   };
   await start();
   return { address: `127.0.0.1:${port}`, pid: () => program.child.pid, start, kill: () => program.kill() };
