@@ -15,10 +15,11 @@ echo "began $id" >&2
 # This child ignores SIGTERM, and stays for an hour if the script is cut short and nobody stops it.
 (trap '' TERM && exec sleep 3600) &
 sleep "$seconds"
+# If the worker has died, writing to its pipe ends the script here, and only the watchdog can stop the child.
+echo "ended $id" >&2
 disown
 kill -KILL $!
 
 echo "$id" >"$step.mark"
-echo "ended $id" >&2
 record "\"endedOn\":$EPOCHREALTIME"
 echo "$id"
