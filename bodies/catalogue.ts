@@ -35,7 +35,7 @@ export function catalogueOptionFields(folder: string): {
   [Name in keyof CatalogueOptions]-?: z.ZodOptional<z.ZodType<NonNullable<CatalogueOptions[Name]>>>;
 } {
   return {
-    diarization: diarizationSchema(folder).optional(),
+    diarization: diarizationSchema(folder).optional().describe("The models that tell a meeting's speakers apart."),
   };
 }
 

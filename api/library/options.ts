@@ -48,33 +48,60 @@ export const plainOptions = {
   databaseUrl: z
     .string()
     .regex(/^(postgres(ql)?:\/\/|$)/, 'Expected a URL that starts with postgres://')
-    .optional(),
+    .optional()
+    .describe('A PostgreSQL server to use in place of the embedded database.'),
   repos: z
     .array(repoSchema)
     .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, 'Two repositories have one id')
-    .default([]),
-  enable: z.array(z.string().min(1)).default([]),
-  concurrency: count.default(64),
-  leaseMs: count.min(100).max(3_600_000).default(10_000),
-  suspendedStepTimeoutMs: count.default(24 * 3_600_000),
-  unknownBody: z.enum(['skip', 'refuse']).optional(),
-  retentionDays: z.number().positive().optional(),
+    .default([])
+    .describe('The repositories to register.'),
+  enable: z
+    .array(z.string().min(1))
+    .default([])
+    .describe('The ids of templates to turn on each time that the project is loaded.'),
+  concurrency: count.default(64).describe('How many bodies a node executes at once. Default: 64.'),
+  leaseMs: count
+    .min(100)
+    .max(3_600_000)
+    .default(10_000)
+    .describe('How long a node may be silent before its runs move to another. Default: 10000.'),
+  suspendedStepTimeoutMs: count
+    .default(24 * 3_600_000)
+    .describe('How long a step may wait for an answer, an event or tasks. Default: 24 hours.'),
+  unknownBody: z
+    .enum(['skip', 'refuse'])
+    .optional()
+    .describe(
+      'Whether an unregistered body skips its step or refuses the start. Default: skip, or refuse if "catalogue" is set.',
+    ),
+  retentionDays: z
+    .number()
+    .positive()
+    .optional()
+    .describe('Runs are deleted this many days after they end. Default: they are kept.'),
   publicUrl: z
     .url({ protocol: /^https?$/, error: 'Expected a URL that starts with https:// or http://' })
     .regex(/^[^?#@]*$/, 'Expected a URL with no query, fragment or credentials')
     .describe('The address at which people reach the console. Links to runs start with it.')
     .optional(),
-  auditRetentionDays: z.number().positive().optional(),
+  auditRetentionDays: z
+    .number()
+    .positive()
+    .optional()
+    .describe('Entries of the audit log are deleted after this many days. Default: they are kept.'),
   notify: receiversSchema.optional(),
   artifacts: s3SettingsSchema.optional(),
   temporal: temporalSchema.optional().describe('Sends the steps that have runsOn to workers.'),
   secrets: z.strictObject({ dir: z.string().min(1) }).optional(),
-  agents: listOf(agentSchema).default([]),
-  teams: listOf(teamSchema).default([]),
-  mcpServers: mcpServersSchema.default({}),
-  catalogue: catalogueSchema.optional(),
+  agents: listOf(agentSchema).default([]).describe('The agents that every workspace has.'),
+  teams: listOf(teamSchema).default([]).describe('The teams of agents that every workspace has.'),
+  mcpServers: mcpServersSchema.default({}).describe('The MCP servers that a step can give to its agent, by name.'),
+  catalogue: catalogueSchema.optional().describe('The built-in plugins to load. Default: all.'),
   ...catalogueOptionFields('.'),
-  limits: z.partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count).default({}),
+  limits: z
+    .partialRecord(z.enum(Object.keys(defaultLimits) as (keyof Limits)[]), count)
+    .default({})
+    .describe('The limits to change, by name.'),
 };
 
 const optionsSchema = z.strictObject({

@@ -29,7 +29,7 @@ const deliverySchema = z
 
 const listDeliveries = engineOperation({
   name: 'listDeliveries',
-  summary: 'List what reached the triggers and what came of it, newest first',
+  summary: 'List the deliveries to triggers with their outcomes, newest first',
   scope: 'read',
   input: pageQuery(z.string().refine(isRunId, badCursor)).extend({
     templateId: z.string().refine(isName, "Expected a template's id").optional(),
@@ -46,7 +46,7 @@ const listDeliveries = engineOperation({
 
 const getDelivery = engineOperation({
   name: 'getDelivery',
-  summary: 'Get a delivery with what it brought',
+  summary: 'Get a delivery with its data',
   scope: 'read',
   input: byId,
   positional: ['id'],
@@ -60,7 +60,7 @@ const getDelivery = engineOperation({
 
 const replayDelivery = engineOperation({
   name: 'replayDelivery',
-  summary: 'Have a delivery reach its trigger again',
+  summary: 'Replay a delivery',
   scope: 'run',
   input: byId.extend({ actor: actorField, idempotencyKey: idempotencyKeyField }),
   positional: ['id'],

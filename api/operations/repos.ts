@@ -54,7 +54,7 @@ const getRepo = engineOperation({
 
 const deleteRepo = engineOperation({
   name: 'deleteRepo',
-  summary: 'Forget a repository',
+  summary: 'Unregister a repository',
   scope: 'admin',
   input: byId,
   positional: ['id'],

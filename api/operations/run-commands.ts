@@ -159,7 +159,7 @@ const retry = engineOperation({
 
 const resume = engineOperation({
   name: 'resume',
-  summary: 'Take up a run, on an engine that moves only its own',
+  summary: 'Continue a run on an engine that executes only its own runs',
   scope: 'run',
   input: byId,
   positional: ['id'],

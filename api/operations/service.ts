@@ -10,7 +10,7 @@ import { json } from './responses.ts';
 
 const getCaller = engineOperation({
   name: 'getCaller',
-  summary: 'Get whom the token stands for, and what it may do',
+  summary: 'Get the name, groups, scopes and workspace of the caller',
   scope: 'read',
   methodOn: 'none',
   output: z

@@ -9,7 +9,7 @@ import { requireRunTemplate } from './run-template.ts';
 
 const countGates = engineOperation({
   name: 'countGates',
-  summary: 'Count the gates that wait for an answer, each item and round by itself',
+  summary: 'Count the gates that wait for an answer, in every item and round',
   scope: 'read',
   methodOn: 'none',
   output: z.object({ count: z.int() }),

@@ -7,13 +7,18 @@ export const s3SettingsSchema = z
     url: z
       .string()
       .regex(/^s3:\/\/[\w.-]+(\/[\w-][\w.-]*)*\/?$/, 'Expected s3://<bucket>, or s3://<bucket>/<prefix>')
-      .overwrite((url) => url.replace(/\/$/, '')),
+      .overwrite((url) => url.replace(/\/$/, ''))
+      .describe('s3://<bucket>, or s3://<bucket>/<prefix>.'),
     endpoint: z
       .url({ protocol: /^https?$/, error: 'Expected a URL that starts with https:// or http://' })
       .regex(/^[^?#@]*$/, 'Expected a URL with no query, fragment or credentials')
       .describe("The address of an S3 server other than Amazon's.")
       .optional(),
-    region: z.string().min(1).describe('Default: AWS_REGION, or us-east-1 with an endpoint.').optional(),
+    region: z
+      .string()
+      .min(1)
+      .describe("The bucket's region. Default: AWS_REGION, or us-east-1 with an endpoint.")
+      .optional(),
   })
   .describe('The bucket that holds artifacts. Default: a folder in home.');
 

@@ -13,11 +13,15 @@ export const temporalSchema = z.strictObject({
     .string()
     .regex(/^[^\s/]+$/, 'Expected a host and a port, such as 127.0.0.1:7233')
     .optional()
-    .describe('Default: TEMPORAL_ADDRESS, or localhost:7233.'),
-  namespace: z.string().min(1).optional().describe('Default: TEMPORAL_NAMESPACE, or "default".'),
+    .describe("Temporal's host and port. Default: TEMPORAL_ADDRESS, or localhost:7233."),
+  namespace: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The namespace in Temporal. Default: TEMPORAL_NAMESPACE, or "default".'),
   workerTimeoutMs: duration(z.int().min(3000).max(3_600_000))
     .default(30_000)
-    .describe('A worker that is silent for this long is lost.'),
+    .describe('A worker that is silent for this long counts as lost. Default: 30s.'),
 });
 
 export type TemporalSettings = z.output<typeof temporalSchema>;

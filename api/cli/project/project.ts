@@ -31,8 +31,11 @@ export function sectionsFor(folder: string) {
       .describe('Modules whose default export is a plugin, each as a path or with its options.'),
     auth: authSchema.optional().describe('Single sign-on for the console.'),
     ...plainOptions,
-    home: path.optional(),
-    secrets: z.strictObject({ dir: path }).optional(),
+    home: path.optional().describe("The folder for the embedded database and the runs' files. Default: .runchart."),
+    secrets: z
+      .strictObject({ dir: path })
+      .optional()
+      .describe('{ dir } names a folder that has a file for each secret.'),
     ...catalogueOptionFields(folder),
   });
 }

@@ -7,7 +7,7 @@ export const mcpRoute: Route = (app, engine, authenticate) => {
     operationId: 'callMcp',
     method: 'post',
     path: '/mcp',
-    summary: "The MCP server, for a task's token or one that may approve",
+    summary: "Call the MCP server. A task's token needs no scope",
     security: [{ token: ['approve'] }],
     responses: { 200: { description: 'As the Streamable HTTP transport of MCP defines it' } },
   });

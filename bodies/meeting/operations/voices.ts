@@ -41,7 +41,7 @@ const listVoiceProfiles = meetingOperation({
 
 const createVoiceProfile = meetingOperation({
   name: 'createVoiceProfile',
-  summary: "Remember the voice of a meeting's speaker",
+  summary: "Make a voice profile from a meeting's speaker",
   scope: 'run',
   input: z.strictObject({ profile: newVoiceProfile }),
   positional: ['profile'],
@@ -59,7 +59,7 @@ const createVoiceProfile = meetingOperation({
 
 const deleteVoiceProfile = meetingOperation({
   name: 'deleteVoiceProfile',
-  summary: 'Forget a voice',
+  summary: 'Delete a voice profile',
   scope: 'admin',
   input: z.strictObject({ id: lookupId }),
   positional: ['id'],
