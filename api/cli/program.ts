@@ -84,7 +84,7 @@ export function createProgram(): Command {
 
   program
     .command('serve')
-    .description('serve the HTTP API, and move every unfinished run')
+    .description('serve the HTTP API, and execute every unfinished run')
     .option('--port <number>', 'the port; 0 takes a free one', between(0, 65535), 4700)
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--drain <duration>', 'when told to stop, let executing steps finish for this long, such as 10m')
@@ -112,7 +112,7 @@ export function createProgram(): Command {
 
   program
     .command('doctor')
-    .description('check the database, git, the sandbox and each agent, and say how to mend what fails')
+    .description('check the database, git, the sandbox and each agent, and say how to fix what fails')
     .action(lazy(async () => (await import('./commands/doctor.ts')).doctor));
 
   program
@@ -129,7 +129,7 @@ export function createProgram(): Command {
   withFilter(program.command('runs'))
     .description('list runs, newest first')
     .option('--limit <number>', 'how many to list', between(1, 1000), 50)
-    .option('--cursor <cursor>', 'go on from an earlier list')
+    .option('--cursor <cursor>', 'continue an earlier list')
     .action(lazy(async () => (await import('./commands/runs.ts')).runs));
 
   program
@@ -259,7 +259,7 @@ export function createProgram(): Command {
     .option('--since <time>', 'only from this time on: ISO 8601, or a duration before now such as 2d')
     .option('--until <time>', 'only before this time')
     .option('--limit <number>', 'how many to list', between(1, 1000), 50)
-    .option('--cursor <cursor>', 'go on from an earlier list')
+    .option('--cursor <cursor>', 'continue an earlier list')
     .action(lazy(async () => (await import('./commands/audit.ts')).audit));
 
   const tokens = program.command('tokens').description("create, list or revoke the workspace's tokens");
@@ -268,7 +268,7 @@ export function createProgram(): Command {
     .description('make a token, and print its secret')
     .requiredOption(
       '--scope <scope>',
-      'read, run, approve, admin or work; may be repeated, or joined by commas',
+      'one of read, run, approve, admin and work; may be repeated, or joined by commas',
       repeated,
     )
     .option('--group <group>', "put it in a group that a gate's approvers can name; may be repeated", repeated)
@@ -292,7 +292,7 @@ export function createProgram(): Command {
 
   program
     .command('restore <file>')
-    .description('make a backup the embedded database')
+    .description('restore the embedded database from a backup')
     .option('--force', 'move aside the database that is there')
     .action(lazy(async () => (await import('./commands/backup.ts')).restore));
 

@@ -6,7 +6,7 @@ const anywhere: Readonly<Record<string, string>> = {
   depends: 'Write after, with the id of a step or a list of ids.',
   depends_on: 'Write after, with the id of a step or a list of ids.',
   uses: 'Name a body in bodyKey, or write a command in run. For actions/checkout, write checkout: <repository>.',
-  'runs-on': "Remove it. Steps run on the engine's machine.",
+  'runs-on': "Remove it to run on the engine's machine, or write runsOn with the name of a queue of workers.",
   jobs: 'Write steps, as a list. A step with steps of its own groups them as a job does, and after orders them.',
   stages: 'Order the steps with after, and group them in a step that has steps of its own.',
   strategy:

@@ -9,6 +9,7 @@ export type IssueCode =
   | 'literal-placeholder'
   | 'ignored-shebang'
   | 'ignored-failure'
+  | 'no-break-space'
   | 'ignored-rejection'
   | 'limit'
   | 'unknown-body'

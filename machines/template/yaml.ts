@@ -103,7 +103,9 @@ class YamlReader {
     const fence = fenceAt(this.#text);
     if (fence !== undefined) this.#report.stop('schema', fenceMessage, this.#placeOf(fence));
     const reportedLines = new Set<number>();
-    for (const error of errors) {
+    // A tab also causes errors on the lines around it, which would hide the cause.
+    const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
+    for (const error of tabs.length > 0 ? tabs : errors) {
       const place = this.#placeOf(error.pos[0]);
       const { line } = place.position;
       if (reportedLines.has(line) || reportedLines.size >= maxSyntaxErrors) continue;

@@ -67,6 +67,12 @@ test('a script only warns of a first line and of the syntax of GitHub Actions', 
   expect(warnings.map(({ code }) => code).sort()).toEqual(['ignored-shebang', 'literal-placeholder']);
 });
 
+test.each(['run', 'script'])('a no-break space in a %s gets a warning that names its line', async (field) => {
+  const steps = [{ id: 's', [field]: 'true\nrm -f old\u00A0older' }];
+  const { warnings } = await host.ws.putTemplate({ id: 'pasted', steps });
+  expect(warnings).toMatchObject([{ code: 'no-break-space', message: expect.stringContaining('line 2') }]);
+});
+
 describe('a failure that bash ignores', () => {
   const warningsOf = async (script: string, fields = {}) =>
     (await host.ws.putTemplate({ id: 'ignored', steps: [step(script, fields)] })).warnings;

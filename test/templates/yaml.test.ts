@@ -68,6 +68,7 @@ test.each([
   ['a duplicate key', yamlStep('script: a\nscript: b'), 'twice, first on line 4', 5, 5],
   ['a duplicate key in JSON', '{"id": "t", "id": "u", "steps": [{"id": "a", "script": "x"}]}', 'twice', 1, 13],
   ['a tab', 'id: t\nsteps:\n\t- id: a', 'Indent with spaces', 3, 1],
+  ['a tab inside a step', 'id: t\nsteps:\n  - id: a\n\trun: x\n    cwd: y', 'Indent with spaces', 4, 1],
   ['a no-break space', 'id:\u00A0t\nsteps: []', 'no-break space', 1, 1],
   ['a second document', `${yamlStep('script: a')}---\nid: u`, 'second YAML document', 5, 1],
   ['a negated command', yamlStep('script: ! grep x file'), 'drops a "!"', 4],

@@ -6,7 +6,7 @@ import { cleanScript, lintScript, placeholderText } from './placeholders.ts';
 
 /** Returns the problems of a `script`. The habits that `run` refuses or honours are only warnings here. */
 export function lintPlainScript(script: string): ConfigProblem[] {
-  const problems = lintScript(script);
+  const problems = [...lintScript(script), ...noBreakSpaces(script, 'script')];
   const actions = actionsSyntaxIn(script);
   if (actions) problems.push({ severity: 'warning', code: 'literal-placeholder', message: actions, path: ['script'] });
   if (shebangOf(cleanScript(script)) !== undefined) {
@@ -29,7 +29,8 @@ export function lintRun(given: string): ConfigProblem[] {
   const [inShebang] = placeholdersIn(shebang);
   if (inShebang) return error(`${placeholderText(inShebang)} cannot choose the program or its flags on the "#!" line.`);
   if (interpreterOf(script).type === 'bash') {
-    return [...lintScript(script).map((each) => ({ ...each, path: ['run'] })), ...ignoredFailures(script)];
+    const placeholders = lintScript(script).map((each) => ({ ...each, path: ['run'] }));
+    return [...placeholders, ...ignoredFailures(script), ...noBreakSpaces(script, 'run')];
   }
 
   return [...new Set(placeholdersIn(script).map(placeholderText))].flatMap((text) =>
@@ -38,6 +39,14 @@ export function lintRun(given: string): ConfigProblem[] {
         `If it is meant as text, write \\${text}.`,
     ),
   );
+}
+
+/** A command that is copied from a web page may have no-break spaces, which look like spaces but join its words. */
+function noBreakSpaces(script: string, field: 'run' | 'script'): ConfigProblem[] {
+  const index = script.split('\n').findIndex((line) => /[\u00A0\u2007\u202F]/.test(line));
+  if (index < 0) return [];
+  const message = `line ${index + 1} of its script has a no-break space, at which bash does not split words. Type the space again.`;
+  return [{ severity: 'warning', code: 'no-break-space', message, path: [field] }];
 }
 
 /** Explains the first `${{ … }}` of a script. A backslash before the dollar sign shows that it is meant. */

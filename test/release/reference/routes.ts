@@ -3,7 +3,7 @@ import { code, page, paragraphs, sentence, table } from './markdown.ts';
 
 /** A route is listed in the first section whose pattern its path matches. */
 const sections: [title: string, paths: RegExp, explanation: string][] = [
-    ['Templates', /^\/v1\/(templates|check|bodies|schemas)/, '[Saving from an editor](../http.md#saving-from-an-editor)'],
+  ['Templates', /^\/v1\/(templates|check|bodies|schemas)/, '[Saving from an editor](../http.md#saving-from-an-editor)'],
   ['Runs', /^\/v1\/(runs|gates)/, '[How runs behave](engine.md), and [Managing runs](runs.md)'],
   ['Triggers and events', /^\/v1\/(triggers|github|deliveries|events)|^\/webhooks/, '[Triggers](triggers.md)'],
   ['Agents and tasks', /^\/v1\/(agents|teams|tasks)|^\/mcp/, '[Agents](agents.md), and [Tasks and MCP](tasks.md)'],
@@ -38,7 +38,9 @@ export function routesPage(openApi, operations: readonly Operation[]): string {
     const [title] = sections.find(([, paths]) => paths.test(path)) ?? [];
     if (!title) throw new Error(`No section of the reference takes ${path}. Add it to one.`);
     for (const [method, route] of Object.entries(methods)) {
-      const operation = operations.find(({ routes }) => routes.some((each) => each.path === path && each.method === method));
+      const operation = operations.find(({ routes }) =>
+        routes.some((each) => each.path === path && each.method === method),
+      );
       const scope = route.security?.[0]?.token?.[0] ?? 'none';
       const cells = [requestOf(method, path, route), scope, operation ? signatureOf(operation) : ''];
       rows.get(title).push([...cells, sentence(route.summary)]);
