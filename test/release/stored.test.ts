@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { restoreBackup } from '../../db/backup.ts';
 import { freshStore, until } from '../support/index.ts';
 import { findPostgres } from '../support/postgres.ts';
+import { finishBlockRuns } from './stored/blocks.ts';
 
 const folder = join(import.meta.dirname, 'stored');
 const versions = readdirSync(folder).filter((name) => /^\d/.test(name));
@@ -27,7 +28,7 @@ async function restore(version: string) {
 }
 
 test.each(versions)('what version %s stored opens whole, and its runs finish', async (version) => {
-  const { store, runs, token, seen } = await restore(version);
+  const { store, runs, blockRuns = {}, token, seen } = await restore(version);
 
   const still = await createEngine({ ...store, moves: 'own' });
   const app = createApp(still, { token: 'admin' });
@@ -69,5 +70,6 @@ test.each(versions)('what version %s stored opens whole, and its runs finish', a
     expect([name, status, state.last]).toEqual([name, 'completed', 'stored é, taken']);
     expect(steps.find((step) => step.id === 'first').attempts).toBe(1);
   }
+  await finishBlockRuns(engine, blockRuns);
   expect(await engine.getRun(sleepsOn)).toMatchObject(seen[`/v1/runs/${sleepsOn}`]);
 });

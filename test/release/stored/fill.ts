@@ -1,4 +1,5 @@
 import { until } from '../../support/until.ts';
+import { startBlockRuns } from './blocks.ts';
 
 const century = 100 * 365 * 24 * 3_600_000;
 const forever = { suspendTimeoutMs: century };
@@ -75,6 +76,7 @@ export async function fill(engine) {
   const meeting = await engine.createMeeting({ title: 'Kept' });
   await engine.addDecision(meeting.id, { text: 'Keep it' });
   const { token } = await engine.createToken({ name: 'reader', scopes: ['read'] });
+  const blockRuns = await startBlockRuns(engine);
   await start('overslept', around('sleeps', sleep(30_000)));
-  return { runs, token };
+  return { runs, blockRuns, token };
 }
