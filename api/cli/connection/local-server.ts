@@ -20,7 +20,7 @@ export interface LocalServer extends ServerAddress {
 }
 
 /** This is long enough for another process to create the database on a busy machine. */
-const maxWaitMs = 20_000;
+const maxWaitMs = 60_000;
 const quietMs = 5000;
 
 const addressFile = (home: string): string => join(home, 'holder.json');

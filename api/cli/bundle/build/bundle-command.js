@@ -5,7 +5,7 @@ import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
+const root = fileURLToPath(new URL('../../../..', import.meta.url));
 const folder = join(root, 'dist/api/cli/bundle');
 const bundle = join(folder, 'command.cjs');
 const command = join(root, 'dist/api/cli/main.js');

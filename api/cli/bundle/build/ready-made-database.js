@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import { create as pack } from 'tar';
-import { readyMadePath } from '../dist/db/drivers/embedded/ready-made.js';
-import { openEmbedded } from '../dist/db/drivers/embedded.js';
-import { migrate } from '../dist/db/migrate.js';
+import { readyMadePath } from '../../../../dist/db/drivers/embedded/ready-made.js';
+import { openEmbedded } from '../../../../dist/db/drivers/embedded.js';
+import { migrate } from '../../../../dist/db/migrate.js';
 
 /** These tables record the schema itself. A row in any other, such as a random id, would be the same in every database. */
 const mayHaveRows = ['migrations', 'plugins'];
