@@ -26,7 +26,13 @@ const cases = {
     expected: ['completed', ['a', 'b', 'c']],
   },
   round: {
-    steps: [{ id: 'rounds', repeat: { until: { step: 'ask' } }, steps: [note('count', 'r{{round}}'), ask({ after: 'count' })] }],
+    steps: [
+      {
+        id: 'rounds',
+        repeat: { until: { step: 'ask' } },
+        steps: [note('count', 'r{{round}}'), ask({ after: 'count' })],
+      },
+    ],
     before: [['ask[1]', 'rejected']],
     after: [
       ['ask[2]', 'rejected'],
