@@ -19,7 +19,9 @@ export async function submitAnswer(
   answer: Answer,
   idempotencyKey?: string | null,
 ): Promise<Run> {
-  const requestKey = requestKeyOf(idempotencyKey, 'submit', answer.step, answer.actor ?? '');
+  // A different answer under the same key must not be told that it has counted.
+  const about = [answer.step, answer.actor ?? '', JSON.stringify(answer.output)];
+  const requestKey = requestKeyOf(idempotencyKey, 'submit', ...about);
   try {
     return await parts.actors.ask(key, { type: 'submit', ...answer, requestKey });
   } catch (error) {

@@ -39,7 +39,17 @@ const extraDetails = new Map<string, (input: Fields, result: unknown) => AuditDe
   ['send', ({ event }) => ({ type: nameOf(fieldOf(event, 'type')) })],
   ['publish', ({ event }) => ({ type: nameOf(fieldOf(event, 'type')) })],
   ['putTemplate', (_, result) => ({ version: fieldOf(result, 'version') as number | undefined })],
-  ['createToken', ({ name, scopes, groups, expires }) => ({ name, scopes, groups, expires }) as AuditDetails],
+  [
+    'createToken',
+    ({ name, scopes, groups, queues, expires }) =>
+      ({
+        name,
+        scopes,
+        groups,
+        queues: (queues as string[] | undefined)?.length ? queues : undefined,
+        expires,
+      }) as AuditDetails,
+  ],
   ['retryRuns', changedRuns],
   ['cancelRuns', changedRuns],
   [

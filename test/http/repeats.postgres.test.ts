@@ -60,5 +60,6 @@ test("a repeated answer is told that it has counted, and another's that it has n
     (await repeat(path, { decision: 'approved' }, key)).map(({ status }) => status);
   expect(await statuses('first')).toEqual([200, 200, 200, 200]);
   expect(await statuses('second')).toEqual([409, 409, 409, 409]);
+  expect((await repeat(path, { decision: 'rejected' })).map(({ status }) => status)).toEqual([409, 409, 409, 409]);
   expect((await host.ws.history(id)).items.filter(({ type }) => type === 'step.answered')).toHaveLength(1);
 });
