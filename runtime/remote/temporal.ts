@@ -44,7 +44,8 @@ export class Temporal {
 
   /**
    * Starts a call's activity, or attaches to the one that another node started, and resolves when that has ended. It
-   * gives `unanswered` only if the worker never took the activity although Temporal was up for all of its time.
+   * gives `unanswered` only if the worker never took the activity although Temporal was up for all of its time,
+   * and the worker has sent Temporal no heartbeat of its own meanwhile.
    */
   async deliver(
     ids: CallIds,
@@ -82,7 +83,14 @@ export class Temporal {
     } catch (error) {
       if (!(error instanceof ActivityExecutionFailedError)) throw error;
       const wasNotTaken = error.cause instanceof TimeoutFailure && error.cause.timeoutType === 'SCHEDULE_TO_START';
-      return wasNotTaken && performance.now() - startedAt > 0.8 * answerTimeoutMs ? 'unanswered' : 'ended';
+      const waitedMs = performance.now() - startedAt;
+      if (!wasNotTaken || !to.worker || waitedMs < 0.8 * answerTimeoutMs) return 'ended';
+      // A busy Temporal may fail to hand a call to a worker that is well.
+      const ownQueue = taskQueueOfWorker(to.workspace, to.worker);
+      const heartbeats = await client.withDeadline(Date.now() + requestTimeoutMs, () =>
+        listHeartbeats(client, 0.8 * answerTimeoutMs),
+      );
+      return heartbeats.some(({ taskQueue }) => taskQueue === ownQueue) ? 'ended' : 'unanswered';
     }
   }
 
@@ -147,22 +155,37 @@ export class Temporal {
 const activityQueueType = 2;
 const runningStatus = 1;
 
-async function listWorkers(client: Client, workspace: string): Promise<Map<string, QueueState['workers']>> {
-  const prefix = taskQueueOf(workspace, '');
-  const byQueue = new Map<string, QueueState['workers']>();
+interface Heartbeat {
+  id: string;
+  taskQueue: string;
+  seenAt: number;
+}
+
+/** Lists the latest heartbeat of each running worker on each task queue, unless it is older than this. */
+async function listHeartbeats(client: Client, maxAgeMs: number): Promise<Heartbeat[]> {
+  const oldest = Date.now() - maxAgeMs;
+  const heartbeats: Heartbeat[] = [];
   let nextPageToken: Uint8Array | undefined;
   do {
     const page = await client.workflowService.listWorkers({ namespace: client.options.namespace, nextPageToken });
     for (const { workerHeartbeat } of page.workersInfo) {
       const { taskQueue, workerIdentity: id, heartbeatTime, status } = workerHeartbeat ?? {};
       const seenAt = Number(heartbeatTime?.seconds) * 1000;
-      if (!id || !taskQueue?.startsWith(prefix) || status !== runningStatus || Date.now() - seenAt > maxHeartbeatAgeMs)
-        continue;
-      const queue = taskQueue.slice(prefix.length);
-      const others = byQueue.get(queue)?.filter((each) => each.id !== id) ?? [];
-      byQueue.set(queue, [...others, { id, lastSeenAt: new Date(seenAt).toISOString() }]);
+      if (id && taskQueue && status === runningStatus && seenAt >= oldest) heartbeats.push({ id, taskQueue, seenAt });
     }
     nextPageToken = page.nextPageToken;
   } while (nextPageToken.length > 0);
+  return heartbeats;
+}
+
+async function listWorkers(client: Client, workspace: string): Promise<Map<string, QueueState['workers']>> {
+  const prefix = taskQueueOf(workspace, '');
+  const byQueue = new Map<string, QueueState['workers']>();
+  for (const { id, taskQueue, seenAt } of await listHeartbeats(client, maxHeartbeatAgeMs)) {
+    if (!taskQueue.startsWith(prefix)) continue;
+    const queue = taskQueue.slice(prefix.length);
+    const others = byQueue.get(queue)?.filter((each) => each.id !== id) ?? [];
+    byQueue.set(queue, [...others, { id, lastSeenAt: new Date(seenAt).toISOString() }]);
+  }
   return byQueue;
 }

@@ -1,19 +1,25 @@
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { internalsOf } from '../../api/operations/methods.ts';
 import { wav } from '../records/audio.ts';
 import { freshRepo, space } from '../spaces/repositories.ts';
 import { ask, freshFolder, useEngine } from '../support/index.ts';
 import { sign } from '../triggers/sender.ts';
+import { findTemporal, startTemporal } from '../workers/programs.ts';
 import { serveApi } from './api.ts';
 import { operations } from './openapi.ts';
 
 const host = useEngine();
 
 test('every route succeeds with a response that fits the OpenAPI document, and every change is in the audit log', async () => {
+  const temporal = findTemporal() && (await startTemporal(freshFolder()));
+  if (temporal) {
+    onTestFinished(async () => void (await temporal.kill()));
+    await host.restart({ temporal: { address: temporal.address } });
+  }
   const api = await serveApi(host);
-  const routes = await operations(api);
+  const routes = (await operations(api)).filter(({ path }) => temporal || path !== '/v1/workers');
   const untried = new Set(routes.map(({ method, path }) => `${method} ${path}`));
   const ajv = new Ajv2020({ strict: false, validateFormats: false });
   ajv.addSchema({ components: routes[0].components }, 'document');
