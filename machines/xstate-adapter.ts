@@ -35,10 +35,20 @@ export function withContext(snapshot: AnyMachineSnapshot, context: MachineContex
   return { ...snapshot, context };
 }
 
+/** Lists the states that a snapshot is in, with their ancestors. A state's `order` is its number in its machine. */
+export function activeStatesOf(snapshot: AnyMachineSnapshot): readonly AnyStateNode[] {
+  return snapshot._nodes;
+}
+
 /** A transition asks its caller to send an event after a delay, or to cancel such a timer. */
 export type TimerRequest =
   | { type: 'start'; id: string | undefined; delayMs: number | undefined; event: AnyEventObject }
   | { type: 'cancel'; id: string };
+
+export interface TransitionResult {
+  snapshot: AnyMachineSnapshot;
+  requests: readonly TimerRequest[];
+}
 
 /** XState hands these two built-in actions to whoever runs a machine. Our charts use no others that need running. */
 type BuiltInAction =
@@ -51,6 +61,7 @@ type BuiltInAction =
  */
 export class MachineStepper {
   readonly initial: AnyMachineSnapshot;
+  readonly stateCount: number;
   readonly #machine: AnyStateMachine;
   readonly #scope: AnyActorScope;
   #requests: TimerRequest[] = [];
@@ -59,6 +70,7 @@ export class MachineStepper {
     const self = createActor(machine);
     const ignore = (): void => {};
     this.initial = self.getSnapshot();
+    this.stateCount = countStates(machine.root);
     this.#machine = machine;
     this.#scope = {
       self,
@@ -73,14 +85,15 @@ export class MachineStepper {
     };
   }
 
-  transition(
-    from: AnyMachineSnapshot,
-    event: AnyEventObject,
-  ): { snapshot: AnyMachineSnapshot; requests: TimerRequest[] } {
+  transition(from: AnyMachineSnapshot, event: AnyEventObject): TransitionResult {
     this.#requests = [];
     const snapshot = this.#machine.transition(from, event, this.#scope);
     return { snapshot, requests: this.#requests };
   }
+}
+
+function countStates(node: AnyStateNode): number {
+  return Object.values(node.states).reduce((count: number, child) => count + countStates(child), 1);
 }
 
 function timerRequestOf({ type, params }: BuiltInAction): TimerRequest {

@@ -10,6 +10,7 @@ import * as ending from './ending.ts';
 import type { ChartEvent } from './events.ts';
 import { takeInspection } from './recorded-files.ts';
 import type { StateConfig } from './state-config.ts';
+import type { Implementation, TransitionCache } from './transition-cache.ts';
 import * as waiting from './waiting.ts';
 
 interface Args {
@@ -26,23 +27,25 @@ type Results = EventOf<'step.done'>;
 
 /**
  * Creates the XState machine for a compiled config, with the guards, actions and delays that the config names. Stored
- * charts hold these names, so a name and its meaning must never change.
+ * charts hold these names, so a name and its meaning must never change. With `cache`, it is told of each call.
  */
-export function createRunMachine(config: StateConfig, table: StepTable): AnyStateMachine {
+export function createRunMachine(config: StateConfig, table: StepTable, cache?: TransitionCache): AnyStateMachine {
   const context = ({ input }: { input?: JsonObject }): RunContext => initialContext(table, input ?? {});
-  const delay = (args: Args): number => args.context.delayMs ?? Number.POSITIVE_INFINITY;
+  const delayOf = (args: Args): number => args.context.delayMs ?? Number.POSITIVE_INFINITY;
+  const delay = cache?.delay(delayOf) ?? delayOf;
+  const guards = Object.entries(guardsFor(table)).map(([name, guard]) => [name, cache?.guard(guard) ?? guard]);
   // A config that was read from storage has no static type for XState to check its names against.
   return createMachine(
     { ...config, context } as never,
     {
-      guards: guardsFor(table),
-      actions: actionsFor(table),
+      guards: Object.fromEntries(guards),
+      actions: actionsFor(table, cache),
       delays: { backoff: delay, deadline: delay, recovery: delay, round: delay },
     } as never,
   );
 }
 
-function guardsFor(table: StepTable): Record<string, (args: Args, params: never) => boolean> {
+function guardsFor(table: StepTable): Record<string, Implementation<boolean>> {
   const record = (context: RunContext, id: string): StepRecord => recordOf(context, table.get(id));
   const ofStep =
     (test: (record: StepRecord) => boolean) =>
@@ -93,16 +96,18 @@ function guardsFor(table: StepTable): Record<string, (args: Args, params: never)
   };
 }
 
-function actionsFor(table: StepTable): Record<string, unknown> {
+function actionsFor(table: StepTable, cache: TransitionCache | undefined): Record<string, unknown> {
   /** Makes an action that changes the context. The event's stamp is copied into the context first. */
   const change = <Event extends ChartEvent, Params = undefined>(
     apply: (context: RunContext, event: Event, params: Params) => RunContext,
-  ): unknown =>
-    assign(({ context, event }: Args, params: unknown) => {
+  ): unknown => {
+    const action = ({ context, event }: Args, params: unknown): RunContext => {
       const { seq = context.seq, at = context.now } = event;
       const stamped = seq === context.seq && at === context.now ? context : { ...context, seq, now: at };
       return apply(stamped, event as Event, params as Params);
-    });
+    };
+    return assign(cache?.action(action) ?? action);
+  };
   /** Makes an action for the step that the action's parameters name. */
   const onStep = (apply: (context: RunContext, step: IndexedStep, event: ChartEvent) => RunContext): unknown =>
     change((context, event, { step }: StepParams) => apply(context, table.get(step), event));

@@ -9,6 +9,7 @@ import type { FrameSnapshot, Timer } from './frame.ts';
 import { createRunMachine } from './machine.ts';
 import { StateBag } from './state-bag.ts';
 import type { StateConfig } from './state-config.ts';
+import { TransitionCache } from './transition-cache.ts';
 
 /** This is the stored form of a frame. It leaves out the run's input, which is stored once, separately. */
 export interface FrameCheckpoint {
@@ -31,14 +32,16 @@ export class ScopeChart {
   readonly #timersByEvent = new Map<string, Omit<Timer, 'dueAt'>>();
   readonly #timerEvents = new Map<string, string>();
   readonly #stepper: MachineStepper;
+  readonly #cache = new TransitionCache();
+  readonly #keyOfEvent: (event: ChartEvent) => string;
 
   constructor(number: number, config: StateConfig, steps: StepTable, parent: ScopeChart['parent']) {
     this.number = number;
     this.config = config;
     this.steps = steps;
     this.parent = parent;
-    this.machine = createRunMachine(config, steps);
-    offerEventsToAddressees(this.machine);
+    this.machine = createRunMachine(config, steps, this.#cache);
+    this.#keyOfEvent = offerEventsToAddressees(this.machine);
     this.#findTimers(this.machine.root, '');
     this.#stepper = new MachineStepper(this.machine);
   }
@@ -76,7 +79,8 @@ export class ScopeChart {
   }
 
   #send(frame: FrameSnapshot, event: ChartEvent, observe: TransitionObserver | undefined): FrameSnapshot {
-    const { snapshot: machine, requests } = this.#stepper.transition(frame.machine, event);
+    const key = this.#keyOfEvent(event);
+    const { snapshot: machine, requests } = this.#cache.transition(this.#stepper, frame.machine, event, key);
     const { context } = machine as { context: RunContext };
     let { timers } = frame;
     let immediate: ChartEvent | undefined;
