@@ -3,6 +3,10 @@
 /**
  * Selects the distinct values of a column, as `value`, among the rows that meet a condition. It jumps through an index
  * from each value to the next, so its cost does not depend on how many rows have each.
+ *
+ * The last filter drops only the null that ends the search, but its form makes the planner expect one value and not a
+ * hundred. Otherwise the estimate of a query that goes through the values passes `jit_above_cost`, and PostgreSQL
+ * spends a second on compiling it each time that it runs.
  */
 export function distinctValues(table: string, column: string, condition: string): string {
   const first = (above: string): string =>
@@ -10,7 +14,7 @@ export function distinctValues(table: string, column: string, condition: string)
   return `(with recursive found (value) as (
       select ${first('true')}
       union all select ${first(`${column} > found.value`)} from found where value is not null)
-    select value from found where value is not null)`;
+    select value from found where (value is null)::integer = 0)`;
 }
 
 /**

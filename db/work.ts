@@ -12,8 +12,6 @@ export interface WorkQuery {
   inGracePeriod: boolean;
   /** The node started this long ago. */
   uptimeMs: number;
-  /** At most `batch` runs with a timer due are returned, and as many with mail. */
-  batch: number;
   /** At most this many runs without an owner are returned for each workspace. */
   unownedEach: number;
 }
@@ -25,14 +23,20 @@ export interface Work extends RunKey {
   isLeftOver: boolean;
 }
 
+/**
+ * At most this many runs with a timer due are found at once, and as many with mail. It is part of the statement's text,
+ * because the planner takes a limit that it cannot see for a tenth of the table.
+ */
+export const workBatchSize = 100;
+
 const query = `(select * from json_to_record($1::text::json) as q(node uuid, now float8, bodies text[], roots uuid[],
-  "inGracePeriod" boolean, "uptimeMs" float8, batch integer, "unownedEach" integer))`;
+  "inGracePeriod" boolean, "uptimeMs" float8, "unownedEach" integer))`;
 const inScope = '((select roots from q) is null or r.root_id = any ((select roots from q)::uuid[]))';
 const isGone = (owner: string): string =>
   `${owner} not in (select id from runchart.nodes where lease_until > now() or (select "inGracePeriod" from q))`;
 const now = '(select to_timestamp(now / 1000) from q)';
 const upSince = '(select to_timestamp((now - "uptimeMs") / 1000) from q)';
-const batch = '(select batch from q)';
+const batch = String(workBatchSize);
 const hadNode = `(r.owner <> '${unclaimed}' and r.owner <> (select node from q)) is true`;
 
 const dueTimers = `select workspace, id, version, wake_at, wake_at < ${upSince} or ${hadNode} as old from runchart.runs r

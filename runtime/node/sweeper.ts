@@ -1,7 +1,7 @@
 import type { Database } from '../../db/database.ts';
 import type { Suspect } from '../../db/suspects.ts';
 import { deliverEndedTasks } from '../../db/tasks.ts';
-import { findNextTimer, findOwnedBy, findWork, type Work } from '../../db/work.ts';
+import { findNextTimer, findOwnedBy, findWork, type Work, workBatchSize } from '../../db/work.ts';
 import type { RunKey } from '../../machines/commit.ts';
 import type { Lease } from '../actor/lease.ts';
 import type { ActorRegistry } from '../actor/registry.ts';
@@ -13,8 +13,6 @@ import { SingleFlight } from '../single-flight.ts';
 import type { Queues } from './queues.ts';
 import { shareOut } from './share-out.ts';
 import type { Watchers } from './watchers.ts';
-
-const batchSize = 100;
 
 interface SweeperParts {
   database: Database;
@@ -133,7 +131,6 @@ export class Sweeper {
         roots: actors.roots(),
         inGracePeriod: lease.inGracePeriod,
         uptimeMs: performance.now() - this.#startedAt,
-        batch: batchSize,
         // One more than could be taken on shows whether any are left.
         unownedEach: (owesShare ? settings.concurrency : room) + 1,
       }),
@@ -151,7 +148,7 @@ export class Sweeper {
     const progressed = await this.#wake([...timers, ...mail, ...taken]).finally(() => this.#adopting.clear());
     // A run that cannot be loaded is found again and again, so a sweep repeats only if it has handled some run.
     if (room === 0 || (left.size > 0 && progressed)) this.#sweepWhenSlotIsFree();
-    if ((timers.length === batchSize || mail.length === batchSize) && progressed) this.sweep();
+    if ((timers.length === workBatchSize || mail.length === workBatchSize) && progressed) this.sweep();
   }
 
   /** Gives whether any of the runs was handled. */
