@@ -16,8 +16,10 @@ export interface Pipe {
 }
 
 /** Starting bash costs more than making a pipe, so it makes enough for several programs at a time. */
-const batchSize = 24;
-const makePipes = `for _ in {1..${batchSize}}; do exec {fd}< <(:); echo $fd; done; wait; exec >&-; read`;
+const batchSize = 60;
+/** From bash 5.1 on a here-string is a pipe, whose one line is read here. An older bash has to fork for each pipe. */
+const makePipe = "if exec {fd}<<<'' && [[ -p /dev/fd/$fd ]]; then read -u $fd; else exec {fd}< <(:); fi";
+const makePipes = `for _ in {1..${batchSize}}; do ${makePipe}; echo $fd; done; wait; exec >&-; read`;
 
 /** A file descriptor for each pipe that has not been used yet. */
 const sparePipes: number[] = [];

@@ -13,8 +13,11 @@ export interface ProcessInfo {
 
 /** Lists the processes on this machine. */
 export function listProcesses(): ProcessInfo[] {
-  return process.platform === 'linux' ? listFromProc(0) : listFromPs();
+  return process.platform === 'linux' ? listFromProc(listPids()) : listFromPs();
 }
+
+/** Trying this many ids one by one costs less than listing /proc. */
+const maxPidsToTry = 32;
 
 /**
  * Lists at least the processes that started after `pid`, which must itself have started within the last second. Linux
@@ -23,27 +26,34 @@ export function listProcesses(): ProcessInfo[] {
 export function listProcessesAfter(pid: number): ProcessInfo[] {
   if (process.platform !== 'linux') return listFromPs();
   const newestPid = readNewestPid();
-  return listFromProc(newestPid >= pid ? pid : 0);
+  if (newestPid < pid) return listProcesses();
+  if (newestPid - pid > maxPidsToTry) return listFromProc(listPids().filter((each) => each > pid));
+  const givenOut = Array.from({ length: newestPid - pid }, (_, index) => pid + 1 + index);
+  return listFromProc(givenOut.filter((each) => existsSync(`/proc/${each}`)));
 }
 
 function readNewestPid(): number {
   // A service that systemd confines with ProcSubset=pid has no such file.
-  return existsSync('/proc/loadavg') ? Number(readFileSync('/proc/loadavg', 'utf8').split(' ').at(-1)) : 0;
+  const file = '/proc/sys/kernel/ns_last_pid';
+  return existsSync(file) ? Number(readFileSync(file, 'utf8')) : 0;
 }
 
-function listFromProc(minPid: number): ProcessInfo[] {
-  return readdirSync('/proc').flatMap((name) => {
-    if (!/^\d+$/.test(name) || Number(name) < minPid) return [];
+function listPids(): number[] {
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+}
+
+function listFromProc(pids: number[]): ProcessInfo[] {
+  return pids.flatMap((pid) => {
     let stat: string;
     try {
-      stat = readFileSync(`/proc/${name}/stat`, 'utf8');
+      stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     } catch {
       // The process has just ended, or belongs to a user whose processes are hidden from us.
       return [];
     }
     // The fields follow the program's name, which is in parentheses and may itself contain any character.
     const [state, parent, group, session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 4);
-    return [toInfo(name, parent, group, session, state)];
+    return [toInfo(String(pid), parent, group, session, state)];
   });
 }
 
