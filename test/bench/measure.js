@@ -32,8 +32,7 @@ async function measureWorkloads() {
   const { open } = await import(`./engines/${subject}.js`);
   const engine = await open(setting);
   const results = [];
-  for (const name of names)
-    results.push({ workload: name, ...(await workloads[name].measure(engine, setting.scaled)) });
+  for (const name of names) results.push({ workload: name, ...(await workloads[name].measure(engine, setting)) });
   await engine.close();
   return results;
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export function percentile(values, fraction) {
@@ -14,6 +15,22 @@ export function median(values) {
 export function cpuMs() {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
+}
+
+const MS_PER_TICK = 10;
+
+/** The CPU time of a process and of its children, living or not. It needs Linux. */
+export function familyCpuMs(pid) {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+    const times = [...fields.slice(11, 15).map((ticks) => ticks * MS_PER_TICK), ...children.map(familyCpuMs)];
+    return times.reduce((sum, ms) => sum + ms);
+  } catch (error) {
+    // A child that has just ended is counted in its parent.
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return 0;
+    throw error;
+  }
 }
 
 export async function elapsedMs(work) {

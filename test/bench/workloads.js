@@ -6,7 +6,7 @@
 //   park()     starts a run that waits, and gives `wake(data)`, which sends the event and gives what the run received
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closedLoop, cpuMs, elapsedMs, median, percentile } from './timing.js';
+import { closedLoop, cpuMs, elapsedMs, familyCpuMs, median, percentile } from './timing.js';
 
 export const CHAIN_STEPS = 10;
 export const FAN_WIDTH = 50;
@@ -27,11 +27,16 @@ export function verify(results, steps) {
 const chain = async (engine) => verify(await engine.chain(), CHAIN_STEPS);
 const fanout = async (engine) => verify(await engine.fanout(), FAN_STEPS);
 
-async function throughput({ warmups, runs, steps }, run) {
+async function throughput({ warmups, runs, steps, serverPid }, run) {
   await closedLoop(warmups, IN_FLIGHT, run);
-  const cpuBefore = cpuMs();
+  const seesServer = serverPid !== undefined && process.platform === 'linux';
+  const usage = () => [cpuMs(), seesServer ? familyCpuMs(serverPid) : 0];
+  const before = usage();
   const ms = await elapsedMs(() => closedLoop(runs, IN_FLIGHT, run));
-  return { value: (runs * steps * 1000) / ms, nodeCpuUsPerStep: ((cpuMs() - cpuBefore) * 1000) / (runs * steps) };
+  const [nodeCpuUsPerStep, postgresCpuUsPerStep] = usage().map(
+    (used, i) => ((used - before[i]) * 1000) / (runs * steps),
+  );
+  return { value: (runs * steps * 1000) / ms, nodeCpuUsPerStep, ...(seesServer && { postgresCpuUsPerStep }) };
 }
 
 async function latency({ warmups, samples }, run) {
@@ -46,28 +51,28 @@ export const workloads = {
   chain: {
     title: `Chain of ${CHAIN_STEPS}`,
     unit: 'steps/s',
-    targets: { dbos: 5, restate: 1.25 },
-    measure: (engine, scaled) =>
-      throughput({ warmups: scaled(200), runs: scaled(1000), steps: CHAIN_STEPS }, () => chain(engine)),
+    targets: { dbos: 10, restate: 2.5 },
+    measure: (engine, { scaled, serverPid }) =>
+      throughput({ warmups: scaled(200), runs: scaled(1000), steps: CHAIN_STEPS, serverPid }, () => chain(engine)),
   },
   latency: {
     title: "One run's latency",
     unit: 'ms',
     targets: { dbos: 2, restate: 2 },
-    measure: (engine, scaled) => latency({ warmups: scaled(10), samples: scaled(200) }, () => chain(engine)),
+    measure: (engine, { scaled }) => latency({ warmups: scaled(10), samples: scaled(200) }, () => chain(engine)),
   },
   fanout: {
     title: `Fan-out of ${FAN_WIDTH}`,
     unit: 'steps/s',
-    targets: { dbos: 5, restate: 1 },
-    measure: (engine, scaled) =>
-      throughput({ warmups: scaled(10), runs: scaled(100), steps: FAN_STEPS }, () => fanout(engine)),
+    targets: { dbos: 15, restate: 3.1 },
+    measure: (engine, { scaled, serverPid }) =>
+      throughput({ warmups: scaled(10), runs: scaled(100), steps: FAN_STEPS, serverPid }, () => fanout(engine)),
   },
   wake: {
     title: 'Wake by event',
     unit: 'ms',
     targets: { dbos: 2 },
-    async measure(engine, scaled) {
+    async measure(engine, { scaled }) {
       const counts = { warmups: scaled(10), samples: scaled(100) };
       const wakers = [];
       await closedLoop(counts.warmups + counts.samples, 10, async () => wakers.push(await engine.park()));

@@ -27,5 +27,5 @@ export async function measure({ home, databaseUrl, scaled }) {
     async () => (await elapsedMs(() => closedLoop(LENGTH, 1, spawn))) / LENGTH,
   );
   await engine.close();
-  return [ratioFigure({ title: 'A shell step with its commit, against a bare spawn of bash', limit: 1.5 }, ...times)];
+  return [ratioFigure({ title: 'A shell step with its commit, against a bare spawn of bash', limit: 1.3 }, ...times)];
 }

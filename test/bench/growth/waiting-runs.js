@@ -1,26 +1,9 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import postgres from 'postgres';
 import { rounded } from '../figures.js';
 import { completion, openEngine, waitingTemplate } from '../pipelines.js';
-import { closedLoop, cpuMs, elapsedMs } from '../timing.js';
-
-const MS_PER_TICK = 10;
-
-/** The CPU time of a process and of its children, living or not. */
-function familyCpuMs(pid) {
-  try {
-    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
-    const times = [...fields.slice(11, 15).map((ticks) => ticks * MS_PER_TICK), ...children.map(familyCpuMs)];
-    return times.reduce((sum, ms) => sum + ms);
-  } catch (error) {
-    // A child that has just ended is counted in its parent.
-    if (error.code === 'ENOENT' || error.code === 'ESRCH') return 0;
-    throw error;
-  }
-}
+import { closedLoop, cpuMs, elapsedMs, familyCpuMs } from '../timing.js';
 
 function heapMb() {
   globalThis.gc();
