@@ -120,6 +120,12 @@ const parts: { [Part in keyof Commit]-?: (param: string) => string } = {
   notices: (param) => `notices as (insert into runchart.notices (workspace, url_env, data)
     select workspace, "urlEnv", data from ${fenced(param, '"urlEnv" text, data text')} c)`,
 
+  audited: (
+    param,
+  ) => `audited as (insert into runchart.audit (workspace, id, actor, operation, target, details, outcome)
+    select workspace, id, actor, operation, "runId"::text, details, 'done'
+    from ${fenced(param, 'id uuid, actor text, operation text, details text')} c)`,
+
   ended: (param) =>
     `ended as (${insertEndEvents(fenced(param, 'type text, "templateId" text, depth integer, data text'))})`,
 };

@@ -8,6 +8,14 @@ export const unclaimed = '00000000-0000-0000-0000-000000000000';
 
 export type LogStream = 'log' | 'stdout' | 'stderr';
 
+/** The audit entry of a command, which is stored in the commit that applies the command. Its target is the run. */
+export interface CommandEntry {
+  id: string;
+  actor: string | null;
+  operation: string;
+  details: string;
+}
+
 /** Records what started a run. */
 export interface Lineage {
   /** The depth counts the runs in the chain that led to this one. */
@@ -108,6 +116,7 @@ export interface Commit {
   consumed?: (OfRun & { id: number })[];
   replied?: (OfRun & { id: number; reply: string })[];
   notices?: (OfRun & { urlEnv: string; data: string })[];
+  audited?: (OfRun & CommandEntry)[];
   /** These are the events that the run publishes: when it ends, passes its budget, or opens or closes a gate. */
   ended?: (OfRun & { type: string; templateId: string; depth: number; data: string })[];
 }

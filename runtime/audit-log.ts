@@ -3,6 +3,7 @@ import { v7 as timeOrderedId } from 'uuid';
 import { type AuditRow, saveAuditEntries } from '../db/audit.ts';
 import type { Database } from '../db/database.ts';
 import type { AuditDetails } from '../db/values/audit.ts';
+import type { CommandEntry } from '../machines/commit.ts';
 import { type ErrorCode, RunchartError } from '../machines/errors.ts';
 import { asRefusal } from './refusals.ts';
 import { SingleFlight } from './single-flight.ts';
@@ -23,8 +24,12 @@ export interface AuditedChange extends AuditSubject {
 const uncertainCodes: ErrorCode[] = ['database-unavailable', 'engine-closed'];
 const maxRowsPerStatement = 1000;
 
+function isRefusal(error: unknown): error is RunchartError {
+  return error instanceof RunchartError && !uncertainCodes.includes(error.code);
+}
+
 /**
- * Records who changed what. An entry is committed before its change begins and gets its outcome afterwards, so no
+ * Records who changed what. An entry is committed with its change, or before it with the outcome to follow. So no
  * change is ever stored without an entry, whichever tables or files it writes to.
  */
 export class AuditLog {
@@ -36,6 +41,9 @@ export class AuditLog {
     const rows = this.#unsaved.splice(0);
     while (rows.length > 0) await saveAuditEntries(this.#database.orm, rows.splice(0, maxRowsPerStatement));
   });
+
+  /** This many calls wait for their entries to be stored. */
+  #beginning = 0;
 
   constructor({ database, logger }: { database: Database; logger: Logger }) {
     this.#database = database;
@@ -60,9 +68,31 @@ export class AuditLog {
     return result;
   }
 
+  /**
+   * Works like `record`, for work that is one command to a run. It first offers `work` an entry to store in the run's own
+   * commit, which spares two others. If that is refused, nothing has changed, and the work is done in the usual way.
+   */
+  async recordCommand<Result>(
+    change: AuditedChange,
+    work: (entry?: CommandEntry) => Result | Promise<Result>,
+    describe: (result: Result) => AuditSubject,
+  ): Promise<Result> {
+    // The command must not overtake a call that was made before it.
+    if (this.#beginning === 0) {
+      const { actor, operation, details } = change;
+      try {
+        return await work({ id: timeOrderedId(), actor, operation, details: JSON.stringify(details) });
+      } catch (error) {
+        if (!isRefusal(error)) throw error;
+      }
+    }
+    return this.record(change, work, describe);
+  }
+
   async begin(change: AuditedChange): Promise<AuditRow> {
     const entry: AuditRow = { ...change, id: timeOrderedId(), outcome: 'unknown' };
-    await this.#save(entry);
+    this.#beginning++;
+    await this.#save(entry).finally(() => this.#beginning--);
     return entry;
   }
 
@@ -72,7 +102,7 @@ export class AuditLog {
 
   /** Only the error's code is kept, because its message may quote what the caller sent. */
   async fail(entry: AuditRow, error: unknown): Promise<void> {
-    if (!(error instanceof RunchartError) || uncertainCodes.includes(error.code)) return;
+    if (!isRefusal(error)) return;
     await this.#saveOutcome({ ...entry, outcome: 'refused', details: { ...entry.details, code: error.code } });
   }
 

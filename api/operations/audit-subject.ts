@@ -21,6 +21,11 @@ export function needsAuditEntry({ mutates, name }: Operation): boolean {
   return mutates && !selfRecording.includes(name);
 }
 
+/** Whether the operation only gives one command to a run, whose commit can then hold the entry. */
+export function isOneCommand({ name }: Operation): boolean {
+  return name === 'send';
+}
+
 const fieldOf = (value: unknown, name: string): unknown => (isObject(value) ? value[name] : undefined);
 const nameOf = (value: unknown): string | undefined => (isName(value) ? value : undefined);
 

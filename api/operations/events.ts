@@ -19,8 +19,10 @@ const send = engineOperation({
   input: byId.extend({ event }),
   positional: ['id', 'event'],
   output: runSchema,
-  handler: async ({ id, event }, { service: { actors, settings }, workspace }) =>
-    viewRun(await actors.ask({ workspace, id }, { type: 'send', event: readEvent(event, settings.limits) })),
+  handler: async ({ id, event }, { service: { actors, settings }, workspace, auditEntry }) => {
+    const command = { type: 'send', event: readEvent(event, settings.limits) } as const;
+    return viewRun(await actors.ask({ workspace, id }, command, auditEntry));
+  },
   http: {
     method: 'post',
     path: '/v1/runs/{id}/events',

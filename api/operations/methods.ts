@@ -1,7 +1,8 @@
 import type { AuditRow } from '../../db/audit.ts';
 import type { Database } from '../../db/database.ts';
+import type { CommandEntry } from '../../machines/commit.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import type { AuditedChange, AuditLog } from '../../runtime/audit-log.ts';
+import type { AuditedChange, AuditLog, AuditSubject } from '../../runtime/audit-log.ts';
 import type { Caller } from '../../runtime/contract/caller.ts';
 import type { Operation, OperationContext } from '../../runtime/contract/operation.ts';
 import type { SecretSource } from '../../runtime/contract/secrets.ts';
@@ -9,7 +10,7 @@ import { isName } from '../../runtime/names.ts';
 import type { Node } from '../../runtime/node/node.ts';
 import { asRefusal, engineClosed } from '../../runtime/refusals.ts';
 import { parseArguments } from './arguments.ts';
-import { auditSubjectOf, needsAuditEntry } from './audit-subject.ts';
+import { auditSubjectOf, isOneCommand, needsAuditEntry } from './audit-subject.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -49,10 +50,11 @@ function createMethod({ operation, service }: BoundOperation, target: MethodTarg
     if (isClosing()) throw engineClosed();
     return parseArguments(operation, args, actorField && target.actor ? { [actorField]: target.actor } : {});
   };
-  const handle = (input: Fields): unknown => {
+  const handle = (input: Fields, auditEntry?: CommandEntry): unknown => {
     if (isClosing()) throw engineClosed();
+    const context = { service, workspace, caller, ...(auditEntry && { auditEntry }) };
     // `bindOperations` has matched the service to the handler, and the input's schema gives what the handler takes.
-    return operation.handler(input as never, { service, workspace, caller } as OperationContext<never>);
+    return operation.handler(input as never, context as OperationContext<never>);
   };
   const changeOf = (input: Fields): AuditedChange => {
     const actor = [caller?.name, actorField && input[actorField], target.actor].find(isName) ?? null;
@@ -79,11 +81,10 @@ function createMethod({ operation, service }: BoundOperation, target: MethodTarg
     try {
       const input = parse(args);
       if (!needsAuditEntry(operation)) return await handle(input);
-      return await audit.record(
-        changeOf(input),
-        () => handle(input),
-        (result) => auditSubjectOf(operation, input, result),
-      );
+      const work = (entry?: CommandEntry): unknown => handle(input, entry);
+      const describe = (result: unknown): AuditSubject => auditSubjectOf(operation, input, result);
+      if (isOneCommand(operation)) return await audit.recordCommand(changeOf(input), work, describe);
+      return await audit.record(changeOf(input), work, describe);
     } catch (error) {
       throw refusalOf(error);
     }

@@ -142,10 +142,12 @@ export class Actor {
         isHandingOver: this.#isHandingOver || this.#givesWay(),
       },
     );
+    for (const entry of mail.auditEntries(replies)) plan.add('audited', entry);
     const { owner } = plan.after;
+    const isUnchanged = inbox.length + plan.entries.length === 0 && !plan.commit.audited;
     // A run that was just read and has not changed needs no commit. A remembered run may be stale, so it is committed
     // even when nothing has changed, and the check of its version then finds that out.
-    if (loaded && owner === before.owner && owner !== lease.id && inbox.length + plan.entries.length === 0) {
+    if (loaded && owner === before.owner && owner !== lease.id && isUnchanged) {
       this.#unload(before);
       mail.settle(before, replies);
       return;
@@ -287,8 +289,11 @@ export class Actor {
       mail.fail(new RunchartError('conflict', 'Another run with the same dedupKey or concurrency key is unfinished'));
       return;
     }
+    const hadAuditEntry = mail.asks.some(({ auditEntry }) => auditEntry);
     // Callers get the error, since they can ask again. The bodies' reports are kept, since nobody else has them.
     mail.fail(error);
+    // The database may have refused only the audit entry, which must not fail the run. The next turn has none.
+    if (hadAuditEntry && !isTransient) return this.mailbox.putBack(mail);
     const failedBefore = this.#fault !== undefined;
     if (!isTransient) {
       host.settings.logger.error({ err: driverError(error), runId: this.key.id }, "a run's turn failed");

@@ -1,9 +1,12 @@
+import type { CommandEntry } from '../../machines/commit.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import type { Command, Reply, Report } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
 
 interface Ask {
   command: Command;
+  /** The command's commit must hold this audit entry. */
+  auditEntry: CommandEntry | undefined;
   resolve(run: Run | Promise<Run>): void;
   reject(error: unknown): void;
 }
@@ -33,9 +36,17 @@ export class Mail {
     for (const { resolve } of this.waiters) resolve(run);
   }
 
-  /** Passes the commands to `ask`, and gives their callers its results. */
+  /** Lists the audit entries of the commands that were applied. */
+  auditEntries(replies: readonly Reply[]): CommandEntry[] {
+    return this.asks.flatMap(({ auditEntry }, index) => (auditEntry && !replies[index]?.refusal ? auditEntry : []));
+  }
+
+  /** Passes the commands to `ask`, and gives their callers its results. An audit entry cannot be passed on. */
   redirect(ask: (command: Command) => Promise<Run>): void {
-    for (const { command, resolve } of this.asks) resolve(ask(command));
+    for (const { command, auditEntry, resolve, reject } of this.asks) {
+      if (auditEntry) reject(new RunchartError('conflict', 'Another node commits this run'));
+      else resolve(ask(command));
+    }
     for (const { resolve } of this.waiters) resolve(undefined);
   }
 
@@ -90,10 +101,10 @@ export class Mailbox {
     this.#logTimer ??= setTimeout(() => this.wake(), logDelayMs);
   }
 
-  ask(command: Command): Promise<Run> {
+  ask(command: Command, auditEntry?: CommandEntry): Promise<Run> {
     const mail = this.wake();
     if (command.type === 'catchUp') mail.checksInbox = true;
-    return new Promise((resolve, reject) => mail.asks.push({ command, resolve, reject }));
+    return new Promise((resolve, reject) => mail.asks.push({ command, auditEntry, resolve, reject }));
   }
 
   nextTurn(checksInbox: boolean): Promise<Run | undefined> {

@@ -1,5 +1,5 @@
 import type { JournalEntry } from '../../machines/chart/events.ts';
-import type { RunKey } from '../../machines/commit.ts';
+import type { CommandEntry, RunKey } from '../../machines/commit.ts';
 import { noSuch } from '../../machines/errors.ts';
 import type { Command } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
@@ -42,11 +42,14 @@ export class ActorRegistry implements ActorParent {
     while (left.length > 0) await Promise.all(left.splice(0, 200).map(catchUp));
   }
 
-  /** Resolves with the run once the command is committed, by whichever node owns the run. */
-  async ask(key: RunKey, command: Command): Promise<Run> {
+  /**
+   * Resolves with the run once the command is committed, by whichever node owns the run. With `auditEntry`, the command
+   * is refused unless this node can commit the two together.
+   */
+  async ask(key: RunKey, command: Command, auditEntry?: CommandEntry): Promise<Run> {
     if (this.#host.lifecycle.closing) throw engineClosed();
     if (!isRunId(key.id)) throw noSuch('run', key.id);
-    return this.#actorFor(key).mailbox.ask(command);
+    return this.#actorFor(key).mailbox.ask(command, auditEntry);
   }
 
   /** Has a run check its inbox and its timers. Gives false if this node could not load the run. */

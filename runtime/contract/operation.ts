@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { CommandEntry } from '../../machines/commit.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { type Caller, type Scope, scopes } from './caller.ts';
 import type { Callable, OperationRoute } from './operation-route.ts';
@@ -11,6 +12,8 @@ export interface OperationContext<Service = unknown> {
   workspace: string;
   /** Who sent the HTTP request. It is undefined when the host program calls the method itself. */
   caller: Caller | undefined;
+  /** @internal An operation that `isOneCommand` passes this on with its command. */
+  auditEntry?: CommandEntry;
 }
 
 /** A method always rejects instead of throwing, so its result is a promise unless it is a stream. */

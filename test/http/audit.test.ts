@@ -120,6 +120,35 @@ test('a change whose entry cannot be stored is not made', async () => {
   expect((await host.ws.listRuns()).items).toMatchObject([{ id, status: 'suspended' }]);
 });
 
+const waitsForGo = { id: 'wait', bodyKey: 'flow.waitForEvent', extras: { eventType: 'go' } };
+
+test('an event has one entry, whether it is taken, kept or refused, and does not overtake an earlier call', async () => {
+  const lee = host.engine.workspace(host.ws.name, { actor: 'lee' });
+  const { id } = await host.runUntilIdle([waitsForGo, ask('gate', { after: 'wait' })]);
+  // An entry that shares the run's commit never has this outcome.
+  await allowOnly("operation <> 'send' or outcome <> 'unknown' or details like '%late%'");
+  await lee.send(id.slice(-8), { type: 'other' });
+  await lee.send(id, { type: 'go' });
+  const [, late] = await Promise.allSettled([lee.cancel(id), lee.send(id, { type: 'late' })]);
+  expect(late).toMatchObject({ reason: { code: 'conflict' } });
+  await expect(lee.send(id, { type: 'later' })).rejects.toMatchObject({ code: 'conflict' });
+  const entry = (details, outcome) => ({ actor: 'lee', operation: 'send', target: id, details, outcome });
+  expect(await entries({ operation: 'send' })).toEqual([
+    entry({ type: 'other' }, 'done'),
+    entry({ type: 'go' }, 'done'),
+    entry({ type: 'late', code: 'conflict' }, 'refused'),
+    entry({ type: 'later', code: 'conflict' }, 'refused'),
+  ]);
+});
+
+test('an event whose entry cannot be stored is not delivered, and its run goes on waiting', async () => {
+  const { id } = await host.runUntilIdle([waitsForGo]);
+  await allowOnly("details not like '%go%'");
+  await expect(host.ws.send(id, { type: 'go' })).rejects.toThrow('planted');
+  expect((await host.ws.send(id, { type: 'other' })).status).toBe('suspended');
+  expect(await entries({ operation: 'send' })).toMatchObject([{ details: { type: 'other' } }]);
+});
+
 test('a change whose outcome cannot be stored succeeds, and its entry says that the outcome is unknown', async () => {
   const { id } = await host.runUntilIdle([ask('gate')]);
   await allowOnly("outcome = 'unknown'");
