@@ -6,7 +6,8 @@ import type { JsonObject } from '../../machines/json.ts';
 import type { RunStatus } from '../../machines/run.ts';
 import { instant, jsonText, runchart } from './base.ts';
 
-// A step's commit changes no indexed column, so PostgreSQL can update the row within its page.
+// A step's commit changes no indexed column, so PostgreSQL can update the row within its page. A migration sets the
+// table's fillfactor to leave room for that, since Drizzle cannot declare one.
 export const runs = runchart.table(
   'runs',
   {
