@@ -54,7 +54,9 @@ export type StepResult =
  */
 export const StepResult = {
   /** Completes the step. */
-  ok: (options?: Writes): StepResult => ({ ...options, type: 'ok' }),
+  ok: (options?: Writes): StepResult =>
+    // With a spread, Node 20 gives every result a hidden class of its own, which slows all the code that reads one.
+    Object.assign({}, options, { type: 'ok' } as const),
   /** Completes the step and chooses a route. */
   route: (route: string, options?: Writes): StepResult => ({ ...options, type: 'route', route }),
   /** Completes the step and the run. */

@@ -40,13 +40,11 @@ export class CommitPlan {
   /** The rough size of the run's snapshot. */
   readonly snapshotBytes: number;
   readonly #turn: Turn;
-  readonly #ofRun: { workspace: string; runId: string };
 
   constructor(turn: Turn, owner: string | null) {
     const { before, snapshot, status } = turn;
-    const { workspace, id, template } = before.identity;
+    const { template } = before.identity;
     this.#turn = turn;
-    this.#ofRun = { workspace, runId: id };
 
     const entries = turn.entries.length > 0 ? JSON.stringify(turn.entries) : undefined;
     const replayCost = before.replayCost + replayCostOf(turn.entries.length, entries?.length ?? 0);
@@ -89,7 +87,7 @@ export class CommitPlan {
       });
     }
     if (hasEnded(status) && !hasEnded(before.status))
-      this.add('ended', { ...runEndedRow(this.after), type: 'RunEnded' });
+      this.add('ended', { type: 'RunEnded', ...runEndedRow(this.after) });
   }
 
   get entries(): readonly JournalEntry[] {
@@ -132,8 +130,9 @@ export class CommitPlan {
     part: Part,
     row: Omit<NonNullable<Commit[Part]>[number], 'workspace' | 'runId'>,
   ): void {
+    const { workspace, id: runId } = this.#turn.identity;
     this.commit[part] ??= [];
-    (this.commit[part] as object[]).push({ ...row, ...this.#ofRun });
+    (this.commit[part] as object[]).push({ workspace, runId, ...row });
   }
 
   #compare(change: StepChange): void {

@@ -90,7 +90,7 @@ export function newRun({ input, dryRun, local, eventType, fork, ...identity }: R
   );
   const hasKey = concurrencyKeyOf(definition, { input, dryRun }) !== undefined;
   const run: Run = {
-    identity: { ...identity, template, warnings },
+    identity: { warnings, ...identity, template },
     snapshot: chart.advance(chart.begin(input), created),
     version: 0,
     status: hasKey || definition.maxParallelRuns !== undefined ? 'queued' : 'running',
