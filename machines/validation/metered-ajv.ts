@@ -74,6 +74,7 @@ export function meter(ajv: Ajv): Ajv {
     definition.code = (cxt, type) => {
       chargeKeyword(cxt);
       chargeSubschemas(cxt);
+      if (keyword === 'patternProperties') defineEvaluatedProperties(cxt);
       if (keyword === 'uniqueItems') checkUniqueItems(cxt);
       else if (keyword === 'const') checkAmong(cxt, [cxt.schema]);
       else if (keyword === 'enum' && cxt.schema.length > 0) checkAmong(cxt, cxt.schema);
@@ -81,6 +82,11 @@ export function meter(ajv: Ajv): Ajv {
     };
   }
   return ajv;
+}
+
+/** Ajv leaves its record of evaluated properties undefined if every alternative has failed, and would then throw. */
+function defineEvaluatedProperties({ gen, it: { props } }: KeywordCxt): void {
+  if (props instanceof Name) gen.assign(props, _`${props} || {}`);
 }
 
 function spend(steps: number, errorCount: number): void {

@@ -104,9 +104,16 @@ test('counting steps changes no verdict', () => {
     };
   });
   const plain = new Ajv2020({ strict: false, allErrors: true });
+  // No schema here needs this, and with it Ajv throws on that of the next test.
+  plain.opts.unevaluated = false;
   const agrees = (given, values) => {
     const fits = plain.compile(given);
     return values.every((each) => (violationsOf(given, each).length === 0) === fits(each));
   };
   fc.assert(fc.property(schema, fc.array(value, { minLength: 10 }), agrees), { seed: 18, numRuns: 300 });
+});
+
+test('patternProperties beside alternatives that all fail gives a violation, and does not throw', () => {
+  const schema = { oneOf: [{ properties: { a: false } }], patternProperties: { '^b': { type: 'number' } } };
+  expect(violationsOf(schema, { a: 0, b: 0 })).toContainEqual(expect.stringContaining('exactly one'));
 });
