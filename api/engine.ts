@@ -5,6 +5,7 @@ import type { Artifact } from '../machines/artifact.ts';
 import type { CheckResult } from '../machines/check/check.ts';
 import type { Json, JsonObject } from '../machines/json.ts';
 import type { Limits } from '../machines/limits.ts';
+import type { LogEntry } from '../machines/log-entry.ts';
 import type { PipelineRun, PipelineRunSummary, RunStatus, WaitKind } from '../machines/run.ts';
 import type { Issue } from '../machines/template/issue.ts';
 import type { PipelineDefinition } from '../machines/template/model.ts';
@@ -157,20 +158,6 @@ export interface RunTransition {
   machine?: JsonObject;
   event: { type: string };
   snapshot: { status: string; value: Json; context: JsonObject };
-}
-
-/** A piece of a step's log. It need not end where a line does. */
-export interface LogEntry {
-  seq: number;
-  at: string;
-  stepId: string;
-  /** Inside a loop, this names the step in its item or round, such as `test[2]`. */
-  address?: string;
-  attempt: number;
-  /** This is the `seq` of the history entry that led to this execution of the step. It changes when a step restarts. */
-  call?: number;
-  stream: 'log' | 'stdout' | 'stderr';
-  text: string;
 }
 
 /** A body's declaration as JSON. A list is null where it depends on the step. */

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { readJournalBatch, readLogs } from '../../db/history.ts';
+import type { LogEntry } from '../../machines/log-entry.ts';
 import { hasEnded } from '../../machines/run.ts';
 import type { OperationRequest } from '../../runtime/contract/operation-route.ts';
 import {
@@ -13,7 +14,7 @@ import {
   pageQuery,
   pageSchema,
 } from '../../runtime/contract/schemas.ts';
-import type { HistoryEntry, LogEntry } from '../engine.ts';
+import type { HistoryEntry } from '../engine.ts';
 import { engineOperation } from './define.ts';
 import { jsonOrEvents } from './responses.ts';
 import { requireRunTemplate } from './run-template.ts';

@@ -72,3 +72,15 @@ export async function eventually(attempt, timeoutMs = 60_000) {
     }
   }
 }
+
+/** Times `work`, and gives how many more megabytes of resident memory this process had at its peak meanwhile. */
+export async function timeAndMemory(work) {
+  globalThis.gc();
+  const before = process.memoryUsage.rss();
+  let most = before;
+  const sampler = setInterval(() => {
+    most = Math.max(most, process.memoryUsage.rss());
+  }, 10);
+  const ms = await elapsedMs(work).finally(() => clearInterval(sampler));
+  return { ms, megabytes: (most - before) / 1e6 };
+}

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { RunchartError } from '../../../machines/errors.ts';
+import type { LogEntry } from '../../../machines/log-entry.ts';
 import { blocksAround, hasEnded, type PipelineRun } from '../../../machines/run.ts';
-import type { LogEntry } from '../../engine.ts';
 import { tail } from '../../operations/tail.ts';
 import { connected } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';

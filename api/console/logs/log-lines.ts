@@ -1,16 +1,6 @@
 import { attemptThatLogged, attemptTitle, type StepAttempt } from '../../../machines/attempt.ts';
+import type { LogEntry } from '../../../machines/log-entry.ts';
 import { plainLine } from '../ui/terminal-text.ts';
-
-export interface LogEntry {
-  seq: number;
-  at: string;
-  stepId: string;
-  address?: string;
-  attempt: number;
-  call?: number;
-  stream: 'log' | 'stdout' | 'stderr';
-  text: string;
-}
 
 export interface LogLine {
   /** Lines are numbered from 1. A mark, which says that another attempt begins, has no number. */

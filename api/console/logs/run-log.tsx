@@ -1,6 +1,7 @@
 import './log.css';
 import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import type { StepAttempt } from '../../../machines/attempt.ts';
+import type { LogEntry } from '../../../machines/log-entry.ts';
 import type { PipelineRun } from '../../../machines/run.ts';
 import { useEntries } from '../client/use-catch-up.ts';
 import { path, withQuery } from '../navigation/address.ts';
@@ -8,7 +9,7 @@ import { DownloadButton } from '../ui/download-button.tsx';
 import { counted, shortId } from '../ui/figures.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { VirtualList } from '../ui/virtual-list.tsx';
-import { type LogEntry, LogLines, textOf, writerOf } from './log-lines.ts';
+import { LogLines, textOf, writerOf } from './log-lines.ts';
 
 /** The number of lines is capped, because a browser cannot lay out an element that is millions of pixels tall. */
 const maxRows = 500_000;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { findWeed, noWeed, s3Environment, startSeaweed } from '../../artifacts/seaweed.js';
 import { rounded } from '../figures.js';
 import { completion, openEngine } from '../pipelines.js';
-import { elapsedMs } from '../timing.js';
+import { timeAndMemory } from '../timing.js';
 
 /** The scripts make the checksums, so that they owe nothing to the engine. The second one deletes its copy. */
 function templateFor(folder) {
@@ -21,15 +21,11 @@ async function measureOn(place, options, bytes) {
   const folder = join(options.home, 'target');
   mkdirSync(folder);
   const engine = await openEngine({ ...options, templates: [templateFor(folder)] });
-  globalThis.gc();
-  const before = process.memoryUsage.rss();
-  let most = before;
-  const sampler = setInterval(() => {
-    most = Math.max(most, process.memoryUsage.rss());
-  }, 10);
-  const { id } = await engine.start('large', { input: { bytes } });
-  const ms = await elapsedMs(() => completion(engine, id));
-  clearInterval(sampler);
+  let id;
+  const { ms, megabytes } = await timeAndMemory(async () => {
+    ({ id } = await engine.start('large', { input: { bytes } }));
+    await completion(engine, id);
+  });
 
   const { state } = await engine.getRun(id);
   const [artifact] = (await engine.listArtifacts(id)).items;
@@ -39,7 +35,7 @@ async function measureOn(place, options, bytes) {
   rmSync(folder, { recursive: true });
   const title = `A large artifact up and down, ${place}: more resident memory at its peak`;
   const detail = `${rounded(bytes / 1e9)} GB in ${rounded(ms / 1000)} s with the scripts, and the checksums match`;
-  return { title, value: (most - before) / 1e6, unit: ' MB', limit: 100, detail };
+  return { title, value: megabytes, unit: ' MB', limit: 100, detail };
 }
 
 export async function measure({ home, databaseUrl, scaled }) {

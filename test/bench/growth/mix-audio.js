@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { monoHeader } from '../../../dist/bodies/meeting/audio/wav.js';
 import { rounded } from '../figures.js';
 import { completion, openEngine } from '../pipelines.js';
-import { elapsedMs } from '../timing.js';
+import { timeAndMemory } from '../timing.js';
 
 const RATES = { me: 48_000, them: 44_100 };
 
@@ -20,20 +20,13 @@ export async function measure({ home, databaseUrl, scaled }) {
   const { id } = await engine.createMeeting({ title: 'An hour' });
   for (const [channel, rate] of Object.entries(RATES)) await engine.putAudio(id, channel, recording(rate, seconds));
 
-  globalThis.gc();
-  const before = process.memoryUsage.rss();
-  let most = before;
-  const sampler = setInterval(() => {
-    most = Math.max(most, process.memoryUsage.rss());
-  }, 10);
-  const ms = await elapsedMs(async () =>
+  const { ms, megabytes } = await timeAndMemory(async () =>
     completion(engine, (await engine.start('mix', { input: { meeting_id: id } })).id),
   );
-  clearInterval(sampler);
   const { size } = statSync((await engine.getMeeting(id)).audio.playback);
   assert.equal(size, 44 + RATES.me * seconds * 2);
   await engine.close();
   const title = 'Mixing an hour of audio: more resident memory at its peak';
   const detail = `${rounded(size / 1e6)} MB written in ${rounded(ms / 1000)} s`;
-  return [{ title, value: (most - before) / 1e6, unit: ' MB', limit: 100, detail }];
+  return [{ title, value: megabytes, unit: ' MB', limit: 100, detail }];
 }
