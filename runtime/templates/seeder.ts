@@ -23,6 +23,10 @@ export class Seeder {
 
   async seed(workspace: string): Promise<void> {
     if (this.#seeded.has(workspace)) return;
+    // Compiling takes long, and PostgreSQL ends a transaction that is idle for a whole lease. So that is done first.
+    const { builtIns } = this.#settings;
+    const stamps = await findStamps(this.#database.orm, workspace, [...builtIns.keys()]);
+    for (const [id, builtIn] of builtIns) if (!stamps.has(id)) builtIn.load();
     await this.#database.transaction((orm) => this.seedWithin(orm, workspace));
     this.committed(workspace);
   }
