@@ -28,12 +28,14 @@ test('a mistake in an agent is told with its place', async () => {
 
 test('a pipeline with no agent step loads no agent, MCP or GitHub package', async () => {
   configure([scripted('unused', 'acp')]);
-  const hooks = `export function resolve(name, context, next) {
-    if (/agentclientprotocol|modelcontextprotocol|octokit/.test(name)) throw new Error('loaded ' + name);
-    return next(name, context);
-  }`;
+  const refuse = `if (/agentclientprotocol|modelcontextprotocol|octokit/.test(name)) throw new Error('loaded ' + name);`;
+  const hooks = `export function resolve(name, context, next) { ${refuse} return next(name, context); }`;
   const asUrl = (code) => `data:text/javascript,${encodeURIComponent(code)}`;
-  const register = `import { register } from 'node:module'; register(${JSON.stringify(asUrl(hooks))});`;
+  // The bundled command loads packages with `require`, which the hooks do not see.
+  const register = `import Module, { register } from 'node:module';
+    register(${JSON.stringify(asUrl(hooks))});
+    const load = Module._load;
+    Module._load = (name, ...rest) => { ${refuse} return load(name, ...rest); };`;
   const run = (file) => cli.launch(process.execPath, ['--import', asUrl(register), main, 'run', file]).ended;
   const plain = cli.file('plain', [
     { id: 'say', script: 'true' },
@@ -41,5 +43,5 @@ test('a pipeline with no agent step loads no agent, MCP or GitHub package', asyn
   ]);
   expect((await run(plain)).code).toBe(3);
   const { stdout, stderr } = await run(cli.file('agent', [ask('a', 'unused', [])]));
-  expect(stdout + stderr).toContain('loaded @modelcontextprotocol');
+  expect(stdout + stderr).toMatch(/loaded @(agentclient|modelcontext)protocol/);
 });

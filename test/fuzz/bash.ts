@@ -1,6 +1,6 @@
 // Executes many scripts in one bash, each in a subshell. No program is on their PATH, and they run in a scratch folder.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { bashInvocation } from '../../bodies/shell/script/invocation.ts';
@@ -13,9 +13,10 @@ export interface Execution {
   hasErrors: boolean;
 }
 
-// The commands report to a file and print a constant, so no value comes back through a substitution.
+// The commands report to a file and print a constant, so no value comes back through a substitution. Each process has
+// a file of its own, because bash writes line by line and the parts of a pipeline run at once.
 const driver = String.raw`
-report() { printf '%s\0' "$number $1" >>../reports; }
+report() { printf '%s\0' "$number $1" >>../reports/$BASHPID; }
 p() { local words; printf -v words '<%s>' "$@"; report "$words"; echo out 2>/dev/null || :; }
 c() { local text; IFS= read -r -d '' text; report "[$text]"; }
 ran() { report ran; }
@@ -33,7 +34,8 @@ export function executeAll(scripts: BoundScript[]): Execution[] {
     const cwd = join(folder, 'work');
     mkdirSync(cwd);
     writeFileSync(join(cwd, 'bait'), '');
-    writeFileSync(join(folder, 'reports'), '');
+    const reportFolder = join(folder, 'reports');
+    mkdirSync(reportFolder);
     writeFileSync(join(folder, 'scripts'), scripts.map((script) => `${bashInvocation(script).input}\0`).join(''));
     const env = { PATH: process.env.PATH, LC_ALL: 'C.UTF-8' };
     // Reading stdout to its end also waits for what the scripts left in the background.
@@ -41,7 +43,8 @@ export function executeAll(scripts: BoundScript[]): Execution[] {
     if (error || status !== 0) throw error ?? new Error(`Bash exited with ${status}`);
 
     const executions = scripts.map((): Execution => ({ calls: [], ran: false, hasErrors: false }));
-    for (const [, number, text] of readFileSync(join(folder, 'reports'), 'utf8').matchAll(/(\d+) ([^\0]*)\0/g)) {
+    const reports = readdirSync(reportFolder).map((name) => readFileSync(join(reportFolder, name), 'utf8'));
+    for (const [, number, text] of reports.join('').matchAll(/(\d+) ([^\0]*)\0/g)) {
       const execution = executions[Number(number)];
       if (text === 'ran') execution.ran = true;
       else if (text === 'errors') execution.hasErrors = true;

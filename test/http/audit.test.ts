@@ -49,7 +49,7 @@ test('entries say who did what to which run, hold none of what was sent, and out
   await host.idle(id);
   await api.post(`/v1/runs/${id}/steps/gate/output`, { decision: 'approved', reason: secret }, asDana);
   await host.ws.wait(id);
-  await api.post(`/v1/runs/${id}/steps/gate/output`, { decision: secret }, { ...asDana, 'Idempotency-Key': 'new' });
+  await api.post(`/v1/runs/${id}/steps/gate/output`, { decision: secret }, asDana);
   await api.post(`/v1/doors/front/${secret}`, { note: secret });
   await api.call('DELETE', `/v1/runs/${id}`);
 
