@@ -67,7 +67,10 @@ export function createProgram(): Command {
   program
     .command('run')
     .description('run a template, and show each step as it goes')
-    .argument('<template>', 'a YAML or JSON file, or the id of a saved template')
+    .argument(
+      '<template>',
+      'a YAML or JSON file, which is saved as the latest version of its id, or the id of a saved template',
+    )
     .option('-i, --input <key=value>', 'an input; may be repeated', repeated)
     .option('--with <file>', 'first save a template that this one calls; may be repeated', repeated)
     .option('--dry-run', 'execute only the bodies that support a dry run')

@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
+import type { SavedTemplate } from '../engine.ts';
 import type { WorkspaceClient } from '../http/client.ts';
 import { UsageError } from './exit.ts';
 import { note, oneLine, paint, type Write } from './print/terminal.ts';
@@ -24,16 +26,19 @@ export async function readTemplateFile(path: string): Promise<TemplateFile> {
   try {
     return { path, text: new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)) };
   } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EISDIR') {
+      throw new UsageError(`${path} is a folder. Name the files in it, such as ${join(path, '*.yaml')}`);
+    }
     throw new UsageError(`Cannot read ${path}: ${messageOf(error)}`);
   }
 }
 
-/** Saves a file's template and prints its warnings. Gives its id. */
-export async function saveTemplateFile(workspace: WorkspaceClient, file: TemplateFile): Promise<string> {
+/** Saves a file's template and prints its warnings. */
+export async function saveTemplateFile(workspace: WorkspaceClient, file: TemplateFile): Promise<SavedTemplate> {
   try {
-    const { id, warnings } = await workspace.putTemplate(file.text);
-    printIssues(file.path, warnings);
-    return id;
+    const saved = await workspace.putTemplate(file.text);
+    printIssues(file.path, saved.warnings);
+    return saved;
   } catch (error) {
     throw error instanceof RunchartError && error.issues?.length ? new TemplateFileError(file.path, error) : error;
   }

@@ -2,6 +2,7 @@ import { type DefinitionTable, deleteDefinition, listDefinitions, putDefinition 
 import type { Database } from '../../db/database.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { byteSize, type JsonObject } from '../../machines/json.ts';
+import { didYouMean } from '../../machines/template/wording.ts';
 import { type Agent, rolePrefix } from './definitions.ts';
 
 /** A workspace's agents are read all at once, to find one by its role, and so are its teams. */
@@ -96,10 +97,14 @@ export function noAgent(agents: readonly Agent[], reference: string, isOnWorker 
   if (!reference.startsWith(rolePrefix)) return missing('agent', reference, agents, isOnWorker);
   const role = reference.slice(rolePrefix.length);
   const example = `{ id: helper, roles: [${quote(role)}], harness: { type: acp, command: [my-agent, --acp] } }`;
+  const hint = didYouMean(
+    role,
+    agents.flatMap(({ roles }) => roles),
+  );
   const file = isOnWorker ? "the worker's runchart.yaml" : 'runchart.yaml';
   return new RunchartError(
     'not-found',
-    `No agent has the role ${quote(role)}. Add one under "agents" in ${file}, such as ${example}. The role "*" fills every role`,
+    `No agent has the role ${quote(role)}.${hint} Add one under "agents" in ${file}, such as ${example}. The role "*" fills every role`,
   );
 }
 

@@ -2,7 +2,7 @@
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { labelOfFrame } from '../../machines/chart/view.ts';
 import { noSuch, RunchartError } from '../../machines/errors.ts';
-import { listOf } from '../../machines/template/wording.ts';
+import { didYouMean, listOf } from '../../machines/template/wording.ts';
 import type { Turn } from './turn.ts';
 
 /** Returns the step's instances in the frames that are active, the outermost first. It throws if there is no such step. */
@@ -11,7 +11,11 @@ export function instancesAt(turn: Turn, address: string): StepInstance[] {
   const exists = (id: string): boolean => id !== '' && chart.scopes.holderOf('', id) !== undefined;
   if (exists(address)) return chart.instances(turn.snapshot).filter(({ step }) => step.id === address);
   const isAddressOf = (id: string): boolean => address.startsWith(id) && /^(\[\d+\])+$/.test(address.slice(id.length));
-  if (!chart.scopes.steps.some(({ id }) => exists(id) && isAddressOf(id))) throw noSuch('step', address);
+  if (!chart.scopes.steps.some(({ id }) => exists(id) && isAddressOf(id))) {
+    const { code, message } = noSuch('step', address);
+    const hint = didYouMean(address, chart.scopes.steps.map(({ id }) => id).filter(exists));
+    throw new RunchartError(code, hint ? `${message}.${hint}` : message);
+  }
   return chart.instances(turn.snapshot).filter(({ frame, step }) => chart.scopes.addressOf(frame, step.id) === address);
 }
 

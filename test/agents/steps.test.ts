@@ -35,6 +35,7 @@ describe('conversation.promptAgent', () => {
     ];
     const lacking = await host.run(steps);
     expect(lacking.error).toMatch(/No agent has the role "qa". Add one under "agents" in runchart.yaml/);
+    expect((await host.run([ask('a', 'role:codr', 'hello')])).error).toContain('Did you mean "coder"?');
     expect(stepOf(lacking, 'b').attempts).toBe(1);
     await host.ws.putAgent(shell('any', 'echo anything', { roles: ['*'] }));
     expect((await host.run(steps)).state).toEqual({ a: 'hello', b: 'anything' });

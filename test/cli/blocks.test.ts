@@ -39,6 +39,17 @@ test('gates, logs and kill reach the steps of each item', async () => {
   expect([done.code, done.value.steps[1].block]).toEqual([0, { type: 'each', total: 3, completed: 2, failed: 1 }]);
 });
 
+test('progress tells why a round failed, keeps the names of items, and ends a block after its steps', async () => {
+  const run = `test -e mended || { touch mended; echo not yet >&2; exit 1; }; test {{item}} = a || ${untilFile('go')}`;
+  const steps = [{ id: 'test', each: ['a', 'b'], concurrency: 1, run }];
+  const command = cli.start(['run', cli.file('mend', [{ id: 'mend', repeat: { until: { step: 'test' } }, steps }])]);
+  await command.prints(/▸ test\[2]\[1]/);
+  cli.touch('go');
+  const { stderr } = await command.ended;
+  expect(stderr.match(/✗ mend .*/g)).toEqual([expect.stringMatching(/round 1 did not meet .*item "a".*not yet/)]);
+  expect(stderr).toMatch(/✓ test\[2]\[1] \(round 2, item "b"\).*\n✓ test .*\n✓ mend /);
+});
+
 test('an answer to an earlier round is refused', async () => {
   await cli.share();
   const until = { step: 'sign', route: 'approved' };

@@ -20,12 +20,13 @@ test('check exits with 0, 1 or 2 for the worst of its files, and opens no databa
     code: 1,
     stdout: expect.stringMatching(/^typo.json:1:\d+: warning: .*\[missing-key]/),
   });
-  expect(await cli.json('check', 'absent.yaml', typo)).toMatchObject({
+  expect(await cli.json('check', 'absent.yaml', '.', typo)).toMatchObject({
     code: 2,
     value: {
       ok: false,
       issues: [
         { file: 'absent.yaml', severity: 'error' },
+        { file: '.', message: '. is a folder. Name the files in it, such as *.yaml' },
         { file: typo, code: 'missing-key', path: [] },
       ],
     },
@@ -37,6 +38,29 @@ test("check knows the project's bodies", async () => {
   write('bodies.mjs', "export default { 'my.greet': { reads: ['name'], run() {} } };");
   const { value } = await cli.json('check', cli.file('greet', [{ id: 'a', bodyKey: 'my.greet' }]));
   expect(value).toMatchObject({ ok: true, issues: [{ code: 'missing-key' }] });
+});
+
+test('check warns of the repositories, agents, roles and teams that the project lacks', async () => {
+  const agents = [{ id: 'bot', roles: ['coder'], harness: { type: 'external' } }];
+  const teams = [{ id: 'crew', members: ['bot'] }];
+  write('runchart.yaml', JSON.stringify({ repos: [{ id: 'slug', path: '.' }], agents, teams }));
+  const steps = [
+    { id: 'repo', checkout: 'slgu' },
+    { id: 'role', agentId: 'role:codr', prompt: 'Go' },
+    { id: 'agent', agentId: 'nobody', prompt: 'Go' },
+    { id: 'team', bodyKey: 'team.dispatch', teamId: 'crwe', prompt: 'Go' },
+    { id: 'known', agentId: 'role:coder', prompt: 'Go' },
+    { id: 'allowed', agentId: 'saved', prompt: 'Go', extras: { allow: ['schema'] } },
+    { id: 'remote', runsOn: 'gpu', steps: [{ id: 'theirs', agentId: 'theirs', prompt: 'Go' }] },
+  ];
+  const { value } = await cli.json('check', cli.file('names', steps));
+  expect(value.issues.map(({ message }) => message)).toEqual([
+    'Step "repo": runchart.yaml has no repository "slgu". Did you mean "slug"?',
+    'Step "role": runchart.yaml has no agent for "role:codr". Did you mean "role:coder"?',
+    'Step "agent": runchart.yaml has no agent "nobody". Add it there, unless it is saved through the API.',
+    'Step "team": runchart.yaml has no team "crwe". Did you mean "crew"?',
+  ]);
+  expect(value.ok).toBe(true);
 });
 
 test('the rule of broken-rule catches a real mistake, and is proved once that is mended', async () => {

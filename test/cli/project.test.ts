@@ -145,4 +145,16 @@ test('under serve, templates follow their files, and the last good version stays
     isEnabled: true,
     version: 4,
   });
+
+  write('copy.yaml', saying('one', 'copied'));
+  const local = await cli.run('run', 'copy.yaml', '-w', 'live');
+  expect(local.stderr).toMatch(
+    /warning: copy.yaml has replaced "one", which comes from pipelines\/one.yaml.\n.*version 5/,
+  );
+  write('copy.yaml', saying('one', 'remote'));
+  const remote = await cli.start(['run', 'copy.yaml', '-w', 'live'], { RUNCHART_URL: url, RUNCHART_TOKEN: 't' }).ended;
+  expect(remote.stderr).toMatch(/version 6.*\n.*touch pipelines\/one.yaml on the server/);
+
+  write('runchart.yaml', 'templates: [pipelines]\n');
+  await server.prints(/runchart.yaml has changed. Restart/);
 });

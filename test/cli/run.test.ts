@@ -37,7 +37,11 @@ test('a failed run exits with 1, and its retry keeps what settled', async () => 
   const failed = await cli.run('run', file);
   expect(failed).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('No such file') });
   cli.touch('ready');
-  expect(await cli.paste(offered(failed.stderr, 'retry'))).toMatchObject({ code: 0, stdout: 'count: 1\n' });
+  await cli.run('run', cli.file('flaky', [{ id: 'other', script: 'true' }]));
+  const retried = await cli.paste(offered(failed.stderr, 'retry'));
+  expect(retried).toMatchObject({ code: 0, stdout: 'count: 1\n' });
+  expect(retried.stderr).toMatch(/keeps version 1 of flaky.*version 2:\n {2}runchart fork \S+ --latest\n/);
+  expect((await cli.run('show', failed.stderr.match(runId)[1])).stdout).toMatch(/^Retried +once\. .*runchart logs/m);
 });
 
 test("a template's problems are printed as file:line:column, and exit with 2", async () => {
@@ -51,6 +55,7 @@ test.each([
   [['rnu'], 'Did you mean run?'],
   [['run', 'a', '-i', 'name'], 'key=value'],
   [['run', 'missing.yaml'], 'neither a file nor'],
+  [['run', 'index'], 'Did you mean "index_code"?'],
   [['send', 'a', 'b', '--data', '{'], '--data takes JSON'],
   [['serve', '--port', '70000'], '65535'],
 ])('the wrong call %j exits with 2', async (args, cause) => {

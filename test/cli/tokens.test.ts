@@ -20,6 +20,9 @@ test('a token that may only approve answers from another machine, in its own wor
   ).stdout.trim();
   const approve = (step: string) =>
     cli.start(['approve', id, step], { RUNCHART_URL: url, RUNCHART_TOKEN: token }).ended;
+  await expect(team.submit(id, 're-view', {})).rejects.toThrow('There is no step "re-view". Did you mean "review"?');
+  const saving = cli.start(['run', cli.file('mine', [gate('a')])], { RUNCHART_URL: url, RUNCHART_TOKEN: token });
+  expect(await saving.ended).toMatchObject({ code: 2, stderr: expect.stringContaining('Running a file saves it') });
   expect((await approve('review')).code).toBe(3);
   expect((await team.getRun(id)).steps).toContainEqual(expect.objectContaining({ id: 'review', answeredBy: 'dana' }));
 

@@ -1,10 +1,13 @@
 import { checkTemplate, validateTemplate } from '../../../machines/check/check.ts';
 import { messageOf } from '../../../machines/errors.ts';
 import type { Issue } from '../../../machines/template/issue.ts';
+import { loadTemplate } from '../../../machines/template/load.ts';
+import { inTextOrder } from '../../../machines/template/report.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { oneLine, paint, print, printJson } from '../print/terminal.ts';
 import { offlineOptions } from '../project/offline.ts';
+import { warnOfUnknownNames } from '../project/unknown-names.ts';
 import { printIssues, readTemplateFile } from '../template-file.ts';
 
 export async function check(
@@ -14,11 +17,16 @@ export async function check(
 ): Promise<number> {
   const options = await offlineOptions(settings);
   const examine = validateOnly ? validateTemplate : checkTemplate;
+  function issuesOf(text: string): Issue[] {
+    const { ok, issues } = examine(text, options);
+    if (!ok || !settings.project) return issues;
+    return inTextOrder([...issues, ...warnOfUnknownNames(loadTemplate(text, options), settings.project)]);
+  }
   const all: (Issue & { file: string })[] = [];
   for (const file of files) {
     // One file that cannot be read is no reason to leave the others unchecked.
     const issues = await readTemplateFile(file).then(
-      ({ text }) => examine(text, options).issues,
+      ({ text }) => issuesOf(text),
       (error): Issue[] => [{ severity: 'error', code: 'schema', message: messageOf(error) }],
     );
     for (const issue of issues) all.push({ file, ...issue });

@@ -1,5 +1,7 @@
 // Checks that this machine has what the project's pipelines need.
 import { execFile } from 'node:child_process';
+import { stat } from 'node:fs/promises';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { tryHandshake } from '../../../bodies/agents/handshake.ts';
 import { secretsOf } from '../../../bodies/agents/secrets.ts';
@@ -34,7 +36,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
 }
 
 async function* examine(invocation: Invocation): AsyncIterable<Finding> {
-  const { url, engine } = invocation.settings;
+  const { url, engine, project } = invocation.settings;
   let agents: Agent[] = [];
   yield await attempt(url ? 'Server' : 'Database', async () => {
     agents = await connected(invocation, 'brief', (connection) =>
@@ -58,13 +60,25 @@ async function* examine(invocation: Invocation): AsyncIterable<Finding> {
       };
 
   const secret = firstSecretOf(engine.secrets ? [folderSecrets(engine.secrets.dir)] : []);
-  for (const agent of agents)
+  for (const agent of agents) {
     yield await attempt(`Agent "${agent.id}"`, () => checkAgent(agent, secret, sandbox.available));
+    yield* relativeArguments(agent, project ? dirname(project.file) : '.');
+  }
   const unconfined = agents.filter(({ harness }) => 'command' in harness && !needsSandbox(harness));
   if (unconfined.length > 0) {
     const names = unconfined.map(({ id }) => oneLine(id)).join(', ');
     const text = `outside a sandbox, an agent can use your files and inherits GITHUB_TOKEN and DATABASE_URL. These run so unless a step asks for one: ${names}. Set "sandbox: true" on their harnesses`;
     yield { subject: 'Credentials', status: 'warning', text };
+  }
+}
+
+/** Arguments are passed unchanged, so the program looks for such a file in the step's folder and not in the project. */
+async function* relativeArguments({ id, harness }: Agent, folder: string): AsyncIterable<Finding> {
+  for (const argument of 'command' in harness ? harness.command.slice(1) : []) {
+    const path = resolve(folder, argument);
+    if (isAbsolute(argument) || !(await stat(path).catch(() => undefined))?.isFile()) continue;
+    const text = `the argument ${oneLine(argument)} is a file in the project, but the program runs in the step's folder and may not find it there. Write its full path, ${oneLine(path)}`;
+    yield { subject: `Agent "${id}"`, status: 'warning', text };
   }
 }
 

@@ -1,22 +1,40 @@
 import { blocksAround } from '../../../machines/run.ts';
+import type { WorkspaceClient } from '../../http/client.ts';
 import { connected } from '../connection/connection.ts';
 import { ExitCode } from '../exit.ts';
 import { type RunTree, readTree } from '../follow/run-tree.ts';
 import type { Invocation } from '../invocation.ts';
+import { commandLine } from '../print/command-line.ts';
 import { duration, localTime, printValues, rowsOf, statusWord } from '../print/run.ts';
 import { indent, oneLine, type Piece, paint, print, printJson, table } from '../print/terminal.ts';
 import { printWaits } from '../print/waits.ts';
 
 export async function show(invocation: Invocation, _options: object, id: string): Promise<number> {
-  const tree = await connected(invocation, 'brief', (connection) =>
-    connection.repeatable((workspace) => readTree(workspace, id)),
+  const { tree, retries } = await connected(invocation, 'brief', (connection) =>
+    connection.repeatable(async (workspace) => ({
+      tree: await readTree(workspace, id),
+      retries: invocation.json ? 0 : await countRetries(workspace, id),
+    })),
   );
   if (invocation.json) printJson(tree.root);
-  else printRun(invocation, tree);
+  else printRun(invocation, tree, retries);
   return ExitCode.ok;
 }
 
-function printRun(invocation: Invocation, { root: run, children, waits }: RunTree): void {
+/** A run does not keep this number, so its history is read, a page at a time. */
+async function countRetries(workspace: WorkspaceClient, id: string): Promise<number> {
+  let retries = 0;
+  let cursor: string | undefined;
+  do {
+    const page = await workspace.history(id, { cursor, limit: 1000 });
+    retries += page.items.filter(({ type }) => type === 'run.retried').length;
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+  return retries;
+}
+
+function printRun(invocation: Invocation, { root: run, children, waits }: RunTree, retries: number): void {
+  const retried = `${retries === 1 ? 'once' : `${retries} times`}. The earlier attempts and handlers are in: ${commandLine(invocation, 'logs', [run.id])}`;
   const facts: [string, Piece | null][] = [
     ['Run', run.dryRun ? `${run.id} (dry run)` : run.id],
     ['Template', `${oneLine(run.templateId)}, version ${run.templateVersion}`],
@@ -24,6 +42,7 @@ function printRun(invocation: Invocation, { root: run, children, waits }: RunTre
     ['Started', localTime(run.createdAt)],
     ['Started by', run.startedBy && oneLine(run.startedBy)],
     ['Took', duration(run.createdAt, run.finishedAt)],
+    ['Retried', retries > 0 ? retried : null],
     ['Cost', run.costCents > 0 || run.tokens > 0 ? `${run.costCents} cents, ${run.tokens} tokens` : null],
     ['Parent', run.parentPipelineRunId],
     ...children.map(({ run: child }): [string, Piece] => ['Child', `${child.id} (${child.status})`]),

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RunchartError } from '../../../machines/errors.ts';
 import { isToken } from '../../http/bearer-token.ts';
 import { createClient, type WorkspaceClient } from '../../http/client.ts';
-import { type ServerAddress, UnreachableError } from '../../http/transport.ts';
+import { fillPath } from '../../http/fill-path.ts';
+import { createTransport, type ServerAddress, UnreachableError } from '../../http/transport.ts';
 import { UsageError } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
 import { note } from '../print/terminal.ts';
@@ -21,6 +22,8 @@ export interface Connection {
   once<Result>(work: Work<Result>): Promise<Result>;
   /** Turns a `brief` command into a lasting one, so that other commands can go through this process. */
   share(): Promise<void>;
+  /** Asks a remote server which of its project's files it loads a template from. */
+  fileOnServer(id: string): Promise<string | undefined>;
 }
 
 interface Link {
@@ -28,6 +31,7 @@ interface Link {
   workspace: WorkspaceClient;
   close?(): Promise<void>;
   share?(): Promise<void>;
+  fileOnServer?(id: string): Promise<string | undefined>;
 }
 
 /** A server or database that has answered before is retried this many times in a row, half a second apart. */
@@ -81,6 +85,7 @@ export async function connected<Result>(
       },
       repeatable: (work) => attempt(work, true),
       once: (work) => attempt(work, false),
+      fileOnServer: async (id) => link.fileOnServer?.(id),
       async share() {
         if (!isShared) await link.share?.();
         isShared = true;
@@ -104,8 +109,17 @@ export function remoteServerOf({ url, token }: Settings): ServerAddress | undefi
 async function open(invocation: Invocation, stay: 'brief' | 'lasting'): Promise<Link> {
   const { settings, workspace, namesWorkspace, signal } = invocation;
   const server = remoteServerOf(settings);
-  if (server)
-    return { place: 'server', workspace: createClient(server, namesWorkspace ? workspace : undefined, signal) };
+  if (server) {
+    const name = namesWorkspace ? workspace : undefined;
+    return {
+      place: 'server',
+      workspace: createClient(server, name, signal),
+      async fileOnServer(id) {
+        const path = fillPath('/v1/templates/{id}/source', { id });
+        return ((await createTransport(server, name, signal).send('GET', path, {})).body as { file?: string }).file;
+      },
+    };
+  }
 
   // Workers report to a server, and none can open an embedded database that this command has.
   const ownOptions = { moves: 'own', ...(!settings.engine.databaseUrl && { temporal: undefined }) } as const;

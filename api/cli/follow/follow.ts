@@ -12,6 +12,7 @@ import { duration, printValues, statusWord } from '../print/run.ts';
 import { note, oneLine, paint, printJson } from '../print/terminal.ts';
 import { printWaits } from '../print/waits.ts';
 import { askAt, canAsk, type Gate } from './ask.ts';
+import { noteNewerVersion } from './newer-version.ts';
 import { Progress } from './progress.ts';
 import { type RunTree, readTree } from './run-tree.ts';
 
@@ -23,7 +24,10 @@ const childPollMs = 150;
 /** Shows a run until it ends, or until nothing in it can move without the outside world. Gives the exit code. */
 export async function follow(invocation: Invocation, connection: Connection, id: string): Promise<number> {
   try {
-    return conclude(invocation, await showUntilStill(invocation, connection, id));
+    const tree = await showUntilStill(invocation, connection, id);
+    const exitCode = conclude(invocation, tree);
+    if (exitCode === ExitCode.failed) await noteNewerVersion(invocation, connection, tree.root);
+    return exitCode;
   } catch (error) {
     const resume = paint('cyan', commandLine(invocation, 'resume', [id]));
     if (connection.place === 'here') note('\nStopped. The run is saved; carry on with\n  ', resume);

@@ -13,12 +13,13 @@ export function commandLine(
   { workspace }: Invocation,
   command: string,
   args: string[],
-  options: Record<string, string | string[] | undefined> = {},
+  options: Record<string, string | string[] | true | undefined> = {},
 ): string {
   const { npm_command, npm_lifecycle_script } = process.env;
   const program = npm_command === 'exec' && npm_lifecycle_script?.includes('runchart') ? 'npx runchart' : 'runchart';
-  const flags = Object.entries({ ...options, workspace: workspace === 'default' ? undefined : workspace }).flatMap(
-    ([name, value]) => [value ?? []].flat().flatMap((each) => [`--${name}`, each]),
+  const all: typeof options = { ...options, workspace: workspace === 'default' ? undefined : workspace };
+  const flags = Object.entries(all).flatMap(([name, value]) =>
+    value === true ? [`--${name}`] : [value ?? []].flat().flatMap((each) => [`--${name}`, each]),
   );
   const words = args.some((arg) => arg.startsWith('-')) ? [...flags, '--', ...args] : [...args, ...flags];
   return [program, command, ...words.map(quote)].join(' ');

@@ -104,7 +104,7 @@ function stepDetails(step: StepState): string[] {
   ].filter((detail) => typeof detail === 'string');
 }
 
-function clip(text: string, length: number): string {
+export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;
 }
 

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Workspace } from '../../engine.ts';
@@ -18,13 +19,20 @@ export async function keepLoaded(
   logger: Logger,
   signal: AbortSignal,
 ): Promise<void> {
+  const readSettings = (): Promise<string | undefined> => readFile(project.file, 'utf8').catch(() => undefined);
+  const settingsAtStart = await readSettings();
   const loader = new TemplateLoader(project, workspace);
   internalsOf(workspace)?.setFileFinder((id) => loader.fileOf(id));
   for await (const loading of loader.loadAll()) log(loading, logger);
 
   void (async () => {
     let isFailing = false;
+    let needsRestart = false;
     while (await sleep(lookEveryMs, true, { signal, ref: false }).catch(() => false)) {
+      if (!needsRestart && (await readSettings()) !== settingsAtStart) {
+        needsRestart = true;
+        logger.warn({ file: project.file }, `${project.file} has changed. Restart the server to use the change`);
+      }
       try {
         for await (const loading of loader.loadChanges()) log(loading, logger);
         isFailing = false;
