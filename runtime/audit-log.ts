@@ -1,5 +1,4 @@
 import type { Logger } from 'pino';
-import { v7 as timeOrderedId } from 'uuid';
 import { type AuditRow, saveAuditEntries } from '../db/audit.ts';
 import type { Database } from '../db/database.ts';
 import type { AuditDetails } from '../db/values/audit.ts';
@@ -7,6 +6,7 @@ import type { CommandEntry } from '../machines/commit.ts';
 import { type ErrorCode, RunchartError } from '../machines/errors.ts';
 import { asRefusal } from './refusals.ts';
 import { SingleFlight } from './single-flight.ts';
+import { timeOrderedId } from './time-ordered-id.ts';
 
 /** What an entry says about a change. */
 export interface AuditSubject {

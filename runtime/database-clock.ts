@@ -1,6 +1,5 @@
-import { randomInt } from 'node:crypto';
-import { v7 as timeOrderedId } from 'uuid';
 import { type Clock, waitUntil } from './clock.ts';
+import { timeOrderedId } from './time-ordered-id.ts';
 
 /** While the system's clock is this close to the database's, it is used as it is. */
 const toleranceMs = 100;
@@ -15,7 +14,6 @@ const maxSleepMs = 60_000;
 export class DatabaseClock implements Clock {
   /** Adding this to `performance.now()` gives the database's time. */
   #offsetMs = Date.now() - performance.now();
-  #idSequence = randomInt(2 ** 30);
 
   now(): number {
     const system = Date.now();
@@ -34,16 +32,9 @@ export class DatabaseClock implements Clock {
     const max = databaseTime - sentAt;
     if (this.#offsetMs < min || this.#offsetMs > max + 1) this.#offsetMs = min;
   }
-
-  newId(): string {
-    const msecs = this.now();
-    return Math.abs(msecs - Date.now()) < toleranceMs
-      ? timeOrderedId()
-      : timeOrderedId({ msecs, seq: this.#idSequence++ % 2 ** 31 });
-  }
 }
 
 /** Runs are listed, and leave their queues, in the order of their ids. So the time in an id must be the shared one. */
 export function newRunId(clock: Clock): string {
-  return clock instanceof DatabaseClock ? clock.newId() : timeOrderedId();
+  return timeOrderedId(clock instanceof DatabaseClock ? clock.now() : Date.now());
 }

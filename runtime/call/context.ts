@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { v7 as timeOrderedId } from 'uuid';
 import { pathOf } from '../../machines/chart/frame.ts';
 import { InsertionMeter } from '../../machines/insertion-meter.ts';
 import { asText, type Json, type JsonObject, thaw } from '../../machines/json.ts';
@@ -9,6 +8,7 @@ import { fillPlaceholders, literalPlaceholderWarnings, type Placeholder } from '
 import type { BodyContext, RenderOptions } from '../contract/body-context.ts';
 import { readKey, valueOfPlaceholder } from '../core/values.ts';
 import { runFolder } from '../folders.ts';
+import { timeOrderedId } from '../time-ordered-id.ts';
 import type { Execution, SpawnRequest } from './request.ts';
 import { childRequest, taskRequest } from './spawns.ts';
 import { workFolderOf } from './work-folder.ts';

@@ -1,10 +1,11 @@
 // That every operation which changes anything has an entry is tested in document.test.ts, which calls them all.
 import { sql } from 'drizzle-orm';
 import { defineOperation, definePlugin } from 'runchart/plugin';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { createClient } from '../../api/http/client.ts';
 import { internalsOf } from '../../api/operations/methods.ts';
+import { timeOrderedId } from '../../runtime/time-ordered-id.ts';
 import { ask, pass, stepOf, until, useEngine } from '../support/index.ts';
 import { all, serveApi, token } from './api.ts';
 
@@ -180,7 +181,10 @@ test('a task that is ended over MCP has an entry', async () => {
   ]);
 });
 
-test('entries are deleted after auditRetentionDays, and not with their runs', async () => {
+test('entries are deleted after auditRetentionDays, and not with their runs, though the clock was once far ahead', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.parse('2100-01-01') });
+  timeOrderedId();
+  vi.useRealTimers();
   await host.run([pass('a')]);
   await host.restart({ retentionDays: 1e-9, auditRetentionDays: 1 });
   await until(async () => (await host.ws.listRuns()).items.length === 0);

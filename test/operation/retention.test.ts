@@ -12,7 +12,6 @@ const day = 86_400_000;
 const folderOf = (id: string) => join(host.store.home, 'pipelines', id);
 
 test('runs go with all that is theirs, some days after they and the runs above them have ended', async () => {
-  // A process's ids never go back in time, so this is later than any date that another test simulates.
   const tenDaysAgo = Date.parse('2100-01-01');
   vi.useFakeTimers({ toFake: ['Date'], now: tenDaysAgo, shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
