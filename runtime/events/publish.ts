@@ -58,6 +58,7 @@ export async function changeAndPublish<Result>(
   actor?: string,
 ): Promise<Result> {
   const published: Publication[] = [];
+  await parts.catalog.seeder.prepare(workspace);
   const result = await parts.database.transaction((orm) =>
     work({
       orm,

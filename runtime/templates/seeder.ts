@@ -14,6 +14,7 @@ import { saveTriggers, switchTrigger, triggerRows } from '../triggers/stored.ts'
 export class Seeder {
   readonly #database: Database;
   readonly #settings: Settings;
+  readonly #prepared = new Set<string>();
   readonly #seeded = new Set<string>();
 
   constructor(database: Database, settings: Settings) {
@@ -23,15 +24,21 @@ export class Seeder {
 
   async seed(workspace: string): Promise<void> {
     if (this.#seeded.has(workspace)) return;
-    // Compiling takes long, and PostgreSQL ends a transaction that is idle for a whole lease. So that is done first.
-    const { builtIns } = this.#settings;
-    const stamps = await findStamps(this.#database.orm, workspace, [...builtIns.keys()]);
-    for (const [id, builtIn] of builtIns) if (!stamps.has(id)) builtIn.load();
+    await this.prepare(workspace);
     await this.#database.transaction((orm) => this.seedWithin(orm, workspace));
     this.committed(workspace);
   }
 
-  /** Seeds as a part of the caller's transaction. The caller then calls `committed`. */
+  /** Compiles what a workspace lacks. That takes long, and PostgreSQL ends a transaction that is idle for a whole lease. */
+  async prepare(workspace: string): Promise<void> {
+    if (this.#prepared.has(workspace)) return;
+    const { builtIns } = this.#settings;
+    const stamps = await findStamps(this.#database.orm, workspace, [...builtIns.keys()]);
+    for (const [id, builtIn] of builtIns) if (!stamps.has(id)) builtIn.load();
+    this.#prepared.add(workspace);
+  }
+
+  /** Seeds as a part of the caller's transaction. The caller calls `prepare` before that, and `committed` after it. */
   async seedWithin(orm: Orm, workspace: string): Promise<void> {
     if (this.#seeded.has(workspace)) return;
     const { builtIns } = this.#settings;
