@@ -51,6 +51,8 @@ describe.skipIf(!findChromium())('the console', () => {
     expect(await page.locator('.diff-line[data-kind=removed]').allTextContents()).toEqual(['-first']);
     expect(await barriersOn(page)).toEqual([]);
     await button(page, 'Approve').click();
-    await page.getByText('It has 1 of 2 approvals, from dana.').waitFor();
+    const votes = page.getByRole('list', { name: 'Approvals' });
+    await votes.getByText('1 of 2 approvals').waitFor();
+    expect(await votes.getByRole('listitem').allTextContents()).toEqual(['1 of 2 approvals', 'dana', '1 more needed']);
   });
 });

@@ -60,9 +60,12 @@ test('no path, query, header or body gives a 500, on any route of the OpenAPI do
     const request = fc.record({
       id: fc.oneof(fc.constantFrom(run.id, ...listed), escaped),
       rest: fc.oneof(fc.constant('gate'), escaped),
-      query: fc.record(Object.fromEntries(named('query').map(({ name, schema }) => [name, valuesFor(schema)])), {
-        requiredKeys: [],
-      }),
+      query: mostly(
+        fc.record(Object.fromEntries(named('query').map(({ name, schema }) => [name, valuesFor(schema)])), {
+          requiredKeys: [],
+        }),
+        fc.constant({}),
+      ),
       headers: mostly(
         fc.constant({}),
         fc.dictionary(fc.constantFrom('Content-Type', ...named('header').map(({ name }) => name)), escaped),
