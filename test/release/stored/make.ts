@@ -26,11 +26,16 @@ async function readAll(engine) {
   const app = createApp(engine, { token: 'admin' });
   const get = (path) => app.request(path, { headers: { Authorization: 'Bearer admin' } });
   const { paths } = await (await get('/openapi.json')).json();
+  // Only what is stored counts. The preview of a fork also looks at the run's folder, and a schema comes from the code.
   const routes = Object.keys(paths).filter(
-    (path) => /^\/v1\/(?!bodies|templates)/.test(path) && paths[path].get?.responses[200].content['application/json'],
+    (path) =>
+      /^\/v1\/(?!bodies|templates|schemas|audit|.*\/fork$)/.test(path) &&
+      paths[path].get?.responses[200].content['application/json'],
   );
   const pending = routes.filter((path) => !path.includes('{'));
   pending.push('/v1/templates/kept', '/v1/templates/kept/machine', '/v1/templates/kept/triggers');
+  // The backup that follows adds an entry.
+  pending.push(`/v1/audit?until=${new Date().toISOString()}`);
   const seen = {};
   for (const path of pending) {
     const response = await get(path);
@@ -43,8 +48,13 @@ async function readAll(engine) {
 }
 
 async function store(name: string, options: object, last = async (_engine) => {}) {
-  const engine = await createEngine({ home: join(scratch, name), ...options });
-  keep(`${name}.json`, JSON.stringify({ ...(await fill(engine)), seen: await readAll(engine) }));
+  const place = { home: join(scratch, name), ...options };
+  const filling = await createEngine(place);
+  const filled = await fill(filling);
+  // Closing interrupts a step, which is stored too. The next engine only reads.
+  await filling.close();
+  const engine = await createEngine({ ...place, moves: 'own' });
+  keep(`${name}.json`, JSON.stringify({ ...filled, seen: await readAll(engine) }));
   await last(engine);
   await engine.close();
 }
