@@ -21,7 +21,7 @@ const firstExample = (page, language) =>
 
 before(async () => {
   write('package.json', '{"type":"module"}');
-  write('.gitignore', 'node_modules\n');
+  write('.gitignore', 'node_modules\nguides\n');
   let source = process.env.RUNCHART_TEST_SOURCE;
   if (!source) {
     await execa({ cwd: root })`npm pack --ignore-scripts --pack-destination ${cwd}`;
