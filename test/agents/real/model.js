@@ -6,8 +6,8 @@ import { json } from 'node:stream/consumers';
 export const inputTokens = 1000;
 export const outputTokens = 100;
 
-function anthropic({ text, tool, input }, id, { model }) {
-  const usage = { input_tokens: inputTokens, output_tokens: outputTokens };
+function anthropic({ text, tool, input, isFree }, id, { model }) {
+  const usage = { input_tokens: isFree ? 0 : inputTokens, output_tokens: isFree ? 0 : outputTokens };
   const message = { id, type: 'message', role: 'assistant', model, content: [], usage: { ...usage, output_tokens: 0 } };
   const [content_block, delta] = tool
     ? [
@@ -100,7 +100,8 @@ export async function startModel(turns) {
     // This status makes Codex give up on WebSockets at once.
     if (request.method !== 'POST') return refuse(426, 'Only POST');
     const body = await json(request).catch(() => ({}));
-    let turn = { text: 'Untitled' };
+    // Claude Code asks for a title in the background, so only timing would decide whether a step pays for it.
+    let turn = { text: 'Untitled', isFree: true };
     if (isForTheTask(body)) {
       turn = turns[requests.length] ?? turns.at(-1);
       requests.push({ model: body.model ?? pathname.match(/models\/(.*):/)[1], body: JSON.stringify(body) });
