@@ -117,7 +117,9 @@ export function deepFreeze<T extends Json>(value: T): T {
 export function thaw<T extends Json>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(thaw) as Json as T;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, thaw(item)])) as T;
+  const copy: Record<string, Json> = { ...(value as JsonObject) };
+  for (const key of Object.keys(copy)) copy[key] = thaw(copy[key] as Json);
+  return copy as T;
 }
 
 /** Lists the strings in a value, at any depth. */

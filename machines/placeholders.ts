@@ -29,6 +29,8 @@ const lookalike = new RegExp(
 
 /** Splits a text into its literal pieces and its placeholders. `\{{key}}` is literal, less the backslash. */
 export function parsePlaceholders(text: string): (string | Placeholder)[] {
+  // Most texts have none, and compiling the pattern's Unicode classes takes several milliseconds.
+  if (!text.includes('{{')) return text ? [text] : [];
   const parts: (string | Placeholder)[] = [];
   let literal = '';
   let end = 0;

@@ -18,7 +18,7 @@ export function inputOf({ input, positional }: Operation, args: unknown[]): Fiel
   if (!isObject(options)) throw wrong('options', `Expected an object, and found ${typeof options}`);
   const repeated = positional.find((field) => Object.hasOwn(options, field));
   if (repeated) throw wrong('options', `Unrecognized key: "${repeated}"`);
-  return { ...options, ...Object.fromEntries(positional.map((field, index) => [field, args[index]])) };
+  return Object.fromEntries([...Object.entries(options), ...positional.map((field, index) => [field, args[index]])]);
 }
 
 /** The reverse of `inputOf`. */

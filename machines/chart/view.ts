@@ -11,8 +11,15 @@ import type { ScopeChart } from './scope-chart.ts';
 import type { ScopeTree } from './scope-tree.ts';
 import { TaskList } from './task-list.ts';
 
+/** Formatting a date is half the cost of a run's view, and the steps of a quick run mostly share their second. */
+let lastSecond = { start: Number.NaN, text: '' };
+
 export function isoTime(ms: number | null | undefined): string | null {
-  return ms === undefined || ms === null ? null : new Date(ms).toISOString();
+  if (ms === undefined || ms === null) return null;
+  const time = Math.trunc(ms);
+  const start = Math.floor(time / 1000) * 1000;
+  if (start !== lastSecond.start) lastSecond = { start, text: new Date(start).toISOString().slice(0, -'000Z'.length) };
+  return `${lastSecond.text}${String(time - start).padStart(3, '0')}Z`;
 }
 
 /** Returns every step of the template once, each block before the steps inside it. */

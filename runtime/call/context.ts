@@ -18,6 +18,27 @@ export function idempotencyKeyOf(runId: string, step: { number: number }, frame:
   return [runId, step.number, ...pathOf(frame)].join('.');
 }
 
+const callKey = Symbol('call');
+type WithCall = { [callKey]: Execution };
+
+// Most bodies read neither `state` nor `signal`, so both are made on first use. They are own properties, so that a copy
+// of the context has them too. Getters written in the object would be new functions for each call, and V8 would then
+// keep all of that call's data until its next full collection.
+const lazyState: PropertyDescriptor & ThisType<WithCall> = {
+  enumerable: true,
+  configurable: true,
+  get(): JsonObject {
+    return this[callKey].visible.state.toJSON();
+  },
+};
+const lazySignal: PropertyDescriptor & ThisType<WithCall> = {
+  enumerable: true,
+  configurable: true,
+  get(): AbortSignal {
+    return this[callKey].host.signal();
+  },
+};
+
 /** Builds what a body sees of one call. */
 export function createContext(call: Execution): BodyContext {
   const { request, host, visible } = call;
@@ -68,21 +89,15 @@ export function createContext(call: Execution): BodyContext {
     return asked.id;
   };
 
-  return {
+  const context: Omit<BodyContext, 'state' | 'signal'> = {
     runId,
     stepId: step.id,
     workspaceId: visible.workspace,
     attempt: record.attempts ?? 1,
     config,
-    get state(): JsonObject {
-      return visible.state.toJSON();
-    },
     input: visible.input,
     memo: record.memo === undefined ? undefined : thaw(record.memo),
     dryRun,
-    get signal(): AbortSignal {
-      return host.signal();
-    },
     idempotencyKey: idempotencyKeyOf(runId, step, frame),
     template,
     limits,
@@ -106,4 +121,7 @@ export function createContext(call: Execution): BodyContext {
     createTask: (request) => spawn(taskRequest(timeOrderedId(), request, limits)),
     startChild: (templateId, options) => spawn(childRequest(timeOrderedId(), templateId, options, limits)),
   };
+  Object.defineProperty(context, callKey, { value: call });
+  Object.defineProperty(context, 'state', lazyState);
+  return Object.defineProperty(context, 'signal', lazySignal) as BodyContext;
 }
