@@ -157,8 +157,16 @@ export async function commitAll(
   commits: readonly Commit[],
   onOutbox: () => void,
 ): Promise<Set<string>> {
-  const present = partNames.filter((part) => commits.some((commit) => commit[part]?.length));
-  const params = present.map((part) => JSON.stringify(commits.flatMap((commit): object[] => commit[part] ?? [])));
+  const rowsByPart = new Map<Part, object[]>();
+  for (const commit of commits) {
+    for (const part of Object.keys(commit) as Part[]) {
+      const gathered = rowsByPart.get(part) ?? [];
+      for (const row of commit[part] ?? []) gathered.push(row);
+      if (gathered.length > 0) rowsByPart.set(part, gathered);
+    }
+  }
+  const present = partNames.filter((part) => rowsByPart.has(part));
+  const params = present.map((part) => JSON.stringify(rowsByPart.get(part)));
   const [landed] = await database.prepared<{ ids: string | null; outbox: boolean }>(statementFor(present), params);
   if (landed?.outbox) onOutbox();
   return new Set(landed?.ids?.split(','));

@@ -67,9 +67,10 @@ export class StateBag {
 
   /** Returns the state as a frozen object. */
   toJSON(): JsonObject {
-    this.#plain ??= Object.freeze(
-      Object.fromEntries([...this.#all()].flatMap(([key, entry]) => (entry ? [[key, entry.read()]] : []))),
-    );
+    if (this.#plain) return this.#plain;
+    const members: [string, Json][] = [];
+    for (const [key, entry] of this.#all()) if (entry) members.push([key, entry.read()]);
+    this.#plain = Object.freeze(Object.fromEntries(members));
     return this.#plain;
   }
 

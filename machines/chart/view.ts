@@ -49,12 +49,13 @@ class StepViews {
       if (step.id === blockEntry) continue;
       const instances = frames.map((frame) => this.#instance(frame, step));
       const shown = mostTelling(instances, (instance) => this.#pauseOf(instance) !== undefined);
-      const view: PipelineRunStep = { id: step.id, ...this.#stateOf(shown, parent) };
+      const view: PipelineRunStep = this.#stateOf(step.id, shown, parent);
       if (parent) view.parent = parent.id;
       if (step.handler) view.handler = step.handler;
-      const inLoops = instances.flatMap((instance) => this.#inLoop(instance));
+      const inLoops = parent ? instances.flatMap((instance) => this.#inLoop(instance)) : [];
       if (inLoops.length > 0) view.instances = inLoops;
-      views.push(...(step.block ? this.#withInside(view, step, instances, shown) : [view]));
+      if (step.block) views.push(...this.#withInside(view, step, instances, shown));
+      else views.push(view);
     }
     return views;
   }
@@ -93,13 +94,15 @@ class StepViews {
   #inLoop(instance: StepInstance): StepInLoop[] {
     const address = this.#scopes.addressOf(instance.frame, instance.step.id);
     if (address === instance.step.id) return [];
-    return [{ address, label: labelOfFrame(this.#scopes, this.#run, instance.frame), ...this.#stateOf(instance) }];
+    const { id, ...state } = this.#stateOf(instance.step.id, instance);
+    return [{ address, label: labelOfFrame(this.#scopes, this.#run, instance.frame), ...state }];
   }
 
-  #stateOf(instance: StepInstance | undefined, parent?: Parent): StepState {
+  #stateOf(id: string, instance: StepInstance | undefined, parent?: Parent): StepState & { id: string } {
     const record = instance?.record ?? (parent?.isSkipped ? { status: 'skipped' } : pending);
     const pause = instance && this.#pauseOf(instance);
     return {
+      id,
       status: instance && this.#onlyWaits(instance) ? 'suspended' : record.status,
       attempts: record.attempts ?? 0,
       error: record.error ?? null,

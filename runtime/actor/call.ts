@@ -5,15 +5,15 @@ import { executeCall } from '../call/execute.ts';
 import { CallOutput } from '../call/output.ts';
 import { type CallHost, callRequestOf } from '../call/request.ts';
 import { routedByDecision } from '../core/ask.ts';
-import { type AttemptResult, failure } from '../core/attempt-result.ts';
+import { type AttemptResult, type FailedAttempt, failure } from '../core/attempt-result.ts';
 import { dryRunResult, sampleResult } from '../core/dry-run.ts';
 import { watchMsOf } from '../core/interruptions.ts';
 import type { Report } from '../core/messages.ts';
 import { brokenRuleOf } from '../core/rules.ts';
 import type { Run } from '../core/run.ts';
-import { repeatAfterFullDisk } from './full-disk.ts';
+import { fullFolderOf, waitForSpace } from './full-disk.ts';
 import type { ActorHost } from './host.ts';
-import { repeatAfterOutages, retryDuringOutage } from './outage-retry.ts';
+import { OutagePauses, retryDuringOutage } from './outage-retry.ts';
 import { prepareSpawns } from './spawns.ts';
 
 /** How long a stopped body is waited for. A script's processes are killed within two seconds. */
@@ -46,6 +46,7 @@ export class Call {
   #abort: AbortController | undefined;
   /** This ends the quarantine's watch. It lasts until the result is committed, since that too may kill the node. */
   #watch: AbortController | undefined;
+  #outagePauses: OutagePauses | undefined;
   #onStartCommitted: (() => void) | undefined;
   #onReturn: (() => void) | undefined;
 
@@ -145,39 +146,42 @@ export class Call {
     if (this.#stopped) return;
 
     this.#phase = 'executing';
-    const result = await (this.instance.step.idempotent ? this.#attemptDespiteOutages() : this.#attempt());
+    let result: AttemptResult;
+    let startedAt: number;
+    do {
+      startedAt = performance.now();
+      result = await this.#attempt();
+    } while (
+      result.type === 'step.failed' &&
+      this.instance.step.idempotent &&
+      (await this.#waitOutCause(result, startedAt))
+    );
     this.#onReturn?.();
     if (this.#stopped) return;
     this.#finish(JSON.stringify(result).length > maxUnheldResultLength);
     this.#owner.report({ type: 'ended', ...from, result, at: this.#host.settings.clock.now() });
   };
 
-  #attemptDespiteOutages(): Promise<AttemptResult> {
-    return repeatAfterOutages({
-      outages: this.#host.database.outages,
-      execute: () => this.#attemptDespiteFullDisk(),
-      signal: this.#signal,
-      beforeRepeat: async (outage) => {
-        if (this.#stopped) return false;
-        // Committing this line also shows whether the node still owns the run.
-        this.#output.log(`The database was not available, so the body is called again: ${messageOf(outage)}\n`);
-        return this.#mayRepeat();
-      },
-    });
-  }
-
-  #attemptDespiteFullDisk(): Promise<AttemptResult> {
-    return repeatAfterFullDisk({
-      home: this.#host.settings.home,
-      execute: () => this.#attempt(),
-      signal: this.#signal,
-      onFull: (folder) => {
-        if (this.#stopped) return async () => false;
-        this.#output.warn(`The step "${this.instance.step.id}" had to wait for space on the disk of ${folder}`);
-        const reclaimSlot = this.#host.slots.lend(this.#run.identity.workspace, this.#withSlot);
-        return () => reclaimSlot().then(() => this.#mayRepeat());
-      },
-    });
+  /** Waits if the database or a full disk has caused a failure, and then says whether to call the body again. */
+  async #waitOutCause(failed: FailedAttempt, startedAt: number): Promise<boolean> {
+    const { database, settings, slots } = this.#host;
+    const { workspace } = this.#run.identity;
+    const fullFolder = await fullFolderOf(failed, settings.home);
+    if (this.#stopped) return false;
+    if (fullFolder) {
+      this.#output.warn(`The step "${this.instance.step.id}" had to wait for space on the disk of ${fullFolder}`);
+      const reclaimSlot = slots.lend(workspace, this.#withSlot);
+      await waitForSpace(fullFolder, this.#signal());
+      await reclaimSlot();
+      return this.#mayRepeat();
+    }
+    this.#outagePauses ??= new OutagePauses();
+    // The outage is recognized in the failure's text, because a body may catch the error and report it in its own words.
+    const outage = database.outages.causeOf(failed.error, startedAt);
+    if (!outage || !(await this.#outagePauses.pauseAfter(outage, this.#signal())) || this.#stopped) return false;
+    // Committing this line also shows whether the node still owns the run.
+    this.#output.log(`The database was not available, so the body is called again: ${messageOf(outage)}\n`);
+    return this.#mayRepeat();
   }
 
   async #mayRepeat(): Promise<boolean> {

@@ -1,7 +1,6 @@
 // An outage of the database is not a step's fault, and must not cost it an attempt.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isOutage, isTimeout, mayHaveCommitted, type RecentOutages } from '../../db/database.ts';
-import type { AttemptResult } from '../core/attempt-result.ts';
+import { isOutage, isTimeout, mayHaveCommitted } from '../../db/database.ts';
 
 const firstPauseMs = 200;
 const maxPauseMs = 10_000;
@@ -20,26 +19,16 @@ export async function retryDuringOutage<Result>(signal: AbortSignal, work: () =>
   }
 }
 
-interface RepeatableCall {
-  outages: RecentOutages;
-  execute(): Promise<AttemptResult>;
-  signal(): AbortSignal;
-  /** Resolves when the body may be called again, or gives false if it never may. */
-  beforeRepeat(outage: unknown): Promise<boolean>;
-}
+/** Paces the repeats of a body that fails because of outages. */
+export class OutagePauses {
+  #nextPauseMs = firstPauseMs;
+  #timeouts = 0;
 
-/**
- * Calls a body again for as long as it fails because of an outage. The outage is recognized in the failure's text,
- * because a body may catch the error and report it in its own words, and may have other databases that fail alike.
- */
-export async function repeatAfterOutages(call: RepeatableCall): Promise<AttemptResult> {
-  let timeouts = 0;
-  for (let pauseMs = firstPauseMs; ; pauseMs = Math.min(2 * pauseMs, maxPauseMs)) {
-    const startedAt = performance.now();
-    const result = await call.execute();
-    const outage = result.type === 'step.failed' && call.outages.causeOf(result.error, startedAt);
-    if (!outage || (isTimeout(outage) && ++timeouts >= maxTimeouts)) return result;
-    await sleep(pauseMs, undefined, { signal: call.signal() }).catch(() => {});
-    if (!(await call.beforeRepeat(outage))) return result;
+  /** Waits longer each time, or until `signal` aborts. It gives false at once if the body should not be called again. */
+  async pauseAfter(outage: unknown, signal: AbortSignal): Promise<boolean> {
+    if (isTimeout(outage) && ++this.#timeouts >= maxTimeouts) return false;
+    await sleep(this.#nextPauseMs, undefined, { signal }).catch(() => {});
+    this.#nextPauseMs = Math.min(2 * this.#nextPauseMs, maxPauseMs);
+    return true;
   }
 }
