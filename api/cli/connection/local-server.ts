@@ -79,12 +79,12 @@ async function findLocalServer(home: string, signal: AbortSignal): Promise<Local
     const localServer: LocalServer = JSON.parse(await readFile(addressFile(home), 'utf8'));
     // Signal 0 only asks whether the process exists. Once it is gone, its port may be anyone's.
     process.kill(localServer.pid, 0);
-    const response = await sendRequest(`${localServer.url}/v1/bodies`, {
+    const response = await sendRequest(`${localServer.url}/v1/me`, {
       headers: { Authorization: `Bearer ${localServer.token}` },
       signal: withTimeout(signal, quietMs),
     });
-    const { items } = (await readJson(response)) as { items?: unknown };
-    return Array.isArray(items) ? localServer : undefined;
+    const { scopes } = (await readJson(response)) as { scopes?: unknown };
+    return Array.isArray(scopes) ? localServer : undefined;
   } catch {
     return undefined;
   }

@@ -13,6 +13,7 @@ const command = fileURLToPath(new URL('../../../dist/api/cli/main.js', import.me
 const bundleFolder = join(command, '../bundle');
 
 export async function measure({ home: cwd, scaled }) {
+  // A variable such as NODE_EXTRA_CA_CERTS slows every start of Node alike, which would flatter the ratios.
   const env = { PATH: process.env.PATH };
   const node = (...args) => execFileSync(process.execPath, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
   writeFileSync(join(cwd, 'hello.yaml'), '{ id: hello, steps: [{ id: say, run: echo hello, outputKey: said }] }\n');
