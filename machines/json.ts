@@ -38,6 +38,7 @@ export function byteSize(value: Json): number {
 
 /** A list or an object takes several words of memory, however short its text is. */
 const bytesPerContainer = 24;
+const bytesPerScalar = 8;
 
 /** Estimates what a value costs to hold: its size as JSON, and a fixed amount more for each list and object in it. */
 export function sizeInMemory(value: Json): number {
@@ -49,6 +50,16 @@ function countContainers(value: Json): number {
   let count = 1;
   for (const member of Array.isArray(value) ? value : Object.values(value)) count += countContainers(member);
   return count;
+}
+
+/** Estimates `sizeInMemory` from the lengths of a value's texts, which is several times quicker than serialising it. */
+export function roughSizeInMemory(value: unknown): number {
+  if (typeof value === 'string') return bytesPerScalar + value.length;
+  if (typeof value !== 'object' || value === null) return bytesPerScalar;
+  let bytes = bytesPerContainer;
+  if (Array.isArray(value)) for (const item of value) bytes += roughSizeInMemory(item);
+  else for (const key in value) bytes += key.length + roughSizeInMemory((value as JsonObject)[key]);
+  return bytes;
 }
 
 export function tooManyValues(name: string, limits: Limits): RunchartError {

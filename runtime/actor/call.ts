@@ -1,6 +1,7 @@
 import { commitsStart } from '../../machines/chart/chart-step.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { messageOf } from '../../machines/errors.ts';
+import { roughSizeInMemory } from '../../machines/json.ts';
 import { executeCall } from '../call/execute.ts';
 import { CallOutput } from '../call/output.ts';
 import { type CallHost, callRequestOf } from '../call/request.ts';
@@ -19,7 +20,7 @@ import { prepareSpawns } from './spawns.ts';
 /** How long a stopped body is waited for. A script's processes are killed within two seconds. */
 const stopTimeoutMs = 3000;
 /** A larger result keeps its slot until it is committed. Quick bodies would otherwise pile up results without bound. */
-const maxUnheldResultLength = 64 * 1024;
+const maxUnheldResultBytes = 64 * 1024;
 
 /** What a call needs from the actor of its run. */
 export interface CallOwner {
@@ -158,7 +159,7 @@ export class Call {
     );
     this.#onReturn?.();
     if (this.#stopped) return;
-    this.#finish(JSON.stringify(result).length > maxUnheldResultLength);
+    this.#finish(roughSizeInMemory(result) > maxUnheldResultBytes);
     this.#owner.report({ type: 'ended', ...from, result, at: this.#host.settings.clock.now() });
   };
 

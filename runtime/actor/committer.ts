@@ -13,7 +13,7 @@ interface Entry {
 
 // A few small batches in flight keep both sides busy: this process takes turns for some runs while the database
 // writes for others. One large batch would have them wait for each other.
-const fullBatch = 32;
+const fullBatch = 64;
 const maxInFlight = 3;
 /** A batch ends with the commit that reaches either of these. */
 const maxBatch = { commits: 512, bytes: 4 * 2 ** 20 };
