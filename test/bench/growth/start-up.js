@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ratioFigure } from '../figures.js';
+import { ratioFigure, rounded } from '../figures.js';
 import { alternate, elapsedMs } from '../timing.js';
 
 export const databases = 0;
@@ -12,9 +12,21 @@ export const databases = 0;
 const command = fileURLToPath(new URL('../../../dist/api/cli/main.js', import.meta.url));
 const bundleFolder = join(command, '../bundle');
 
-export async function measure({ home: cwd, scaled }) {
-  // A variable such as NODE_EXTRA_CA_CERTS slows every start of Node alike, which would flatter the ratios.
-  const env = { PATH: process.env.PATH };
+/**
+ * The limits hold for the caller's environment. A variable such as NODE_EXTRA_CA_CERTS slows every start of Node alike
+ * and so lowers the ratios, which is why each figure is also given for an environment that has only PATH.
+ */
+export async function measure(setting) {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('RUNCHART_'));
+  const figures = await measureIn(Object.fromEntries(inherited), setting);
+  const bare = await measureIn({ PATH: process.env.PATH }, setting);
+  return figures.map((figure, index) => {
+    const { value, unit, detail } = bare[index];
+    return { ...figure, detail: `${figure.detail}; with only PATH ${rounded(value)}${unit}, ${detail}` };
+  });
+}
+
+async function measureIn(env, { home: cwd, scaled }) {
   const node = (...args) => execFileSync(process.execPath, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
   writeFileSync(join(cwd, 'hello.yaml'), '{ id: hello, steps: [{ id: say, run: echo hello, outputKey: said }] }\n');
 
