@@ -50,6 +50,11 @@ test('the server has the console, and a built-in template indexes code', async (
   assert.equal(JSON.parse(indexed.stdout).state?.index_summary.symbols, 1, indexed.stdout);
 });
 
+test("GitHub's types, which take 6 MB, are installed once", async () => {
+  const copies = JSON.parse((await here`npm query ${'#@octokit/openapi-types'}`).stdout);
+  assert.equal(copies.length, 1, 'Give the Octokit packages in package.json versions that share @octokit/types');
+});
+
 test("the library runs the manual's first example", async () => {
   write('greet.js', firstExample('reference/library.md', 'ts'));
   assert.match((await here`${process.execPath} greet.js`).stdout, /hello: 'Ada'/);
