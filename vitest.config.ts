@@ -14,15 +14,16 @@ const runOnce = ['test/{templates,cli,chaos,bench}/**/*.test.ts', 'test/**/*.onc
 const mocking = ['test/actors/paths.once.test.ts'];
 /** These are slow, and are not about storage. Where there is a server they run on it alone, unless both are asked for. */
 const slow = [
-  'test/agents/{harnesses,interfaces,model}.test.ts',
+  'test/agents/{harnesses,interfaces,model,settings,steps}.test.ts',
   'test/bodies/shell.test.ts',
   'test/catalogue/templates.test.ts',
   'test/check/*.test.ts',
   'test/code/languages.test.ts',
   'test/console/*.test.ts',
-  'test/engine/planner.test.ts',
+  'test/engine/{control,failure,planner,results,scheduling}.test.ts',
   'test/github/comment.test.ts',
-  'test/http/{access,bad-input}.test.ts',
+  'test/http/{access,bad-input,document,requests}.test.ts',
+  'test/operation/traces.test.ts',
   'test/records/diarize.test.ts',
   'test/sandbox/*.test.ts',
   'test/sign-in/host.test.ts',

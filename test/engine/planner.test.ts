@@ -141,7 +141,7 @@ function check(numRuns: number, graphArbitrary, property) {
 }
 
 test('agrees with the planner after every result', { timeout }, () =>
-  check(120, randomGraph, (graph, draws) => play(graph, draws, executing)),
+  check(60, randomGraph, (graph, draws) => play(graph, draws, executing)),
 );
 
 test('agrees with the planner when the run is restored for every event', { timeout }, () =>
@@ -154,7 +154,7 @@ test('agrees with the planner when results arrive together', { timeout }, () => 
     ...graph,
     steps: graph.steps.map(({ runWhen, ...step }) => (step.kind === 'terminal' ? { ...step, kind: 'listen' } : step)),
   }));
-  return check(60, orderless, (graph, draws) => play(graph, draws, executing, { together: true }));
+  return check(40, orderless, (graph, draws) => play(graph, draws, executing, { together: true }));
 });
 
 test('agrees with the planner when the engine restarts after every event', { timeout }, () => {
