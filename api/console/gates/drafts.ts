@@ -30,6 +30,8 @@ interface Draft extends Question {
 
 export interface Drafts {
   all: readonly Draft[];
+  /** Gives the drafts as they are stored now. An answer may have counted since `all` was rendered. */
+  read(): readonly Draft[];
   of(question: Question): Draft | undefined;
   enter(question: Question, id: string, entry: Entries[string]): void;
   /** Sends an answer. It throws only if the user should try again. */
@@ -41,7 +43,7 @@ const keyOf = ({ runId, address, opening }: Question): string => JSON.stringify(
 const inFlight = new Set<string>();
 
 export function useDrafts(): Drafts {
-  const [all = [], update] = useTabState<Draft[]>('answers');
+  const [all = [], update, read] = useTabState<Draft[]>('answers');
   const change = (question: Question, edit: (draft: Draft) => Draft | undefined): void =>
     update((drafts = []) => {
       const own = drafts.find((draft) => keyOf(draft) === keyOf(question));
@@ -52,12 +54,13 @@ export function useDrafts(): Drafts {
   return {
     all,
     forget,
+    read: () => read() ?? [],
     of: (question) => all.find((draft) => keyOf(draft) === keyOf(question)),
     enter: (question, id, entry) =>
       change(question, (draft) => ({ ...draft, entries: { ...draft.entries, [id]: entry } })),
     async send(question, answer) {
       const { runId, address, opening } = question;
-      const wasUnconfirmed = all.find((draft) => keyOf(draft) === keyOf(question))?.unconfirmed;
+      const wasUnconfirmed = read()?.find((draft) => keyOf(draft) === keyOf(question))?.unconfirmed;
       inFlight.add(keyOf(question));
       change(question, (draft) => ({ ...draft, unconfirmed: answer }));
       try {
@@ -105,7 +108,7 @@ export function useClosedDrafts(run: PipelineRun): void {
   const drafts = useDrafts();
   const { name } = use(CallerContext);
   const settle = useEffectEvent(() => {
-    for (const draft of drafts.all) {
+    for (const draft of drafts.read()) {
       if (draft.runId !== run.id || inFlight.has(keyOf(draft))) continue;
       const wait = waitOf(run, draft);
       // A gate that waits for more votes is closed to a user who has voted.
