@@ -125,10 +125,11 @@ describe.skipIf(!findChromium())("the console's forms", () => {
     );
     await button(page, 'Approve').click();
     await page.getByText('too many requests').waitFor();
-    await page.getByText('Connection lost').waitFor();
+    await page.getByText('This page may be out of date').waitFor();
     expect(await reason.inputValue()).toBe('A long thought');
     mend();
     await page.unrouteAll();
+    await page.getByText('This page may be out of date').waitFor({ state: 'detached' });
 
     await Promise.all(Array.from({ length: 50 }, async () => host.idle((await host.ws.start(templateId)).id)));
     await button(page, 'Show older gates').waitFor();

@@ -1,8 +1,7 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import { changes, isVisible, pause } from './pacing.ts';
+import { changes, isVisible, pause, staleCount } from './pacing.ts';
 import { Refusal } from './refusal.ts';
 import { get, getList, type Page } from './request.ts';
-import { session } from './session.ts';
 import { useStore } from './use-store.ts';
 
 /** A value that is kept current. It is still loading if it has neither a value nor a refusal. */
@@ -38,7 +37,13 @@ export function useSource<Value>(key: string, source: Source<Value>, everyMs: nu
     if (!visible || isFinal) return;
     const stop = new AbortController();
     const { signal } = stop;
+    let isStale = false;
+    const markStale = (isNow: boolean): void => {
+      if (isNow !== isStale) staleCount.set((count) => count + (isNow ? 1 : -1));
+      isStale = isNow;
+    };
     const know = (live: Live<Value>): void => {
+      markStale(false);
       if (!signal.aborted) setKnown({ key, ...live });
     };
     void (async () => {
@@ -50,14 +55,17 @@ export function useSource<Value>(key: string, source: Source<Value>, everyMs: nu
         } catch (error) {
           if (error instanceof Refusal) {
             const passes = passingCodes.includes(error.code) || (error.code === 'internal' && hasValue());
-            if (passes) session.trigger.reached({ isConnected: false });
+            if (passes) markStale(!signal.aborted);
             else know({ refusal: error });
           }
           await pause(retryMs, signal);
         }
       }
     })();
-    return () => stop.abort();
+    return () => {
+      stop.abort();
+      markStale(false);
+    };
   }, [key, everyMs, visible, isFinal, round]);
 
   return known?.key === key ? known : {};

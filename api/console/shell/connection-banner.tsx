@@ -1,13 +1,16 @@
 import { WifiOff } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { staleCount } from '../client/pacing.ts';
+import { useStore } from '../client/use-store.ts';
 
 export function ConnectionBanner({ isConnected }: { isConnected: boolean }): ReactNode {
+  const isStale = useStore(staleCount) > 0;
   return (
     <div role="status" className="connection">
-      {!isConnected && (
+      {(!isConnected || isStale) && (
         <p data-tone="wait">
           <WifiOff />
-          Connection lost. Reconnecting…
+          {isConnected ? 'This page may be out of date. Trying again…' : 'Connection lost. Reconnecting…'}
         </p>
       )}
     </div>
