@@ -4,7 +4,7 @@ import { serveApi, token } from '../http/api.ts';
 import { until, useEngine } from '../support/index.ts';
 import { barriersOn, button, link, useBrowser } from './browser.ts';
 import { findChromium } from './chromium.ts';
-import { dropReplies, networkErrors } from './network.ts';
+import { dropReplies, holdRequests, networkErrors } from './network.ts';
 
 const steps = 'steps:\n  - { id: say, run: "true" }\n';
 const nightly = `id: nightly\non: [manual, webhook, { schedule: "0 3 * * *", timezone: Asia/Tokyo }]\n${steps}`;
@@ -39,8 +39,16 @@ describe.skipIf(!findChromium())("the console's templates", () => {
     await page.locator('.cm-content').getByText('By someone else').waitFor();
     await page.getByText('No problems found').waitFor();
 
+    const { arrived, release } = await holdRequests(page, /\/v1\/check/);
     await write(page, `# Mine\n${nightly}`);
+    await arrived;
+    expect(await page.locator('.findings-summary').textContent()).toBe('Checking…');
+    release();
     await host.ws.deleteTemplate('nightly');
+    page.once('dialog', (leaving) => leaving.accept());
+    await page.reload();
+    await page.getByText('This template has been deleted').waitFor();
+    await page.locator('.cm-content').getByText('# Mine').waitFor();
     await button(page, 'Save').click();
     await dialog.getByText('nightly has been deleted').waitFor();
     await host.ws.putTemplate(`name: Newer\n${nightly}`);

@@ -4,6 +4,7 @@ import { path } from '../navigation/address.ts';
 import type { Source, Template } from '../templates/template.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Editor } from './editor.tsx';
+import { useKeptEdit } from './use-draft.ts';
 
 const starterWith = (id: string): string => `id: ${id}
 name: Say hello
@@ -42,6 +43,9 @@ function NewEditor(): ReactNode {
 function StoredEditor({ id }: { id: string }): ReactNode {
   const template = useLive<Template>(path`templates/${id}`, once);
   const source = useLive<Source>(path`templates/${id}/source`, once);
+  const kept = useKeptEdit(id);
+  // An unsaved edit stays within reach after someone has deleted its template.
+  if (kept && template.refusal?.code === 'not-found') return <Editor template={{ id, name: id }} source={kept.base} />;
   return (
     <Loaded live={template}>
       {(template) => (

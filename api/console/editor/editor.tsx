@@ -8,7 +8,7 @@ import { useSource } from '../client/use-live.ts';
 import { LazyGraph } from '../graph/lazy-graph.tsx';
 import { navigate } from '../navigation/address.ts';
 import { toasts } from '../shell/toasts.tsx';
-import { type Template, templateHref, trailTo } from '../templates/template.ts';
+import { templateHref, trailTo } from '../templates/template.ts';
 import { Button, IconButton, LinkButton } from '../ui/button.tsx';
 import { download } from '../ui/download.ts';
 import { Notice } from '../ui/notice.tsx';
@@ -17,12 +17,12 @@ import { CodeEditor, type CodeEditorHandle } from './code-editor.tsx';
 import { paintFinding } from './finding-path.ts';
 import { Findings } from './findings.tsx';
 import { saveTemplate, storedText } from './save.ts';
-import { useCheck } from './use-check.ts';
+import { type EditedTemplate, useCheck } from './use-check.ts';
 import { useDraft } from './use-draft.ts';
 import { useTemplateSchema } from './use-template-schema.ts';
 
 interface Props {
-  template?: Template;
+  template?: EditedTemplate;
   source: string;
   /** This is the project's file that the template comes from. */
   file?: string;
@@ -163,6 +163,7 @@ export function Editor({ template, source, file }: Props): ReactNode {
             <Findings
               issues={check.issues}
               effects={check.effects.filter(({ code }) => code !== 'file-owned' || !file)}
+              isPending={check.isPending}
               current={finding}
               onPick={pick}
             />

@@ -8,22 +8,25 @@ interface Props {
   /** This is undefined before the first check. */
   issues: Issue[] | undefined;
   effects: SaveEffect[];
+  /** The issues and effects are those of an earlier text. */
+  isPending: boolean;
   current: Issue | undefined;
   onPick(issue: Issue): void;
 }
 
-export function Findings({ issues, effects, current, onPick }: Props): ReactNode {
+export function Findings({ issues, effects, isPending, current, onPick }: Props): ReactNode {
   const count = (severity: Issue['severity']): string[] => {
     const found = issues?.filter((issue) => issue.severity === severity).length;
     return found ? [counted(found, severity)] : [];
   };
   const notes = effects.length > 0 ? [`${counted(effects.length, 'thing')} to know before saving`] : [];
-  const summary = [...count('error'), ...count('warning'), ...notes].join(', ') || 'No problems found';
+  const summary = [...count('error'), ...count('warning'), ...notes].join(', ');
+  const isClean = issues?.length === 0 && effects.length === 0 && !isPending;
   return (
     <div className="findings">
       <p className="findings-summary" role="status">
-        {issues?.length === 0 && effects.length === 0 && <CircleCheck className="status-icon" data-tone="good" />}
-        {issues ? summary : 'Checking…'}
+        {isClean && <CircleCheck className="status-icon" data-tone="good" />}
+        {isClean ? 'No problems found' : summary || 'Checking…'}
       </p>
       <ul aria-label="Findings">
         {effects.map(({ message }) => (

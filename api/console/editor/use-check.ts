@@ -13,10 +13,15 @@ export interface Check {
   /** This is what else saving that text would do. */
   effects: SaveEffect[];
   isCurrent: boolean;
+  /** The server has not answered for the present text yet. */
+  isPending: boolean;
   /** These are the steps and handlers of the last text that was a valid template. */
   drawing: Drawing | undefined;
   isGraphOld: boolean;
 }
+
+/** This is as much of a stored template as the editor needs. */
+export type EditedTemplate = Pick<Template, 'id' | 'name'> & Partial<Drawing>;
 
 const typingPauseMs = 300;
 
@@ -24,7 +29,7 @@ const typingPauseMs = 300;
  * Checks the text a moment after the typing has paused. Without text, nothing is checked. What saving would do depends
  * on the stored text too, so the check is repeated when that changes.
  */
-export function useCheck(text: string | undefined, template: Template | undefined, stored: string): Check {
+export function useCheck(text: string | undefined, template: EditedTemplate | undefined, stored: string): Check {
   const [last, setLast] = useState<{ result?: Checked; drawing?: Drawing }>({
     drawing: drawingOf(template),
   });
@@ -50,11 +55,12 @@ export function useCheck(text: string | undefined, template: Template | undefine
     issues: refusal ? [{ severity: 'error', code: 'limit', message: refusal.message }] : last.result?.issues,
     effects: last.result?.preview?.effects ?? [],
     isCurrent: value !== undefined,
+    isPending: value === undefined && refusal === undefined,
     drawing: last.drawing,
     isGraphOld: last.result !== undefined && !last.result.template,
   };
 }
 
-function drawingOf(template: Drawing | undefined): Drawing | undefined {
-  return template && { steps: template.steps, onFailure: template.onFailure, finally: template.finally };
+function drawingOf(template: Partial<Drawing> | undefined): Drawing | undefined {
+  return template?.steps && { steps: template.steps, onFailure: template.onFailure, finally: template.finally };
 }

@@ -21,12 +21,23 @@ export interface Draft extends Edit {
 
 const unsavedText = 'Your changes are not saved. The editor will have them when you return.';
 
+function useDraftKey(id: string | undefined): string {
+  const workspace = use(CallerContext).workspace ?? currentWorkspace() ?? 'default';
+  return `runchart:${root}:draft:${JSON.stringify([workspace, id])}`;
+}
+
+/** Gives the unsaved edit that this browser had when the page was opened. */
+export function useKeptEdit(id: string | undefined): Edit | null {
+  const key = useDraftKey(id);
+  return useState<Edit | null>(() => JSON.parse(localStorage.getItem(key) ?? 'null'))[0];
+}
+
 /** The text being edited. Until it is saved or discarded, this browser keeps it, through a reload or a sign-out. */
 export function useDraft(id: string | undefined, source: string): Draft {
-  const workspace = use(CallerContext).workspace ?? currentWorkspace() ?? 'default';
-  const key = `runchart:${root}:draft:${JSON.stringify([workspace, id])}`;
+  const key = useDraftKey(id);
+  const kept = useKeptEdit(id);
   const [stored, setStored] = useState(() => asEdited(source));
-  const [restored, setRestored] = useState<Edit | null>(() => JSON.parse(localStorage.getItem(key) ?? 'null'));
+  const [restored, setRestored] = useState(kept);
   const [edit, setEdit] = useState(restored ?? { text: stored, base: stored });
   const isChanged = edit.text !== stored;
 
