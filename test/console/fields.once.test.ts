@@ -118,6 +118,13 @@ test.each([
     [['A.b/c', 'x']],
     { 'a.b/c': 'x' },
   ],
+  ['empty text as a default', '{ required: [a], properties: { a: { type: string, default: "" } } }', [], { a: '' }],
+  [
+    'a schema that only the server reads',
+    '{ properties: { a: { id: k }, b: { id: k } } }',
+    [['Root', '{"a": 1}']],
+    { a: 1 },
+  ],
   ['no schema', 'true', [['Root', '[9007199254740993]']], ['9007199254740993']],
   [
     'an optional choice that is left alone',
@@ -167,6 +174,14 @@ test.each([
   ['{ type: string, maxLength: 1 }', '😀😀', 'This must have at most 1 character.'],
   ['{ type: object }', '[]', 'This must be an object.'],
   ['{ type: string, not: { const: root } }', 'root', 'This must not fit {"const":"root"}'],
+  ['{ type: array, contains: { const: x } }', '["y"]', 'At least 1 item must fit {"const":"x"}'],
+  ['{ type: array, contains: true, maxContains: 1 }', '[1, 2]', 'No more than 1 item may fit true'],
+  ['{ type: object, anyOf: [{ required: [a] }, { required: [b, c] }] }', '{}', 'Fill in A, or B and C.'],
+  [
+    '{ type: object, oneOf: [{ required: [a] }, { required: [b] }] }',
+    '{"a": 1, "b": 2}',
+    'Fill in only one of these: A, or B.',
+  ],
   ['{ const: true }', '', 'This is required.'],
 ])('%s refuses %j', (schema, text, problem) => {
   expect(filled(schema, [['Root', text]]).problem).toEqual(problem);

@@ -8,6 +8,7 @@ import {
   declaredKeysOf,
   keywordOf,
   listIn,
+  onlyRequires,
   optionsOf,
   type Parts,
   requiredKeysOf,
@@ -56,7 +57,7 @@ export function chooseAlternative(
     .map((schema, index) => ({ id: String(index), parts: document.partsOf([schema]) }))
     .filter(({ parts }) => !isNull(parts) && allowsGiven(parts));
   // Alternatives that only require different properties have the same fields, so there is nothing to choose.
-  const onlyRequire = branches.every(({ parts }) => parts.every((part) => Object.keys(part).join() === 'required'));
+  const onlyRequire = branches.every(({ parts }) => onlyRequires(parts));
   if (branches.length < 2 || onlyRequire) return { branch: (branches.length === 1 && branches[0]?.parts) || [] };
 
   const sort = `alternative ${ordinal} of ${branches.map(({ id }) => id)}`;

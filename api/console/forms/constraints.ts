@@ -1,7 +1,8 @@
-import { asText, type Json } from '../../../machines/json.ts';
+import { asText, isObject, type Json, type JsonObject } from '../../../machines/json.ts';
 import { typeNames } from '../../../machines/template/wording.ts';
 import { counted } from '../ui/figures.ts';
-import type { Parts, SchemaDocument } from './schema.ts';
+import { labelOfKey } from './place.ts';
+import { listIn, onlyRequires, type Parts, requiredKeysOf, type SchemaDocument, textOf } from './schema.ts';
 
 export const formatExamples: Readonly<Record<string, string>> = {
   date: '2030-01-31',
@@ -40,13 +41,47 @@ const wordings: Record<string, (limit: Json) => string> = {
   propertyNames: (schema) => `Each name must fit ${JSON.stringify(schema)}`,
 };
 
-/** Words the first constraint that a value breaks. The rarer keywords, such as `contains`, are left to the server. */
+/** Words the first constraint that a value breaks. The rarer keywords, such as `unevaluatedItems`, are left to the server. */
 export function brokenConstraint(document: SchemaDocument, parts: Parts, value: Json): string | undefined {
   for (const part of parts) {
     for (const [keyword, wording] of Object.entries(wordings)) {
       const limit = part[keyword];
       if (limit !== undefined && !document.fits(value, [{ [keyword]: limit }])) return wording(limit);
     }
+    const problem = brokenContains(document, part, value) ?? brokenChoiceOfFields(document, parts, part, value);
+    if (problem) return problem;
+  }
+  return undefined;
+}
+
+function brokenContains(document: SchemaDocument, part: JsonObject, value: Json): string | undefined {
+  const { contains, minContains = 1, maxContains = Infinity } = part;
+  if (contains === undefined || !Array.isArray(value)) return undefined;
+  const wanted = document.partsOf([contains]);
+  const count = value.filter((item) => document.fits(item, wanted)).length;
+  const schema = JSON.stringify(contains);
+  if (count < Number(minContains)) return `At least ${counted(Number(minContains), 'item')} must fit ${schema}`;
+  return count > Number(maxContains)
+    ? `No more than ${counted(Number(maxContains), 'item')} may fit ${schema}`
+    : undefined;
+}
+
+/** Alternatives that only require different properties have no selector, so nothing else says which to fill in. */
+function brokenChoiceOfFields(
+  document: SchemaDocument,
+  parts: Parts,
+  part: JsonObject,
+  value: Json,
+): string | undefined {
+  if (!isObject(value)) return undefined;
+  const labelOf = (key: string): string => textOf(document.propertyOf(parts, key), 'title') || labelOfKey(key);
+  for (const keyword of ['anyOf', 'oneOf']) {
+    const branches = listIn(part[keyword]).map((branch) => document.partsOf([branch]));
+    if (branches.length === 0 || !branches.every(onlyRequires)) continue;
+    const count = branches.filter((branch) => document.fits(value, branch)).length;
+    const names = branches.map((branch) => requiredKeysOf(branch).map(labelOf).join(' and ')).join(', or ');
+    if (count === 0) return `Fill in ${names}.`;
+    if (count > 1 && keyword === 'oneOf') return `Fill in only one of these: ${names}.`;
   }
   return undefined;
 }

@@ -26,6 +26,8 @@ export function fieldOfSchema(stated: Parts, place: Place): Field {
   const { control } = reading;
 
   let { value, problem } = reading;
+  // An empty field is left out, unless empty text is the value that it began with.
+  if (here.initial === '' && isEmptyText(reading) && document.fits('', parts)) value = '';
   if (value !== undefined) problem ??= brokenConstraint(document, parts, value);
   // An optional list that may not be empty is left out once it has been emptied.
   if (!here.isRequired && Array.isArray(value) && value.length === 0 && problem) value = problem = undefined;
@@ -45,6 +47,10 @@ export function fieldOfSchema(stated: Parts, place: Place): Field {
     value,
     problem,
   };
+}
+
+function isEmptyText({ control }: Reading): boolean {
+  return (control.kind === 'line' || control.kind === 'text') && control.text === '';
 }
 
 /** Adds the chosen alternatives and the conditions that hold, one at a time, since each may bring further ones. */

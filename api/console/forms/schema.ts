@@ -16,8 +16,14 @@ export class SchemaDocument {
   constructor(schema: Json) {
     // The library marks each subschema with its URI, so it is given a copy.
     const copy = structuredClone(schema);
-    this.#byUri = dereference(copy as Schema);
-    this.root = this.partsOf([copy]);
+    try {
+      this.#byUri = dereference(copy as Schema);
+      this.root = this.partsOf([copy]);
+    } catch {
+      // The library refuses a few schemas that the server takes. Their values are typed in as JSON, for the server to check.
+      this.#byUri = {};
+      this.root = [];
+    }
   }
 
   /** Gives these schemas with all that they include through `$ref` and `allOf`, each once. */
@@ -88,6 +94,10 @@ export function textOf(parts: Parts, keyword: 'title' | 'description' | 'format'
 
 export function isConditional(part: JsonObject): boolean {
   return ['if', 'dependentRequired', 'dependentSchemas', 'dependencies'].some((keyword) => keyword in part);
+}
+
+export function onlyRequires(parts: Parts): boolean {
+  return parts.every((part) => Object.keys(part).join() === 'required');
 }
 
 export function declaredKeysOf(parts: Parts): string[] {
