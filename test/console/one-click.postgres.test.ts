@@ -58,6 +58,66 @@ describe.skipIf(!findChromium())('one click in the console', () => {
     expect(await host.ws.wait(id)).toMatchObject({ status: 'failed', error: expect.stringContaining('"rejected"') });
   });
 
+  test('a click does not reach what has taken the place of its target, and Back withdraws a question', async () => {
+    const tags = { type: 'array', items: { type: 'string' }, default: ['a', 'b', 'c'] };
+    const outputSchema = { properties: { decision: { enum: ['approved', 'rejected'] }, tags } };
+    const { id } = await host.runUntilIdle([{ id: 'ship', ask: 'Pay \u202e001?', outputSchema }]);
+    const page = await open('inbox');
+    await page.getByText('Pay \\u202e001?').waitFor();
+    await page.locator('.run-link').click();
+    await button(page, 'Cancel').click();
+    await page.getByRole('dialog').waitFor();
+    await page.goBack();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await page.goForward();
+
+    const cancel = await centreOf(button(page, 'Cancel'));
+    const remove = await centreOf(button(page, 'Remove Tags 1'));
+    await page.clock.install();
+    await page.clock.pauseAt(Date.now() + 60_000);
+    await page.mouse.dblclick(...remove);
+    expect(await page.locator('.form-item').count()).toBe(2);
+    await page.clock.runFor(2000);
+
+    await host.ws.submit(id, 'ship', { decision: 'rejected' });
+    await until(async () => {
+      await page.clock.runFor(10);
+      return button(page, 'Retry').isVisible();
+    });
+    await page.mouse.click(...cancel);
+    await page.clock.resume();
+    await button(page, 'Retry').click({ trial: true });
+    expect(await countOf(id, 'run.retried')).toBe(0);
+  });
+
+  test('an answer whose reply comes just as its gate leaves the screen is sent once, and is said to have counted', async () => {
+    const { id } = await host.runUntilIdle([{ id: 'ship', ask: 'Ship it?' }]);
+    const page = await open(`runs/${id}`);
+    // The reply is handed over between the render that removes the gate and that render's effects.
+    await page.evaluate(() => {
+      const { fetch } = window;
+      const gone = new Promise<void>((resolve) => {
+        new MutationObserver(() => window.answersSent > 0 && !document.querySelector('.gate') && resolve()).observe(
+          document,
+          {
+            childList: true,
+            subtree: true,
+          },
+        );
+      });
+      window.answersSent = 0;
+      window.fetch = async (url, init) => {
+        if (init?.method !== 'POST' || ++window.answersSent > 1) return fetch(url, init);
+        void fetch(url, init);
+        await gone;
+        return { ok: true, status: 200, json: async () => ({ steps: [] }) };
+      };
+    });
+    await button(page, 'Approve').click();
+    await page.getByText('Answered ship: approved').waitFor();
+    expect(await page.evaluate('answersSent')).toBe(1);
+  });
+
   test('of two people on two nodes, the one whose answer came late is told so', async () => {
     const { id } = await host.runUntilIdle([{ id: 'ship', ask: 'Ship it?' }]);
     const engine = await openEngine(host.store);

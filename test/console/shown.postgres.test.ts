@@ -21,7 +21,11 @@ describe.skipIf(!findChromium())('what a gate shows in the console', () => {
         id: 'review',
         after: 'build',
         ask: markup,
-        show: [{ markdown: `**Look** ${markup}` }, 'diff', { artifact: 'out/a report.html' }],
+        show: [
+          { markdown: `**Look** ${markup}\n\n[unused]: https://example.com` },
+          'diff',
+          { artifact: 'out/a report.html' },
+        ],
       },
     ]);
     const page = await visit(`${(await serveApi(host)).url}/inbox?workspace=${host.ws.name}#token=${token}`, phone);
@@ -31,6 +35,8 @@ describe.skipIf(!findChromium())('what a gate shows in the console', () => {
     expect(await changes.locator('[data-kind=added]').allTextContents()).toEqual([`+${markup}`]);
     await changes.getByText('Not shown: it is binary').waitFor();
     expect(await page.getByText(markup).count()).toBe(3);
+    await page.getByText('The text as written').tap();
+    await page.getByText('[unused]').waitFor();
     expect(await barriersOn(page)).toEqual([]);
 
     const saving = page.waitForEvent('download');

@@ -20,18 +20,24 @@ const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-'
 /**
  * Posts to a route that takes an `Idempotency-Key`. If the reply is lost, the request is repeated with the same key,
  * at once and again when the user next asks for the same thing, so that the server acts on it only once. With
- * `keepsKey`, an unconfirmed request keeps its key for as long as the tab is open.
+ * `keepsKey`, an unconfirmed request keeps its key for as long as the tab is open. A repeat goes to the same workspace,
+ * even if the user has gone to another.
  */
-export async function sendOnce<Reply>(path: string, body?: unknown, { keepsKey = false } = {}): Promise<Reply> {
-  const request = JSON.stringify([currentWorkspace(), path, body]);
+export async function sendOnce<Reply>(
+  path: string,
+  body?: unknown,
+  { keepsKey = false, workspace = currentWorkspace() ?? '' } = {},
+): Promise<Reply> {
+  const request = JSON.stringify([workspace, path, body]);
   const began = Date.now();
   const earlier = unconfirmed.get(request);
   const key = earlier && (keepsKey || earlier.expiresAt > began) ? earlier.key : newKey();
   unconfirmed.set(request, { key, expiresAt: began + keyLifeMs });
+  const headers = { 'Idempotency-Key': key, 'X-Workspace': encodeURIComponent(workspace) };
 
   for (let repeats = 0; ; repeats++) {
     try {
-      const reply = await send<Reply>('POST', path, body, { 'Idempotency-Key': key });
+      const reply = await send<Reply>('POST', path, body, headers);
       unconfirmed.delete(request);
       return reply;
     } catch (error) {

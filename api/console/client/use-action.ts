@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import { toasts } from '../shell/toasts.tsx';
+import { doubleClickMs, shieldFromSecondClick } from '../ui/shield.ts';
 import { changes } from './pacing.ts';
 import { hasCode } from './refusal.ts';
 
@@ -13,19 +14,6 @@ export interface Action {
   clearError(): void;
   /** Does the work unless it is under way or has only just begun, so that a double click acts once. */
   perform(work: () => Promise<unknown>): Promise<void>;
-}
-
-/** The second half of a double click or a double tap comes within this time. */
-const doubleClickMs = 700;
-
-let shieldTimer: ReturnType<typeof setTimeout> | undefined;
-
-/** An action may put another button under the pointer, so for a moment no button or link can be clicked. */
-export function shieldFromSecondClick(): void {
-  const { dataset } = document.documentElement;
-  dataset.shielded = '';
-  clearTimeout(shieldTimer);
-  shieldTimer = setTimeout(() => delete dataset.shielded, doubleClickMs);
 }
 
 /**

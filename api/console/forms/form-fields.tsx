@@ -2,6 +2,7 @@ import './form.css';
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import { Button, IconButton } from '../ui/button.tsx';
+import { shieldFromSecondClick } from '../ui/shield.ts';
 import type { Control, Field, Option, Selector } from './form-field.ts';
 
 export interface FormState {
@@ -182,16 +183,16 @@ function Members({ field: { id, label, control }, form }: Props): ReactNode {
       const { fields, itemIds, canAdd } = control;
       // A new item must not show what was entered in one that has been removed, so its id is new too.
       const add = (): void => form.enter(id, [...itemIds, `new ${crypto.getRandomValues(new Uint32Array(1))}`]);
+      const remove = (index: number): void => {
+        shieldFromSecondClick();
+        form.enter(id, itemIds.toSpliced(index, 1));
+      };
       return (
         <div className="stack">
           {fields.map((item, index) => (
             <div key={itemIds[index]} className="form-item">
               <FormField field={item} form={form} />
-              <IconButton
-                icon={X}
-                label={`Remove ${item.label}`}
-                onClick={() => form.enter(id, itemIds.toSpliced(index, 1))}
-              />
+              <IconButton icon={X} label={`Remove ${item.label}`} onClick={() => remove(index)} />
             </div>
           ))}
           {canAdd && (

@@ -7,6 +7,7 @@ import { FaultBoundary } from '../shell/fault-boundary.tsx';
 import { Loading } from '../ui/loaded.tsx';
 import { When } from '../ui/time.tsx';
 import { ShownItem } from './shown.tsx';
+import { withVisibleMarks } from './visible-marks.ts';
 import { Votes } from './votes.tsx';
 
 const AnswerForm = lazy(async () => ({ default: (await import('./answer-form.tsx')).AnswerForm }));
@@ -36,7 +37,7 @@ export function Gate({ runId, step, about }: { runId: string; step: StepInLoop; 
       </div>
       <div className="stack">
         {about}
-        {prompt && <p className="gate-prompt">{prompt}</p>}
+        {prompt && <p className="gate-prompt">{withVisibleMarks(prompt)}</p>}
         {/* The buttons appear together with what is shown, so that nothing can be approved before it can be read. */}
         <FaultBoundary>
           <Suspense fallback={<Loading />}>

@@ -1,17 +1,13 @@
 import './shown.css';
 import { Paperclip } from 'lucide-react';
-import { lazy, type ReactNode } from 'react';
+import { lazy, type ReactNode, useState } from 'react';
 import { type ChangedFile, describeCut, describeDiff, kindOfLine, type Shown } from '../../../machines/shown.ts';
 import { path } from '../navigation/address.ts';
 import { DownloadButton } from '../ui/download-button.tsx';
 import { sizeText } from '../ui/figures.ts';
+import { withVisibleMarks } from './visible-marks.ts';
 
 const Markdown = lazy(async () => ({ default: (await import('./markdown.tsx')).Markdown }));
-
-/** The marks that reorder text could make a line of code read differently from how it runs, so they are spelt out. */
-function withVisibleMarks(text: string): string {
-  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
-}
 
 /** Shows one item of a gate's `show`. */
 export function ShownItem({ item }: { item: Shown }): ReactNode {
@@ -28,10 +24,20 @@ export function ShownItem({ item }: { item: Shown }): ReactNode {
       </section>
     );
   }
+  return <ShownText text={withVisibleMarks(item.text)} isCut={item.isCut} />;
+}
+
+/** Markdown leaves some text out, such as a link's definition or a table's extra cells, so the source can be read too. */
+function ShownText({ text, isCut }: { text: string; isCut?: boolean }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
   return (
     <div className="markdown">
-      <Markdown text={item.text} />
-      {item.isCut && <p className="shown-cut">The rest of this text is not shown.</p>}
+      <Markdown text={text} />
+      {isCut && <p className="shown-cut">The rest of this text is not shown.</p>}
+      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary className="muted">The text as written</summary>
+        {isOpen && <pre>{text}</pre>}
+      </details>
     </div>
   );
 }

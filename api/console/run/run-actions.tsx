@@ -8,6 +8,7 @@ import { useAction } from '../client/use-action.ts';
 import { hrefOf, path } from '../navigation/address.ts';
 import { confirmed } from '../shell/confirmation.tsx';
 import { Button, LinkButton } from '../ui/button.tsx';
+import { SteadyButtons } from '../ui/steady-buttons.tsx';
 import type { HistoryEntry } from './history.ts';
 
 const cancelQuestion = {
@@ -42,8 +43,9 @@ export function RunActions({ run, history }: { run: PipelineRun; history: readon
       </Button>
     );
   }
+  // When the run ends, Retry takes the place of Cancel, and it does not ask first.
   return (
-    <>
+    <SteadyButtons className="actions">
       <LinkButton icon={Play} href={hrefOf(path`templates/${templateId}/run`, { like: id })}>
         Run again
       </LinkButton>
@@ -57,6 +59,6 @@ export function RunActions({ run, history }: { run: PipelineRun; history: readon
           Retry
         </Button>
       )}
-    </>
+    </SteadyButtons>
   );
 }

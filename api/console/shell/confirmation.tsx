@@ -1,7 +1,7 @@
 import { createAtom } from '@xstate/store';
-import type { ReactNode } from 'react';
-import { shieldFromSecondClick } from '../client/use-action.ts';
+import { type ReactNode, useEffect } from 'react';
 import { useStore } from '../client/use-store.ts';
+import { useAddress } from '../navigation/address.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 
@@ -19,14 +19,18 @@ export function confirmed(question: Question): Promise<boolean> {
   return new Promise((resolve) => asked.set({ ...question, resolve }));
 }
 
+function answer(yes: boolean): void {
+  asked.get()?.resolve(yes);
+  asked.set(undefined);
+}
+
 export function Confirmation(): ReactNode {
   const question = useStore(asked);
+  // Back works while a dialog is open, and "this run" would then seem to mean another.
+  const { href } = useAddress();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: leaving a page is the occasion
+  useEffect(() => () => answer(false), [href]);
   if (!question) return null;
-  const answer = (yes: boolean): void => {
-    shieldFromSecondClick();
-    asked.set(undefined);
-    question.resolve(yes);
-  };
   return (
     <Dialog title={question.title} onClose={() => answer(false)}>
       <p className="muted lines">{question.text}</p>

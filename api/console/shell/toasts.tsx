@@ -6,6 +6,7 @@ import { useAddress } from '../navigation/address.ts';
 import { Link } from '../navigation/link.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { Notice, type NoticeTone } from '../ui/notice.tsx';
+import { shieldFromSecondClick } from '../ui/shield.ts';
 
 interface Toast {
   tone: NoticeTone;
@@ -33,6 +34,12 @@ function dismiss(toast: Toast): void {
   toasts.trigger.dismissed({ toast });
 }
 
+/** A toast may cover a gate's buttons. */
+function close(toast: Toast): void {
+  shieldFromSecondClick();
+  dismiss(toast);
+}
+
 export function Toasts(): ReactNode {
   // An error is about the page that it was shown on.
   const { pathname } = useAddress();
@@ -51,7 +58,7 @@ export function Toasts(): ReactNode {
         <Notice
           key={toast.text}
           tone={toast.tone}
-          action={<IconButton icon={X} label="Dismiss" onClick={() => dismiss(toast)} />}
+          action={<IconButton icon={X} label="Dismiss" onClick={() => close(toast)} />}
         >
           {toast.text} {toast.link && <Link href={toast.link.href}>{toast.link.label}</Link>}
         </Notice>

@@ -13,7 +13,7 @@ import { fieldOfInput } from '../forms/field-of-input.ts';
 import { type Entries, type Field, faultyFields } from '../forms/form-field.ts';
 import { FormFields, type FormState } from '../forms/form-fields.tsx';
 import { focusFirstProblem, Problems } from '../forms/problems.tsx';
-import { navigate } from '../navigation/address.ts';
+import { currentWorkspace, navigate } from '../navigation/address.ts';
 import { runHref } from '../runs/run-link.tsx';
 import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/notice.tsx';
@@ -90,11 +90,12 @@ export function Launcher({ template, earlier }: { template: Template; earlier: E
     });
     const input = { ...(further.value as object | undefined), ...Object.fromEntries(given) };
     const page = location.href;
+    const workspace = currentWorkspace() ?? '';
     void perform(async () => {
       // The API starts any enabled template, so the Manual switch is read again here.
       const obstacleNow = whyNoManualRun(template, await fetchTriggers(id));
       if (obstacleNow) throw new Error(obstacleNow);
-      const run = await sendOnce<PipelineRun>('runs', { templateId: id, input, dryRun: dryRun.value });
+      const run = await sendOnce<PipelineRun>('runs', { templateId: id, input, dryRun: dryRun.value }, { workspace });
       setEntries(() => undefined);
       if (location.href === page) navigate(runHref(run.id));
     });

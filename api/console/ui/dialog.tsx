@@ -1,4 +1,5 @@
 import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
+import { shieldFromSecondClick } from './shield.ts';
 
 /** A modal dialog, open for as long as it is rendered. */
 export function Dialog({
@@ -15,8 +16,12 @@ export function Dialog({
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    // Closing it before it is removed gives the focus back to where it was.
-    return () => element?.close();
+    shieldFromSecondClick();
+    return () => {
+      // Closing it before it is removed gives the focus back to where it was.
+      element?.close();
+      shieldFromSecondClick();
+    };
   }, []);
   return (
     <dialog ref={dialog} className="card stack" aria-labelledby={titleId} onCancel={onClose}>
