@@ -21,6 +21,11 @@ test.each([
     `${exited} npm error Missing script: "test"\nnpm error A complete log of this run can be found in: /tmp/a.log`,
     `${exited} … npm error Missing script: "test"`,
   ],
+  [
+    "a test runner's timing",
+    `${exited} # pass 2\n# fail 1\n# cancelled 0\n# skipped 0\n# todo 0\n# duration_ms 250.7`,
+    `${exited} … # fail 1`,
+  ],
   ["a body's own stack", 'TypeError: x is null\n    at run (body.js:1:1)', 'TypeError: x is null'],
 ])('the summary of an error with %s keeps its cause', (_, error, summary) => {
   expect(summarizeError(error)).toBe(summary);

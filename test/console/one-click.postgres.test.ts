@@ -143,7 +143,7 @@ describe.skipIf(!findChromium())('one click in the console', () => {
     await button(page, 'Approve').click();
     await arrived;
     await page.clock.fastForward(16_000);
-    await page.getByText('may or may not have been done').waitFor();
+    await page.getByText('your answer to ship may or may not have counted').waitFor();
     expect(await page.getByLabel('Reason').inputValue()).toBe('Tested');
 
     const mend = await dropReplies(page, /\/output/);
@@ -153,6 +153,30 @@ describe.skipIf(!findChromium())('one click in the console', () => {
     await page.route(/\/output/, (route) => route.continue());
     await page.getByText('Answered ship: approved').waitFor();
     await page.getByText('Nothing waits for you').waitFor();
+  });
+
+  test("a run's page outlasts a stream that hangs, and learns that an answer counted while the next gate waits", async () => {
+    const { id } = await host.runUntilIdle([
+      { id: 'one', ask: 'Go on?' },
+      { id: 'two', after: 'one', ask: 'Go on?' },
+    ]);
+    const page = await open('');
+    await page.clock.install();
+    const stream = new RegExp(`/v1/runs/${id}$`);
+    await page.route(stream, () => {}, { times: 1 });
+    await Promise.all([page.waitForRequest(stream), page.locator(`a[href*="${id}"]`).first().click()]);
+    await until(async () => {
+      await page.clock.fastForward(31_000);
+      return page.getByRole('form', { name: 'one' }).isVisible();
+    });
+
+    const mend = await dropReplies(page, /\/output/);
+    await button(page, 'Approve').click();
+    await page.getByRole('form', { name: 'two' }).waitFor();
+    await page.getByText('your answer to one may or may not have counted').waitFor();
+    mend();
+    await page.getByText('Answered one: approved').waitFor();
+    expect([await page.getByText('No reply came').count(), await countOf(id, 'step.answered')]).toEqual([0, 1]);
   });
 
   test('shows the votes so far, and counts a vote once after a double click and a lost reply', async () => {

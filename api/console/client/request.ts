@@ -10,6 +10,7 @@ export interface Page<Item> {
 }
 
 const slowResponseMs = 10_000;
+const readDeadlineMs = 30_000;
 const changeDeadlineMs = 15_000;
 /** With these the server itself is well, so they must not be shown as a lost connection. */
 const otherServicesCodes = ['temporal-unavailable', 'storage-unavailable'];
@@ -27,12 +28,19 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   const headers = { ...bearer, 'X-Workspace': workspace, ...init.headers };
   // A lost network gives no error, so a slow response is shown as a lost connection.
   const overdue = setTimeout(unreachable, slowResponseMs);
-  const response = await fetch(`${root}v1/${path}`, { ...init, headers, cache: 'no-store' })
+  // Only the wait for the response to begin is limited here, since a stream or a download may take any time.
+  const givenUp = new AbortController();
+  const deadline = setTimeout(() => givenUp.abort(), readDeadlineMs);
+  const signal = init.signal ? AbortSignal.any([init.signal, givenUp.signal]) : givenUp.signal;
+  const response = await fetch(`${root}v1/${path}`, { ...init, headers, signal, cache: 'no-store' })
     .catch(() => {
       init.signal?.throwIfAborted();
       throw unreachable();
     })
-    .finally(() => clearTimeout(overdue));
+    .finally(() => {
+      clearTimeout(overdue);
+      clearTimeout(deadline);
+    });
   if (response.ok) {
     session.trigger.reached({ isConnected: true });
     return response;
@@ -56,7 +64,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
 }
 
 export async function get<Reply>(path: string, signal?: AbortSignal): Promise<Reply> {
-  const givenUp = AbortSignal.timeout(3 * slowResponseMs);
+  const givenUp = AbortSignal.timeout(readDeadlineMs);
   try {
     return await (await request(path, { signal: signal ? AbortSignal.any([signal, givenUp]) : givenUp })).json();
   } catch (error) {

@@ -9,8 +9,7 @@ const repeatDelaysMs = [400, 1200];
 /** A request that took this long to fail is not repeated, so that the user gets the form back. */
 const maxRepeatingMs = 5000;
 
-export const unconfirmedText =
-  'No reply came, so this may or may not have been done. Trying again will not do it twice.';
+const unconfirmedText = 'No reply came, so this may or may not have been done. Trying again will not do it twice.';
 
 const unconfirmed = new TabStorage<{ key: string; expiresAt: number }>('request');
 

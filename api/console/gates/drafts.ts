@@ -3,8 +3,8 @@ import { use, useEffect, useEffectEvent } from 'react';
 import type { Json } from '../../../machines/json.ts';
 import { instancesOf, type PipelineRun, type StepInLoop } from '../../../machines/run.ts';
 import { CallerContext } from '../client/caller.ts';
-import { hasCode } from '../client/refusal.ts';
-import { sendOnce, unconfirmedText } from '../client/send-once.ts';
+import { hasCode, Refusal } from '../client/refusal.ts';
+import { sendOnce } from '../client/send-once.ts';
 import { useTabState } from '../client/use-tab-state.ts';
 import type { Entries } from '../forms/form-field.ts';
 import { toasts } from '../shell/toasts.tsx';
@@ -41,6 +41,12 @@ export interface Drafts {
 
 const keyOf = ({ runId, address, opening }: Question): string => JSON.stringify([runId, address, opening]);
 const inFlight = new Set<string>();
+const recheckMs = 3000;
+
+/** This names the gate, because the next one may be on screen by now, and "try again" would then approve it. */
+function unconfirmedTextOf({ address }: Question): string {
+  return `No reply came, so your answer to ${address} may or may not have counted. If ${address} still waits, it is safe to answer it again.`;
+}
 
 export function useDrafts(): Drafts {
   const [all = [], update, read] = useTabState<Draft[]>('answers');
@@ -70,8 +76,9 @@ export function useDrafts(): Drafts {
         });
         toasts.trigger.shown({ tone: 'good', text: receiptOf(run, question, answer) });
       } catch (error) {
+        if (hasCode(error, 'no-reply')) throw new Refusal({ code: 'no-reply', detail: unconfirmedTextOf(question) });
         if (!hasCode(error, 'conflict', 'not-found')) {
-          if (!hasCode(error, 'no-reply')) change(question, (draft) => ({ ...draft, unconfirmed: wasUnconfirmed }));
+          change(question, (draft) => ({ ...draft, unconfirmed: wasUnconfirmed }));
           throw error;
         }
         // The gate is about to leave the screen, so this goes in a toast, which stays.
@@ -79,7 +86,7 @@ export function useDrafts(): Drafts {
       } finally {
         inFlight.delete(keyOf(question));
       }
-      toasts.trigger.withdrawn({ text: unconfirmedText });
+      toasts.trigger.withdrawn({ text: unconfirmedTextOf(question) });
       forget(question);
     },
   };
@@ -128,4 +135,12 @@ export function useClosedDrafts(run: PipelineRun): void {
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: each reading of the run may show a gate closed
   useEffect(() => settle(), [run]);
+
+  // A run that waits at its next gate gives no new reading, so an answer without a reply needs its own timer.
+  const hasUnconfirmed = drafts.all.some(({ runId, unconfirmed }) => runId === run.id && unconfirmed);
+  useEffect(() => {
+    if (!hasUnconfirmed) return;
+    const timer = setInterval(() => settle(), recheckMs);
+    return () => clearInterval(timer);
+  }, [hasUnconfirmed]);
 }

@@ -4,6 +4,9 @@ import { plainText } from '../ui/terminal-text.ts';
 const ownWords = /^.*?(?:exited with code \d+|was killed by \w+):/;
 /** Node and npm print these lines after the cause. */
 const trailer = /^(?:Node\.js v\d|\(Use `node |npm (?:error|ERR!) A complete log )/;
+/** The test runners of Node, Jest and Vitest print these lines after their count of failures. */
+const testTrailer =
+  /^(?:[#ℹ] (?:cancelled|skipped|todo|duration_ms) \d|(?:Snapshots|Time): +\d|Ran all test suites| +(?:Start at|Duration) +\d)/;
 const stackFrame = /^\s+at \S/;
 const errorHeading = /^\s*(?:Uncaught )?[\w.$]*(?:Error|Exception)\b/;
 const maxPartLength = 200;
@@ -15,7 +18,7 @@ export function summarizeError(error: string): string {
     .split('\n')
     .filter((line) => line.trim() !== '');
   const lead = own === undefined ? (lines[0] ?? '') : plainText(own);
-  const cause = causeIn(lines.filter((line) => !trailer.test(line)))?.trim() ?? '';
+  const cause = causeIn(lines.filter((line) => !trailer.test(line) && !testTrailer.test(line)))?.trim() ?? '';
   if (own === undefined && (cause === '' || cause === lead.trim())) return lead.slice(0, 2 * maxPartLength);
   return `${lead.slice(0, maxPartLength)} ${lines.length > 1 ? '… ' : ''}${cause.slice(0, maxPartLength)}`.trim();
 }
