@@ -3,8 +3,8 @@ import { use, useEffect, useEffectEvent } from 'react';
 import type { Json } from '../../../machines/json.ts';
 import { instancesOf, type PipelineRun, type StepInLoop } from '../../../machines/run.ts';
 import { CallerContext } from '../client/caller.ts';
-import { hasCode } from '../client/refusal.ts';
-import { sendOnce, unconfirmedText } from '../client/send-once.ts';
+import { hasCode, Refusal } from '../client/refusal.ts';
+import { sendOnce } from '../client/send-once.ts';
 import { useTabState } from '../client/use-tab-state.ts';
 import type { Entries } from '../forms/form-field.ts';
 import { toasts } from '../shell/toasts.tsx';
@@ -30,6 +30,8 @@ interface Draft extends Question {
 
 export interface Drafts {
   all: readonly Draft[];
+  /** Gives the drafts as they are stored now. An answer may have counted since `all` was rendered. */
+  read(): readonly Draft[];
   of(question: Question): Draft | undefined;
   enter(question: Question, id: string, entry: Entries[string]): void;
   /** Sends an answer. It throws only if the user should try again. */
@@ -39,9 +41,15 @@ export interface Drafts {
 
 const keyOf = ({ runId, address, opening }: Question): string => JSON.stringify([runId, address, opening]);
 const inFlight = new Set<string>();
+const recheckMs = 3000;
+
+/** This names the gate, because the next one may be on screen by now, and "try again" would then approve it. */
+function unconfirmedTextOf({ address }: Question): string {
+  return `No reply came, so your answer to ${address} may or may not have counted. If ${address} still waits, it is safe to answer it again.`;
+}
 
 export function useDrafts(): Drafts {
-  const [all = [], update] = useTabState<Draft[]>('answers');
+  const [all = [], update, read] = useTabState<Draft[]>('answers');
   const change = (question: Question, edit: (draft: Draft) => Draft | undefined): void =>
     update((drafts = []) => {
       const own = drafts.find((draft) => keyOf(draft) === keyOf(question));
@@ -52,12 +60,13 @@ export function useDrafts(): Drafts {
   return {
     all,
     forget,
+    read: () => read() ?? [],
     of: (question) => all.find((draft) => keyOf(draft) === keyOf(question)),
     enter: (question, id, entry) =>
       change(question, (draft) => ({ ...draft, entries: { ...draft.entries, [id]: entry } })),
     async send(question, answer) {
       const { runId, address, opening } = question;
-      const wasUnconfirmed = all.find((draft) => keyOf(draft) === keyOf(question))?.unconfirmed;
+      const wasUnconfirmed = read()?.find((draft) => keyOf(draft) === keyOf(question))?.unconfirmed;
       inFlight.add(keyOf(question));
       change(question, (draft) => ({ ...draft, unconfirmed: answer }));
       try {
@@ -67,8 +76,9 @@ export function useDrafts(): Drafts {
         });
         toasts.trigger.shown({ tone: 'good', text: receiptOf(run, question, answer) });
       } catch (error) {
+        if (hasCode(error, 'no-reply')) throw new Refusal({ code: 'no-reply', detail: unconfirmedTextOf(question) });
         if (!hasCode(error, 'conflict', 'not-found')) {
-          if (!hasCode(error, 'no-reply')) change(question, (draft) => ({ ...draft, unconfirmed: wasUnconfirmed }));
+          change(question, (draft) => ({ ...draft, unconfirmed: wasUnconfirmed }));
           throw error;
         }
         // The gate is about to leave the screen, so this goes in a toast, which stays.
@@ -76,7 +86,7 @@ export function useDrafts(): Drafts {
       } finally {
         inFlight.delete(keyOf(question));
       }
-      toasts.trigger.withdrawn({ text: unconfirmedText });
+      toasts.trigger.withdrawn({ text: unconfirmedTextOf(question) });
       forget(question);
     },
   };
@@ -105,7 +115,7 @@ export function useClosedDrafts(run: PipelineRun): void {
   const drafts = useDrafts();
   const { name } = use(CallerContext);
   const settle = useEffectEvent(() => {
-    for (const draft of drafts.all) {
+    for (const draft of drafts.read()) {
       if (draft.runId !== run.id || inFlight.has(keyOf(draft))) continue;
       const wait = waitOf(run, draft);
       // A gate that waits for more votes is closed to a user who has voted.
@@ -125,4 +135,12 @@ export function useClosedDrafts(run: PipelineRun): void {
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: each reading of the run may show a gate closed
   useEffect(() => settle(), [run]);
+
+  // A run that waits at its next gate gives no new reading, so an answer without a reply needs its own timer.
+  const hasUnconfirmed = drafts.all.some(({ runId, unconfirmed }) => runId === run.id && unconfirmed);
+  useEffect(() => {
+    if (!hasUnconfirmed) return;
+    const timer = setInterval(() => settle(), recheckMs);
+    return () => clearInterval(timer);
+  }, [hasUnconfirmed]);
 }
