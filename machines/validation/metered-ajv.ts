@@ -1,9 +1,10 @@
 // Changes an instance of Ajv so that its validators pay for their work, and so that none of its keywords takes
-// quadratic time or collects errors without end.
+// quadratic time or collects errors without end. It also corrects `multipleOf`.
 import { _, type Ajv, type CodeKeywordDefinition, type KeywordCxt, Name, type Options } from 'ajv';
 import formats from 'ajv-formats';
 import { isObject, type Json } from '../json.ts';
 import { Budget, OverBudgetError } from './budget.ts';
+import { isMultipleOf } from './multiple-of.ts';
 import { patternMatcher } from './pattern.ts';
 
 /** A keyword that goes through a list or an object has failed at its first error, and stops looking after this many. */
@@ -76,6 +77,7 @@ export function meter(ajv: Ajv): Ajv {
       chargeSubschemas(cxt);
       if (keyword === 'patternProperties') defineEvaluatedProperties(cxt);
       if (keyword === 'uniqueItems') checkUniqueItems(cxt);
+      else if (keyword === 'multipleOf') checkMultiple(cxt);
       else if (keyword === 'const') checkAmong(cxt, [cxt.schema]);
       else if (keyword === 'enum' && cxt.schema.length > 0) checkAmong(cxt, cxt.schema);
       else code.call(definition, cxt, type);
@@ -151,6 +153,10 @@ function checkAmong(cxt: KeywordCxt, allowed: readonly Json[]): void {
   const isAllowed = (value: Json): boolean =>
     isScalar(value) ? scalars.has(value) : others.size > 0 && others.has(canonical(value));
   cxt.pass(_`${cxt.gen.scopeValue('func', { ref: isAllowed })}(${cxt.data})`);
+}
+
+function checkMultiple(cxt: KeywordCxt): void {
+  cxt.pass(_`${cxt.gen.scopeValue('func', { ref: isMultipleOf })}(${cxt.data}, ${cxt.schemaCode})`);
 }
 
 function findDuplicate(items: readonly Json[]): [number, number] | undefined {

@@ -12,6 +12,14 @@ test.each([
   expect(schemaProblem(schema)).toContain(text);
 });
 
+test('multipleOf counts in decimal', () => {
+  const prices = Array.from({ length: 20_000 }, (_, cents) => Number(`${cents * 7919}e-2`));
+  expect(violationsOf({ items: { multipleOf: 0.01 } }, [19.99, -0.07, ...prices])).toEqual([]);
+  expect(violationsOf({ items: { multipleOf: 0.01 } }, [19.991, 1e-12, 123456789.005])).toHaveLength(3);
+  expect(violationsOf({ items: { multipleOf: 2 ** 40 } }, [1, 2 ** 52 + 1])).toHaveLength(2);
+  expect(violationsOf({ properties: { a: { multipleOf: 0.25 } } }, { a: 0.3 })[0]).toContain('multiple of 0.25');
+});
+
 describe('violations', () => {
   test('are all told, each with its path', () => {
     const finding = { properties: { line: { type: 'integer', minimum: 1 }, at: { format: 'date' } } };
