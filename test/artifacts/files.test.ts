@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync
 import { dirname, join } from 'node:path';
 import { createApp } from 'runchart';
 import { expect, test } from 'vitest';
-import { freshFolder, pass, useEngine } from '../support/index.ts';
+import { freshFolder, logText, pass, useEngine } from '../support/index.ts';
 import { reader, sha256, stored } from './files.ts';
 
 const host = useEngine({ limits: { artifactBytes: 100_000, artifactFiles: 120 } });
@@ -84,6 +84,13 @@ test('a glob that matches nothing fails a step that had succeeded, and the other
   expect([run.error, await pathsOf(run)]).toEqual([expect.stringContaining('matches "dist/**"'), ['log']]);
 });
 
+test('the log names a folder that a wildcard matches without storing its files', async () => {
+  const cwd = folderWith({ 'dist/a.js': '', 'dist/assets/b.css': '' });
+  const run = await host.run([pass('a', { cwd, artifacts: ['dist/*'] })]);
+  expect(await pathsOf(run)).toEqual(['dist/a.js']);
+  expect(await logText(host.ws, run.id, 'a')).toContain('Left out of the artifacts: the folder "dist/assets".');
+});
+
 test('too many files or bytes fail the step, and a list has pages', async () => {
   const many = (count) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${100 + n}`, `${n % 7}`]));
   const runWith = (files) => host.run([pass('a', { cwd: folderWith(files), artifacts: ['*'], each: [1, 2] })]);
@@ -106,6 +113,8 @@ test('no link leads out of the folder when files are stored', async () => {
     [outside, 'link/*', 'No file in its folder matches'],
     ['.git/config', '*', 'files of the engine or of git'],
     ['.', '*', 'not to a regular file'],
+    ['missing', '*', '"link" is a broken link'],
+    ['link', '*', '"link" is a broken link'],
   ]) {
     const cwd = folderWith({ '.git/config': 'x' });
     symlinkSync(target, join(cwd, 'link'));

@@ -31,7 +31,13 @@ function realPathOfOpen(file: FileHandle, path: string): Promise<string> {
 
 /** Opens a regular file, or the one that a link inside the folder leads to. */
 export async function openForReading(folder: Folder, path: string): Promise<FileHandle> {
-  const real = await realpath(join(folder.path, path));
+  const real = await realpath(join(folder.path, path)).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT' && error.code !== 'ELOOP') throw error;
+    const problem = path.includes('\ufffd')
+      ? 'has a name that is not UTF-8'
+      : 'is a broken link, or has just been removed';
+    throw new Error(`${JSON.stringify(path)} ${problem}. Leave it out with a glob that starts with "!"`);
+  });
   requireInside(folder, path, real);
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const file = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);

@@ -21,11 +21,15 @@ export function escapeGlob(text: string): string {
   return text.replace(/[\\*?[\]{}!]/g, '\\$&');
 }
 
-/** Yields the paths of the matching files and links. `unmatched` loses each glob as soon as it has matched one. */
+/**
+ * Yields the paths of the matching files and links. `unmatched` loses each glob as soon as it has matched one.
+ * `onFolderLeftOut` is told of each folder whose name matches, although no glob reaches the files in it.
+ */
 export async function* findFiles(
   folder: Folder,
   unmatched: Set<string>,
   excluded: readonly string[],
+  onFolderLeftOut: (path: string) => void,
 ): AsyncGenerator<string> {
   const wanted = [...unmatched].map(parseGlob);
   const unwanted = excluded.map(parseGlob);
@@ -38,6 +42,7 @@ export async function* findFiles(
       if (unwanted.some((glob) => glob.matches(path))) continue;
       if (entry.isDirectory()) {
         if (wanted.some((glob) => glob.mayMatchBelow(path))) folders.push(path);
+        else if (wanted.some((glob) => glob.matches(path))) onFolderLeftOut(path);
       } else if (entry.isFile() || entry.isSymbolicLink()) {
         const matching = wanted.filter((glob) => glob.matches(path));
         for (const { text } of matching) unmatched.delete(text);

@@ -53,10 +53,16 @@ async function store(call: Execution, globs: readonly string[]): Promise<{ uploa
   const excluded = globs.filter((glob) => glob.startsWith('!')).map((glob) => rendered(glob.slice(1)));
 
   const paths: string[] = [];
-  for await (const path of findFiles(folder, unmatched, excluded)) {
+  const leftOut: string[] = [];
+  for await (const path of findFiles(folder, unmatched, excluded, (path) => leftOut.push(path))) {
     const problem = pathProblem(path);
     if (problem) throw new Error(`${JSON.stringify(path)} ${problem}`);
     if (paths.push(path) > limits.artifactFiles) throw new Error(overLimit('their number', 'artifactFiles', limits));
+  }
+  if (leftOut.length > 0) {
+    const others = leftOut.length > 1 ? ` and ${leftOut.length - 1} more` : '';
+    const remedy = 'A glob with a wildcard takes the files of a folder only if it ends in "/**"';
+    output.log(`Left out of the artifacts: the folder ${JSON.stringify(leftOut.sort()[0])}${others}. ${remedy}`);
   }
   if (paths.length === 0) return { unmatched: [...unmatched] };
 
