@@ -36,7 +36,10 @@ export interface LostCheckouts {
 }
 
 /** Returns the steps at which a retry must start again, and has them check out the commits that they had. */
-export async function prepareRetry(parts: StartParts, key: RunKey): Promise<string[] | undefined> {
+export async function prepareRetry(
+  parts: StartParts,
+  key: RunKey,
+): Promise<({ redo: string[] } & Pick<Seed, 'commits'>) | undefined> {
   const { identity, snapshot, status, seq } = await requireRun(parts, key, { evenIfSetAside: true });
   const { template } = identity;
   if ((!template.checkouts && template.queues.length === 0) || (status !== 'failed' && status !== 'cancelled'))
@@ -47,7 +50,16 @@ export async function prepareRetry(parts: StartParts, key: RunKey): Promise<stri
   const kept = reopen(scopes, recordsOf(snapshot), snapshot.context.entry, []);
   const { stepIds, commits } = findLostCheckouts(original, folder, template, kept, 'retry');
   for (const [name, commit] of commits) pinCheckout(join(folder, name), commit);
-  return stepIds;
+  return { redo: stepIds, ...commitsForWorkers(template, commits) };
+}
+
+/** A worker cannot read this node's home, so the journal holds the commits that it must check out again. */
+export function commitsForWorkers(
+  { queues }: TemplateVersion,
+  commits: LostCheckouts['commits'],
+): Pick<Seed, 'commits'> {
+  if (queues.length === 0 || commits.size === 0) return {};
+  return { commits: Object.fromEntries([...commits].map(([name, commit]) => [name, commit ?? null])) };
 }
 
 /**

@@ -5,7 +5,7 @@ import type { RunKey } from '../machines/commit.ts';
 import { noSuch, RunchartError } from '../machines/errors.ts';
 import { isObject, toJson } from '../machines/json.ts';
 import { overLimit } from '../machines/limits.ts';
-import { copyCheckouts, withPathsMoved } from './checkouts.ts';
+import { commitsForWorkers, copyCheckouts, withPathsMoved } from './checkouts.ts';
 import { copyFolder } from './contract/copy-folder.ts';
 import { removeFolder } from './contract/remove-folder.ts';
 import { newRun } from './core/new-run.ts';
@@ -58,6 +58,7 @@ export async function forkRun(parts: StartParts, key: RunKey, request: ForkReque
       runId: key.id,
       fromStep: request.fromStep,
       ...(hasPaths ? withPathsMoved(kept, settings.home, ids) : kept),
+      ...commitsForWorkers(template, lost.commits),
     };
     const { run, created } = newRun({
       workspace,

@@ -11,7 +11,7 @@ export async function retryRun(
   actor: string | undefined,
   idempotencyKey?: string | null,
 ): Promise<Run> {
-  const redo = await prepareRetry(parts, key);
+  const plan = await prepareRetry(parts, key);
   const requestKey = requestKeyOf(idempotencyKey, 'retry');
-  return leaveQueue(parts, await parts.actors.ask(key, { type: 'retry', redo, actor, requestKey }));
+  return leaveQueue(parts, await parts.actors.ask(key, { type: 'retry', ...plan, actor, requestKey }));
 }

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import { messageOf } from '../../machines/errors.ts';
+import { messageOf, RunchartError } from '../../machines/errors.ts';
 import {
   activityName,
   type CallIds,
@@ -40,7 +40,10 @@ export interface Pollers {
 export async function startPollers(options: PollerOptions): Promise<Pollers> {
   const { temporal, workspace, id, queues, calls, capacity, logger } = options;
   Runtime.install({
-    logger: new DefaultLogger('WARN', ({ message, meta }) => logger.warn({ temporal: meta }, message)),
+    logger: new DefaultLogger('WARN', ({ message, meta }) => {
+      // Runchart has no workflows, so their absence is no news.
+      if (!message.startsWith('No workflows registered')) logger.warn({ temporal: meta }, message);
+    }),
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
     workerHeartbeatInterval: '5 seconds',
     shutdownSignals: [],
@@ -92,6 +95,11 @@ async function connect({ temporal, logger, signal }: PollerOptions): Promise<Nat
     try {
       return await NativeConnection.connect(temporal.connection);
     } catch (error) {
+      // The native client gives gRPC's UNAUTHENTICATED and PERMISSION_DENIED only in these words.
+      if (/does not have (valid authentication|permission)/.test(messageOf(error))) {
+        const message = `Temporal at ${temporal.connection.address} refuses this worker. Check TEMPORAL_API_KEY`;
+        throw new RunchartError('not-configured', `${message}. ${messageOf(error)}`, { cause: error });
+      }
       if (tries % 30 === 0)
         logger.warn(
           `Temporal at ${temporal.connection.address} cannot be reached, and is tried again. ${messageOf(error)}`,

@@ -1,13 +1,16 @@
+import { messageOf } from '../../machines/errors.ts';
 import type { SpawnRequest } from '../../runtime/call/request.ts';
 import type { CallEnd, Report, WorkerOutput } from '../../runtime/core/messages.ts';
 import type { Ticket } from '../../runtime/remote/protocol.ts';
-import type { Server } from './server.ts';
+import { isRefusedContent, type Server } from './server.ts';
 
 /** Each batch adds an entry to the run's journal, so the pause between two grows from the first to the second value. */
 const firstPauseMs = 100;
 const maxPauseMs = 1000;
 const maxBatchLength = 128 * 1024;
 const maxLogChunkLength = 64 * 1024;
+/** A text this short is not refused for its size. */
+const minLogChunkLength = 256;
 
 /**
  * Sends one call's output to the server, in order and one numbered batch at a time. While the server is away the output
@@ -36,7 +39,7 @@ export class Reporter {
       const { type, stream, text } = report;
       if (last?.type === 'log' && last.stream === stream && last.text.length + text.length <= maxLogChunkLength)
         last.text += text;
-      else this.#waiting.push({ type, stream, text });
+      else for (const piece of piecesOf(text, maxLogChunkLength)) this.#waiting.push({ type, stream, text: piece });
     } else if (report.type === 'progress') {
       this.#waiting = [...this.#waiting.filter(({ type }) => type !== 'progress'), report];
     } else if (report.type === 'cost' || report.type === 'warning') {
@@ -49,10 +52,15 @@ export class Reporter {
   async finish(end: CallEnd, spawns: readonly SpawnRequest[] = []): Promise<void> {
     clearTimeout(this.#timer);
     await this.#sending;
-    for (;;) {
-      const output = this.#takeBatch();
-      if (this.#waiting.length === 0) return this.#send({ output, end, spawns });
-      await this.#send({ output });
+    let output = this.#takeBatch();
+    for (; this.#waiting.length > 0; output = this.#takeBatch()) await this.#sendOutput(output);
+    try {
+      await this.#send({ output, end, spawns });
+    } catch (error) {
+      if (output.length === 0 || !isRefusedContent(error)) throw error;
+      // Either of the two may be to blame, and must not take the other with it.
+      await this.#sendOutput(output);
+      await this.#send({ output: [], end, spawns });
     }
   }
 
@@ -63,7 +71,7 @@ export class Reporter {
       for (let left = this.#waiting.length; left > 0 && this.#waiting.length > 0; ) {
         const output = this.#takeBatch();
         left -= output.length;
-        await this.#send({ output });
+        await this.#sendOutput(output);
       }
     };
     this.#sending = this.#sending.then(sendAll).catch(this.#onRefusal);
@@ -79,6 +87,21 @@ export class Reporter {
     return this.#waiting.splice(0, count < 0 ? this.#waiting.length : count);
   }
 
+  /** Sends in halves what is refused. To give the call up instead would have its step executed a second time. */
+  async #sendOutput(output: WorkerOutput[]): Promise<void> {
+    try {
+      await this.#send({ output });
+    } catch (error) {
+      if (!isRefusedContent(error)) throw error;
+      const parts = halvesOf(output);
+      if (parts) for (const part of parts) await this.#sendOutput(part);
+      else {
+        const text = `The server refused a part of a step's output, which is left out. ${messageOf(error)}`;
+        await this.#send({ output: [{ type: 'warning', text: text.slice(0, 300) }] });
+      }
+    }
+  }
+
   #send(fields: object): Promise<void> {
     return this.#server.postUntilAnswered(
       'report',
@@ -86,4 +109,24 @@ export class Reporter {
       this.#signal,
     );
   }
+}
+
+/** Gives undefined if the output cannot be divided. */
+function halvesOf(output: WorkerOutput[]): WorkerOutput[][] | undefined {
+  const [first] = output;
+  const middle = output.length >> 1;
+  if (middle > 0) return [output.slice(0, middle), output.slice(middle)];
+  if (first?.type !== 'log' || first.text.length <= minLogChunkLength) return undefined;
+  return piecesOf(first.text, Math.ceil(first.text.length / 2)).map((text) => [{ ...first, text }]);
+}
+
+/** Cuts a text into pieces of about this length, and never between the two halves of a character. */
+function piecesOf(text: string, length: number): string[] {
+  const pieces: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const end = start + length + ((text.codePointAt(start + length - 1) ?? 0) > 0xffff ? 1 : 0);
+    pieces.push(text.slice(start, end));
+    start = end;
+  }
+  return pieces;
 }

@@ -22,6 +22,11 @@ export function isRejection(error: unknown): boolean {
   return ['unauthorized', 'forbidden'].includes((error as { code?: string }).code ?? '');
 }
 
+/** Says whether a request was refused for its size or its shape, so that the call is still the worker's. */
+export function isRefusedContent(error: unknown): boolean {
+  return ['limit', 'invalid-request'].includes((error as { code?: string }).code ?? '');
+}
+
 /** A worker's connection to the server. Every request is safe to repeat, so connections are kept open. */
 export class Server {
   readonly #address: ServerAddress;

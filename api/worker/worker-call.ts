@@ -9,6 +9,7 @@ import { deepFreeze, type Json, type JsonObject } from '../../machines/json.ts';
 import { executeCall } from '../../runtime/call/execute.ts';
 import { CallOutput } from '../../runtime/call/output.ts';
 import type { CallHost, CallResponse } from '../../runtime/call/request.ts';
+import { checkoutName, checkoutsFolder, pinCheckout } from '../../runtime/contract/checkout-files.ts';
 import { failure } from '../../runtime/core/attempt-result.ts';
 import type { CallEnd } from '../../runtime/core/messages.ts';
 import { runFolder } from '../../runtime/folders.ts';
@@ -17,7 +18,7 @@ import type { CallIds } from '../../runtime/remote/temporal-settings.ts';
 import { artifactsThrough } from './artifacts.ts';
 import type { LendTurn } from './capacity.ts';
 import { Reporter } from './reporter.ts';
-import { isOutage, isRejection, type Server } from './server.ts';
+import { isOutage, isRefusedContent, isRejection, type Server } from './server.ts';
 
 /** A cancel usually arrives through Temporal. Asking the server this often also finds one that Temporal has missed. */
 const checkEveryMs = 5000;
@@ -115,13 +116,13 @@ export class WorkerCall {
       await reporter.finish({ type: 'lostFiles' });
       return 'lostFiles';
     }
-    const response = await mkdir(folder, { recursive: true }).then(
+    const response = await prepareFolders(home, folder, claimed).then(
       () => this.#executeBody(claimed, reporter),
       (error): CallResponse => ({ result: failure(request.step.id, messageOf(error)), spawns: [] }),
     );
     const end: CallEnd = response?.result ?? { type: 'interrupted' };
     await reporter.finish(end, response?.spawns).catch((error) => {
-      if (!['limit', 'invalid-request'].includes(error?.code)) throw error;
+      if (!isRefusedContent(error)) throw error;
       return reporter.finish(failure(request.step.id, `The server refused its result. ${messageOf(error)}`));
     });
     return end.type;
@@ -161,4 +162,10 @@ export class WorkerCall {
     output.close();
     return signal.aborted ? undefined : response;
   }
+}
+
+async function prepareFolders(home: string, folder: string, { request, commit }: ClaimedCall): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  if (request.checkout?.type !== 'own') return;
+  pinCheckout(join(checkoutsFolder(home, request.runId), checkoutName(request.checkout.key)), commit);
 }

@@ -82,6 +82,7 @@ export class Chart {
           step === undefined ? Object.entries(writes) : [],
         );
         context.forkState = Object.fromEntries(changes);
+        if (fork.commits) context.commits = fork.commits;
       }
       return this.#seeded(context, statesFrom(this.scopes, fork, fork.contributions));
     }
@@ -139,6 +140,7 @@ export class Chart {
 
   /** Returns a queued run that has the records and states of a retry or a fork. */
   #seeded(context: RunContext, { frames = {}, ...root }: Seed): RunSnapshot {
+    if (root.commits) root.commits = { ...context.commits, ...root.commits };
     const { input, unregistered, dryRun } = context;
     const queued = (key: string, base: RunContext, seed: FrameSeed): FrameSnapshot => {
       const seeded: RunContext = { ...base, ...seed, state: StateBag.from(seed.state ?? {}) };

@@ -27,6 +27,7 @@ export type FrameSeed = Pick<RunContext, 'steps' | 'starts' | 'undone' | 'hasFin
 /** A seed holds what a retried run starts again with: that of its own frame, and of those inside its blocks, by key. */
 export interface Seed extends FrameSeed {
   frames?: Readonly<Record<string, FrameSeed>>;
+  commits?: RunContext['commits'];
 }
 
 /**

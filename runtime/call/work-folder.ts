@@ -20,5 +20,9 @@ export function workFolderOf(call: Execution, { render, runDir }: Pick<BodyConte
   if ('problem' in checkout) throw new Error(`It has no folder to work in, because ${checkout.problem}`);
   const folder = join(checkoutsFolder(host.home, runId), checkoutName(checkout.key));
   if (isUsableCheckout(folder)) return resolve(folder, cwd);
-  throw new Error(`The checkout "${checkout.key[0]}" is gone from ${folder}. A retry of the run starts again there`);
+  // A retry goes on with the worker's files as they are.
+  const remedy = request.folder === undefined ? 'retry' : 'fork';
+  throw new Error(
+    `The checkout "${checkout.key[0]}" is gone from ${folder}. A ${remedy} of the run starts again there`,
+  );
 }

@@ -68,7 +68,7 @@ function send(turn: Turn, event: OutsideEvent): void {
 }
 
 function retry(turn: Turn, journal: readonly JournalEntry[], command: Command & { type: 'retry' }): void {
-  const { redo = [], actor, requestKey } = command;
+  const { redo = [], commits, actor, requestKey } = command;
   const isSameRetry = (entry: JournalEntry): boolean => entry.type === 'run.retried' && entry.requestKey === requestKey;
   if (requestKey !== undefined && (journal.some(isSameRetry) || turn.entries.some(isSameRetry))) return;
   // The run must have ended in an earlier commit, which stops its children and frees its place in the queue and its key.
@@ -86,5 +86,10 @@ function retry(turn: Turn, journal: readonly JournalEntry[], command: Command & 
     keepsChildren: (step) => template.sourceOf(step).bodyKey === 'flow.callPipeline',
     redone: new Set([...redo, ...frames.flatMap(({ context }) => context.undone ?? [])]),
   });
-  turn.apply({ type: 'run.retried', seed, actor, ...(requestKey && { requestKey }) });
+  turn.apply({
+    type: 'run.retried',
+    seed: commits ? { ...seed, commits } : seed,
+    actor,
+    ...(requestKey && { requestKey }),
+  });
 }

@@ -1,3 +1,4 @@
+import type { Seed } from '../../machines/chart/events.ts';
 import type { OutsideEvent, TaskOutcome } from '../../machines/chart/wait.ts';
 import type { LogStream } from '../../machines/commit.ts';
 import type { ErrorCode } from '../../machines/errors.ts';
@@ -45,7 +46,7 @@ export type Command =
   /** With `keepHandlers`, a run that is already being cancelled is left as it is. */
   | { type: 'cancel'; keepHandlers?: boolean }
   /** The steps in `redo` run again although they have settled, with all that follows them. */
-  | { type: 'retry'; redo?: string[]; actor?: string; requestKey?: string }
+  | { type: 'retry'; redo?: string[]; commits?: Seed['commits']; actor?: string; requestKey?: string }
   /** A worker takes a call. `queues` are those that its token reaches, if it does not reach all. */
   | { type: 'claim'; address: CallAddress; worker: string; key: string; queues?: readonly string[] }
   | { type: 'report'; address: CallAddress; key: string; batch: number; output: WorkerOutput[]; end?: CallEnd }

@@ -56,6 +56,8 @@ export interface ClaimedCall {
   secrets: readonly string[];
   /** Earlier steps have left files in the call's folder, so the worker must say if that is gone. */
   expectsFolder: boolean;
+  /** A checkout that a retry or a fork makes again takes this commit, whatever its `ref` means by now. */
+  commit?: string;
   limits: Limits;
   suspendedStepTimeoutMs: number;
   /** This is the server's time. The deadlines of waits follow its clock. */

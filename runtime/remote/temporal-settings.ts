@@ -4,7 +4,7 @@
 import { createRequire } from 'node:module';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import { z } from 'zod';
-import { RunchartError } from '../../machines/errors.ts';
+import { messageOf, RunchartError } from '../../machines/errors.ts';
 import { duration } from '../../machines/template/duration.ts';
 import type { CallAddress } from '../core/messages.ts';
 
@@ -19,9 +19,12 @@ export const temporalSchema = z.strictObject({
     .min(1)
     .optional()
     .describe('The namespace in Temporal. Default: TEMPORAL_NAMESPACE, or "default".'),
-  workerTimeoutMs: duration(z.int().min(3000).max(3_600_000))
+  // After an outage of Temporal, a worker may take twelve seconds to poll again.
+  workerTimeoutMs: duration(
+    z.int().min(15_000, 'must be at least 15s, or healthy workers would count as lost').max(3_600_000),
+  )
     .default(30_000)
-    .describe('A worker that is silent for this long counts as lost. Default: 30s.'),
+    .describe('A worker that is silent for this long counts as lost. At least 15s. Default: 30s.'),
 });
 
 export type TemporalSettings = z.output<typeof temporalSchema>;
@@ -74,9 +77,14 @@ export async function connectionSettings(
   defaults: TemporalAddress = { address: 'localhost:7233', namespace: 'default' },
 ): Promise<TemporalConnection> {
   const { loadClientConnectConfig } = await import('@temporalio/envconfig');
-  const { connectionOptions, namespace } = loadClientConnectConfig();
-  return {
-    connection: { ...connectionOptions, address: given.address ?? connectionOptions.address ?? defaults.address },
-    namespace: given.namespace ?? namespace ?? defaults.namespace,
-  };
+  try {
+    const { connectionOptions, namespace } = loadClientConnectConfig();
+    return {
+      connection: { ...connectionOptions, address: given.address ?? connectionOptions.address ?? defaults.address },
+      namespace: given.namespace ?? namespace ?? defaults.namespace,
+    };
+  } catch (cause) {
+    const message = `The TEMPORAL_* variables or Temporal's profile cannot be used: ${messageOf(cause)}`;
+    throw new RunchartError('not-configured', message, { cause });
+  }
 }

@@ -14,6 +14,8 @@ import {
 const requestTimeoutMs = 10_000;
 /** A worker tells Temporal of itself every five seconds. */
 const maxHeartbeatAgeMs = 20_000;
+/** This finds the words of OpenSSL or of Node in gRPC's text about a failed handshake. */
+const tlsProblemPattern = /(?:SSL routines:\w*:|Last error: (?:Error[^:]*: )?(?=[^:(]*certificate))([^:(.]+)/;
 
 /** This says where a call is sent: to one worker, or else to any of the queue. */
 export interface Destination {
@@ -87,9 +89,13 @@ export class Temporal {
       if (!wasNotTaken || !to.worker || waitedMs < 0.8 * answerTimeoutMs) return 'ended';
       // A busy Temporal may fail to hand a call to a worker that is well.
       const ownQueue = taskQueueOfWorker(to.workspace, to.worker);
-      const heartbeats = await client.withDeadline(Date.now() + requestTimeoutMs, () =>
-        listHeartbeats(client, 0.8 * answerTimeoutMs),
-      );
+      const heartbeats = await client
+        .withDeadline(Date.now() + requestTimeoutMs, () => listHeartbeats(client, 0.8 * answerTimeoutMs))
+        .catch((refusal) => {
+          // If Temporal never lists its workers, to wait for that would leave a dead worker's steps waiting for ever.
+          if (lastingRefusals.includes(refusal?.code)) return [];
+          throw refusal;
+        });
       return heartbeats.some(({ taskQueue }) => taskQueue === ownQueue) ? 'ended' : 'unanswered';
     }
   }
@@ -126,11 +132,14 @@ export class Temporal {
   }
 
   async explain(error: unknown): Promise<string> {
+    if (error instanceof RunchartError) return error.message;
     const { address = '' } = await this.address().catch(() => this.#settings);
     const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
     // gRPC's texts hold times and retry counts, which would make each failure look like a new reason.
     const isDown = /^(14 UNAVAILABLE|4 DEADLINE_EXCEEDED)/.test(messageOf(cause));
-    return `Temporal at ${address} ${isDown ? 'cannot be reached' : `refuses it: ${messageOf(cause).slice(0, 300)}`}`;
+    if (!isDown) return `Temporal at ${address} refuses it: ${messageOf(cause).slice(0, 300)}`;
+    const [, tlsProblem] = tlsProblemPattern.exec(messageOf(cause)) ?? [];
+    return `Temporal at ${address} cannot be reached${tlsProblem ? ` over TLS: ${tlsProblem.trim()}` : ''}`;
   }
 
   async close(): Promise<void> {
@@ -146,6 +155,11 @@ export class Temporal {
         const connection = Connection.lazy({ ...options, interceptors: [], channelArgs });
         return { client: new Client({ connection, namespace }), address: { address: options.address, namespace } };
       },
+      (error) => {
+        // A certificate's file may be there by the next try.
+        this.#connected = undefined;
+        throw error;
+      },
     );
     return this.#connected;
   }
@@ -154,6 +168,8 @@ export class Temporal {
 /** These are TASK_QUEUE_TYPE_ACTIVITY and WORKER_STATUS_RUNNING in Temporal's API. */
 const activityQueueType = 2;
 const runningStatus = 1;
+/** These are gRPC's PERMISSION_DENIED and UNIMPLEMENTED. */
+const lastingRefusals: readonly number[] = [7, 12];
 
 interface Heartbeat {
   id: string;

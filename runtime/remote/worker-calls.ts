@@ -6,10 +6,12 @@ import { findTask } from '../../db/tasks.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { claimOf, pinnedFrameOf, pinOf } from '../../machines/chart/pins.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
+import { own } from '../../machines/json.ts';
 import type { ActorRegistry } from '../actor/registry.ts';
 import { prepareSpawns } from '../actor/spawns.ts';
 import { callRequestOf, type SpawnRequest } from '../call/request.ts';
 import { checkSchema, childRequest, taskRequest } from '../call/spawns.ts';
+import { checkoutName } from '../contract/checkout-files.ts';
 import { failure } from '../core/attempt-result.ts';
 import type { CallAddress, CallEnd } from '../core/messages.ts';
 import type { Run } from '../core/run.ts';
@@ -61,8 +63,12 @@ export async function claimCall(
   const pinned = pinnedFrameOf(scopes, instance.frame, instance.step);
   const owner = pinned === undefined ? instance.step.id : (scopes.parentOf(pinned)?.step.id ?? 'run');
   const folder = `${owner.replace(/\W/g, '_').slice(0, 40)}.${pin?.since}`;
+  const request = { ...callRequestOf(run, instance, settings.publicUrl), folder };
+  const { commits = {} } = run.snapshot.context;
   return {
-    request: { ...callRequestOf(run, instance, settings.publicUrl), folder },
+    request,
+    commit:
+      request.checkout?.type === 'own' ? (own(commits, checkoutName(request.checkout.key)) ?? undefined) : undefined,
     secrets: template.secrets,
     expectsFolder: pin?.hasFolder === true,
     limits: settings.limits,

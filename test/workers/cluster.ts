@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createApp } from 'runchart';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { listen } from '../../api/http/listen.ts';
+import { internalsOf } from '../../api/operations/methods.ts';
 import { createStore, openEngine, removeStore, type Store, until } from '../support/index.ts';
 import { startTemporal, startWorker, type TemporalServer } from './programs.ts';
 
@@ -32,8 +33,12 @@ export function useCluster() {
     return Object.assign(started, { folder: home });
   }
 
-  async function serve({ workerTimeoutMs = 120_000, ...options } = {}) {
-    const engine = await openEngine({ ...store, temporal: { address: temporal.address, workerTimeoutMs }, ...options });
+  async function serve(options = {}) {
+    const engine = await openEngine({
+      ...store,
+      temporal: { address: temporal.address, workerTimeoutMs: 120_000 },
+      ...options,
+    });
     const { url, close } = await listen(createApp(engine, { token: 'admin-token' }), '127.0.0.1', 0);
     onTestFinished(close);
     const ws = engine.workspace(`test-${++serial}`);
@@ -43,6 +48,10 @@ export function useCluster() {
       engine,
       ws,
       env,
+      /** The setting refuses a timeout that is short enough for a test to wait out. */
+      setWorkerTimeout(workerTimeoutMs: number) {
+        Object.assign(internalsOf(engine).node.settings.temporal, { workerTimeoutMs });
+      },
       worker: (args = ['--queue', 'linux'], home?: string) => worker(env, args, home),
       async start(template: object, startOptions?: object) {
         const id = `template-${++serial}`;

@@ -8,7 +8,7 @@ import { version } from '../../runtime/remote/protocol.ts';
 import { requireRun } from '../../runtime/run.ts';
 import { serveApi } from '../http/api.ts';
 import { freePort } from '../sign-in/nginx.ts';
-import { until, useEngine } from '../support/index.ts';
+import { freshFolder, until, useEngine } from '../support/index.ts';
 
 const host = useEngine({ temporal: { address: `127.0.0.1:${await freePort()}` } });
 let serial = 0;
@@ -246,6 +246,22 @@ describe('steps that share a worker', () => {
     await expect(host.ws.fork(id, { fromStep: 'verify' })).rejects.toThrow(
       'The files of "deploy" were left on a worker',
     );
+  });
+
+  test('are retried on the commit that a lost worker had checked out, whichever node is asked', async () => {
+    const [a, b] = await Promise.all([workerOf('a'), workerOf('b')]);
+    const steps = [{ id: 'code', checkout: 'app' }, remote('test', { after: 'code' })];
+    const id = await host.start({ runsOn: 'linux', steps, onFailure: [remote('report')] });
+    const first = await a.claim(id, 'code');
+    await first.complete({ commit_sha: 'abc' });
+    await (await a.claim(id, 'test')).end('step.failed', { error: 'No', retry: false });
+    await (await a.claim(id, 'report')).end('lostFiles');
+    await (await b.claim(id, 'report')).complete();
+    await host.ws.wait(id);
+    await host.ws.retry(id);
+    await host.restart({ home: freshFolder() });
+    expect([first.result.commit, (await b.claim(id, 'code')).result.commit]).toEqual([undefined, 'abc']);
+    await host.restart();
   });
 
   test('a gate stays on the node, and its worker gives only the diff', async () => {

@@ -1,15 +1,22 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { Connection } from '@temporalio/client';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createClient } from '../../api/http/client.ts';
 import { version } from '../../runtime/remote/protocol.ts';
+import { Temporal } from '../../runtime/remote/temporal.ts';
+import { taskQueueOfWorker } from '../../runtime/remote/temporal-settings.ts';
 import { freePort } from '../sign-in/nginx.ts';
-import { freshRepo } from '../spaces/repositories.ts';
+import { commit, freshRepo } from '../spaces/repositories.ts';
 import { freshStore, until } from '../support/index.ts';
 import { isAlive, linesOf, useCluster, waitFor } from './cluster.ts';
 import { findTemporal, runchart } from './programs.ts';
+import { startGateway } from './temporal-gateway.ts';
 
 const patiently = { timeoutMs: 90_000 };
+const stubEnvs = (env: Record<string, string>) => {
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+};
 const logOf = async (ws, id: string) => (await ws.logs(id)).items.map(({ text }) => text).join('');
 
 describe.skipIf(!findTemporal())('workers', { timeout: 240_000 }, () => {
@@ -140,7 +147,8 @@ describe.skipIf(!findTemporal())('workers', { timeout: 240_000 }, () => {
   });
 
   test('a block whose worker is killed starts again on another, and its gate asks again', async () => {
-    const { ws, start, step, worker } = await cluster.serve({ workerTimeoutMs: 6000 });
+    const { ws, start, step, worker, setWorkerTimeout } = await cluster.serve();
+    setWorkerTimeout(6000);
     const first = await worker();
     const id = await start({
       steps: [
@@ -199,6 +207,117 @@ describe.skipIf(!findTemporal())('workers', { timeout: 240_000 }, () => {
     expect(linesOf(executions)).toEqual(['once']);
     expect((await ws.getRun(late)).steps.at(-1).remote.worker).toBeUndefined();
     await ws.cancel(late);
+  });
+
+  test('a fork checks out the commit of its original, unless it starts at the checkout', async () => {
+    const { ws, start, worker } = await cluster.serve();
+    const origin = freshRepo();
+    await Promise.all([ws.putRepo({ id: 'app', url: `file://${origin}` }), worker()]);
+    const steps = [
+      { id: 'code', checkout: 'app' },
+      { id: 'read', after: 'code', run: 'cat file.txt', outputKey: 'text' },
+    ];
+    const { id } = await ws.wait(await start({ steps: [{ id: 'block', runsOn: 'linux', steps }] }));
+    commit(origin, 'second');
+    const textOfFork = async (fromStep: string) => (await ws.wait((await ws.fork(id, { fromStep })).id)).state.text;
+    expect(await Promise.all(['read', 'code'].map(textOfFork))).toEqual(['first', 'second']);
+  });
+
+  test('output that is too large for one request arrives whole, even beside a result that is refused', async () => {
+    const { ws, start, worker } = await cluster.serve({ limits: { requestBytes: 20_000, stateBytes: 20_000 } });
+    const home = cluster.pathOf('worker');
+    const [executions, mayEnd] = ['executions', 'may-end'].map(cluster.pathOf);
+    mkdirSync(home);
+    writeFileSync(join(home, 'runchart.yaml'), 'bodies: [bodies.mjs]');
+    writeFileSync(
+      join(home, 'bodies.mjs'),
+      `export default {
+        'my.loud': {
+          run(ctx) {
+            ctx.log('a' + '😀'.repeat(40_000));
+            return { type: 'suspendUntilEvent', eventType: 'go', match: { key: 'x'.repeat(50_000) } };
+          },
+          resume: () => ({ type: 'ok' }),
+        },
+      }`,
+    );
+    await worker(['--queue', 'linux'], home);
+    const run = `echo once >>'${executions}'\nseq 20000 >&2\n${waitFor(mayEnd)}`;
+    const script = await start({ steps: [{ id: 'a', runsOn: 'linux', run }] });
+    await until(async () => linesOf(executions).length > 1 || (await logOf(ws, script)).endsWith('20000\n'), patiently);
+    writeFileSync(mayEnd, '');
+    expect([(await ws.wait(script)).status, linesOf(executions)]).toEqual(['completed', ['once']]);
+    expect(await logOf(ws, script)).toBe(Array.from({ length: 20_000 }, (_, n) => `${n + 1}\n`).join(''));
+
+    const refused = await ws.wait(await start({ steps: [{ id: 'a', runsOn: 'linux', bodyKey: 'my.loud' }] }));
+    expect(refused.error).toContain('The server refused its result');
+    expect(await logOf(ws, refused.id)).toBe(`a${'😀'.repeat(40_000)}\n`);
+  });
+
+  test('the server and a worker reach Temporal with TLS and an API key, and say what is wrong with those', async () => {
+    const { address, env } = await startGateway(cluster.temporal.address);
+    const problems = [
+      [{ TEMPORAL_API_KEY: 'wrong-key' }, 'refuses it: 16 UNAUTHENTICATED: Wrong API key'],
+      [{ TEMPORAL_TLS_SERVER_NAME: 'other.test' }, "over TLS: Hostname/IP does not match certificate's altnames"],
+      [{ TEMPORAL_TLS_SERVER_CA_CERT_PATH: env.TEMPORAL_TLS_CLIENT_CERT_PATH }, 'over TLS: self-signed certificate'],
+    ] as const;
+    for (const [wrong, message] of problems) {
+      stubEnvs({ ...env, ...wrong });
+      await expect((await cluster.serve({ temporal: { address } })).ws.listWorkers()).rejects.toThrow(message);
+    }
+    stubEnvs({ ...env, TEMPORAL_TLS_CLIENT_KEY_PATH: cluster.pathOf('missing') });
+    const server = await cluster.serve({ temporal: { address } });
+    await expect(server.ws.listWorkers()).rejects.toThrow("The TEMPORAL_* variables or Temporal's profile");
+    stubEnvs(env);
+
+    const wrongKey = { ...server.env, ...env, TEMPORAL_API_KEY: 'wrong-key' };
+    const refused = runchart(cluster.pathOf('worker'), ['worker', '--queue', 'linux'], wrongKey);
+    onTestFinished(async () => void (await refused.kill()));
+    await cluster.worker({ ...server.env, ...env }, ['--queue', 'linux']);
+    const id = await server.start({
+      steps: [{ id: 'a', runsOn: 'linux', run: 'printenv TEMPORAL_API_KEY || echo no key' }],
+    });
+    expect([(await server.ws.wait(id)).status, await logOf(server.ws, id)]).toEqual(['completed', 'no key\n']);
+    expect([await refused.exited, refused.output]).toEqual([2, expect.stringContaining('Check TEMPORAL_API_KEY')]);
+  });
+
+  test('a worker that does not take its call is lost only if it sends no heartbeat either', async () => {
+    const connection = await Connection.connect({ address: cluster.temporal.address });
+    onTestFinished(() => connection.close());
+    // The heartbeats are dated, so that the speed of this machine does not decide which of them are recent.
+    const beat = (worker: string, secondsFromNow: number) =>
+      connection.workflowService.recordWorkerHeartbeat({
+        namespace: 'default',
+        workerHeartbeat: [
+          {
+            ...{ workerInstanceKey: worker, workerIdentity: worker, status: 1 },
+            taskQueue: taskQueueOfWorker('silent', worker),
+            heartbeatTime: { seconds: Math.round(Date.now() / 1000) + secondsFromNow },
+          },
+        ],
+      });
+    const offerTo = (worker: string, address = cluster.temporal.address) => {
+      const temporal = new Temporal({ address, workerTimeoutMs: 1500 });
+      onTestFinished(() => temporal.close());
+      const ids = { runId: `${worker} ${address}`, frame: '', step: 0, call: 1 };
+      return temporal.deliver(
+        ids,
+        { workspace: 'silent', queue: 'linux', worker },
+        new AbortController().signal,
+        () => {},
+      );
+    };
+    await Promise.all([beat('busy', 200), beat('dead', -10)]);
+    const outcomes = await Promise.all(['busy', 'dead', 'unknown'].map((worker) => offerTo(worker)));
+    expect(outcomes).toEqual(['ended', 'unanswered', 'unanswered']);
+
+    const gateway = await startGateway(cluster.temporal.address, { lacks: 'ListWorkers' });
+    stubEnvs(gateway.env);
+    expect(await offerTo('dead', gateway.address)).toBe('unanswered');
+  });
+
+  test('a timeout so short that healthy workers would be lost is refused', async () => {
+    await expect(cluster.serve({ temporal: { workerTimeoutMs: '10s' } })).rejects.toThrow('must be at least 15s');
   });
 
   test('a worker with a wrong token, queue or version is told so, and its token reads nothing else', async () => {

@@ -34,8 +34,9 @@ export async function worker(
     drainMs: drainMsOf(options.drain),
     onReady: (id) =>
       print(invocation.json ? jsonLine({ id, queues }) : `The worker ${id} takes steps from: ${queues.join(', ')}`),
+  }).finally(() => {
+    // Temporal's native threads, or a body that ignores its signal, could keep the process alive.
+    setTimeout(() => process.exit(), 1000).unref();
   });
-  // Temporal's native threads, or a body that ignores its signal, could keep the process alive.
-  setTimeout(() => process.exit(), 1000).unref();
   return ExitCode.ok;
 }
