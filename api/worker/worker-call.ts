@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -150,7 +150,11 @@ export class WorkerCall {
       signal: () => signal,
       lendSlot: this.#lendTurn,
       publish: (event) => {
-        const published = server.postUntilAnswered<void>('publish', { ticket: this.ticket, event }, signal);
+        const published = server.postUntilAnswered<void>(
+          'publish',
+          { ticket: this.ticket, event, id: randomUUID() },
+          signal,
+        );
         // A body that does not await the promise must not end the process with an unhandled rejection.
         published.catch(() => {});
         return published;

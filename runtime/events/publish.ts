@@ -30,7 +30,7 @@ interface Publication {
 
 /**
  * Resumes the steps that wait for this event, and starts the templates that it triggers, at this depth of a chain.
- * The event is not kept for steps that begin to wait later.
+ * The event is not kept for steps that begin to wait later. A trigger accepts only the first event with a given `key`.
  */
 export async function publishEvent(
   parts: StartParts,
@@ -38,14 +38,15 @@ export async function publishEvent(
   given: GivenEvent,
   depth = 0,
   actor?: string,
+  key?: string,
 ): Promise<{ runIds: string[] }> {
   const { database, settings } = parts;
   const event = checkEvent(settings, workspace, given);
   // A built-in template may be listening.
   if (settings.plugins.events.has(event.type)) await parts.catalog.seeder.seed(workspace);
-  const publication = publicationOf(parts, event, await audienceOf(database.orm, workspace, event), depth, actor);
+  const publication = publicationOf(parts, event, await audienceOf(database.orm, workspace, event), depth, actor, key);
   if (publication.waiters.length + publication.deliveries.length > 0) {
-    await database.transaction((orm) => store(orm, workspace, publication));
+    publication.deliveries = await database.transaction((orm) => store(orm, workspace, publication));
   }
   return { runIds: await deliver(parts, workspace, publication) };
 }
@@ -97,17 +98,25 @@ export function publicationOf(
   { waiters, triggers }: Audience,
   depth: number,
   actor?: string,
+  key?: string,
 ): Publication {
   return {
     event,
     waiters: waiters.filter(({ match }) => matches(match ?? undefined, event.data)),
-    deliveries: triggers.map((trigger) => eventDelivery(settings, trigger, { data: event.data, actor }, depth)),
+    deliveries: triggers.map((trigger) => eventDelivery(settings, trigger, { data: event.data, actor, key }, depth)),
   };
 }
 
-export async function store(orm: Orm, workspace: string, { event, waiters, deliveries }: Publication): Promise<void> {
+/** Gives the deliveries that were added, which are those whose keys are new. */
+export async function store(
+  orm: Orm,
+  workspace: string,
+  { event, waiters, deliveries }: Publication,
+): Promise<DeliveryRow[]> {
   await sendToWaiters(orm, workspace, event, waiters);
-  for (const delivery of deliveries) await addDelivery(orm, delivery);
+  const added: DeliveryRow[] = [];
+  for (const delivery of deliveries) if (await addDelivery(orm, delivery)) added.push(delivery);
+  return added;
 }
 
 /** Wakes the waiting runs, and gives the ids of the runs that it starts. It never rejects, since the poll finishes the work. */

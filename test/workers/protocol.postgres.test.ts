@@ -79,6 +79,17 @@ describe('a call', () => {
     expect(JSON.stringify(await host.ws.history(id))).not.toContain(call.ticket.secret);
   });
 
+  test('starts the runs of an event once, though the request to publish it is repeated', async () => {
+    const templateId = await host.save({ on: [{ event: 'built' }], steps: [remote('one')] });
+    const worker = await workerOf('a');
+    const call = await worker.claim(await host.start([{ id: 'one', runsOn: 'linux', bodyKey: 'my.build' }]), 'one');
+    const [first, second] = [crypto.randomUUID(), crypto.randomUUID()];
+    for (const id of [first, first, second])
+      expect((await worker.post('publish', { ticket: call.ticket, event: { type: 'built' }, id })).status).toBe(200);
+    await call.complete();
+    expect((await host.ws.listRuns({ templateId })).items).toHaveLength(2);
+  });
+
   test('cannot complete another step, end the run or start another', async () => {
     const worker = await workerOf('a');
     const steps = [remote('one', { runsOn: 'linux' }), { id: 'gate', ask: 'Ship?' }];

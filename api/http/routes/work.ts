@@ -87,11 +87,12 @@ export const workRoutes: Route = (app, engine, authenticate) => {
   onCall('check', {}, async () => {});
   onCall(
     'publish',
-    { event: z.object({ type: z.string(), data: z.unknown().optional() }) },
-    async ({ event }, call) => {
+    { event: z.object({ type: z.string(), data: z.unknown().optional() }), id: z.uuid().optional() },
+    async ({ event, id }, call) => {
       const { workspace, lineage } = call.run.identity;
       if (!isUsersOwn(node, call)) throw new RunchartError('forbidden', 'The body of this step publishes no events');
-      await publishEvent(node, workspace, event, lineage.depth + 1);
+      // A request that is repeated after a lost reply has the same id, and must not start its runs again.
+      await publishEvent(node, workspace, event, lineage.depth + 1, undefined, id);
     },
   );
   onCall('ask', { method: z.string(), args: z.unknown() }, async ({ method, args }, { run, instance }) => {
