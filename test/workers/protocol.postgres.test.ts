@@ -8,7 +8,7 @@ import { version } from '../../runtime/remote/protocol.ts';
 import { requireRun } from '../../runtime/run.ts';
 import { serveApi } from '../http/api.ts';
 import { freePort } from '../sign-in/nginx.ts';
-import { until, useEngine } from '../support/index.ts';
+import { freshFolder, until, useEngine } from '../support/index.ts';
 
 const host = useEngine({ temporal: { address: `127.0.0.1:${await freePort()}` } });
 let serial = 0;
@@ -77,6 +77,17 @@ describe('a call', () => {
     expect(await host.ws.wait(id)).toMatchObject({ status: 'completed', state: { said: 'first' }, costCents: 2 });
     expect(await textOf(id)).toBe('line\n');
     expect(JSON.stringify(await host.ws.history(id))).not.toContain(call.ticket.secret);
+  });
+
+  test('starts the runs of an event once, though the request to publish it is repeated', async () => {
+    const templateId = await host.save({ on: [{ event: 'built' }], steps: [remote('one')] });
+    const worker = await workerOf('a');
+    const call = await worker.claim(await host.start([{ id: 'one', runsOn: 'linux', bodyKey: 'my.build' }]), 'one');
+    const [first, second] = [crypto.randomUUID(), crypto.randomUUID()];
+    for (const id of [first, first, second])
+      expect((await worker.post('publish', { ticket: call.ticket, event: { type: 'built' }, id })).status).toBe(200);
+    await call.complete();
+    expect((await host.ws.listRuns({ templateId })).items).toHaveLength(2);
   });
 
   test('cannot complete another step, end the run or start another', async () => {
@@ -246,6 +257,22 @@ describe('steps that share a worker', () => {
     await expect(host.ws.fork(id, { fromStep: 'verify' })).rejects.toThrow(
       'The files of "deploy" were left on a worker',
     );
+  });
+
+  test('are retried on the commit that a lost worker had checked out, whichever node is asked', async () => {
+    const [a, b] = await Promise.all([workerOf('a'), workerOf('b')]);
+    const steps = [{ id: 'code', checkout: 'app' }, remote('test', { after: 'code' })];
+    const id = await host.start({ runsOn: 'linux', steps, onFailure: [remote('report')] });
+    const first = await a.claim(id, 'code');
+    await first.complete({ commit_sha: 'abc' });
+    await (await a.claim(id, 'test')).end('step.failed', { error: 'No', retry: false });
+    await (await a.claim(id, 'report')).end('lostFiles');
+    await (await b.claim(id, 'report')).complete();
+    await host.ws.wait(id);
+    await host.ws.retry(id);
+    await host.restart({ home: freshFolder() });
+    expect([first.result.commit, (await b.claim(id, 'code')).result.commit]).toEqual([undefined, 'abc']);
+    await host.restart();
   });
 
   test('a gate stays on the node, and its worker gives only the diff', async () => {
