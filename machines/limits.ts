@@ -14,6 +14,8 @@ export interface Limits {
   outputBytes: number;
   /** This limits a run's state, as `sizeInMemory` measures it. The run's input does not count. */
   stateBytes: number;
+  /** This limits what a retry or a fork holds of a run's journal: its outline, and the writes that the state is made from. */
+  historyBytes: number;
   /** This limits the values that the placeholders of one attempt, or of one `each`, insert together. */
   insertedBytes: number;
   /** This limits one attempt's log. Further output is dropped, and the step goes on. */
@@ -49,6 +51,7 @@ export const defaultLimits: Readonly<Limits> = {
   values: 1_000_000,
   outputBytes: 4 * MiB,
   stateBytes: 32 * MiB,
+  historyBytes: 64 * MiB,
   insertedBytes: 64 * MiB,
   logBytes: 16 * MiB,
   requestBytes: 8 * MiB,
@@ -84,6 +87,15 @@ export const schemaLimits = {
   maxSteps: 50_000_000,
   /** This limits the size of a schema, as `schemaSize` measures it, and that of all the schemas of a template together. */
   size: 20_000,
+} as const;
+
+/** These bound the searches that are too long for a server's own thread. `check` on a file or in the library has none. */
+export const searchLimits = {
+  seconds: 120,
+  heapMb: 1024,
+  /** These two limit the requests that wait for a search. */
+  requestsPerWorkspace: 4,
+  requests: 16,
 } as const;
 
 /** These bound the bodies of all the requests that a process has in progress. */

@@ -1,7 +1,6 @@
 // The routes that help to write a template. `engine.check` and `engine.listBodies` are synchronous, so they are not
 // derived from these operations.
 import { z } from 'zod';
-import { checkTemplate } from '../../machines/check/check.ts';
 import { templateEditorSchema } from '../../machines/template/editor-schema.ts';
 import { anyObject, pageSchema } from '../../runtime/contract/schemas.ts';
 import { previewSave } from '../../runtime/templates/save-preview.ts';
@@ -37,7 +36,8 @@ const check = engineOperation({
     preview: savePreviewSchema.optional(),
   }),
   async handler({ template: text, id, expand, preview }, { service: node, workspace }) {
-    const { template, ...result } = checkTemplate(text, { ...checkOptionsOf(node.settings), id, expand: true });
+    const options = { ...checkOptionsOf(node.settings), id, expand: true };
+    const { template, ...result } = await node.catalog.check(workspace, text, options);
     return {
       ...result,
       template: expand ? template : undefined,

@@ -30,7 +30,10 @@ export interface OrderedStep {
  * join after B may then start while A still runs. So B is placed after A only if A has settled both when B starts and
  * when B is skipped. Every other edge becomes a guard. Without `bodies`, every body is taken to be registered.
  */
-export function orderOf({ steps }: Pick<PipelineDefinition, 'steps'>, bodies?: BodyDeclarations): OrderedStep[] {
+export function orderOf(
+  { steps }: Pick<PipelineDefinition, 'steps'>,
+  bodies?: Pick<BodyDeclarations, 'has'>,
+): OrderedStep[] {
   const maySkipItself = ({ kind, bodyKey = '', config }: PipelineStep): boolean =>
     config.extras?.runWhen !== undefined ||
     (config.if !== undefined && !config.optional) ||

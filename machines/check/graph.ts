@@ -1,14 +1,8 @@
-import { hasBody } from '../chart/chart-step.ts';
 import { includes, type OrderedStep, orderOf, routesInto, type StepSet, union } from '../chart/order.ts';
-import {
-  type BodyDeclaration,
-  type BodyDeclarations,
-  keysOf,
-  parseConfig,
-  withDefaults,
-} from '../template/declaration.ts';
+import { withDefaults } from '../template/declaration.ts';
 import type { StepConfig } from '../template/model.ts';
 import type { Scope, ScopeStep } from '../template/scopes.ts';
+import type { BodyFacts, DeclaredStep } from './body-facts.ts';
 
 /** A node holds a step, and what the checks need to know from its edges and from its body's declaration. */
 export interface StepNode {
@@ -34,7 +28,7 @@ export interface StepNode {
    * steps which this one can skip. The search uses it only to choose a cheap order of moves.
    */
   hubs: StepSet;
-  body: BodyDeclaration | undefined;
+  body: DeclaredStep | undefined;
   config: StepConfig;
   /** The step writes these keys when it completes. Those of the steps inside a block are not included. */
   writes: string[];
@@ -55,14 +49,14 @@ export class Graph {
   readonly #writers = new Map<string, StepNode[]>();
 
   /** Builds the template's graph, or with `block` the graph inside that block. */
-  constructor(scopes: readonly Scope[], bodies: BodyDeclarations, block?: StepNode) {
+  constructor(scopes: readonly Scope[], bodies: BodyFacts, block?: StepNode) {
     const scope = scopes[block?.step.inner ?? 0] as Scope;
     this.scope = scope;
     this.block = block;
     const indexes = new Map(scope.all.map(({ id }, index) => [id, index]));
     const add = (ordered: OrderedStep): StepNode =>
       this.#add(ordered, indexes.get(ordered.step.id) ?? 0, scopes, bodies);
-    this.nodes = orderOf(scope, bodies).map(add);
+    this.nodes = orderOf(scope, bodies.registered).map(add);
     fillReachAndHubs(this.nodes);
     const handlers = orderOf({ steps: [...scope.onFailure, ...scope.finally] }).map((ordered) => {
       const handler = scope.onFailure.includes(ordered.step) ? 'onFailure' : 'finally';
@@ -93,15 +87,12 @@ export class Graph {
     return this.#writers.keys();
   }
 
-  #add(ordered: OrderedStep, index: number, scopes: readonly Scope[], bodies: BodyDeclarations): StepNode {
+  #add(ordered: OrderedStep, index: number, scopes: readonly Scope[], bodies: BodyFacts): StepNode {
     const { bit, atStart } = ordered;
     const step: ScopeStep = ordered.step;
     const sources = ordered.sources.map((source) => this.get(source.step.id));
-    const registered = hasBody(step) ? bodies.get(step.bodyKey ?? '') : undefined;
-    const parsed = registered && parseConfig(step, registered);
-    // A body that changed after the template was saved may refuse the config. Its declaration is then ignored.
-    const body = parsed?.error ? undefined : registered;
-    const config = parsed && !parsed.error ? parsed.config : withDefaults(step.config, undefined);
+    const body = bodies.scopes[this.scope.number]?.get(step.id);
+    const config = body?.config ?? withDefaults(step.config, undefined);
     const output = step.kind === 'trigger' || step.kind === 'terminal' ? [] : (config.outputKey ?? []);
     const node: StepNode = {
       id: step.id,
@@ -116,8 +107,8 @@ export class Graph {
       slice: bit | union(sources.map(({ slice }) => slice)),
       reach: 0,
       hubs: 0n,
-      writes: keysOf(body?.writes, config, step.id).concat(output),
-      routes: { declared: keysOf(body?.routes, config, step.id), drawn: new Set() },
+      writes: (body?.writes ?? []).concat(output),
+      routes: { declared: body?.routes ?? [], drawn: new Set() },
     };
     if (step.inner !== undefined) node.inner = new Graph(scopes, bodies, node);
     this.#byId.set(node.id, node);

@@ -1,7 +1,6 @@
 import { overlaps } from '../lookup.ts';
 import { placeholdersIn } from '../placeholders.ts';
 import { show } from '../template/wording.ts';
-import { at } from '../template/written.ts';
 import { allows, type Finding } from './finding.ts';
 import type { CheckModel } from './model.ts';
 import { type EventKeys, startsOf } from './starts.ts';
@@ -16,7 +15,7 @@ export function missingConcurrencyKey({ root, definition }: CheckModel, events: 
     const message =
       `concurrency.key reads ${show(key)}, which may be absent when ${lacking.text}. Such a start is refused. ` +
       `Make it a required input, or write {{${key}?}}.`;
-    const place: Finding['place'] = ({ template }) => at(template, 'concurrency', 'key');
+    const place: Finding['place'] = { path: ['concurrency', 'key'] };
     return [{ issue: { severity: 'warning', code: 'missing-key', message, path: [] }, place }];
   });
 }

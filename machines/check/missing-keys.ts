@@ -2,11 +2,9 @@
 import { hasBody } from '../chart/chart-step.ts';
 import type { StepRecord } from '../chart/context.ts';
 import { includes, type StepSet, union } from '../chart/order.ts';
-import { placeholdersIn } from '../placeholders.ts';
 import type { Choice } from '../template/issue.ts';
 import type { PipelineDefinition } from '../template/model.ts';
 import { didYouMean, listOf, show } from '../template/wording.ts';
-import { itemsOf, membersOf, type Written } from '../template/written.ts';
 import { choose } from './choices.ts';
 import { allows, type Finding, type PendingCheck, warning } from './finding.ts';
 import { type Graph, keysCovering, type StepNode } from './graph.ts';
@@ -134,14 +132,8 @@ class KeyChecks {
     const last =
       this.#found === maxFindings ? ` This is the last of the ${maxFindings} missing keys that are listed.` : '';
     const message = `${subject} reads ${show(need.key)}, ${explain(this.#model, reader, need, levels)}${last}`;
-    const { issue, place } = warning('missing-key', reader, message, path);
-    return {
-      issue,
-      place: (written) => {
-        const step = written.steps.get(reader.id);
-        return mentionOf(need, step?.config) ?? (reader.inner && mentionOf(need, step?.written)) ?? place(written);
-      },
-    };
+    const { issue } = warning('missing-key', reader, message, path);
+    return { issue, place: { stepId: reader.id, need, isBlock: reader.inner !== undefined } };
   }
 }
 
@@ -152,7 +144,7 @@ function sharingState(node: StepNode): StepNode[] {
 
 /** Says whether a step may write any key. A plain function, or a body that is unknown here, declares no writes. */
 function mayWriteAnything({ step, body }: StepNode): boolean {
-  return hasBody(step) && !body?.config && !body?.reads && !body?.writes;
+  return hasBody(step) && !body?.declaresKeys;
 }
 
 /** Returns the sibling that has started whenever this handler runs, because it is or holds the step to undo. */
@@ -216,17 +208,4 @@ function explain(
     source === 'any' && need.mayBeEmpty && !need.expression && !reader.config.inputKeys?.includes(key);
   const escaping = isPlaceholder ? ` If it is meant as text, write \\{{${key}}}.` : '';
   return `${nobody} input or trigger supplies.${hint || ' If the caller gives it, declare it under inputs.'}${escaping}`;
-}
-
-/** Finds the text in a step's config that names the key. */
-function mentionOf(need: Need, written: Written | undefined): Written | undefined {
-  if (!written) return undefined;
-  const { value } = written;
-  const { key, expression } = need;
-  if (typeof value === 'string') {
-    if (expression) return value === expression.text ? written : undefined;
-    return value === key || placeholdersIn(value).some((placeholder) => placeholder.key === key) ? written : undefined;
-  }
-  const parts = [...itemsOf(written), ...membersOf(written).map(([, member]) => member)];
-  return parts.map((part) => mentionOf(need, part)).find(Boolean);
 }

@@ -175,6 +175,7 @@ export class Moves {
       return [start(position), ...byRunWhen(position), ...byIf(position), ...unregistered];
     }
     const values = position.narrowed.get(variable) ?? variable.values;
+    this.#model.meter(values.length * (1 + test.in.length));
     const where = (holds: boolean): Position[] => {
       const left = values.filter((value) => passes(test, value) === holds);
       return left.length > 0 ? [{ ...position, narrowed: new Map(position.narrowed).set(variable, left) }] : [];

@@ -4,8 +4,6 @@ import { analyzeExpression } from '../expression/expression.ts';
 import { stringsIn } from '../json.ts';
 import { type Placeholder, placeholdersIn } from '../placeholders.ts';
 import { shownArtifactsOf } from '../template/approval.ts';
-import { extrasOf } from '../template/config.ts';
-import { keysOf } from '../template/declaration.ts';
 import type { PipelineDefinition } from '../template/model.ts';
 import { keysCovering, type StepNode } from './graph.ts';
 import { chainOf } from './nesting.ts';
@@ -40,21 +38,21 @@ export function needsOf(node: StepNode, definition: PipelineDefinition): Need[] 
 }
 
 function needsOfBody(node: StepNode, definition: PipelineDefinition): Need[] {
-  const { id, body, config } = node;
+  const { body, config } = node;
   const placeholders = [
-    ...needsOfTexts([...keysOf(body?.renders, config, id), ...settingsOf(node, definition)]),
+    ...needsOfTexts([...(body?.renders ?? []), ...settingsOf(node, definition)]),
     ...needsOfTexts([...(config.artifacts ?? []), ...shownArtifactsOf(node.step)]),
     ...(config.inputKeys ?? []).map((key): Need => ({ key, source: 'any', mayBeEmpty: true })),
   ];
   return [
     ...(config.extras.allowUnresolvedPlaceholders ? [] : placeholders),
-    ...keysOf(body?.reads, config, id).map((key): Need => ({ key, source: 'any', mayBeEmpty: false })),
+    ...(body?.reads ?? []).map((key): Need => ({ key, source: 'any', mayBeEmpty: false })),
   ];
 }
 
 /** Returns the `cwd` and `env` that a body gets from the template. It declares those of its own step under `renders`. */
 function settingsOf({ body, config }: StepNode, { cwd, env = {} }: PipelineDefinition): string[] {
-  const takes = (extra: string): boolean => body !== undefined && extrasOf(body)?.includes(extra) === true;
+  const takes = (extra: string): boolean => body?.extras.includes(extra) === true;
   const own = { ...config.env, ...(config.extras.env as object | undefined) };
   const variables = Object.entries(env).flatMap(([name, value]) => (Object.hasOwn(own, name) ? [] : value));
   return [

@@ -2,7 +2,6 @@ import { includes } from '../chart/order.ts';
 import type { Choice } from '../template/issue.ts';
 import type { PipelineRule } from '../template/model.ts';
 import { show } from '../template/wording.ts';
-import { at } from '../template/written.ts';
 import { pathInWords } from './choices.ts';
 import type { Finding } from './finding.ts';
 import type { StepNode } from './graph.ts';
@@ -34,7 +33,7 @@ export function proveRules(model: CheckModel): Finding[] {
       : `That could not be proved: the search met its limit, as too many choices before ${show(rule.step)} matter at the same time. Bring branches together with joins sooner, or move some into a template that this one calls.`;
     const message = `Rule ${index + 1} says that ${ruleInWords(rule)}. ${verdict}`;
     const issue = { severity: 'error', code, message, stepId: rule.step, path: broken?.path ?? [] } as const;
-    return [{ issue, place: ({ template }) => at(template, 'rules', index) }];
+    return [{ issue, place: { path: ['rules', index] } }];
   });
 }
 

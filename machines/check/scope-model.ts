@@ -5,13 +5,15 @@ import { edgeSummaryOf } from '../chart/edges.ts';
 import type { RunEvent } from '../chart/events.ts';
 import type { FrameSnapshot } from '../chart/frame.ts';
 import { ScopeChart, withChangedContext } from '../chart/scope-chart.ts';
-import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition } from '../template/model.ts';
 import { wrapsOneStep } from '../template/scopes.ts';
 import { type Variable, variablesOf } from './conditions.ts';
 import type { Graph, StepNode } from './graph.ts';
 
 const maxRemembered = 2000;
+
+/** A meter is told how much work a search is about to do, and may stop it by throwing. */
+export type Meter = (work: number) => void;
 
 /**
  * Wraps the compiled chart of one scope so that a search can move it one step at a time. The search takes over three
@@ -22,7 +24,8 @@ export class ScopeModel {
   readonly definition: PipelineDefinition;
   readonly graph: Graph;
   readonly variables: ReadonlyMap<StepNode, Variable>;
-  readonly #bodies: BodyDeclarations;
+  readonly meter: Meter;
+  readonly #bodies: ReadonlySet<string>;
   readonly #chart: ScopeChart;
   readonly #queued: FrameSnapshot;
   readonly #made = new Map<FrameSnapshot, Map<string, FrameSnapshot>>();
@@ -30,11 +33,13 @@ export class ScopeModel {
   constructor(
     definition: PipelineDefinition,
     graph: Graph,
-    bodies: BodyDeclarations,
+    bodies: ReadonlySet<string>,
     { config, steps }: Pick<CompiledChart, 'config' | 'steps'>,
+    meter: Meter,
   ) {
     this.definition = definition;
     this.graph = graph;
+    this.meter = meter;
     this.variables = variablesOf(graph, definition);
     this.#bodies = bodies;
     const table = new StepTable(steps.map(({ runWhen, ...step }) => step));

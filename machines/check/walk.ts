@@ -62,6 +62,9 @@ interface FrontierEntry {
 /** Moves are slow in a wide chart. If its positions multiply, this limit ends the walk long before the budget would. */
 const maxBreadth = 8000;
 
+/** A move costs one unit of work for each step and each question, and this many for the chart's transition. */
+const workPerMove = 100;
+
 /**
  * Answers many questions in one walk of the chart.
  *
@@ -100,7 +103,9 @@ class Walk {
     this.#questions = questions;
     for (const [number, { target, preventers }] of questions.entries()) {
       for (const node of new Set([...preventers.keys(), ...(target ? [target] : [])])) {
-        this.#parts.set(node, [...(this.#parts.get(node) ?? []), number]);
+        const numbers = this.#parts.get(node);
+        if (numbers) numbers.push(number);
+        else this.#parts.set(node, [number]);
       }
     }
   }
@@ -146,6 +151,7 @@ class Walk {
   }
 
   #arrive(position: Position, trails: Trails, from?: Position): void {
+    this.#model.meter(workPerMove + this.#model.graph.nodes.length + this.#questions.length);
     this.#closePrevented(position, trails, from);
     const blocked = this.#moves.blocked(position);
     for (const [number, { target }] of blocked === 0n ? [] : this.#questions.entries()) {

@@ -1,8 +1,8 @@
 import { Chart } from '../../machines/chart/chart.ts';
 import { hasBody, type IndexedStep, inspectsFiles } from '../../machines/chart/chart-step.ts';
 import { type CompiledChart, chartFormat } from '../../machines/chart/compile.ts';
-import { CheckModel } from '../../machines/check/model.ts';
-import { proveRules } from '../../machines/check/rules.ts';
+import type { Finding } from '../../machines/check/finding.ts';
+import { findingsOf, type SearchTask, searchTaskOf } from '../../machines/check/findings.ts';
 import { RunchartError } from '../../machines/errors.ts';
 import { deepFreeze, type JsonObject } from '../../machines/json.ts';
 import { withDefaults } from '../../machines/template/declaration.ts';
@@ -19,7 +19,6 @@ export class TemplateVersion {
   readonly definition: PipelineDefinition;
   readonly version: number;
   readonly compiled: CompiledChart;
-  readonly chart: Chart;
   /** The names of the secrets that the template or any of its steps lists. Every log masks all of them. */
   readonly secrets: readonly string[];
   readonly scopes: readonly Scope[];
@@ -27,8 +26,6 @@ export class TemplateVersion {
   readonly checkouts: NearestCheckouts | undefined;
   /** The steps of all scopes, by their `number`. */
   readonly #sources: readonly ScopeStep[];
-  /** The queues whose workers execute some of its steps. */
-  readonly queues: readonly string[];
   /** The steps whose bodies this node lacks, and which no worker would execute. */
   readonly unregistered: readonly PipelineStep[];
   /** The keys of those of its bodies that this node has. */
@@ -38,6 +35,8 @@ export class TemplateVersion {
   /** This is its `manual` entry of `on`, if that changes or tests what a caller gives. */
   readonly manualTrigger: TriggerConfig | undefined;
   readonly #bodies: ReadonlyMap<string, DeclaredBody>;
+  #chart: Chart | undefined;
+  #queues: readonly string[] | undefined;
   #unprovedRules: string[] | undefined;
   #withoutBodies: TemplateVersion | undefined;
 
@@ -56,7 +55,6 @@ export class TemplateVersion {
     this.definition = definition;
     this.version = version;
     this.compiled = compiled;
-    this.chart = new Chart(compiled);
     const manual = definition.on.map(splitTrigger).find(({ type }) => type === 'manual')?.config;
     this.manualTrigger = manual?.input || manual?.if || manual?.with ? manual : undefined;
     this.#bodies = bodies;
@@ -67,12 +65,24 @@ export class TemplateVersion {
     ];
     const steps = this.#sources.filter(hasBody);
     this.unregistered = steps.filter((step) => !this.#bodyOf(step) && !step.placement);
-    const remote = this.chart.scopes.steps.filter((step) => step.executesOnWorker || inspectsFiles(step));
-    this.queues = [...new Set(remote.flatMap(({ placement }) => placement?.queue ?? []))];
     this.bodyKeys = [...new Set(steps.flatMap((step) => (this.#bodyOf(step) ? (step.bodyKey ?? []) : [])))];
     this.checkouts = this.bodyKeys.includes(checkoutBodyKey) ? new NearestCheckouts(this.scopes) : undefined;
     const gates = steps.filter((step) => this.#bodyOf(step)?.asksForAnswer);
     this.#answerKeys = new Set(gates.flatMap((step) => withDefaults(step.config, this.#bodyOf(step)).outputKey ?? []));
+  }
+
+  /** The machine is most of a version's cost, and saving or showing a template does not need it. */
+  get chart(): Chart {
+    this.#chart ??= new Chart(this.compiled);
+    return this.#chart;
+  }
+
+  /** The queues whose workers execute some of its steps. */
+  get queues(): readonly string[] {
+    if (this.#queues) return this.#queues;
+    const remote = this.chart.scopes.steps.filter((step) => step.executesOnWorker || inspectsFiles(step));
+    this.#queues = [...new Set(remote.flatMap(({ placement }) => placement?.queue ?? []))];
+    return this.#queues;
   }
 
   /** Gives this version with the chart for a run that started with only these bodies registered. */
@@ -93,12 +103,21 @@ export class TemplateVersion {
 
   /** Describes the rules that break on this node, where a step whose body is missing is skipped and a join after it runs. */
   get unprovedRules(): readonly string[] {
-    if (this.unregistered.length === 0 || this.definition.rules.length === 0) return [];
-    const { compiled } = this.forRunWith(this.bodyKeys);
-    this.#unprovedRules ??= proveRules(new CheckModel(this.definition, this.#bodies, compiled)).map(
-      ({ issue }) => issue.message,
-    );
-    return this.#unprovedRules;
+    if (!this.#unprovedRules) {
+      const task = this.proofTask();
+      this.recordProofs(task ? findingsOf(task) : []);
+    }
+    return this.#unprovedRules ?? [];
+  }
+
+  /** Gives the search that `unprovedRules` needs, if it needs one, so that it can be made ahead and on another thread. */
+  proofTask(): SearchTask | undefined {
+    if (this.unregistered.length === 0 || this.definition.rules.length === 0) return undefined;
+    return searchTaskOf(this.definition, this.forRunWith(this.bodyKeys).compiled, this.#bodies);
+  }
+
+  recordProofs(findings: readonly Finding[]): void {
+    this.#unprovedRules = findings.map(({ issue }) => issue.message);
   }
 
   /** Returns the part of the template that a step of the chart was compiled from. */

@@ -185,6 +185,7 @@ export function createNode(database: Database, given: Settings): Node {
 
   async function shutDown(): Promise<void> {
     const deadline = database.exclusive ? undefined : setTimeout(() => void database.close(), closeTimeoutMs).unref();
+    catalog.close();
     await actors.handOver();
     await temporal?.close();
     await settings.plugins.close();

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Database } from '../../db/database.ts';
 import {
   changeTemplate,
@@ -9,32 +10,50 @@ import {
   type TemplateHead,
 } from '../../db/templates.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
-import { requireProofs } from '../../machines/check/check.ts';
+import {
+  type CheckOptions,
+  type CheckResult,
+  checkResultOf,
+  checkTaskOf,
+  tryToLoad,
+} from '../../machines/check/check.ts';
+import { searchTaskOf } from '../../machines/check/findings.ts';
 import { noSuch } from '../../machines/errors.ts';
 import type { Issue } from '../../machines/template/issue.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
+import { refusal } from '../../machines/template/report.ts';
 import { TemplateVersion } from '../core/template-version.ts';
 import { isName } from '../names.ts';
 import type { Settings } from '../settings.ts';
 import { deleteTriggers, restartSchedule, saveTriggers } from '../triggers/stored.ts';
+import { Searcher } from './searcher.ts';
 import { Seeder } from './seeder.ts';
-
-const maxVersionsInMemory = 200;
+import { VersionCache } from './version-cache.ts';
 
 /** Saves templates, and keeps the versions in use in memory. */
 export class Catalog {
   readonly seeder: Seeder;
   readonly #database: Database;
   readonly #settings: Settings;
+  readonly #searcher = new Searcher();
   readonly #heads = new Map<string, TemplateHead>();
   readonly #fileFinders = new Map<string, (id: string) => string | undefined>();
-  /** The least recently used version comes first. */
-  readonly #versions = new Map<string, Promise<TemplateVersion>>();
+  readonly #versions = new VersionCache();
 
   constructor(database: Database, settings: Settings) {
     this.#database = database;
     this.#settings = settings;
     this.seeder = new Seeder(database, settings);
+  }
+
+  /** Gives what `checkTemplate` gives, but other work goes on while a long search is made. */
+  async check(workspace: string, source: string, options: CheckOptions): Promise<CheckResult> {
+    const loaded = tryToLoad(source, options);
+    if ('ok' in loaded) return loaded;
+    await yieldToEventLoop();
+    const task = checkTaskOf(loaded, options);
+    await yieldToEventLoop();
+    return checkResultOf(loaded, await this.#searcher.request(workspace, task), options);
   }
 
   async save(
@@ -45,8 +64,14 @@ export class Catalog {
     const { bodies, limits, plugins, clock } = this.#settings;
     const loaded = loadTemplate(source, { bodies, limits, id, knownEvents: plugins.eventNames });
     const { definition, warnings } = loaded;
+    // Each stage takes a while for a large template, so other work gets a turn between them.
+    await yieldToEventLoop();
     const chart = compileChart(definition, bodies);
-    requireProofs(loaded, bodies, chart);
+    await yieldToEventLoop();
+    if (definition.rules.length > 0) {
+      const findings = await this.#searcher.request(workspace, searchTaskOf(definition, chart, bodies));
+      if (findings.length > 0) throw refusal(checkResultOf(loaded, findings).issues);
+    }
     await this.#seedFor(workspace, definition.id);
     const stamp = this.seeder.stampOf(definition);
     const head = await this.#database.transaction(async (orm) => {
@@ -89,13 +114,7 @@ export class Catalog {
   }
 
   version(workspace: string, id: string, version: number): Promise<TemplateVersion> {
-    const key = `${keyOf(workspace, id)}\n${version}`;
-    const loading = this.#versions.get(key) ?? this.#load(workspace, id, version, key);
-    this.#versions.delete(key);
-    this.#versions.set(key, loading);
-    const [oldest] = this.#versions.keys();
-    if (oldest && this.#versions.size > maxVersionsInMemory) this.#versions.delete(oldest);
-    return loading;
+    return this.#versions.get(`${keyOf(workspace, id)}\n${version}`, () => this.#load(workspace, id, version));
   }
 
   /** Gives the text that a template was saved as, if it has one. */
@@ -115,19 +134,21 @@ export class Catalog {
     return this.#fileFinders.get(workspace)?.(id);
   }
 
+  close(): void {
+    this.#searcher.close();
+  }
+
   async #seedFor(workspace: string, id: string): Promise<void> {
     if (this.#settings.builtIns.has(id)) await this.seeder.seed(workspace);
   }
 
-  async #load(workspace: string, id: string, version: number, key: string): Promise<TemplateVersion> {
-    try {
-      const stored = await findVersion(this.#database.orm, workspace, id, version);
-      if (!stored) throw noSuch('template', `${id}, version ${version}`);
-      return new TemplateVersion(stored.definition, version, stored.chart, this.#settings.bodies);
-    } catch (error) {
-      this.#versions.delete(key);
-      throw error;
-    }
+  async #load(workspace: string, id: string, version: number): Promise<TemplateVersion> {
+    const stored = await findVersion(this.#database.orm, workspace, id, version);
+    if (!stored) throw noSuch('template', `${id}, version ${version}`);
+    const template = new TemplateVersion(stored.definition, version, stored.chart, this.#settings.bodies);
+    const task = template.proofTask();
+    if (task) template.recordProofs(await this.#searcher.search(workspace, task));
+    return template;
   }
 }
 
