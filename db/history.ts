@@ -38,22 +38,6 @@ export async function* streamJournal(
   }
 }
 
-/** Reads at most `limit` journal entries after the one numbered `after`, whatever their size. */
-export async function readJournal(
-  orm: Orm,
-  run: RunKey,
-  after = 0,
-  limit = Number.MAX_SAFE_INTEGER,
-): Promise<JournalEntry[]> {
-  const rows = await orm
-    .select({ entries: journal.entries })
-    .from(journal)
-    .where(and(eq(journal.workspace, run.workspace), eq(journal.runId, run.id), gt(journal.seq, after)))
-    .orderBy(asc(journal.seq))
-    .limit(limit);
-  return rows.flatMap(({ entries }) => entries.filter(({ seq }) => seq > after)).slice(0, limit);
-}
-
 type LogRow = typeof logs.$inferSelect;
 
 /** Selects the logs of some steps, in the frames whose paths begin with `path`. */
@@ -99,9 +83,13 @@ export function listLogWriters(
     .groupBy(logs.step, logs.frame);
 }
 
-export function readLogEntries(orm: Orm, run: RunKey, seqs: number[]): Promise<LogRow[]> {
-  return orm
-    .select()
-    .from(logs)
-    .where(and(logsOf(run, {}), inArray(logs.seq, seqs)));
+/** Reads the first of these entries, in the order of `seqs`, as far as they fit in a batch. */
+export function readLogEntries(orm: Orm, run: RunKey, seqs: number[]): Promise<Batch<LogRow>> {
+  const order = sql`array_position(${`{${seqs.join()}}`}::text::integer[], ${logs.seq})`;
+  return readBatch(getTableColumns(logs), order, seqs.length, (fields) =>
+    orm
+      .select(fields)
+      .from(logs)
+      .where(and(logsOf(run, {}), inArray(logs.seq, seqs))),
+  );
 }

@@ -1,6 +1,5 @@
 // A retry or a fork keeps the checkouts that had completed. This finds those whose worktrees are gone, and copies the others.
 import { basename, join } from 'node:path';
-import { readJournal } from '../db/history.ts';
 import { seedIn, writesIn } from '../machines/chart/contributions.ts';
 import { downstreamOf } from '../machines/chart/edges.ts';
 import type { Seed } from '../machines/chart/events.ts';
@@ -24,6 +23,7 @@ import {
 import { checkoutKey } from './core/step-checkout.ts';
 import type { TemplateVersion } from './core/template-version.ts';
 import { runFolder } from './folders.ts';
+import { readDigest } from './read-digest.ts';
 import { requireRun } from './run.ts';
 import type { Settings } from './settings.ts';
 import type { StartParts } from './start.ts';
@@ -37,12 +37,15 @@ export interface LostCheckouts {
 
 /** Returns the steps at which a retry must start again, and has them check out the commits that they had. */
 export async function prepareRetry(parts: StartParts, key: RunKey): Promise<string[] | undefined> {
-  const { identity, snapshot, status, seq } = await requireRun(parts, key, { evenIfSetAside: true });
+  const run = await requireRun(parts, key, { evenIfSetAside: true });
+  const { identity, snapshot, status } = run;
   const { template } = identity;
   if ((!template.checkouts && template.queues.length === 0) || (status !== 'failed' && status !== 'cancelled'))
     return undefined;
   const { scopes } = template.chart;
-  const original = { scopes, run: snapshot, journal: await readJournal(parts.database.orm, key, 0, seq) };
+  const journal = await readDigest(parts.database.orm, run, parts.settings.limits, 'retry');
+  if (journal instanceof RunchartError) throw journal;
+  const original = { scopes, run: snapshot, journal };
   const folder = checkoutsFolder(parts.settings.home, key.id);
   const kept = reopen(scopes, recordsOf(snapshot), snapshot.context.entry, []);
   const { stepIds, commits } = findLostCheckouts(original, folder, template, kept, 'retry');

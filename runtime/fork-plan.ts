@@ -1,7 +1,6 @@
 // Works out what a fork keeps of its original. Making the fork and previewing it both begin here.
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { readJournal } from '../db/history.ts';
 import { findDedupKey } from '../db/runs.ts';
 import type { IndexedStep } from '../machines/chart/chart-step.ts';
 import { hasSettled, isOpen } from '../machines/chart/context.ts';
@@ -23,6 +22,7 @@ import type { Run } from './core/run.ts';
 import type { TemplateVersion } from './core/template-version.ts';
 import { runFolder } from './folders.ts';
 import { resolveInputs } from './input-types.ts';
+import { readDigest } from './read-digest.ts';
 import { requireRun } from './run.ts';
 import type { StartParts } from './start.ts';
 
@@ -37,9 +37,10 @@ interface ForkSource {
 export async function readOriginal(parts: StartParts, key: RunKey): Promise<ForkSource> {
   const { orm } = parts.database;
   const source = await requireRun(parts, key, { evenIfSetAside: true });
-  const journal = await readJournal(orm, key, 0, source.seq);
+  const journal = await readDigest(orm, source, parts.settings.limits, 'fork');
+  if (journal instanceof RunchartError) throw journal;
   const dedupKey = await findDedupKey(orm, key);
-  if (journal.length < source.seq || dedupKey === undefined) throw noSuch('run', key.id);
+  if (dedupKey === undefined) throw noSuch('run', key.id);
   const { definition, chart } = source.identity.template;
   const original = { scopes: chart.scopes, run: source.snapshot, journal };
   const entered = definition.steps.find(({ id }) => id === original.run.context.entry);

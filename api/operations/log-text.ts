@@ -34,16 +34,17 @@ export const logText = engineOperation({
     const text = new LogText((await node.indexes.of(key)).attempts);
 
     async function* pieces(): AsyncGenerator<string> {
-      for (let start = 0; start < entries.length; start += entriesPerRead) {
+      for (let start = 0; start < entries.length; ) {
         const part = entries.slice(start, start + entriesPerRead);
         const seqs = part.map(({ seq }) => seq);
-        const rows = new Map((await readLogEntries(orm, key, seqs)).map((row) => [row.seq, row]));
+        const { rows, hasMore } = await readLogEntries(orm, key, seqs);
         let piece = '';
-        for (const { address, seq } of part) {
-          const row = rows.get(seq);
-          if (!row) throw new Error('The run was deleted while its log was being read');
+        for (const [index, { address, seq }] of (hasMore ? part.slice(0, rows.length) : part).entries()) {
+          const row = rows[index];
+          if (row?.seq !== seq) throw new Error('The run was deleted while its log was being read');
           piece += text.add(address, { ...row, call: row.call ?? undefined, at: row.at.toISOString() });
         }
+        start += rows.length;
         yield piece;
       }
       yield text.endLines();

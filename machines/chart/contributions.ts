@@ -24,6 +24,12 @@ function deciderOf(scopes: ScopeTree, seed: Seed, frame: string, id: string): { 
   return { record: !isOwn || isEarlierRound ? record : pending, isOwn: false };
 }
 
+/** Names the block whose finished rounds hold this frame, or returns undefined if the frame is in `seed`. */
+export function finishedRoundsOf(scopes: ScopeTree, seed: Seed, frame: string): string | undefined {
+  const parent = seedIn(seed, frame) ? undefined : scopes.parentOf(frame);
+  return parent && (finishedRoundsOf(scopes, seed, parent.frame) ?? `${parent.frame} ${parent.step.id}`);
+}
+
 /** Says whether a run with these records keeps what a step wrote. */
 export function keeps(scopes: ScopeTree, seed: Seed, { frame = rootFrame, step = '' }: Contribution): boolean {
   if (!seedIn(seed, scopes.stateOwnerOf(frame))) return false;

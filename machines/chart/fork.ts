@@ -14,6 +14,7 @@ import { recordsOf, reopen } from './seed.ts';
 export interface Original {
   scopes: ScopeTree;
   run: RunSnapshot;
+  /** A `JournalDigest` of the journal is enough. */
   journal: readonly JournalEntry[];
 }
 

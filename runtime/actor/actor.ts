@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { driverError, isDeadlock, isOutage, isUniqueViolation } from '../../db/database.ts';
-import { readJournal } from '../../db/history.ts';
 import { type InboxPage, readInbox } from '../../db/inbox.ts';
 import { findRun, type StoredRun } from '../../db/runs.ts';
 import { hasTag, nextTimer } from '../../machines/chart/chart.ts';
@@ -13,6 +12,7 @@ import { decide, needsJournal } from '../core/decide.ts';
 import type { InboxMessage, Reply } from '../core/messages.ts';
 import { inputBytesOf, type Run } from '../core/run.ts';
 import type { TemplateVersion } from '../core/template-version.ts';
+import { readDigest } from '../read-digest.ts';
 import { restoreRun } from '../run.ts';
 import { Calls } from './calls.ts';
 import type { ActorHost } from './host.ts';
@@ -117,7 +117,9 @@ export class Actor {
     // Callers are answered only after all the mail that was stored before they asked.
     if (page?.hasMoreInbox) this.mailbox.postponeCallers(mail);
     const commands = mail.asks.map(({ command }) => command);
-    const journal = needsJournal(commands, inbox) ? await readJournal(database.orm, this.key) : undefined;
+    const journal = needsJournal(commands, inbox)
+      ? await readDigest(database.orm, before, settings.limits, 'retry')
+      : undefined;
 
     const { plan, replies } = decide(
       before,

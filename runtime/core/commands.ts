@@ -11,8 +11,11 @@ import { kill, requireUnfinished, submit } from './step-commands.ts';
 import type { Turn } from './turn.ts';
 import { claim, report } from './worker-commands.ts';
 
+/** This is the digest of a run's journal, or the reason why it could not be read. */
+export type RetryJournal = readonly JournalEntry[] | RunchartError;
+
 /** Applies a command to the turn, or gives the reason why it is refused. A retry needs the run's `journal`. */
-export function applyCommand(turn: Turn, command: Command, journal: readonly JournalEntry[]): Reply {
+export function applyCommand(turn: Turn, command: Command, journal: RetryJournal): Reply {
   try {
     applyOrThrow(turn, command, journal);
     return {};
@@ -22,7 +25,7 @@ export function applyCommand(turn: Turn, command: Command, journal: readonly Jou
   }
 }
 
-function applyOrThrow(turn: Turn, command: Command, journal: readonly JournalEntry[]): void {
+function applyOrThrow(turn: Turn, command: Command, journal: RetryJournal): void {
   switch (command.type) {
     case 'catchUp':
       return;
@@ -67,7 +70,8 @@ function send(turn: Turn, event: OutsideEvent): void {
   applySignal(turn, { type: 'sent', event });
 }
 
-function retry(turn: Turn, journal: readonly JournalEntry[], command: Command & { type: 'retry' }): void {
+function retry(turn: Turn, journal: RetryJournal, command: Command & { type: 'retry' }): void {
+  if (journal instanceof RunchartError) throw journal;
   const { redo = [], actor, requestKey } = command;
   const isSameRetry = (entry: JournalEntry): boolean => entry.type === 'run.retried' && entry.requestKey === requestKey;
   if (requestKey !== undefined && (journal.some(isSameRetry) || turn.entries.some(isSameRetry))) return;

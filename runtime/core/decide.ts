@@ -3,7 +3,7 @@
 import { needsNode } from '../../machines/chart/chart.ts';
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { unclaimed } from '../../machines/commit.ts';
-import { applyCommand } from './commands.ts';
+import { applyCommand, type RetryJournal } from './commands.ts';
 import { CommitPlan } from './commit-plan.ts';
 import type { Command, InboxMessage, Reply, Report, Signal } from './messages.ts';
 import { applyReports } from './reports.ts';
@@ -22,8 +22,8 @@ export interface RunMail {
   inbox: readonly InboxMessage[];
   /** The inbox holds more than this. No timer fires before the rest is read, since that may have come in time. */
   hasMoreInbox?: boolean;
-  /** The run's whole journal. It is needed only when `needsJournal` says so. */
-  journal?: readonly JournalEntry[];
+  /** The digest of the run's journal. It is needed only when `needsJournal` says so. */
+  journal?: RetryJournal;
   /** The first journal entry of a run that is not stored yet. */
   created?: JournalEntry;
   /** The node that owned the run has died, so the bodies that it was executing were interrupted. */
@@ -73,7 +73,7 @@ export function needsJournal(commands: readonly Command[], inbox: readonly Inbox
   return commands.some(({ type }) => type === 'retry') || inbox.some(({ message }) => message.type === 'retry');
 }
 
-function applyStored(turn: Turn, { message, wantsReply, at }: InboxMessage, journal: readonly JournalEntry[]): Reply {
+function applyStored(turn: Turn, { message, wantsReply, at }: InboxMessage, journal: RetryJournal): Reply {
   // A message that was sent before a deadline counts, however long it then lay in the inbox.
   turn.fireTimers(Math.min(at, turn.now));
   if (wantsReply) return applyCommand(turn, message as Command, journal);

@@ -5,11 +5,12 @@ import { compileChart } from '../../machines/chart/compile.ts';
 import { isOpen, recordOf } from '../../machines/chart/context.ts';
 import type { Fork, JournalEntry } from '../../machines/chart/events.ts';
 import { keptContributions, keptRecords } from '../../machines/chart/fork.ts';
+import { JournalDigest } from '../../machines/chart/journal-digest.ts';
 import type { Wait } from '../../machines/chart/wait.ts';
 import { defaultLimits } from '../../machines/limits.ts';
 import { loadTemplate } from '../../machines/template/load.ts';
 import type { AttemptResult } from '../../runtime/core/attempt-result.ts';
-import { type Circumstances, type Decision, decide, type RunMail } from '../../runtime/core/decide.ts';
+import { type Circumstances, type Decision, decide, needsJournal, type RunMail } from '../../runtime/core/decide.ts';
 import { newRun } from '../../runtime/core/new-run.ts';
 import type { Run } from '../../runtime/core/run.ts';
 import { TemplateVersion } from '../../runtime/core/template-version.ts';
@@ -64,7 +65,7 @@ export class Simulation {
   fork(fromStep: string | undefined): Simulation {
     const { identity, snapshot } = this.run;
     const { scopes } = identity.template.chart;
-    const original = { scopes, run: snapshot, journal: this.journal };
+    const original = { scopes, run: snapshot, journal: this.#digest('fork') };
     const records = keptRecords(original, scopes, snapshot.context.entry, fromStep ? [fromStep] : []);
     const contributions = keptContributions(original, scopes, records, () => false);
     const fork = JSON.parse(JSON.stringify({ runId: identity.id, fromStep, ...records, contributions }));
@@ -72,7 +73,11 @@ export class Simulation {
   }
 
   take(given: Partial<RunMail>): void {
-    const mail = { ...noMail, journal: [...this.journal], ...given };
+    const mail = {
+      ...noMail,
+      journal: needsJournal(given.commands ?? [], given.inbox ?? []) ? this.#digest('retry') : [],
+      ...given,
+    };
     const circumstances = {
       now: this.now,
       limits: defaultLimits,
@@ -84,6 +89,15 @@ export class Simulation {
     this.turns.push({ ...decision, before: this.run, mail, circumstances });
     this.journal.push(...decision.plan.entries);
     this.run = decision.plan.after;
+  }
+
+  /** Gives what an engine reads of the journal. */
+  #digest(purpose: 'retry' | 'fork'): JournalEntry[] {
+    const outline = new JournalDigest(this.run.identity.template.chart.scopes, this.run.snapshot);
+    for (const entry of this.journal) outline.add(entry);
+    const whole = outline.withLastingValues(purpose);
+    for (const entry of this.journal) whole?.add(entry);
+    return (whole ?? outline).entries;
   }
 }
 
