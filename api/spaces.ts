@@ -66,8 +66,8 @@ export interface SpaceMethods {
   listSpaces(query?: PageQuery & { runId?: string }): Promise<Page<Space>>;
   /** Deletes a space with its messages and findings, and publishes `SpaceDeleted`. It refuses while a run uses it. */
   deleteSpace(id: string): Promise<void>;
-  /** Lists a space's conversations, oldest first, on one page. */
-  listConversations(spaceId: string): Promise<Page<Conversation>>;
+  /** Lists a space's conversations, oldest first. The default `limit` is 1,000. */
+  listConversations(spaceId: string, query?: PageQuery): Promise<Page<Conversation>>;
   /** Lists a space's messages, oldest first. */
   listMessages(spaceId: string, query?: PageQuery & { conversationId?: string }): Promise<Page<Message>>;
   /** Posts as a person, and publishes `MessageReceived`. */

@@ -1,4 +1,4 @@
-import { and, asc, eq, getTableColumns, gt } from 'drizzle-orm';
+import { and, asc, eq, getTableColumns, gt, type SQL, sql } from 'drizzle-orm';
 import { type Batch, readBatch } from './batch.ts';
 import type { Orm } from './database.ts';
 import { conversations, messages } from './schema/spaces.ts';
@@ -11,12 +11,27 @@ export async function ensureConversation(orm: Orm, conversation: typeof conversa
   await orm.insert(conversations).values(conversation).onConflictDoNothing();
 }
 
-export function listConversations(orm: Orm, { workspace, spaceId }: SpaceKey): Promise<ConversationRow[]> {
-  return orm
-    .select()
-    .from(conversations)
-    .where(and(eq(conversations.workspace, workspace), eq(conversations.spaceId, spaceId)))
-    .orderBy(conversations.createdAt, conversations.id);
+function conversationsOf({ workspace, spaceId }: SpaceKey, condition: SQL | undefined): SQL | undefined {
+  return and(eq(conversations.workspace, workspace), eq(conversations.spaceId, spaceId), condition);
+}
+
+export async function hasConversation(orm: Orm, space: SpaceKey, id: string): Promise<boolean> {
+  return (await orm.$count(conversations, conversationsOf(space, eq(conversations.id, id)))) > 0;
+}
+
+/** Lists conversations, oldest first. Their ids are not in that order, so `after` is looked up. */
+export function listConversations(
+  orm: Orm,
+  space: SpaceKey,
+  { after, limit }: { after?: string; limit: number },
+): Promise<Batch<ConversationRow>> {
+  const order = sql`${conversations.createdAt}, ${conversations.id}`;
+  const placeOf = (id: string): SQL =>
+    sql`(select ${order} from ${conversations} where ${conversationsOf(space, eq(conversations.id, id))})`;
+  const wanted = conversationsOf(space, after ? sql`(${order}) > ${placeOf(after)}` : undefined);
+  return readBatch(getTableColumns(conversations), order, limit, (fields) =>
+    orm.select(fields).from(conversations).where(wanted),
+  );
 }
 
 /** Inserts a message unless one with its key exists, and returns whichever is stored. */

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import * as db from '../../db/messages.ts';
 import { RunchartError } from '../../machines/errors.ts';
-import { idPage, lookupId, pageOfBatch, pageSchema } from '../../runtime/contract/schemas.ts';
+import { idPage, lookupId, pageLimit, pageOfBatch, pageSchema } from '../../runtime/contract/schemas.ts';
 import type { Message } from '../spaces.ts';
 import { byId, engineOperation } from './define.ts';
 import { requireSpaceKey, spacesOf } from './spaces.ts';
@@ -26,15 +26,19 @@ const messageSchema = z
 
 const listConversations = engineOperation({
   name: 'listConversations',
-  summary: "List a space's threads, on one page",
+  summary: "List a space's threads, oldest first",
   scope: 'read',
-  input: byId,
+  // Callers may expect all the threads on one page, so the default is the largest page.
+  input: idPage.extend({ id: lookupId, limit: pageLimit.unwrap().default(1000).describe('Default 1,000') }),
   positional: ['id'],
   output: pageSchema(conversationSchema),
-  async handler({ id }, { service: node, workspace }) {
-    const rows = await db.listConversations(node.database.orm, await requireSpaceKey(node, workspace, id));
-    const items = rows.map(({ id, title, createdAt }) => ({ id, title, createdAt: createdAt.toISOString() }));
-    return { items, nextCursor: null };
+  async handler({ id, limit, cursor }, { service: node, workspace }) {
+    const key = await requireSpaceKey(node, workspace, id);
+    return pageOfBatch(
+      await db.listConversations(node.database.orm, key, { after: cursor, limit }),
+      ({ id, title, createdAt }) => ({ id, title, createdAt: createdAt.toISOString() }),
+      ({ id }) => id,
+    );
   },
   http: { method: 'get', path: '/v1/spaces/{id}/conversations' },
 });
@@ -68,8 +72,8 @@ const postMessage = engineOperation({
   async handler({ id: spaceId, ...message }, { service: node, workspace }) {
     const { conversationId } = message;
     if (conversationId) {
-      const known = await db.listConversations(node.database.orm, await requireSpaceKey(node, workspace, spaceId));
-      if (!known.some(({ id }) => id === conversationId)) {
+      const key = await requireSpaceKey(node, workspace, spaceId);
+      if (!(await db.hasConversation(node.database.orm, key, conversationId))) {
         throw new RunchartError('not-found', `This space has no conversation "${conversationId}"`);
       }
     }

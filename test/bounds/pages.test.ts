@@ -1,6 +1,7 @@
 import { StepResult } from 'runchart';
 import { pageOf } from 'runchart/plugin';
 import { expect, test } from 'vitest';
+import { ask, external } from '../agents/agents.ts';
 import { all, eventsOf, serveApi } from '../http/api.ts';
 import { pass, set, step, useEngine } from '../support/index.ts';
 
@@ -65,4 +66,45 @@ test("so are templates, and a plugin's records", async () => {
     ({ id }) => String(id),
   );
   expect([page.items.length, page.nextCursor]).toEqual([2, '2']);
+});
+
+test("the text of a log is read in batches, and keeps the order of the template's steps", async () => {
+  const log = (ctx) => {
+    for (const part of [1, 2]) ctx.log(`${ctx.stepId}${part} ${text}\n`);
+    return StepResult.ok();
+  };
+  const { id } = await host.run([step('a', log, { after: 'b' }), step('b', log)]);
+  const api = await serveApi(host);
+  const whole = await (await api.stream(`/v1/runs/${id}/logs/text`)).text();
+  expect(whole.match(/^[ab]\d(?= x)/gm)).toEqual(['a1', 'a2', 'b1', 'b2']);
+});
+
+test("a space's threads come in pages, oldest first", async () => {
+  const space = await host.ws.createSpace({ name: 'busy' });
+  const titles = ['one', 'two', 'three', 'four', 'five'];
+  await host.ws.putAgent(external('person'));
+  for (const conversationTitle of titles) {
+    await host.runUntilIdle([ask('a', 'person', 'Hello', { extras: { spaceId: space.id, conversationTitle } })]);
+  }
+  const pages = await pagesOf((page) => host.ws.listConversations(space.id, { ...page, limit: 2 }));
+  expect(lengths(pages)).toEqual([2, 2, 1]);
+  expect(pages.flat().map(({ title }) => title)).toEqual(titles);
+  expect((await host.ws.listConversations(space.id)).items).toEqual(pages.flat());
+});
+
+test('a meeting, which is read whole, refuses to grow past its limits', async () => {
+  const { id } = await host.ws.createMeeting({ title: 'endless' });
+  const segments = (from, count) =>
+    Array.from({ length: count }, (_, at) => ({
+      channel: 'me' as const,
+      startMs: from + at,
+      endMs: from + at + 1,
+      text: text.slice(0, 20_000),
+    }));
+  await host.ws.addSegments(id, segments(0, 1));
+  await expect(host.ws.addSegments(id, segments(1, 840))).rejects.toMatchObject({
+    code: 'limit',
+    message: "This would take the meeting's transcript over the limit of 16 MiB",
+  });
+  expect((await host.ws.getTranscript(id)).text.length).toBeLessThan(21_000);
 });

@@ -10,6 +10,7 @@ import {
   insertItem,
   updateItem,
 } from '../queries/outcomes.ts';
+import { refuseIfTooLarge } from '../queries/size.ts';
 import { meetingOperation } from './define.ts';
 import { actionItemChange, newActionItem, newDecision } from './inputs.ts';
 import { actionItemSchema, decisionSchema, viewActionItem, viewDecision } from './outputs.ts';
@@ -99,9 +100,11 @@ function add(
   meetingId: string,
   item: Pick<ItemFields, 'text' | 'owner'>,
 ): Promise<ItemRow> {
-  return service.change(workspace, meetingId, ({ orm }, { key }) =>
-    insertItem(orm, list, key, { ...item, origin: null, kept: true }),
-  );
+  return service.change(workspace, meetingId, async ({ orm }, { key }) => {
+    const row = await insertItem(orm, list, key, { ...item, origin: null, kept: true });
+    await refuseIfTooLarge(orm, key, list);
+    return row;
+  });
 }
 
 function edit(
@@ -111,9 +114,13 @@ function edit(
   id: string,
   change: Partial<ItemFields>,
 ): Promise<ItemRow> {
-  return service.change(workspace, meetingId, ({ orm }, { key }) =>
-    requireRecord(itemNouns[list], id, () => updateItem(orm, list, key, id, { ...change, kept: true })),
-  );
+  return service.change(workspace, meetingId, async ({ orm }, { key }) => {
+    const row = await requireRecord(itemNouns[list], id, () =>
+      updateItem(orm, list, key, id, { ...change, kept: true }),
+    );
+    if (change.text !== undefined) await refuseIfTooLarge(orm, key, list);
+    return row;
+  });
 }
 
 function remove({ service, workspace }: Context, list: ItemList, meetingId: string, id: string): Promise<void> {

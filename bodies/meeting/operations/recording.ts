@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { lookupId, RunchartError } from '../../plugin-api.ts';
 import * as queries from '../queries/meetings.ts';
+import { refuseIfTooLarge } from '../queries/size.ts';
 import { readTranscript } from '../transcript.ts';
 import { type Bytes, type Channel, channels, tracks } from '../values.ts';
 import { meetingOperation } from './define.ts';
@@ -38,7 +39,11 @@ const addSegments = meetingOperation({
   positional: ['id', 'segments'],
   output: z.object({ added: z.int() }),
   handler: async ({ id, segments }, { service: meetings, workspace }) => ({
-    added: await meetings.change(workspace, id, ({ orm }, { key }) => queries.addSegments(orm, key, segments)),
+    added: await meetings.change(workspace, id, async ({ orm }, { key }) => {
+      const added = await queries.addSegments(orm, key, segments);
+      if (added > 0) await refuseIfTooLarge(orm, key, 'transcript');
+      return added;
+    }),
   }),
   http: { method: 'post', path: '/v1/meetings/{id}/segments', body: z.strictObject({ segments: segmentList }) },
 });

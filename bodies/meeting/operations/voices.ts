@@ -2,6 +2,7 @@ import { v7 as timeOrderedId } from 'uuid';
 import { z } from 'zod';
 import { idPage, lookupId, pageOf, pageSchema, RunchartError, requireRecord } from '../../plugin-api.ts';
 import type { VoiceProfile } from '../methods.ts';
+import { refuseIfTooLarge } from '../queries/size.ts';
 import * as queries from '../queries/voices.ts';
 import { speakerLabel } from '../transcript.ts';
 import { meetingOperation } from './define.ts';
@@ -20,7 +21,10 @@ const putSpeaker = meetingOperation({
   positional: ['id', 'label', 'speaker'],
   output: meetingSchema,
   async handler({ id, label, speaker }, { service: meetings, workspace }) {
-    await meetings.change(workspace, id, ({ orm }, { key }) => queries.putSpeaker(orm, key, { ...speaker, label }));
+    await meetings.change(workspace, id, async ({ orm }, { key }) => {
+      await queries.putSpeaker(orm, key, { ...speaker, label });
+      await refuseIfTooLarge(orm, key, 'speakers');
+    });
     return readMeeting(meetings, workspace, id);
   },
   http: { method: 'put', path: '/v1/meetings/{id}/speakers/{label}', bodyField: 'speaker' },
