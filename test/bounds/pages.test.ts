@@ -1,6 +1,6 @@
 import { StepResult } from 'runchart';
 import { pageOf } from 'runchart/plugin';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { ask, external } from '../agents/agents.ts';
 import { all, eventsOf, serveApi } from '../http/api.ts';
 import { pass, set, step, useEngine } from '../support/index.ts';
@@ -107,4 +107,21 @@ test('a meeting, which is read whole, refuses to grow past its limits', async ()
     message: "This would take the meeting's transcript over the limit of 16 MiB",
   });
   expect((await host.ws.getTranscript(id)).text.length).toBeLessThan(21_000);
+});
+
+test('the readers of a large run share one copy of it, and still see each change', async () => {
+  const { id } = await host.runUntilIdle([{ id: 'gate', ask: 'Go on?' }], { input: { text: text.repeat(3) } });
+  await host.restart();
+  const parse = vi.spyOn(JSON, 'parse');
+  onTestFinished(() => parse.mockRestore());
+  const followers = Array.from({ length: 12 }, () => host.ws.watch(id)[Symbol.asyncIterator]());
+  await followers[0].next();
+  for (const follower of followers.slice(1)) expect((await follower.next()).value.status).toBe('suspended');
+  expect(parse.mock.calls.filter(([json]) => json.length > text.length).length).toBe(1);
+
+  await host.ws.submit(id, 'gate', { decision: 'approved' });
+  await host.ws.wait(id);
+  expect((await host.ws.getRun(id)).status).toBe('completed');
+  await expect(host.engine.workspace('other').getRun(id)).rejects.toMatchObject({ code: 'not-found' });
+  for (const follower of followers) await follower.return();
 });
