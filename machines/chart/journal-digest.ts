@@ -8,9 +8,6 @@ import type { ScopeTree } from './scope-tree.ts';
 import { recordsOf } from './seed.ts';
 import { reducerFor } from './writes.ts';
 
-/** A written value up to this size is always held, so that most journals are read only once. */
-const maxSmallBytes = 256;
-
 /** This says which large parts of a journal a digest holds. */
 interface Wanted {
   /** By an entry's `seq` and then by the position in `writesIn`, these are the keys whose large values last. */
@@ -31,6 +28,7 @@ export class JournalDigest {
   readonly #scopes: ScopeTree;
   readonly #run: RunSnapshot;
   readonly #records: Seed;
+  readonly #maxSmallBytes: number;
   readonly #wanted: Wanted | undefined;
   /** The chart writes a `skippedOutput` at these entries, whatever their type. */
   readonly #skips: ReadonlySet<number | undefined>;
@@ -39,7 +37,9 @@ export class JournalDigest {
   /** This says where each object of writes that lacks large values is in the journal, and which keys it lacks. */
   readonly #gaps = new Map<JsonObject, { seq: number; position: number; keys: string[] }>();
 
-  constructor(scopes: ScopeTree, run: RunSnapshot, wanted?: Wanted) {
+  /** A written value of up to `maxSmallBytes` is always held, so that most journals are read only once. */
+  constructor(scopes: ScopeTree, run: RunSnapshot, maxSmallBytes = 256, wanted?: Wanted) {
+    this.#maxSmallBytes = maxSmallBytes;
     this.#scopes = scopes;
     this.#run = run;
     this.#records = recordsOf(run);
@@ -59,7 +59,8 @@ export class JournalDigest {
   /** Returns the digest for a second reading, or undefined if this one lacks nothing that is needed. */
   withLastingValues(purpose: 'retry' | 'fork'): JournalDigest | undefined {
     const wanted: Wanted = { writes: this.#lastingWrites(), waits: purpose === 'retry' ? this.#waits : new Map() };
-    return wanted.writes.size + wanted.waits.size > 0 ? new JournalDigest(this.#scopes, this.#run, wanted) : undefined;
+    if (wanted.writes.size + wanted.waits.size === 0) return undefined;
+    return new JournalDigest(this.#scopes, this.#run, this.#maxSmallBytes, wanted);
   }
 
   /** Finished rounds are kept or dropped together, so what a step overrides in a later one of them is never needed. */
@@ -136,7 +137,7 @@ export class JournalDigest {
     const lasting = new Set(this.#wanted?.writes.get(seq)?.get(position));
     const keys: string[] = [];
     const held = Object.entries(writes).filter(([key, value]) => {
-      const isHeld = lasting.has(key) || roughSizeInMemory(value) <= maxSmallBytes;
+      const isHeld = lasting.has(key) || roughSizeInMemory(value) <= this.#maxSmallBytes;
       if (!isHeld) keys.push(key);
       return isHeld;
     });

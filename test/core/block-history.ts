@@ -4,7 +4,8 @@ import { expect } from 'vitest';
 import { ask } from '../../bodies/human/ask.ts';
 import { nextTimer } from '../../machines/chart/chart.ts';
 import { commitsStart } from '../../machines/chart/chart-step.ts';
-import { isOpen } from '../../machines/chart/context.ts';
+import { isOpen, recordOf } from '../../machines/chart/context.ts';
+import { rootFrame } from '../../machines/chart/frame.ts';
 import { hasEnded } from '../../machines/run.ts';
 import { type Random, seeded } from '../chaos/random.ts';
 import { type OpenStep, RunPlanner } from '../support/block-planner.ts';
@@ -170,10 +171,24 @@ export class BlockHistory {
 
   #fork(): string {
     const fromStep = this.#below(4) === 0 ? undefined : this.#pick(stepsIn(this.planner.root.scope)).id;
+    this.#mayAskAgain = this.#hasApproval || this.#hasItemWithGate;
     this.simulations.push(this.#simulation.fork(fromStep));
     this.planner.fork(fromStep);
-    this.#mayAskAgain = this.#hasApproval;
     return `fork from ${fromStep}`;
+  }
+
+  /** A finished item keeps no record of its gates, so a fork treats even a skipped one as approved. */
+  get #hasItemWithGate(): boolean {
+    const { identity, snapshot } = this.#simulation.run;
+    const { scopes } = identity.template.chart;
+    return [[rootFrame, snapshot] as const, ...snapshot.frames].some(([frame, { context }]) =>
+      scopes
+        .of(frame)
+        .steps.blocks.some(
+          (step) =>
+            recordOf(context, step).block?.completed && scopes.stepsWithin(step.id).some((each) => each.decisions),
+        ),
+    );
   }
 
   #kill(chosen: OpenStep): string {

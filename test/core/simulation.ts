@@ -1,8 +1,10 @@
 // Drives the core as an actor would, with no database, no timers and no bodies.
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { nextTimer } from '../../machines/chart/chart.ts';
 import { compileChart } from '../../machines/chart/compile.ts';
 import { isOpen, recordOf } from '../../machines/chart/context.ts';
+import { statesFrom } from '../../machines/chart/contributions.ts';
 import type { Fork, JournalEntry } from '../../machines/chart/events.ts';
 import { keptContributions, keptRecords } from '../../machines/chart/fork.ts';
 import { JournalDigest } from '../../machines/chart/journal-digest.ts';
@@ -65,9 +67,13 @@ export class Simulation {
   fork(fromStep: string | undefined): Simulation {
     const { identity, snapshot } = this.run;
     const { scopes } = identity.template.chart;
-    const original = { scopes, run: snapshot, journal: this.#digest('fork') };
-    const records = keptRecords(original, scopes, snapshot.context.entry, fromStep ? [fromStep] : []);
-    const contributions = keptContributions(original, scopes, records, () => false);
+    const [{ records, contributions, seed }, whole] = [this.#digest('fork'), this.journal].map((journal) => {
+      const original = { scopes, run: snapshot, journal };
+      const records = keptRecords(original, scopes, snapshot.context.entry, fromStep ? [fromStep] : []);
+      const contributions = keptContributions(original, scopes, records, () => false);
+      return { records, contributions, seed: statesFrom(scopes, records, contributions) };
+    });
+    assertSameSeed(seed, whole.seed);
     const fork = JSON.parse(JSON.stringify({ runId: identity.id, fromStep, ...records, contributions }));
     return new Simulation(identity.template, undefined, snapshot.context.input, fork, this.now);
   }
@@ -87,18 +93,26 @@ export class Simulation {
     };
     const decision = decide(this.run, mail, circumstances);
     this.turns.push({ ...decision, before: this.run, mail, circumstances });
+    const seedOf = ({ plan }: Decision) => plan.entries.find((entry) => entry.type === 'run.retried')?.seed;
+    if (seedOf(decision))
+      assertSameSeed(seedOf(decision), seedOf(decide(this.run, { ...mail, journal: this.journal }, circumstances)));
     this.journal.push(...decision.plan.entries);
     this.run = decision.plan.after;
   }
 
-  /** Gives what an engine reads of the journal. */
+  /** Gives what an engine would read of the journal if every value were large. */
   #digest(purpose: 'retry' | 'fork'): JournalEntry[] {
-    const outline = new JournalDigest(this.run.identity.template.chart.scopes, this.run.snapshot);
+    const outline = new JournalDigest(this.run.identity.template.chart.scopes, this.run.snapshot, 0);
     for (const entry of this.journal) outline.add(entry);
     const whole = outline.withLastingValues(purpose);
     for (const entry of this.journal) whole?.add(entry);
     return (whole ?? outline).entries;
   }
+}
+
+/** A digest must lead to the same records and states as the whole journal. */
+function assertSameSeed(ofDigest, ofJournal): void {
+  assert.deepEqual(ofDigest, ofJournal);
 }
 
 const number = fc.noBias(fc.nat(999));
