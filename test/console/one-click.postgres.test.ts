@@ -208,6 +208,7 @@ describe.skipIf(!findChromium())('one click in the console', () => {
     mend();
     await page.reload();
     await button(page, 'Replay').last().click();
+    await page.getByText('the two count as one').waitFor();
     await link(page, 'Open its run').click();
     const all = await runs();
     expect([all.length, all[0].id]).toEqual([3, runIdOf(page)]);
@@ -234,5 +235,41 @@ describe.skipIf(!findChromium())('one click in the console', () => {
     await pressLosingReply('Start the fork', /\/fork$/);
     await page.getByText('Fork of').waitFor();
     expect([(await runs()).length, await countOf(id, 'run.retried')]).toEqual([2, 1]);
+  });
+
+  test('after a lost reply, Run again on the run that it started and a retry of a later failure are new actions', async () => {
+    await host.ws.putTemplate({ id: 'flaky', steps: [{ id: 'fail', run: 'exit 1' }] });
+    const page = await open('templates/flaky/run');
+    /** The page is left before it has repeated the request, so it never learns that the server acted. */
+    const pressAndLeave = async (name: string, url: RegExp, destination = '') => {
+      const mend = await dropReplies(page, url);
+      await Promise.all([
+        page.waitForEvent('requestfailed', (request) => request.method() === 'POST'),
+        button(page, name).press('Enter'),
+      ]);
+      const [{ id }] = await runs();
+      await host.ws.wait(id);
+      await page.goto(new URL(`${destination || `/runs/${id}`}?workspace=${host.ws.name}`, page.url()).href);
+      mend();
+      return id;
+    };
+    const first = await pressAndLeave('Start', /\/v1\/runs$/);
+    await link(page, 'Run again').press('Enter');
+    await button(page, 'Start').press('Enter');
+    await page.waitForURL(/\/runs\//);
+    expect.soft(runIdOf(page)).not.toBe(first);
+
+    const id = await pressAndLeave('Retry', /\/retry$/);
+    await Promise.all([page.waitForResponse(/\/retry$/), button(page, 'Retry').press('Enter')]);
+    expect.soft(await countOf(id, 'run.retried')).toBe(2);
+
+    await host.ws.wait(id);
+    await page.reload();
+    await pressAndLeave('Retry', /\/retry$/, '/');
+    await page.getByLabel(`Select flaky ${id.slice(-8)}`).press('Space');
+    await button(page, 'Retry 1 run').press('Enter');
+    await button(page, 'Retry it').press('Enter');
+    await page.getByText('Retried 1 run').waitFor();
+    expect(await countOf(id, 'run.retried')).toBe(4);
   });
 });

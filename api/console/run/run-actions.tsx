@@ -3,13 +3,13 @@ import type { ReactNode } from 'react';
 import { hasEnded, type PipelineRun } from '../../../machines/run.ts';
 import { useLack } from '../client/caller.ts';
 import { send } from '../client/request.ts';
-import { sendOnce } from '../client/send-once.ts';
 import { useAction } from '../client/use-action.ts';
 import { hrefOf, path } from '../navigation/address.ts';
 import { confirmed } from '../shell/confirmation.tsx';
 import { Button, LinkButton } from '../ui/button.tsx';
 import { SteadyButtons } from '../ui/steady-buttons.tsx';
 import type { HistoryEntry } from './history.ts';
+import { retryRun } from './retry-run.ts';
 
 const cancelQuestion = {
   title: 'Cancel this run?',
@@ -50,12 +50,7 @@ export function RunActions({ run, history }: { run: PipelineRun; history: readon
         Run again
       </LinkButton>
       {status !== 'completed' && (
-        <Button
-          tone="primary"
-          icon={RotateCcw}
-          lack={lack}
-          onClick={() => retrying.perform(() => sendOnce(path`runs/${id}/retry`))}
-        >
+        <Button tone="primary" icon={RotateCcw} lack={lack} onClick={() => retrying.perform(() => retryRun(run))}>
           Retry
         </Button>
       )}

@@ -4,9 +4,9 @@ import { hasEnded, type PipelineRunSummary } from '../../../machines/run.ts';
 import { useLack } from '../client/caller.ts';
 import { hasCode } from '../client/refusal.ts';
 import { send } from '../client/request.ts';
-import { sendOnce } from '../client/send-once.ts';
 import { useAction } from '../client/use-action.ts';
 import { path } from '../navigation/address.ts';
+import { retryRun } from '../run/retry-run.ts';
 import { confirmed } from '../shell/confirmation.tsx';
 import { toasts } from '../shell/toasts.tsx';
 import { Button } from '../ui/button.tsx';
@@ -26,7 +26,7 @@ interface Props {
 
 const actions = [
   {
-    request: (id: string) => sendOnce(path`runs/${id}/retry`),
+    request: retryRun,
     verb: 'Retry',
     done: 'Retried',
     icon: RotateCcw,
@@ -34,7 +34,7 @@ const actions = [
     appliesTo: ({ status }: PipelineRunSummary) => status === 'failed' || status === 'cancelled',
   },
   {
-    request: (id: string) => send('POST', path`runs/${id}/cancel`, { keepHandlers: true }),
+    request: ({ id }: PipelineRunSummary) => send('POST', path`runs/${id}/cancel`, { keepHandlers: true }),
     verb: 'Cancel',
     done: 'Cancelled',
     icon: Ban,
@@ -57,14 +57,17 @@ export function BulkButtons({ runs, onHandled, onRefused }: Props): ReactNode {
         const eligible = runs.filter(appliesTo);
         const all = new Set(eligible.map(({ id }) => id));
         // A child is left to its parent, and the oldest run goes first.
-        const ids = eligible.flatMap((run) => (all.has(run.parentPipelineRunId ?? '') ? [] : run.id)).sort();
-        const label = `${verb} ${counted(ids.length, 'run')}`;
+        const targets = eligible
+          .filter((run) => !all.has(run.parentPipelineRunId ?? ''))
+          .sort((a, b) => (a.id < b.id ? -1 : 1));
+        const label = `${verb} ${counted(targets.length, 'run')}`;
         const change = async (): Promise<void> => {
-          if (!(await confirmed({ title: `${label}?`, text, action: `${verb} ${ids.length > 1 ? 'them' : 'it'}` })))
+          if (!(await confirmed({ title: `${label}?`, text, action: `${verb} ${targets.length > 1 ? 'them' : 'it'}` })))
             return;
           const refused: Refused[] = [];
-          for (const id of ids) {
-            await request(id).catch((error) => {
+          for (const run of targets) {
+            const { id } = run;
+            await request(run).catch((error) => {
               if (!hasCode(error, 'conflict', 'not-found')) throw error;
               refused.push({ id, message: error.message });
             });
@@ -72,7 +75,7 @@ export function BulkButtons({ runs, onHandled, onRefused }: Props): ReactNode {
             onHandled([id]);
           }
           onHandled([...all]);
-          const changed = ids.length - refused.length;
+          const changed = targets.length - refused.length;
           if (changed > 0) toasts.trigger.shown({ tone: 'good', text: `${done} ${counted(changed, 'run')}` });
         };
         return (
@@ -80,10 +83,10 @@ export function BulkButtons({ runs, onHandled, onRefused }: Props): ReactNode {
             key={verb}
             icon={icon}
             lack={lack}
-            disabled={isBusy || ids.length === 0}
+            disabled={isBusy || targets.length === 0}
             onClick={() => perform(change)}
           >
-            {ids.length > 0 ? label : verb}
+            {targets.length > 0 ? label : verb}
           </Button>
         );
       })}

@@ -95,7 +95,9 @@ export function Launcher({ template, earlier }: { template: Template; earlier: E
       // The API starts any enabled template, so the Manual switch is read again here.
       const obstacleNow = whyNoManualRun(template, await fetchTriggers(id));
       if (obstacleNow) throw new Error(obstacleNow);
-      const run = await sendOnce<PipelineRun>('runs', { templateId: id, input, dryRun: dryRun.value }, { workspace });
+      const body = { templateId: id, input, dryRun: dryRun.value };
+      // Running a run again is never a repeat of the request that started it, though the two have the same body.
+      const run = await sendOnce<PipelineRun>('runs', body, { workspace, occasion: earlier.id });
       setEntries(() => undefined);
       if (location.href === page) navigate(runHref(run.id));
     });
