@@ -1,6 +1,7 @@
 // The fields that a form works out from a schema, and the values that they give. The server's validator judges those.
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { fieldOfInput } from '../../api/console/forms/field-of-input.ts';
 import { fieldOfSchema } from '../../api/console/forms/field-of-schema.ts';
 import { type Field, faultyFields } from '../../api/console/forms/form-field.ts';
 import { SchemaDocument } from '../../api/console/forms/schema.ts';
@@ -185,6 +186,14 @@ test.each([
   ['{ const: true }', '', 'This is required.'],
 ])('%s refuses %j', (schema, text, problem) => {
   expect(filled(schema, [['Root', text]]).problem).toEqual(problem);
+});
+
+test('a required text is missing until it is ticked as empty, which is offered only where the server takes empty text', () => {
+  const { problem, leaveEmpty } = filled('{ type: string }');
+  expect([problem, leaveEmpty.isChecked]).toEqual(['This is required.', false]);
+  expect(filled('{ type: string, minLength: 1 }').leaveEmpty).toBeUndefined();
+  const input = { key: 'note', type: 'json', required: true, schema: { type: 'string' } } as const;
+  expect(fieldOfInput(input, { entries: {} }).leaveEmpty).toBeUndefined();
 });
 
 test('an initial value comes back whole, and one that is no longer offered is not replaced', () => {

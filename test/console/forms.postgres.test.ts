@@ -73,6 +73,16 @@ describe.skipIf(!findChromium())("the console's forms", () => {
     await page.getByLabel('Reason').fill('Paid before');
     await button(page, 'Reject').tap();
     expect((await host.ws.wait(rejected)).state.answer).toEqual({ decision: 'rejected', reason: 'Paid before' });
+
+    await page.getByText('Nothing waits for you').waitFor();
+    const unexplained = await host.start([{ ...gate, outputSchema: payout }]);
+    await button(page, 'Reject').press('Enter');
+    await page.getByText('Nothing was sent. Check Reason.').waitFor();
+    expect(await page.getByLabel('Leave this empty').count()).toBe(1);
+    await page.getByLabel('Leave this empty').tap();
+    expect(await barriersOn(page)).toEqual([]);
+    await button(page, 'Reject').tap();
+    expect((await host.ws.wait(unexplained)).state.answer).toEqual({ decision: 'rejected', reason: '' });
   });
 
   test('Run again sends what is on screen: emptied fields, a large integer, and no choice that is gone', async () => {

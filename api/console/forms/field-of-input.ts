@@ -21,7 +21,8 @@ export function fieldOfInput(input: PipelineInput, { entries, earlier, fallback,
   const { key, type, required = false, schema = true } = input;
   const document = new SchemaDocument(schema);
   const label = input.label || key;
-  const place: Place = { document, entries, path: [key], label, isRequired: required, initial: earlier ?? fallback };
+  const initial = earlier ?? fallback;
+  const place: Place = { document, entries, path: [key], label, isRequired: required, initial, refusesEmptyText: true };
   const field = type === 'json' ? fieldOfSchema(document.root, place) : fieldOfScalar(input, place);
   if (type === 'repo' && field.control.kind === 'line') field.control.suggestions = repoIds;
 

@@ -4,7 +4,7 @@ import { brokenConstraint, formatExamples } from './constraints.ts';
 import { readList, readObject } from './containers.ts';
 import { readBoolean, readChoice, readJson, readNumber, readText } from './controls.ts';
 import type { Field, Reading, Selector } from './form-field.ts';
-import { idAt, type Place } from './place.ts';
+import { idAt, type Place, textEntry } from './place.ts';
 import { declaredKeysOf, entriesIn, isConditional, keywordOf, type Parts, textOf, typesOf } from './schema.ts';
 
 /** A schema that requires itself would never end, so a value below this depth is typed in as JSON. */
@@ -26,8 +26,13 @@ export function fieldOfSchema(stated: Parts, place: Place): Field {
   const { control } = reading;
 
   let { value, problem } = reading;
-  // An empty field is left out, unless empty text is the value that it began with.
-  if (here.initial === '' && isEmptyText(reading) && document.fits('', parts)) value = '';
+  // An empty field is left out, unless it began as empty text or the user says that it is meant to be empty.
+  const mayBeEmpty = isEmptyText(reading) && document.fits('', parts);
+  const leaveEmpty =
+    mayBeEmpty && here.isRequired && here.initial !== '' && !place.refusesEmptyText
+      ? { id: idAt(place, 'empty'), isChecked: textEntry(place, 'empty') === 'true' }
+      : undefined;
+  if (mayBeEmpty && (here.initial === '' || leaveEmpty?.isChecked)) value = '';
   if (value !== undefined) problem ??= brokenConstraint(document, parts, value);
   // An optional list that may not be empty is left out once it has been emptied.
   if (!here.isRequired && Array.isArray(value) && value.length === 0 && problem) value = problem = undefined;
@@ -43,6 +48,7 @@ export function fieldOfSchema(stated: Parts, place: Place): Field {
     help: textOf(parts, 'description') || (Object.keys(parts[0] ?? {}).length > 0 ? hint : ''),
     placeholder: formatExamples[textOf(parts, 'format')],
     selectors,
+    leaveEmpty,
     control,
     value,
     problem,

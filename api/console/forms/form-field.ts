@@ -46,6 +46,8 @@ export interface Field extends Reading {
   help?: string;
   placeholder?: string;
   selectors: Selector[];
+  /** A required text field has this checkbox while it is empty, if its schema allows empty text. */
+  leaveEmpty?: { id: string; isChecked: boolean };
 }
 
 /** Lists the fields that have a problem, at any depth. */

@@ -22,7 +22,7 @@ export function FormFields({ fields, form }: { fields: readonly Field[]; form: F
 
 function FormField({ field, form }: Props): ReactNode {
   const id = useId();
-  const { label, control, help, selectors, isRequired } = field;
+  const { label, control, help, selectors, isRequired, leaveEmpty } = field;
   const problem = form.showsProblems ? field.problem : undefined;
   const remark = field.remark ?? (isRequired || control.kind === 'checkbox' ? undefined : 'optional');
   const name = remark && <span className="muted"> ({remark})</span>;
@@ -57,12 +57,26 @@ function FormField({ field, form }: Props): ReactNode {
   return (
     <div className={control.kind === 'checkbox' && selectors.length === 0 ? 'field check' : 'field'}>
       <span>
-        <label htmlFor={id}>{label}</label>
+        <label id={`${id}-label`} htmlFor={id}>
+          {label}
+        </label>
         {name}
       </span>
       {pickers}
       <Input attributes={{ id, ...described }} control={control} field={field} form={form} />
       {notes}
+      {/* Few fields are meant to be empty, so this is offered only once the form has been refused for this one. */}
+      {leaveEmpty && (problem !== undefined || leaveEmpty.isChecked) && (
+        <label className="option">
+          <input
+            type="checkbox"
+            aria-describedby={`${id}-label`}
+            checked={leaveEmpty.isChecked}
+            onChange={({ target }) => form.enter(leaveEmpty.id, String(target.checked))}
+          />
+          Leave this empty
+        </label>
+      )}
     </div>
   );
 }

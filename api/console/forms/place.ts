@@ -11,6 +11,8 @@ export interface Place {
   isRequired: boolean;
   /** The field shows this until the user changes it. Without it, the schema's `default` is shown. */
   initial?: Json;
+  /** The server would take empty text here for a missing value, whatever the schema allows. */
+  refusesEmptyText?: boolean;
   /** The field belongs to an alternative, so a single allowed value only names that alternative. */
   isInAlternative?: boolean;
   /** These are the lists of alternatives that the fields around this one have chosen from. */

@@ -52,7 +52,9 @@ export function formOf(answers: Answer[], tried: Answer | undefined): { selector
 
   const fields = [...usesById.values()].map((same): Field => {
     const own = same.find(({ answer }) => answer === tried);
-    const field = own?.field ?? withoutProblems((same[0] as (typeof uses)[number]).field);
+    // A field that one decision would send empty must show that, whichever decision it is drawn for.
+    const { leaveEmpty } = same.find(({ field }) => field.leaveEmpty)?.field ?? {};
+    const field = { ...(own?.field ?? withoutProblems((same[0] as (typeof uses)[number]).field)), leaveEmpty };
     const needing = same.filter(({ field }) => field.isRequired);
     if (needing.length > 0 && needing.length < answers.length)
       return { ...field, remark: `needed to ${namesOf(needing)}` };
