@@ -21,7 +21,7 @@ describe.skipIf(!findChromium())("a run's page", () => {
     expect(await page.locator('.top-bar .count').textContent()).toBe('3');
   });
 
-  test('the fork dialog names the steps and files that the fork then keeps, and keeps a mistyped state', async () => {
+  test('the fork dialog names the steps and files that the fork then keeps, and keeps what was typed', async () => {
     const steps = [{ id: 'first', run: 'true' }, pass('beside'), pass('second', { after: 'first' })];
     const { id } = await host.run(steps);
     const page = await open(`runs/${id}?step=second`);
@@ -37,13 +37,30 @@ describe.skipIf(!findChromium())("a run's page", () => {
     await state.fill('{"a": 1');
     await button(page, 'Start the fork').click();
     await page.getByText('The state is not valid JSON').waitFor();
-    await state.pressSequentially('}');
+    await page.keyboard.press('Escape');
+    await state.waitFor({ state: 'detached' });
+    await button(page, 'Fork from here').press('Enter');
+    expect(await state.inputValue()).toBe('{"a": 1');
+    await state.fill('{"a": 1}');
     await button(page, 'Start the fork').click();
     await page.getByText('Fork of').waitFor();
     expect((await host.ws.wait(runIdOf(page))).state).toMatchObject({ a: 1 });
     await stepBox(page, 'beside', 'completed').click();
     await tab(page, 'Attempts').click();
     await page.getByText('A fork has kept this step').waitFor();
+  });
+
+  test('shows the gates of runs at any depth below it, and of no other run', async () => {
+    const calling = (templateId: string) => [{ id: 'call', bodyKey: 'flow.callPipeline', extras: { templateId } }];
+    let template = await host.save([{ id: 'ship', ask: 'Ship it?' }]);
+    for (let depth = 0; depth < 3; depth++) template = await host.save(calling(template));
+    await host.ws.start(template);
+    const { id } = await host.ws.start(template);
+    await until(async () => (await host.ws.listRuns({ waitingFor: 'answer' })).items.length === 2);
+    const page = await open(`runs/${id}`);
+    await button(page, 'Approve').click();
+    expect((await host.ws.wait(id)).status).toBe('completed');
+    await page.locator('.gate').waitFor({ state: 'detached' });
   });
 
   test('on a phone, the one item of 10,000 that failed is one tap away, and its block folds', async () => {

@@ -1,4 +1,4 @@
-import { type ReactNode, type SubmitEvent, useState } from 'react';
+import type { ReactNode, SubmitEvent } from 'react';
 import { isObject, type JsonObject } from '../../../machines/json.ts';
 import { parseJson } from '../../../machines/parse-json.ts';
 import type { ForkPreview, PipelineRun } from '../../../machines/run.ts';
@@ -6,6 +6,7 @@ import { useLack } from '../client/caller.ts';
 import { sendOnce } from '../client/send-once.ts';
 import { useAction } from '../client/use-action.ts';
 import { useLive } from '../client/use-live.ts';
+import { useTabState } from '../client/use-tab-state.ts';
 import { navigate, path, withQuery } from '../navigation/address.ts';
 import { runHref } from '../runs/run-link.tsx';
 import { Button } from '../ui/button.tsx';
@@ -19,6 +20,12 @@ const planTitles = {
   run: 'To be run',
 };
 
+/** This is what the user has entered. The tab keeps it until the fork has started. */
+interface Draft {
+  latest?: boolean;
+  stateText?: string;
+}
+
 interface Props {
   runId: string;
   fromStep: string;
@@ -27,15 +34,18 @@ interface Props {
 
 export function ForkDialog({ runId, fromStep, onClose }: Props): ReactNode {
   const { isBusy, error, perform } = useAction();
-  const [latest, setLatest] = useState(false);
-  const [stateText, setStateText] = useState('');
+  const [draft = {}, setDraft] = useTabState<Draft>(`fork ${JSON.stringify([runId, fromStep])}`);
+  const { latest = false, stateText = '' } = draft;
+  const enter = (change: Draft): void => setDraft((before) => ({ ...before, ...change }));
   const maySetState = !useLack('admin');
   const preview = useLive<ForkPreview>(withQuery(path`runs/${runId}/fork`, { fromStep, latest }), 5000);
   const fork = (event: SubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     void perform(async () => {
-      const state = parseState(stateText);
-      navigate(runHref((await sendOnce<PipelineRun>(path`runs/${runId}/fork`, { fromStep, latest, state })).id));
+      const state = maySetState ? parseState(stateText) : {};
+      const run = await sendOnce<PipelineRun>(path`runs/${runId}/fork`, { fromStep, latest, state });
+      setDraft(() => undefined);
+      navigate(runHref(run.id));
     });
   };
   return (
@@ -44,7 +54,7 @@ export function ForkDialog({ runId, fromStep, onClose }: Props): ReactNode {
         <p className="muted">A fork is a new run. This run stays as it is.</p>
         <label className="field check">
           <span>Use the template's latest version</span>
-          <input type="checkbox" checked={latest} onChange={({ target }) => setLatest(target.checked)} />
+          <input type="checkbox" checked={latest} onChange={({ target }) => enter({ latest: target.checked })} />
           <small>Steps that have changed run again too.</small>
         </label>
         {preview.value && <Plan {...preview.value} />}
@@ -57,7 +67,7 @@ export function ForkDialog({ runId, fromStep, onClose }: Props): ReactNode {
               className="mono"
               placeholder='{"key": "value"}'
               value={stateText}
-              onChange={({ target }) => setStateText(target.value)}
+              onChange={({ target }) => enter({ stateText: target.value })}
             />
           </label>
         )}

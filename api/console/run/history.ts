@@ -106,6 +106,10 @@ export function outputOf(history: readonly HistoryEntry[], stepId: string): Json
   return output;
 }
 
+export function hasChildren(history: readonly HistoryEntry[]): boolean {
+  return history.some((entry) => entry.type === 'step.suspended' && entry.spawns?.some(({ kind }) => kind === 'child'));
+}
+
 /** The runs that a step has asked for. Under a limit on concurrency, not all of them exist yet. */
 export function childIdsOf(history: readonly HistoryEntry[], stepId: string): Set<string> {
   const spawns = history.flatMap(

@@ -1,5 +1,5 @@
 import './run.css';
-import { type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import type { PipelineRun } from '../../../machines/run.ts';
 import { allStepsOf, type PipelineDefinition } from '../../../machines/template/model.ts';
 import { scopesOf } from '../../../machines/template/scopes.ts';
@@ -7,11 +7,11 @@ import { useEntries } from '../client/use-catch-up.ts';
 import { once, useLive } from '../client/use-live.ts';
 import { useRun } from '../client/use-run.ts';
 import { Gates, GatesOfRun } from '../gates/run-gates.tsx';
-import { WaitingRuns } from '../gates/waiting-runs.ts';
+import { useWaitingDescendants } from '../gates/use-waiting-descendants.ts';
 import { path, useParam } from '../navigation/address.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Tabs } from '../ui/tabs.tsx';
-import { type HistoryEntry, withIndices } from './history.ts';
+import { type HistoryEntry, hasChildren, withIndices } from './history.ts';
 import { HistorySlider } from './history-slider.tsx';
 import { type ItemList, isLoop } from './loops.ts';
 import { RunGraph } from './run-graph.tsx';
@@ -66,7 +66,7 @@ function Run({ live, template }: { live: PipelineRun; template: PipelineDefiniti
 
   const step = shown.steps.find(({ id }) => id === selectedStepId);
   const definition = allStepsOf(template).find(({ id }) => id === selectedStepId);
-  const askingChildren = use(WaitingRuns).value?.items.filter((run) => run.parentPipelineRunId === live.id);
+  const waitingIds = useWaitingDescendants(live.id, hasChildren(history));
 
   return (
     <div className="page full">
@@ -75,7 +75,7 @@ function Run({ live, template }: { live: PipelineRun; template: PipelineDefiniti
       <div className="run-layout">
         <div className="run-gates">
           <Gates run={live} />
-          {askingChildren?.toReversed().map(({ id }) => (
+          {waitingIds.map((id) => (
             <GatesOfRun key={id} id={id} />
           ))}
         </div>
