@@ -22,7 +22,7 @@ export async function withShown(
   result: Extract<AttemptResult, { type: 'step.suspended' }>,
 ): Promise<AttemptResult> {
   if (result.wait.kind !== 'answer') return result;
-  const items = gateFieldsOf(call.request.source).show;
+  const items = gateFieldsOf({ ...call.request.source, config: context.config }).show;
   // Version 0.1.0 stored any extra, so a template from then may have a `show` that means something else.
   if (!Array.isArray(items)) return result;
   const show: Shown[] = [];

@@ -39,13 +39,32 @@ function parseStep<Body extends DeclaredBody>(
   body: Body | undefined,
 ): BoundStep<Body> {
   const config = withDefaults(source.config, body);
-  const parsed = body ? parseConfig({ id: step.id, config }, body) : { config };
+  const parsed = body ? parseStoredConfig({ ...source, config }, body) : { config };
   if (parsed.error) {
     const problem = `Its body does not accept its config. ${issuesInWords(parsed.error)}`;
     return { step, body, config, resumes: Boolean(body?.resume), problem };
   }
   const resumes = Boolean(body?.resume) && body?.resumes?.(parsed.config) !== false;
   return { step, body, config: freezeData(parsed.config), resumes };
+}
+
+/** Version 0.1.0 stored these extras with any value and ignored them, because their bodies did not have them yet. */
+const newerExtras = new Map([
+  ['human.gate', ['approvers', 'quorum', 'notStarter', 'show']],
+  ['pipeline.condition', ['exact']],
+  ['messaging.createSpace', ['submodules']],
+]);
+
+/** A newer extra whose value does not fit stays ignored. Saving a template now refuses such a value. */
+function parseStoredConfig(step: PipelineStep, body: BodyDeclaration): ReturnType<typeof parseConfig> {
+  const parsed = parseConfig(step, body);
+  const newer = newerExtras.get(step.bodyKey ?? '');
+  if (!parsed.error || !newer) return parsed;
+  const refused = parsed.error.issues.flatMap(({ path: [field, name] }) => (field === 'extras' ? [name] : []));
+  const kept = Object.entries(step.config.extras ?? {}).filter(
+    ([name]) => !(newer.includes(name) && refused.includes(name)),
+  );
+  return parseConfig({ id: step.id, config: { ...step.config, extras: Object.fromEntries(kept) } }, body);
 }
 
 /**
