@@ -1,3 +1,5 @@
+import { stringsIn } from './json.ts';
+
 export interface Placeholder {
   /** This is a key or dotted path. For a secret it is the name, and for a step it is what follows the step's id. */
   key: string;
@@ -62,6 +64,18 @@ export function fillPlaceholders(text: string, textOf: (placeholder: Placeholder
 /** Gives a text that renders as this one stands. */
 export function escapePlaceholders(text: string): string {
   return text.replace(syntax, '\\$&');
+}
+
+/** Escapes the placeholders that version 0.1.0 did not have: those of `$steps` and `$run`, and those with brackets. */
+export function escapeNewerPlaceholders(text: string): string {
+  if (!text.includes('{{')) return text;
+  return text.replace(syntax, (whole, _escape, prefix, _key, bracketPrefix) =>
+    bracketPrefix || prefix === 'steps' || prefix === 'run' ? `\\${whole}` : whole,
+  );
+}
+
+export function hasNewerPlaceholders(value: unknown): boolean {
+  return stringsIn(value).some((text) => escapeNewerPlaceholders(text) !== text);
 }
 
 export function placeholdersIn(text: string): Placeholder[] {

@@ -1,3 +1,4 @@
+import { hasNewerPlaceholders } from '../placeholders.ts';
 import type { BodyDeclarations } from '../template/declaration.ts';
 import type { PipelineDefinition, PipelineStep } from '../template/model.ts';
 import { blockEntry } from '../template/scopes.ts';
@@ -41,7 +42,7 @@ export function compileChart(definition: PipelineDefinition, bodies: BodyDeclara
   const { scope, steps } = root;
   const order = orderOf(scope, bodies);
   const hasWorkers = [root, ...inner].some((each) => each.steps.some(({ placement }) => placement));
-  const format = hasWorkers ? 3 : formatOf(steps);
+  const format = hasWorkers ? 3 : formatOf(definition, steps);
   const compiled: CompiledChart = { format, config: configOf(definition, root, order), steps };
   const orderWithoutBodies = orderOf(scope, new Map());
   if (orderWithoutBodies.some(({ before }, index) => before !== order[index]?.before)) {
@@ -56,7 +57,7 @@ export function compileChart(definition: PipelineDefinition, bodies: BodyDeclara
 }
 
 /** A chart that needs nothing new keeps format 1, so that older engines on the same database can still run it. */
-function formatOf(steps: readonly ChartStep[]): number {
+function formatOf(definition: PipelineDefinition, steps: readonly ChartStep[]): number {
   const isNew = ({ retry, ...step }: ChartStep): boolean =>
     retry.backoff === 'fixed' ||
     Boolean(
@@ -68,7 +69,7 @@ function formatOf(steps: readonly ChartStep[]): number {
         step.policy ??
         step.uninterruptible,
     );
-  return steps.some(isNew) ? 2 : 1;
+  return steps.some(isNew) || hasNewerPlaceholders(definition.steps) ? 2 : 1;
 }
 
 function configOf(definition: PipelineDefinition, { scope, steps }: CompiledSteps, order: OrderedStep[]): StateConfig {

@@ -26,6 +26,7 @@ import { TemplateVersion } from '../core/template-version.ts';
 import { isName } from '../names.ts';
 import type { Settings } from '../settings.ts';
 import { deleteTriggers, restartSchedule, saveTriggers } from '../triggers/stored.ts';
+import { withOriginalMeaning } from './original-meaning.ts';
 import { Searcher } from './searcher.ts';
 import { Seeder } from './seeder.ts';
 import { VersionCache } from './version-cache.ts';
@@ -145,7 +146,8 @@ export class Catalog {
   async #load(workspace: string, id: string, version: number): Promise<TemplateVersion> {
     const stored = await findVersion(this.#database.orm, workspace, id, version);
     if (!stored) throw noSuch('template', `${id}, version ${version}`);
-    const template = new TemplateVersion(stored.definition, version, stored.chart, this.#settings.bodies);
+    const { bodies } = this.#settings;
+    const template = new TemplateVersion(withOriginalMeaning(stored, bodies), version, stored.chart, bodies);
     const task = template.proofTask();
     if (task) template.recordProofs(await this.#searcher.search(workspace, task));
     return template;
