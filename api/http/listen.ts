@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import type { Env, Hono } from 'hono';
+import { limitSlowReaders } from './slow-readers.ts';
 
 const graceMs = 2000;
 /** These are Node's own defaults. It would apply the second to artifacts too, so a large one could never arrive. */
@@ -32,6 +33,7 @@ export async function listen(
     // The handler would never learn of a client that left while it was loading.
     if (!request.socket.destroyed) handle(request, response);
   });
+  limitSlowReaders(server);
   await once(server.listen(port, host), 'listening');
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,

@@ -2,6 +2,7 @@ import type { CelEnv, CelFunc, CelList, CelValue } from '@bufbuild/cel';
 import { didYouMean, show } from '../template/wording.ts';
 import type { CostMeter } from './cost.ts';
 import { library } from './library.ts';
+import { textFunctions } from './text.ts';
 import { describeValue, typeOf } from './values.ts';
 
 /** This is what the functions need to know about the evaluation that calls them. */
@@ -10,14 +11,11 @@ export interface Evaluation {
   read(name: string): CelValue;
 }
 
-/** These come from CEL's extension for strings. Each takes linear time, which `replace` and `format` do not. */
-const textMethods = ['lowerAscii', 'upperAscii', 'trim', 'split'];
-
 /** Returns CEL's standard functions, arithmetic on mixed numbers, and the functions that rewrite.ts calls. */
 export function createEnvironment(current: () => Evaluation): CelEnv {
-  const { celEnv, strings } = library();
+  const { celEnv } = library();
   const standard = celEnv();
-  const onText = strings.filter(({ name }) => textMethods.includes(name));
+  const onText = textFunctions(() => current().meter);
   return celEnv({ funcs: [...onText, ...arithmetic(), ...lookups(current), ...metered(current, standard)] });
 }
 
@@ -93,6 +91,8 @@ function metered(current: () => Evaluation, standard: CelEnv): CelFunc[] {
       const { meter } = current();
       meter.chargeText(value);
       if (name === '_+_' && isCelList(value)) meter.charge(value.size);
+      // Reading a whole number takes more than linear time in its digits.
+      if ((name === 'int' || name === 'uint') && typeof value === 'string') meter.charge(value.length * 4);
       // The methods of a timestamp, such as `getHours`, look up a time zone, which is slow.
       if (name.startsWith('get')) meter.charge(500);
       return value;
@@ -129,6 +129,9 @@ function metered(current: () => Evaluation, standard: CelEnv): CelFunc[] {
       } else if (isCelMap(right) && typeof left === 'string') {
         // The library takes a key whose value is null for a missing one.
         return right.get(left) !== undefined;
+      } else if (isCelMap(right)) {
+        // The library looks for a number by going through every key.
+        meter.charge(right.size);
       } else if (isCelList(right)) {
         meter.chargeWhole(right);
         expectComparable(left, [...right]);

@@ -10,6 +10,11 @@ const state = deepFreeze({
   skipped: null,
   odd: { constructor: 1, $typeName: 'google.protobuf.BoolValue', empty: null },
   numbers: Array.from({ length: 20_000 }, (_, index) => index),
+  keyed: Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`k${index}`, index])),
+  huge: 'aB,1'.repeat(2_000_000),
+  same: 'a'.repeat(4_000_000),
+  nearly: `${'a'.repeat(500_000)}b${'a'.repeat(500_000)}`,
+  digits: '9'.repeat(2_000_000),
   long: `${'a'.repeat(10_000)}!`,
 });
 
@@ -35,6 +40,12 @@ test.each([
   'numbers.filter(n, n % 2 == 0).map(n, n * 2)[9999] == 39996',
   '[1, 2].exists_one(count, count == 1)',
   '!long.matches("^(a+)+$")',
+  '"É😀aZ".lowerAscii() == "É😀az" && "é😀aZ".upperAscii() == "é😀AZ" && size("é😀") == 2 && "😀".size() == 1',
+  '",a,,b,".split(",") == ["", "a", "", "b", ""] && "".split(",") == [""] && "ab".split("") == ["a", "b"]',
+  '"a,b,c".split(",", 2) == ["a", "b"] && "a,b".split(",", 1) == ["a,b"] && "a,b".split(",", 0) == []',
+  '("a" + long + "b" + long).split(long) == ["a", "b", ""] && ("aa" + long).contains(long) && "".contains("")',
+  '!same.contains(nearly) && size(same.split(nearly)) == 1',
+  '[1, 2, 3, 4].map(n, huge.lowerAscii()).size() == 4',
   '" Yes ".trim().lowerAscii() == "yes" && type(printed) == string',
 ])('%s holds', (text) => {
   expect(evaluate(text)).toBe(true);
@@ -58,6 +69,10 @@ test.each([
   ['skipped', 'it must give true or false, not null'],
   ['count / 0 > 1', '3 / 0 is not a number'],
   ['numbers.all(n, long.contains("!"))', 'over the limit of 5000000 operations'],
+  ['huge.split("").size() > 0', 'over the limit of 5000000 operations'],
+  ['huge.split(",").size() > 0', 'over the limit of 5000000 operations'],
+  ['numbers.exists(n, n in keyed)', 'over the limit of 5000000 operations'],
+  ['int(digits) > 0', 'over the limit of 5000000 operations'],
   ['long.matches("(a?){1000}b")', 'over the limit of 5000000 operations'],
   [`[long]${'.map(s, s + s)'.repeat(30)}.size() > 0`, 'over the limit of 5000000 operations'],
 ])('%s is an error, and never false', (text, reason) => {
