@@ -1,3 +1,4 @@
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { driverError, isDeadlock, isOutage } from '../../db/database.ts';
 import { type DeliveryRow, type Outcome, type PendingDelivery, settleDelivery } from '../../db/deliveries.ts';
 import { messageOf, RunchartError } from '../../machines/errors.ts';
@@ -39,6 +40,7 @@ export async function setAsideDelivery(parts: StartParts, delivery: PendingDeliv
 async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome> {
   const { workspace, id, templateId, type, start: plan } = delivery;
   try {
+    if (plan?.if !== undefined) await turnToFilter();
     const input = triggerInput(plan ?? {}, inputOf(delivery, parts.settings.limits), parts.settings.limits);
     if (!input) return { status: 'ignored', reason: `The trigger's "if" is false: ${plan?.if}`, runId: null };
     const { run } = await startRun(
@@ -68,6 +70,14 @@ async function start(parts: StartParts, delivery: DeliveryRow): Promise<Outcome>
     const status = ['template-disabled', 'not-found', 'not-configured'].includes(code ?? '') ? 'ignored' : 'failed';
     return { status, reason: messageOf(driverError(error)), runId: null };
   }
+}
+
+let lastTurn: Promise<void> = Promise.resolve();
+
+/** A costly `if` holds the event loop, and one event can reach many. So other work gets its turn between any two. */
+function turnToFilter(): Promise<void> {
+  lastTurn = lastTurn.then(() => yieldToEventLoop());
+  return lastTurn;
 }
 
 function inputOf({ type, data, event, triggerId }: DeliveryRow, limits: Limits): JsonObject {
