@@ -6,7 +6,7 @@ import type { JournalEntry, RunEvent } from '../../machines/chart/events.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { frameIn, rootFrame } from '../../machines/chart/frame.ts';
 import { hasRemoteCall } from '../../machines/chart/pins.ts';
-import { messageOf } from '../../machines/errors.ts';
+import { messageOf, shorten } from '../../machines/errors.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
 import type { RunStatus } from '../../machines/run.ts';
 import { routedByDecision } from './ask.ts';
@@ -27,6 +27,7 @@ const maxWarnings = 100;
 const maxDecisions = 500;
 /** A costly decision counts as one more for each time that it does this much work. */
 const unitsPerDecision = 2000;
+const shortErrorLength = 200;
 const addsValues = new Set<RunEvent['type']>(['step.done', 'step.suspended', 'run.finished', 'block.began']);
 
 export interface TurnOptions {
@@ -206,7 +207,7 @@ export class Turn {
 
   #record(event: RunEvent, frame: string): void {
     const { chart } = this.identity.template;
-    const entry: JournalEntry = { seq: this.#seq + 1, at: this.now, ...event };
+    const entry: JournalEntry = { seq: this.#seq + 1, at: this.now, ...this.#withBoundedError(event, frame) };
     if (frame !== rootFrame) entry.frame = frame;
     const next = chart.advance(this.snapshot, entry);
     if (addsValues.has(event.type)) {
@@ -218,6 +219,13 @@ export class Turn {
     this.snapshot = next;
     this.entries.push(entry);
     this.#seq = entry.seq;
+  }
+
+  /** A block keeps the error of each failed item. A failure cannot be refused, so it is shortened when room is scarce. */
+  #withBoundedError(event: RunEvent, frame: string): RunEvent {
+    if (event.type !== 'step.failed' || frame === rootFrame) return event;
+    const isScarce = bytesHeldBy(this.snapshot, this.identity.template.chart.scopes) > this.limits.stateBytes / 2;
+    return isScarce ? { ...event, error: shorten(event.error, shortErrorLength) } : event;
   }
 
   #makeDecisions(): void {

@@ -5,7 +5,12 @@ import { isOpen, type RunContext, recordOf, type StepRecord } from '../../machin
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { childKey, type FrameSnapshot, isActive, rootFrame } from '../../machines/chart/frame.ts';
 import { labelOfItem } from '../../machines/chart/items.ts';
+import { shorten } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
+
+/** Errors are kept whole until they have this many characters together. Later ones are shortened. */
+const maxErrorCharacters = 4 * 2 ** 20;
+const shortErrorLength = 200;
 
 /** What is remembered of a frame until it ends. */
 interface OpenFrame {
@@ -34,6 +39,7 @@ export class RunIndex {
   #snapshot: RunSnapshot;
   #now = '';
   #runRetries = 0;
+  #errorCharacters = 0;
 
   constructor(chart: Chart, input: JsonObject) {
     this.#chart = chart;
@@ -67,11 +73,19 @@ export class RunIndex {
     if (!item) return;
     Object.assign(item, { status: machine.value, finishedAt: this.#now });
     if (item.status !== 'failed') return;
-    item.error = context.failure?.error ?? context.error;
+    item.error = this.#bounded(context.failure?.error ?? context.error);
     const id = context.failure?.steps.at(-1);
     if (id !== undefined) {
       item.failedStep = { id, address: frame.failed.get(id) ?? this.#chart.scopes.addressOf(key, id) };
     }
+  }
+
+  #bounded(error: string | null): string | null {
+    if (error === null) return null;
+    this.#errorCharacters += error.length;
+    if (this.#errorCharacters <= maxErrorCharacters) return error;
+    // A slice of a string keeps the whole string in memory, and a clone does not.
+    return structuredClone(shorten(error, shortErrorLength));
   }
 
   #open(key: string): OpenFrame {
@@ -112,7 +126,7 @@ export class RunIndex {
       attempt.status = 'interrupted';
     } else {
       // A step that is still running has failed this attempt, and waits for its next.
-      Object.assign(attempt, { status: 'failed', error: record.error ?? null });
+      Object.assign(attempt, { status: 'failed', error: this.#bounded(record.error ?? null) });
       for (const each of this.#chart.scopes.chainOf(key)) this.#frames.get(each)?.failed.set(step.id, attempt.address);
     }
   }
@@ -170,7 +184,7 @@ export class RunIndex {
     const context = this.#frames.get(key)?.context;
     const next = context && recordOf(context, step).block?.next;
     const round = this.items.get(childKey(key, step, (next ?? 0) - 1));
-    if (round) round.unmet = unmet;
+    if (round) round.unmet = this.#bounded(unmet ?? null) ?? undefined;
   }
 
   /** A block that begins anew drops all its items. An `each` that resumes drops those that did not complete. */
