@@ -1,13 +1,13 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { readJournalBatch } from '../../db/history.ts';
+import { streamJournal } from '../../db/history.ts';
 import type { RunKey } from '../../machines/commit.ts';
 import { type RunStore, requireRun } from '../run.ts';
 import { RunIndex } from './run-index.ts';
 
 const maxKept = 16;
 const keptMs = 60_000;
-/** Other work gets its turn between two reads of this many entries. */
-const entriesPerRead = 200;
+/** Other work gets its turn after this many entries. */
+const entriesPerTurn = 200;
 
 /** Keeps the indexes of the runs that are being looked at, so that following a long run replays each entry once. */
 export class RunIndexes {
@@ -39,17 +39,11 @@ export class RunIndexes {
   async #catchUp(key: RunKey, kept: RunIndex | undefined): Promise<RunIndex | undefined> {
     const index = kept ?? (await this.#create(key));
     if (!index) return undefined;
-    for (;;) {
-      const { rows: entries, hasMore } = await readJournalBatch(
-        this.#store.database.orm,
-        key,
-        index.seq,
-        entriesPerRead,
-      );
-      for (const entry of entries) index.add(entry);
-      if (!hasMore) return index;
-      await yieldToEventLoop();
+    for await (const entry of streamJournal(this.#store.database.orm, key, { after: index.seq })) {
+      index.add(entry);
+      if (entry.seq % entriesPerTurn === 0) await yieldToEventLoop();
     }
+    return index;
   }
 
   #drop(name: string): void {
