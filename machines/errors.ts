@@ -33,6 +33,8 @@ export type ErrorCode =
   | 'engine-closed';
 
 const maxMessageLength = 16 * 1024;
+/** A run that has very many errors keeps this much of each further one. */
+export const shortErrorLength = 200;
 const maxListedIssues = 50;
 
 /** A long message loses its middle, because its start says what failed and its end often says why. */

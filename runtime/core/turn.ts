@@ -6,7 +6,7 @@ import type { JournalEntry, RunEvent } from '../../machines/chart/events.ts';
 import type { StepInstance } from '../../machines/chart/frame.ts';
 import { frameIn, rootFrame } from '../../machines/chart/frame.ts';
 import { hasRemoteCall } from '../../machines/chart/pins.ts';
-import { messageOf, shorten } from '../../machines/errors.ts';
+import { messageOf, shortErrorLength, shorten } from '../../machines/errors.ts';
 import { type Limits, overLimit } from '../../machines/limits.ts';
 import type { RunStatus } from '../../machines/run.ts';
 import { routedByDecision } from './ask.ts';
@@ -27,7 +27,6 @@ const maxWarnings = 100;
 const maxDecisions = 500;
 /** A costly decision counts as one more for each time that it does this much work. */
 const unitsPerDecision = 2000;
-const shortErrorLength = 200;
 const addsValues = new Set<RunEvent['type']>(['step.done', 'step.suspended', 'run.finished', 'block.began']);
 
 export interface TurnOptions {

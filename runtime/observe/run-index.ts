@@ -5,12 +5,11 @@ import { isOpen, type RunContext, recordOf, type StepRecord } from '../../machin
 import type { JournalEntry } from '../../machines/chart/events.ts';
 import { childKey, type FrameSnapshot, isActive, rootFrame } from '../../machines/chart/frame.ts';
 import { labelOfItem } from '../../machines/chart/items.ts';
-import { shorten } from '../../machines/errors.ts';
+import { shortErrorLength, shorten } from '../../machines/errors.ts';
 import type { JsonObject } from '../../machines/json.ts';
 
 /** Errors are kept whole until they have this many characters together. Later ones are shortened. */
 const maxErrorCharacters = 4 * 2 ** 20;
-const shortErrorLength = 200;
 
 /** What is remembered of a frame until it ends. */
 interface OpenFrame {

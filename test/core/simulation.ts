@@ -73,7 +73,7 @@ export class Simulation {
       const contributions = keptContributions(original, scopes, records, () => false);
       return { records, contributions, seed: statesFrom(scopes, records, contributions) };
     });
-    assertSameSeed(seed, whole.seed);
+    assert.deepEqual(seed, whole.seed);
     const fork = JSON.parse(JSON.stringify({ runId: identity.id, fromStep, ...records, contributions }));
     return new Simulation(identity.template, undefined, snapshot.context.input, fork, this.now);
   }
@@ -95,12 +95,12 @@ export class Simulation {
     this.turns.push({ ...decision, before: this.run, mail, circumstances });
     const seedOf = ({ plan }: Decision) => plan.entries.find((entry) => entry.type === 'run.retried')?.seed;
     if (seedOf(decision))
-      assertSameSeed(seedOf(decision), seedOf(decide(this.run, { ...mail, journal: this.journal }, circumstances)));
+      assert.deepEqual(seedOf(decision), seedOf(decide(this.run, { ...mail, journal: this.journal }, circumstances)));
     this.journal.push(...decision.plan.entries);
     this.run = decision.plan.after;
   }
 
-  /** Gives what an engine would read of the journal if every value were large. */
+  /** Gives what an engine would read of the journal if every value were large. It must lead to the same seed. */
   #digest(purpose: 'retry' | 'fork'): JournalEntry[] {
     const outline = new JournalDigest(this.run.identity.template.chart.scopes, this.run.snapshot, 0);
     for (const entry of this.journal) outline.add(entry);
@@ -108,11 +108,6 @@ export class Simulation {
     for (const entry of this.journal) whole?.add(entry);
     return (whole ?? outline).entries;
   }
-}
-
-/** A digest must lead to the same records and states as the whole journal. */
-function assertSameSeed(ofDigest, ofJournal): void {
-  assert.deepEqual(ofDigest, ofJournal);
 }
 
 const number = fc.noBias(fc.nat(999));

@@ -1,7 +1,7 @@
-import { checkTemplate, validateTemplate } from '../../../machines/check/check.ts';
+import { checkResultOf, checkTaskOf, tryToLoad } from '../../../machines/check/check.ts';
+import { findingsOf } from '../../../machines/check/findings.ts';
 import { messageOf } from '../../../machines/errors.ts';
 import type { Issue } from '../../../machines/template/issue.ts';
-import { loadTemplate } from '../../../machines/template/load.ts';
 import { inTextOrder } from '../../../machines/template/report.ts';
 import { ExitCode } from '../exit.ts';
 import type { Invocation } from '../invocation.ts';
@@ -16,11 +16,14 @@ export async function check(
   ...files: string[]
 ): Promise<number> {
   const options = await offlineOptions(settings);
-  const examine = validateOnly ? validateTemplate : checkTemplate;
   function issuesOf(text: string): Issue[] {
-    const { ok, issues } = examine(text, options);
+    const loaded = tryToLoad(text, options);
+    if ('ok' in loaded) return loaded.issues;
+    const { ok, issues } = validateOnly
+      ? { ok: true, issues: loaded.warnings }
+      : checkResultOf(loaded, findingsOf(checkTaskOf(loaded, options)));
     if (!ok || !settings.project) return issues;
-    return inTextOrder([...issues, ...warnOfUnknownNames(loadTemplate(text, options), settings.project)]);
+    return inTextOrder([...issues, ...warnOfUnknownNames(loaded, settings.project)]);
   }
   const all: (Issue & { file: string })[] = [];
   for (const file of files) {

@@ -1,6 +1,7 @@
 import { blocksAround } from '../../../machines/run.ts';
 import type { WorkspaceClient } from '../../http/client.ts';
 import { connected } from '../connection/connection.ts';
+import { everyItem } from '../every-item.ts';
 import { ExitCode } from '../exit.ts';
 import { type RunTree, readTree } from '../follow/run-tree.ts';
 import type { Invocation } from '../invocation.ts';
@@ -23,14 +24,11 @@ export async function show(invocation: Invocation, _options: object, id: string)
 
 /** A run does not keep this number, so its history is read, a page at a time. */
 async function countRetries(workspace: WorkspaceClient, id: string): Promise<number> {
-  let retries = 0;
-  let cursor: string | undefined;
-  do {
-    const page = await workspace.history(id, { cursor, limit: 1000 });
-    retries += page.items.filter(({ type }) => type === 'run.retried').length;
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
-  return retries;
+  const retries = await everyItem(async (query) => {
+    const page = await workspace.history(id, query);
+    return { ...page, items: page.items.filter(({ type }) => type === 'run.retried') };
+  });
+  return retries.length;
 }
 
 function printRun(invocation: Invocation, { root: run, children, waits }: RunTree, retries: number): void {
