@@ -18,8 +18,8 @@ const claim = `update runchart.notices set sender = $2::uuid, attempts = attempt
   returning id::text, workspace, data, attempts`;
 
 /**
- * Takes one of the receiver's due notices that no other living node is sending. Workspaces take turns, so it is the
- * oldest of the first workspace after `lastWorkspace` that has any.
+ * Takes one of the receiver's due notices that no other living node is sending. Workspaces take turns: this goes
+ * to the next workspace after `lastWorkspace` that has a due notice, and takes its oldest.
  */
 export async function claimNotice(
   database: Database,

@@ -2,7 +2,7 @@ import type { Run } from './core/run.ts';
 
 export type SharedSnapshot = Pick<Run, 'version' | 'snapshot' | 'replayCost'>;
 
-/** Finds the snapshot of a large run for as long as any caller holds it, so that its readers share one copy. */
+/** Lets the readers of a large run share one copy of its snapshot. The copy is forgotten once no reader holds it. */
 export class SharedSnapshots {
   readonly #byId = new Map<string, Omit<SharedSnapshot, 'snapshot'> & { snapshot: WeakRef<Run['snapshot']> }>();
   readonly #collected = new FinalizationRegistry<string>((id) => {

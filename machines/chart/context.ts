@@ -201,7 +201,10 @@ export interface RunContext {
   retriedBy?: readonly string[];
   /** The run executes every step on its node, whatever `runsOn` says. */
   local?: true;
-  /** By a checkout's name, this is the commit that a worker checks out again after a retry or a fork. Null lifts that. */
+  /**
+   * This maps a checkout's name to the commit that a worker must check out again after a retry or a fork. With null,
+   * the checkout resolves its `ref` anew.
+   */
   commits?: Readonly<Record<string, string | null>>;
 
   // Only a frame whose steps stay on one worker has the next four fields.

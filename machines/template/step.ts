@@ -44,7 +44,7 @@ export interface ReadStep {
   writes: readonly string[];
   /** The texts in which its body fills in placeholders. */
   renderedTexts: readonly string[];
-  /** This holds the steps and handlers of a block that has any. */
+  /** If the step is a block, these are the steps and handlers inside it. */
   inner?: ReadScope;
 }
 

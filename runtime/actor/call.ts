@@ -155,7 +155,7 @@ export class Call {
     } while (
       result.type === 'step.failed' &&
       this.instance.step.idempotent &&
-      (await this.#waitOutCause(result, startedAt))
+      (await this.#waitToRepeat(result, startedAt))
     );
     this.#onReturn?.();
     if (this.#stopped) return;
@@ -164,7 +164,7 @@ export class Call {
   };
 
   /** Waits if the database or a full disk has caused a failure, and then says whether to call the body again. */
-  async #waitOutCause(failed: FailedAttempt, startedAt: number): Promise<boolean> {
+  async #waitToRepeat(failed: FailedAttempt, startedAt: number): Promise<boolean> {
     const { database, settings, slots } = this.#host;
     const { workspace } = this.#run.identity;
     const fullFolder = await fullFolderOf(failed, settings.home);
@@ -178,6 +178,7 @@ export class Call {
     }
     this.#outagePauses ??= new OutagePauses();
     // The outage is recognized in the failure's text, because a body may catch the error and report it in its own words.
+    // Only this engine's outages count, since a body may have other databases that fail in the same way.
     const outage = database.outages.causeOf(failed.error, startedAt);
     if (!outage || !(await this.#outagePauses.pauseAfter(outage, this.#signal())) || this.#stopped) return false;
     // Committing this line also shows whether the node still owns the run.

@@ -64,7 +64,7 @@ export function isUsableCheckout(folder: string): boolean {
   return record?.state === 'ready' && existsSync(join(folder, '.git')) && existsSync(record.source);
 }
 
-/** Makes the step that owns this folder check out `commit`, whatever its `ref` means by then. Undefined lifts that. */
+/** Makes the step that owns this folder check out `commit`, whatever its `ref` means by then. Undefined removes the pin. */
 export function pinCheckout(folder: string, commit: string | undefined): void {
   if (commit === undefined) rmSync(`${folder}.commit`, { force: true });
   else writeWhole(`${folder}.commit`, commit);

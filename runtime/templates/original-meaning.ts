@@ -1,5 +1,6 @@
 // Version 0.1.0 took `{{$run.name}}` and the other newer placeholders for text, as in a Go template given to `gh`.
-// A template that it stored must go on doing so. A later version compiles one that has them to a format above 1.
+// They must stay text in the templates that it stored. Later releases give a template with such placeholders a chart
+// of format 2 or above, so one of format 1 was stored by 0.1.0.
 import type { CompiledChart } from '../../machines/chart/compile.ts';
 import { isObject, type Json } from '../../machines/json.ts';
 import { escapeNewerPlaceholders, hasNewerPlaceholders } from '../../machines/placeholders.ts';

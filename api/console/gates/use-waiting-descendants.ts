@@ -18,7 +18,7 @@ const retryMs = 5000;
 export function useWaitingDescendants(runId: string, hasChildren: boolean): string[] {
   const waiting = use(WaitingRuns).value?.items.toReversed() ?? [];
   const [parents, setParents] = useState<Parents>(new Map());
-  const ends = waiting.map((run) => (run.id === runId ? null : climb(run.parentPipelineRunId, runId, parents)));
+  const ends = waiting.map((run) => (run.id === runId ? null : followParents(run.parentPipelineRunId, runId, parents)));
   const unreadId = hasChildren ? ends.find((id) => id !== null && id !== runId) : undefined;
   useSource(
     unreadId ?? '',
@@ -33,9 +33,9 @@ export function useWaitingDescendants(runId: string, hasChildren: boolean): stri
 }
 
 /** Follows parents up to the target, or to the first run whose parent is not known. It gives null if it meets neither. */
-function climb(id: string | null, targetId: string, parents: Parents): string | null {
+function followParents(id: string | null, targetId: string, parents: Parents): string | null {
   const parentId = id === null || id === targetId ? undefined : parents.get(id);
-  return parentId === undefined ? id : climb(parentId, targetId, parents);
+  return parentId === undefined ? id : followParents(parentId, targetId, parents);
 }
 
 async function fetchParentId(id: string, signal: AbortSignal): Promise<string | null> {

@@ -28,7 +28,7 @@ export function Confirmation(): ReactNode {
   const question = useStore(asked);
   // Back works while a dialog is open, and "this run" would then seem to mean another.
   const { href } = useAddress();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: leaving a page is the occasion
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the question must close whenever the address changes
   useEffect(() => () => answer(false), [href]);
   if (!question) return null;
   return (
